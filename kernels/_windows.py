@@ -1,0 +1,73 @@
+"""Sums and extremes over a window, in few steps however wide it is."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, Literal
+
+import pixloom as px
+
+Axis = Literal["x", "y"]
+Image = px.Value[Any]
+
+_DIRECT = 9
+"""The widest window that is cheaper to read pixel by pixel."""
+
+
+def along(src: Image, axis: Axis, offset: int, mirror: bool = False) -> Image:
+    return src.at(offset, 0, mirror=mirror) if axis == "x" else src.at(0, offset, mirror=mirror)
+
+
+def total(terms: Sequence[Image]) -> Image:
+    return reduce(operator.add, terms)
+
+
+def correlate(src: Image, axis: Axis, weights: Sequence[Any], mirror: bool = False) -> Image:
+    """A weighted sum along one axis. Pixels with equal or opposite weights share a product."""
+    radius = len(weights) // 2
+    terms = [] if _is(weights[radius], 0) else [src * weights[radius]]
+    for offset in range(1, radius + 1):
+        before, after = weights[radius - offset], weights[radius + offset]
+        a, b = along(src, axis, -offset, mirror), along(src, axis, offset, mirror)
+        if before is after or _is(before, after):
+            terms.append((a + b) * after)
+        elif _is(before, -after):
+            terms.append((b - a) * after)
+        else:
+            terms.append(a * before + b * after)
+    return total(terms)
+
+
+def _is(weight: Any, number: Any) -> bool:
+    return isinstance(weight, int | float) and isinstance(number, int | float) and weight == number
+
+
+def extreme(src: Image, axis: Axis, radius: int, pick: Callable[..., Image]) -> Image:
+    """The extreme within `radius`. Windows may overlap, so each step triples the width."""
+    if 2 * radius + 1 <= _DIRECT:
+        return pick(*(along(src, axis, offset) for offset in range(-radius, radius + 1)))
+    reached = 0
+    while reached < radius:
+        step = min(2 * reached + 1, radius - reached)
+        src = pick(along(src, axis, -step), src, along(src, axis, step))
+        reached += step
+    return src
+
+
+def window_sum(src: Image, axis: Axis, size: int) -> Image:
+    """The sum of `size` pixels around each one, from sums of 1, 4, 16 and 64 pixels."""
+    before = size // 2
+    if size <= _DIRECT:
+        return total([along(src, axis, offset - before) for offset in range(size)])
+
+    def grown(image: Image, first: int, last: int) -> Image:
+        return image.padded(first, last, 0, 0) if axis == "x" else image.padded(0, 0, first, last)
+
+    # A partial sum past the edge isn't the edge's partial sum, so the border is made first.
+    block, width, start, terms = grown(src, before, size - 1 - before), 1, size, []
+    while width <= size:
+        for _ in range(size // width % 4):
+            start -= width
+            terms.append(grown(block, -start, start - (size - 1)))
+        block, width = total([along(block, axis, i * width) for i in range(4)]), width * 4
+    return total(terms)

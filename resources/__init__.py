@@ -1,0 +1,1 @@
+"""Icons, themes, the example workspace and C support files."""

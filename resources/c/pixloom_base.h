@@ -1,0 +1,232 @@
+/* What Pixloom's generated C is written in: rows, loops, and arithmetic with one meaning on every
+ * target. It needs only the freestanding headers. */
+#ifndef PIXLOOM_BASE_H
+#define PIXLOOM_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A fused multiply-add rounds once where the reference rounds twice. gcc ignores the standard
+ * pragma, and vectorises a choice between floats only if they can't trap. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#define PX_VECTORISE _Pragma("clang loop interleave_count(1) unroll(disable)")
+#define PX_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
+#define PX_VECTORISE _Pragma("GCC ivdep")
+#define PX_SCALAR
+#endif
+#ifdef __FAST_MATH__
+#error "-ffast-math changes results; build Pixloom's sources without it"
+#endif
+
+#define PX_INLINE static inline __attribute__((always_inline, unused))
+#define PX_ROW_FUNCTION static __attribute__((noinline)) void
+#define PX_LOOP_FUNCTION static __attribute__((noinline)) int
+#define PX_MAY_BE_UNUSED __attribute__((unused))
+#define PX_INFINITY __builtin_inff()
+#define PX_NAN __builtin_nanf("")
+
+/* ---- Rows and bands ---- */
+
+typedef struct {
+    void *data;
+    ptrdiff_t stride; /* bytes from one row to the next: a multiple of the element's size */
+} px_rows;
+
+/* Runs one of `bands` bands. `scratch` is the band's own, and is aligned to 64 bytes. */
+typedef int px_phase(const void *arguments, void *scratch, int band, int bands);
+
+typedef struct {
+    int32_t start, stop;
+} px_span;
+
+PX_INLINE void *px_row(px_rows rows, ptrdiff_t y)
+{
+    return (unsigned char *)rows.data + y * rows.stride;
+}
+
+/* Takes `count` rows from `spare`. Each has `margin` bytes before its first pixel. */
+PX_INLINE px_rows px_ring(unsigned char **spare, ptrdiff_t stride, ptrdiff_t count, ptrdiff_t margin)
+{
+    const px_rows ring = {*spare + margin, stride};
+    *spare += stride * count;
+    return ring;
+}
+
+/* A band's share of the `common` steps. The last band goes on to `all` of them. */
+PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
+{
+    const px_span steps = {(int32_t)(common * band / bands),
+                           (int32_t)(band + 1 < bands ? common * (band + 1) / bands : all)};
+    return steps;
+}
+
+#define PX_ADD(a, b) ((a) + (b))
+#define PX_MIN(a, b) ((b) < (a) ? (b) : (a))
+#define PX_MAX(a, b) ((b) > (a) ? (b) : (a))
+
+/* The rows of a stage in one step: `rate` of them, `lead` ahead, from `behind` above the band. */
+#define PX_ROWS(y, step, steps, rate, lead, behind, height)                                      \
+    PX_SCALAR for (int32_t y = (step) * (rate) + (lead), px_left = (rate); px_left; y++, px_left--) \
+        if (y >= 0 && y >= (steps).start * (rate) - (behind) && y < (int32_t)(height))
+
+/* ---- Loops along a row ---- */
+
+#define PX_EACH(x, count, ...)                                                                   \
+    PX_VECTORISE for (ptrdiff_t x = 0; x < (count); x++) __VA_ARGS__
+
+/* Whole vectors only: the last block overlaps the one before it, so there is no scalar tail. */
+#define PX_BLOCKS(x, count, block, ...)                                                          \
+    if ((count) < (block)) {                                                                     \
+        PX_SCALAR for (ptrdiff_t x = 0; x < (count); x++) __VA_ARGS__                            \
+    } else {                                                                                     \
+        PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next += (block)) {           \
+            const ptrdiff_t px_first = PX_MIN(px_next, (count) - (block));                       \
+            PX_VECTORISE for (ptrdiff_t px_lane = 0; px_lane < (block); px_lane++) {             \
+                const ptrdiff_t x PX_MAY_BE_UNUSED = px_first + px_lane;                         \
+                __VA_ARGS__                                                                      \
+            }                                                                                    \
+        }                                                                                        \
+    }
+
+#define PX_CLEAR(row, count)                                                                     \
+    for (ptrdiff_t px_i = 0; px_i < (ptrdiff_t)(count); px_i++) (row)[px_i] = 0
+
+/* Lane `i` takes the pixels `i`, `i + lanes` and so on; then the lanes are folded in halves. */
+#define PX_REDUCE(op, lane_type, type, start, lanes, channels, out, in, width)                   \
+    do {                                                                                         \
+        enum { px_n = (lanes) * (channels) };                                                    \
+        lane_type px_lanes[px_n];                                                                \
+        type px_wide[px_n];                                                                      \
+        ptrdiff_t px_at = 0;                                                                     \
+        for (int i = 0; i < px_n; i++) px_lanes[i] = (start);                                    \
+        for (; px_at + px_n <= (width) * (channels); px_at += px_n)                              \
+            for (int i = 0; i < px_n; i++)                                                       \
+                px_lanes[i] = (lane_type)op(px_lanes[i], (lane_type)(in)[px_at + i]);            \
+        for (int i = 0; i < px_n; i++) px_wide[i] = (type)px_lanes[i];                           \
+        PX_SCALAR for (int i = 0; i < px_n && px_at + i < (width) * (channels); i++)             \
+            px_wide[i] = (type)op(px_wide[i], (type)(in)[px_at + i]);                            \
+        for (int half = px_n / 2; half >= (channels); half /= 2)                                 \
+            for (int i = 0; i < half; i++) px_wide[i] = (type)op(px_wide[i], px_wide[i + half]); \
+        for (int i = 0; i < (channels); i++) (out)[i] = px_wide[i];                              \
+    } while (0)
+
+#define PX_COUNT(out, in, width, channels)                                                       \
+    for (ptrdiff_t x = 0; x < (width); x++)                                                      \
+        for (int c = 0; c < (channels); c++)                                                     \
+            (out)[(ptrdiff_t)(in)[x * (channels) + c] * (channels) + c]++
+
+/* ---- Borders ---- */
+
+PX_INLINE ptrdiff_t px_reflect(ptrdiff_t x, ptrdiff_t width)
+{
+    while (width > 1 && (x < 0 || x >= width)) x = x < 0 ? -x : 2 * (width - 1) - x;
+    return width > 1 ? x : 0;
+}
+
+#define PX_REPLICATE_SIDES(type, row, width, channels, left, right)                              \
+    do {                                                                                         \
+        type *const px_head = (row), *const px_tail = px_head + ((ptrdiff_t)(width) - 1) * (channels); \
+        for (int c = 0; c < (channels); c++) {                                                   \
+            const type px_first = px_head[c], px_last = px_tail[c];                              \
+            for (int i = 1; i <= (left); i++) px_head[c - i * (channels)] = px_first;            \
+            for (int i = 1; i <= (right); i++) px_tail[c + i * (channels)] = px_last;            \
+        }                                                                                        \
+    } while (0)
+
+#define PX_MIRROR_SIDES(type, row, width, channels, left, right)                                 \
+    do {                                                                                         \
+        type *const px_head = (row);                                                             \
+        PX_SCALAR for (ptrdiff_t i = -(left); i < (right); i++) {                                \
+            const ptrdiff_t px_to = i < 0 ? i : (width) + i, px_from = px_reflect(px_to, (width)); \
+            for (int c = 0; c < (channels); c++)                                                 \
+                px_head[px_to * (channels) + c] = px_head[px_from * (channels) + c];             \
+        }                                                                                        \
+    } while (0)
+
+/* A constant border is written once: the rows' own pixels then cover the rest. */
+#define PX_FILL_RING(type, ring, count, margin, value)                                           \
+    for (ptrdiff_t px_i = 0; px_i < (count) * (ring).stride / (ptrdiff_t)sizeof(type); px_i++)   \
+        ((type *)(void *)((unsigned char *)(ring).data - (margin)))[px_i] = (value)
+
+/* ---- Integers: division rounds down, and by zero it gives 0 ---- */
+
+#define PX_DIVISION(name, type)                                                                  \
+    PX_INLINE type px_floordiv_##name(type a, type b)                                            \
+    {                                                                                            \
+        const type d = b ? b : 1, q = a / d - (a % d != 0 && (a < 0) != (d < 0));                \
+        return b ? q : 0;                                                                        \
+    }                                                                                            \
+    PX_INLINE type px_mod_##name(type a, type b)                                                 \
+    {                                                                                            \
+        const type d = b && b != -1 ? b : 1, r = a % d;                                          \
+        return r != 0 && (r < 0) != (d < 0) ? r + d : r;                                         \
+    }
+PX_DIVISION(s32, int32_t)
+PX_DIVISION(s64, int64_t)
+
+#define px_add_overflows(a, b, result) __builtin_add_overflow(a, b, result)
+#define px_sub_overflows(a, b, result) __builtin_sub_overflow(a, b, result)
+#define px_mul_overflows(a, b, result) __builtin_mul_overflow(a, b, result)
+#define px_neg_overflows(a, result) __builtin_sub_overflow((int64_t)0, a, result)
+#define px_abs_overflows(a, result) __builtin_mul_overflow(a, (a) < 0 ? -1 : 1, result)
+#define px_pow2_overflows(n, result) ((n) > 62 || (*(result) = (int64_t)1 << (n), false))
+#define px_floordiv_overflows(a, b, result)                                                      \
+    (((a) == INT64_MIN && (b) == -1) || (*(result) = px_floordiv_s64(a, b), false))
+
+/* ---- Floats ---- */
+
+/* Without a rounding instruction, adding and taking away `whole` rounds, and needs no libm. */
+#if defined(__SSE4_1__) || defined(__aarch64__)
+#define PX_RINT(name, suffix, x, whole) __builtin_rint##suffix(x)
+#define PX_FLOOR(name, suffix, x) __builtin_floor##suffix(x)
+#else
+#define PX_RINT(name, suffix, x, whole)                                                          \
+    (px_abs_##name(x) < (whole) ? __builtin_copysign##suffix(px_abs_##name(x) + (whole) - (whole), x) : (x))
+#define PX_FLOOR(name, suffix, x) (px_rint_##name(x) > (x) ? px_rint_##name(x) - 1 : px_rint_##name(x))
+#endif
+
+/* To an integer: half to even, saturated, and 0 for NaN. */
+#define PX_ROUND_SHORT(to, to_type, name, type, low, high)                                       \
+    PX_INLINE to_type px_round_##to##_##name(type x)                                             \
+    {                                                                                            \
+        const type number = (low) < 0 && x != x ? 0 : x;                                         \
+        const type above = number > (low) ? number : (low);                                      \
+        return (to_type)(int32_t)px_rint_##name(above < (high) ? above : (high));                \
+    }
+#define PX_ROUND_LONG(to, to_type, name, type, low, high, past)                                  \
+    PX_INLINE to_type px_round_##to##_##name(type x)                                             \
+    {                                                                                            \
+        const type whole = px_rint_##name(x);                                                    \
+        const type number = whole < (type)(past) ? whole : 0;                                    \
+        const to_type inside = (to_type)(number > (type)(low) ? number : (type)(low));           \
+        return whole >= (type)(past) ? (high) : inside;                                          \
+    }
+
+#define PX_FLOAT(name, type, suffix, whole, twin, twin_type)                                     \
+    PX_INLINE type px_abs_##name(type x) { return __builtin_fabs##suffix(x); }                   \
+    PX_INLINE type px_sqrt_##name(type x) { return __builtin_sqrt##suffix(x); }                  \
+    PX_INLINE type px_rint_##name(type x) { return PX_RINT(name, suffix, x, whole); }            \
+    PX_INLINE type px_floor_##name(type x) { return PX_FLOOR(name, suffix, x); }                 \
+    PX_INLINE twin_type px_bitcast_##twin##_##name(type x)                                       \
+    {                                                                                            \
+        return (union { type from; twin_type to; }){x}.to;                                       \
+    }                                                                                            \
+    PX_INLINE type px_bitcast_##name##_##twin(twin_type x)                                       \
+    {                                                                                            \
+        return (union { twin_type from; type to; }){x}.to;                                       \
+    }                                                                                            \
+    PX_ROUND_SHORT(u8, uint8_t, name, type, 0, UINT8_MAX)                                        \
+    PX_ROUND_SHORT(s8, int8_t, name, type, INT8_MIN, INT8_MAX)                                   \
+    PX_ROUND_SHORT(u16, uint16_t, name, type, 0, UINT16_MAX)                                     \
+    PX_ROUND_SHORT(s16, int16_t, name, type, INT16_MIN, INT16_MAX)                               \
+    PX_ROUND_LONG(u32, uint32_t, name, type, 0, UINT32_MAX, 0x1p32)                              \
+    PX_ROUND_LONG(s32, int32_t, name, type, INT32_MIN, INT32_MAX, 0x1p31)                        \
+    PX_ROUND_LONG(s64, int64_t, name, type, INT64_MIN, INT64_MAX, 0x1p63)
+PX_FLOAT(f32, float, f, 0x1p23f, s32, int32_t)
+PX_FLOAT(f64, double, , 0x1p52, s64, int64_t)
+
+#endif

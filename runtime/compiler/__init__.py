@@ -1,0 +1,1 @@
+"""From the IR to a plan, to C, to a loaded library."""

@@ -1,0 +1,86 @@
+"""Prints a phase as C: its argument struct, its inner functions, and the function that runs a band.
+
+The preview and Emit both use this text. Every phase function has the type `px_phase` of
+`pixloom_base.h`, and returns 0 or the position of a fault, from 1.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+from pixloom.runtime.compiler import c_text as c
+from pixloom.runtime.compiler.c_expr import Printer
+from pixloom.runtime.compiler.c_group import print_group
+from pixloom.runtime.compiler.c_loop import print_loop
+from pixloom.runtime.compiler.plan import Buffer, Call, Group, Plan, Store
+
+BASE_HEADER = "pixloom_base.h"
+
+
+def support_file(name: str) -> str:
+    return files("pixloom.resources").joinpath("c", name).read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class PhaseCode:
+    name: str
+    """The function's name. Its struct is `NAME_args`."""
+    fields: tuple[str, ...]
+    """The struct's members: one for each of the phase's buffers, then one for each symbol."""
+    text: str
+
+
+def print_plan(plan: Plan, linkage: str = "static") -> dict[Group | Call, PhaseCode]:
+    """The code of each phase but the host calls."""
+    names = c.Names()
+    return {
+        phase: print_phase(phase, names(phase, phase.name, "phase"), linkage)
+        for phase in plan.phases
+        if isinstance(phase, Group) or not phase.on_host
+    }
+
+
+def print_phase(phase: Group | Call, name: str, linkage: str) -> PhaseCode:
+    names = c.Names()
+
+    def store_name(store: Store) -> str:
+        return names(store, store.name, "rows" if isinstance(store, Buffer) else "ring")
+
+    printer = Printer(store_name)
+    fields = {store_name(buffer): "px_rows" for buffer in phase.buffers}
+    printer.lines += [f"const px_rows {field} = args->{field};" for field in fields]
+    for symbol in phase.symbols:
+        field, kind = names(symbol, symbol.attr.name, "value"), c.value_type(symbol.dtype)
+        fields[field] = "double" if symbol.dtype.is_float else "int64_t"
+        printer.lines.append(f"const {kind} {field} = ({kind})args->{field};")
+        printer.name(symbol, field)
+    if phase.rings:
+        printer.lines.append("unsigned char *spare = scratch;")
+    for ring in phase.rings:
+        sizes = ", ".join(printer(ring.stride, phase.ring_rows(ring), ring.margin))
+        printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
+    prefix = name.removesuffix("phase") + "_"
+    if isinstance(phase, Group):
+        functions = print_group(phase, prefix, names, printer)
+        printer.lines.append("return 0;")
+    else:
+        functions = print_loop(phase, prefix, names, printer)
+    members = [f"{kind} {field};" for field, kind in fields.items()] or ["char nothing;"]
+    body = [f"const {name}_args *const args = arguments;", *printer.lines]
+    body += ["(void)args;"] * (not fields)
+    summary = (
+        f"{'Banded' if phase.banded else 'Serial'} phase: {', '.join(phase.nodes) or phase.name}."
+    )
+    lines = [
+        *functions,
+        *c.braced("typedef struct", members, f"}} {name}_args;"),
+        "",
+        *c.comment(summary),
+        *c.function(
+            f"{linkage} int {name}",
+            ["const void *arguments", "void *scratch", "int band", "int bands"],
+            ["(void)scratch;"] * (not phase.rings) + body,
+        ),
+    ]
+    return PhaseCode(name, tuple(fields), "\n".join(lines))

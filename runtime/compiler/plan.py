@@ -1,0 +1,276 @@
+"""A plan: the phases that compute a job, and the memory between them. The C writer prints it.
+
+A stage's expressions have no grids or channels. Their leaves are symbols and:
+    index           attr Symbol: `x` counts along the row, and `y` is the row
+    row(slot)       attr RowOf: the address of a row of a buffer or a ring
+    load(row, i)    attr Element: `row[i * step + offset]`
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import DType
+from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
+from pixloom.runtime.ir.routines import HostRoutine, Routine
+
+ALIGNMENT = 64
+
+
+def aligned(size: ar.Term) -> Expr:
+    return ar.mul(ar.ceil_div(size, ALIGNMENT), ALIGNMENT)
+
+
+@dataclass(eq=False)
+class Buffer:
+    """A whole image in memory.
+
+    The caller owns inputs and outputs. A state has two buffers, `state` and `next`, of one name.
+    """
+
+    name: str
+    role: Literal["input", "output", "state", "next", "constant", "work"]
+    dtype: DType
+    channels: int
+    grid: Grid
+    data: Data | None = None
+    slot: int | None = None
+    """Which of the plan's `slots` holds a work buffer."""
+
+    @property
+    def stride(self) -> Expr:
+        """The bytes from row to row, where we choose them."""
+        return aligned(ar.mul(self.grid.width, self.channels * self.dtype.size))
+
+    @property
+    def size(self) -> Expr:
+        return ar.mul(self.stride, self.grid.height)
+
+
+@dataclass(eq=False)
+class Ring:
+    """The last few rows of an image, with `left` and `right` border pixels, in a band's scratch."""
+
+    name: str
+    dtype: DType
+    channels: int
+    grid: Grid
+    border: Border = field(default_factory=Border)
+    left: int = 0
+    right: int = 0
+    rows: int = 1
+
+    @property
+    def slots(self) -> int:
+        """A constant border has one more row, which stands for all those above and below."""
+        return self.rows + (self.border.mode == "constant")
+
+    @property
+    def margin(self) -> Expr:
+        return aligned(self.left * self.channels * self.dtype.size)
+
+    @property
+    def stride(self) -> Expr:
+        pixel = self.channels * self.dtype.size
+        return ar.add(self.margin, aligned(ar.mul(ar.add(self.grid.width, self.right), pixel)))
+
+
+Store = Buffer | Ring
+
+
+class RowOf(NamedTuple):
+    store: Store
+    dy: int = 0
+
+
+class Element(NamedTuple):
+    like: Expr
+    """The stored expression, whose range the element has."""
+    step: int
+    offset: int
+
+
+class Write(NamedTuple):
+    """`row[x * step + offset] = value`."""
+
+    row: Expr
+    step: int
+    offset: int
+    value: Expr
+
+
+class Variant(NamedTuple):
+    """A loop of `length` steps along a row. A stage runs the first whose condition holds."""
+
+    condition: Expr
+    length: Expr
+    writes: tuple[Write, ...]
+
+
+class Reduction(NamedTuple):
+    """Folds the `width` pixels at `source` into the pixel, or the histogram, at `target`."""
+
+    op: Literal["add", "min", "max", "histogram"]
+    source: Expr
+    target: Expr
+    width: Expr
+    like: Expr
+
+
+@dataclass(eq=False)
+class Stage:
+    """Computes rows of one image.
+
+    In step `t` it computes the `rate` rows from `t * rate + lead`. A band that starts at step `t`
+    needs it from row `t * rate - behind`.
+    """
+
+    name: str
+    nodes: tuple[str, ...]
+    target: Store
+    height: Expr
+    rate: int
+    rows_per_source_row: int = 1
+    reads: list[tuple[Ring, Sampling]] = field(default_factory=list)
+    lead: int = 0
+    behind: int = 0
+    variants: tuple[Variant, ...] = ()
+    reduction: Reduction | None = None
+
+    @property
+    def roots(self) -> list[Expr]:
+        roots = [self.height, *(self.reduction[1:4] if self.reduction else ())]
+        for variant in self.variants:
+            roots += [variant.condition, variant.length]
+            roots += [part for write in variant.writes for part in (write.row, write.value)]
+        return roots
+
+
+@dataclass(eq=False)
+class Phase:
+    """Runs after the phases before it are complete."""
+
+    name: str
+    nodes: tuple[str, ...]
+
+    @property
+    def roots(self) -> list[Expr]:
+        """The expressions that its code evaluates."""
+        return []
+
+    @property
+    def arrays(self) -> list[Store]:
+        """The stores that it uses whole."""
+        return []
+
+    @property
+    def rings(self) -> list[Ring]:
+        return [store for store in self.arrays if isinstance(store, Ring)]
+
+    @property
+    def steps(self) -> Expr:
+        """How many bands it could be split into: 1 if it is serial."""
+        return ar.ONE
+
+    @property
+    def banded(self) -> bool:
+        return self.steps is not ar.ONE
+
+    @cached_property
+    def scratch(self) -> Expr:
+        """The bytes that each band needs."""
+        total = ar.term(0)
+        for ring in self.rings:
+            total = ar.add(total, ar.mul(ring.stride, self.ring_rows(ring)))
+        return total
+
+    def ring_rows(self, ring: Ring) -> Expr:
+        return ring.grid.height
+
+    @cached_property
+    def _leaves(self) -> list[Expr]:
+        sizes = [size for ring in self.rings for size in (ring.stride, self.ring_rows(ring))]
+        return [e for e in walk([*self.roots, *sizes]) if e.op in ("row", "symbol")]
+
+    @cached_property
+    def buffers(self) -> list[Buffer]:
+        """Its C function takes a struct of these, each an address and a stride, then `symbols`."""
+        stores = [*self.arrays, *(e.attr.store for e in self._leaves if e.op == "row")]
+        return [store for store in dict.fromkeys(stores) if isinstance(store, Buffer)]
+
+    @cached_property
+    def symbols(self) -> list[Expr]:
+        """Each takes eight bytes: an `int64_t`, or a `double`."""
+        return [e for e in self._leaves if e.op == "symbol"]
+
+
+@dataclass(eq=False)
+class Group(Phase):
+    """Fused stages: one pass down the image."""
+
+    stages: list[Stage]
+    common_steps: Expr
+    """The steps that every stage has rows in. They are shared out among the bands."""
+    all_steps: Expr
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
+
+    @property
+    def arrays(self) -> list[Store]:
+        return [stage.target for stage in self.stages]
+
+    @property
+    def steps(self) -> Expr:
+        return ar.binary("max", self.common_steps, 1)
+
+    @property
+    def warm_up(self) -> int:
+        """The steps that a band takes before its first, to fill the rings."""
+        return max(-((stage.lead + stage.behind) // -stage.rate) for stage in self.stages)
+
+    @property
+    def histograms(self) -> list[Stage]:
+        """A group that has any must run in exactly `arithmetic.BANDS` bands."""
+        return [s for s in self.stages if s.reduction and s.reduction.op == "histogram"]
+
+    def ring_rows(self, ring: Ring) -> Expr:
+        return ar.term(ring.slots)
+
+
+@dataclass(eq=False)
+class Call(Phase):
+    """A loop kernel or a host kernel: `stores` are its array arguments and then its allocations."""
+
+    routine: Routine | HostRoutine
+    stores: list[Store]
+    scalars: list[Expr]
+    rows: Expr = ar.ONE
+
+    @property
+    def roots(self) -> list[Expr]:
+        return self.scalars
+
+    @property
+    def arrays(self) -> list[Store]:
+        return self.stores
+
+    @property
+    def steps(self) -> Expr:
+        return self.rows
+
+    @property
+    def on_host(self) -> bool:
+        return isinstance(self.routine, HostRoutine)
+
+
+@dataclass
+class Plan:
+    phases: list[Group | Call]
+    buffers: list[Buffer]
+    slots: list[Expr]
+    """The bytes of each piece of work memory. Buffers whose lives don't overlap share one."""

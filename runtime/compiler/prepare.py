@@ -1,0 +1,129 @@
+"""Rewrites of the IR that change no pixel and leave less work for each one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import make, rewrite
+from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
+from pixloom.runtime.ir.semantics import POINT
+
+Rule = Callable[[Expr], Expr]
+_INLINE = frozenset({*POINT, "channel", "stack"})
+
+
+def skip_unused_pixels(expr: Expr) -> Expr:
+    """Move a rate change down to where pixels are read, so that dropped ones are never computed."""
+    if expr.op != "sample" or expr.attr != Sampling(sx=expr.attr.sx, sy=expr.attr.sy):
+        return expr
+    step, grid, source = expr.attr, expr.size, expr.args[0]
+
+    def is_leaf(e: Expr) -> bool:
+        return e.grid is None or e.op not in (*_INLINE, "fill", "gather")
+
+    new: dict[Expr, Expr] = {}
+
+    def strided(e: Expr) -> Expr:
+        if e.grid is None or not is_leaf(e):
+            return new.get(e, e)
+        if e.op == "coord":
+            return ar.mul(make("coord", grid, e.attr), step.sx if e.attr == "x" else step.sy)
+        if e.op == "sample":
+            both = e.attr._replace(sx=e.attr.sx * step.sx, sy=e.attr.sy * step.sy)
+            return make("sample", (e.args[0], *grid), both)
+        return make("sample", (e, *grid), step)
+
+    for e in walk([source], is_leaf):
+        if is_leaf(e):
+            continue
+        if e.op == "fill":
+            new[e] = make("fill", (strided(e.args[0]), *grid), e.attr)
+        elif e.op == "gather":
+            new[e] = make("gather", (e.args[0], *map(strided, e.args[1:])))
+        else:
+            new[e] = make(e.op, tuple(map(strided, e.args)), e.attr)
+    return strided(source)
+
+
+def _unfilled(expr: Expr) -> Expr:
+    while expr.op == "fill" and expr.args[0].channels == expr.channels:
+        expr = expr.args[0]
+    return expr
+
+
+def is_coord(index: Expr, axis: str, size: Expr) -> bool:
+    """Whether an index is a pixel's own coordinate along an axis of this size."""
+    index = _unfilled(index)
+    return index.op == "coord" and index.attr == axis and index.args[axis == "x"] is size
+
+
+def _is_inside(index: Expr, axis: str, size: Expr) -> bool:
+    """Whether an index is known to be in range: the coordinate, mirrored, or a crop's."""
+    index = _unfilled(index)
+    if is_coord(index, axis, size) or (index.lo >= 0 and index.hi < size.lo):
+        return True
+    if index.op == "sub":
+        return index.args[0] is ar.sub(size, 1) and is_coord(index.args[1], axis, size)
+    if index.op != "add" or index.args[0].op != "coord" or index.args[1].grid:
+        return False
+    coord, start = index.args
+    extent = coord.args[coord.attr == "x"]
+    return start.lo >= 0 and any(e is ar.sub(size, start) for e in _upper_bounds(extent))
+
+
+def _upper_bounds(expr: Expr) -> list[Expr]:
+    if expr.op == "min":
+        return [bound for arg in expr.args for bound in _upper_bounds(arg)]
+    return [expr]
+
+
+def clamp_gathers(expr: Expr) -> Expr:
+    """Turn `gather` into `fetch`, whose indices are inside its source."""
+    if expr.op != "gather":
+        return expr
+    source, x, y = expr.args
+    x, y = (
+        index if _is_inside(index, axis, size) else ar.clamp(index, 0, ar.sub(size, 1))
+        for index, axis, size in ((x, "x", source.size.width), (y, "y", source.size.height))
+    )
+    return make("fetch", (source, x, y))
+
+
+def tabulate_columns(expr: Expr) -> Expr:
+    """Compute what depends on the column alone once, as a row that each row then reads."""
+    if expr.op not in (*_INLINE, "fetch") or expr.varies & (X | Y) != X | Y:
+        return expr
+
+    def tabulated(arg: Expr) -> Expr:
+        if arg.varies & (X | Y) != X or _is_affine(_unfilled(arg)):
+            return arg
+        table = make(
+            "copy", (ar.on_grid(arg, Grid(ar.ONE, arg.size.width)),), (arg.dtype, "columns")
+        )
+        return make("fetch", (table, make("coord", arg.size, "x"), ar.term(0)))
+
+    first = expr.op == "fetch"
+    return make(expr.op, (*expr.args[:first], *map(tabulated, expr.args[first:])), expr.attr)
+
+
+def _is_affine(expr: Expr) -> bool:
+    """Whether it is cheaper to count along than to load."""
+    while expr.op in ("add", "sub", "fill") and not expr.dtype.is_float:
+        varying = [arg for arg in expr.args if arg.varies & X]
+        if len(varying) > 1:
+            return False
+        expr = varying[0]
+    return expr.op == "coord" or (expr.op == "fetch" and _unfilled(expr.args[1]).op == "coord")
+
+
+RULES: tuple[Rule, ...] = (skip_unused_pixels, clamp_gathers, tabulate_columns)
+
+
+def prepare(roots: list[Expr]) -> dict[Expr, Expr]:
+    """Apply the rules in turn. Maps every expression under the roots to what it became."""
+    became = {expr: expr for expr in walk(roots)}
+    for rule in RULES:
+        step = rewrite([became[root] for root in roots], rule)
+        became = {old: step[new] for old, new in became.items() if new in step}
+    return became

@@ -1,0 +1,1 @@
+"""Graphs, programs and applications as immutable values, and their files."""

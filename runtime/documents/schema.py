@@ -1,0 +1,151 @@
+"""The keys of format 1. Every key has a default, so that a faulty entry can still be shown."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from pixloom.runtime.limits import MAX_CHANNELS, MAX_SIDE
+
+FORMAT = 1
+
+DTypeName = Literal["bool", "u8", "s8", "u16", "s16", "u32", "s32", "s64", "f32", "f64", "string"]
+Target = Literal["host", "a53-linux", "a53-bare"]
+Layout = Literal["NCHW", "NHWC"]
+Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+Count = Annotated[int, Meta(ge=0)]
+Coordinate = Annotated[float, Meta(ge=-1e7, le=1e7)]
+
+
+class Entry(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """The base of every JSON object with fixed keys."""
+
+
+class Block(Entry, frozen=True, kw_only=True):
+    """Something that stands on the canvas."""
+
+    note: str = ""
+
+
+class Input(Block, frozen=True):
+    """A graph's input. With no `dtype` or `channels`, it takes what arrives."""
+
+    dtype: DTypeName | None = None
+    channels: Annotated[int, Meta(ge=1, le=MAX_CHANNELS)] | None = None
+    shape: Annotated[tuple[Side | None, ...], Meta(max_length=4)] | None = None
+    """Makes it a tensor and not an image; `null` stands for any size."""
+    layout: Layout | None = None
+    sample: str | None = None
+    """An image for previews."""
+
+
+class Output(Block, frozen=True):
+    source: str | None = field(default=None, name="from")
+
+
+class Variable(Block, frozen=True):
+    """A variable or a constant: a number, a text, nested lists, or the `.npy` file at `path`."""
+
+    dtype: DTypeName = "f32"
+    value: Any = None
+    path: str | None = None
+    range: tuple[float, float] | None = None
+    layout: Layout | None = None
+
+
+class Node(Block, frozen=True):
+    """A use of a kernel (`NAME` or `workspace:NAME`) or of a graph."""
+
+    kernel: str | None = None
+    graph: str | None = None
+    params: dict[str, Any] = {}
+    wires: dict[str, str] = field(default_factory=dict, name="in")
+    bypass: bool = False
+    """Its outputs give its first input unchanged."""
+
+
+class Raw(Entry, frozen=True):
+    """The layout of a headerless file."""
+
+    format: str = "gray8"
+    width: Side = 1
+    height: Side = 1
+    stride: Count | None = None
+    offset: Count = 0
+
+
+class Inlet(Block, frozen=True):
+    path: str | None = None
+    read_as: Literal["gray8", "rgb8", "rgba8", "gray16", "rgb16", "rgba16"] | None = field(
+        default=None, name="as"
+    )
+    bits: Annotated[int, Meta(ge=1, le=16)] | None = None
+    page: Count | None = None
+    raw: Raw | None = None
+
+
+class Outlet(Output, frozen=True):
+    type: str = "png"
+
+
+class Note(Entry, frozen=True):
+    """A text on the canvas, or a backdrop that moves the blocks on it."""
+
+    text: str = ""
+    at: tuple[Coordinate, Coordinate] = (0, 0)
+    size: tuple[Coordinate, Coordinate] = (240, 120)
+    backdrop: bool = False
+
+
+class EmitSettings(Entry, frozen=True):
+    out: str | None = None
+    form: Literal["c", "python", "model"] = field(default="c", name="as")
+    taps: tuple[str, ...] = ()
+    """Intermediate tensors that the emitted library stores, so that they can be found by name."""
+
+
+class Pane(Entry, frozen=True):
+    show: str = ""
+    """`PROGRAM.INLET` or `PROGRAM.OUTLET`."""
+    at: tuple[int, int] = (0, 0)
+
+
+class Display(Entry, frozen=True):
+    size: tuple[Side, Side] = (1280, 720)
+    panes: tuple[Pane, ...] = ()
+
+
+class Body(Entry, frozen=True, kw_only=True):
+    """What every document has."""
+
+    format: int = FORMAT
+    note: str = ""
+    targets: tuple[Target, ...] = ("host",)
+    emit: EmitSettings = EmitSettings()
+
+
+class Diagram(Body, frozen=True, kw_only=True):
+    variables: dict[str, Variable] = {}
+    constants: dict[str, Variable] = {}
+    nodes: dict[str, Node] = {}
+    layout: dict[str, tuple[Coordinate, Coordinate]] = {}
+    notes: dict[str, Note] = {}
+
+
+class Graph(Diagram, frozen=True):
+    inputs: dict[str, Input] = {}
+    outputs: dict[str, Output] = {}
+
+
+class Program(Diagram, frozen=True):
+    inlets: dict[str, Inlet] = {}
+    outlets: dict[str, Outlet] = {}
+
+
+class Application(Body, frozen=True):
+    programs: tuple[str, ...] = ()
+    display: Display | None = None
+
+
+BODIES: dict[str, type[Body]] = {"graph": Graph, "program": Program, "app": Application}

@@ -1,0 +1,77 @@
+"""Reading and saving documents. A saved file has a line for each block, so that diffs are small."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place
+from pixloom.runtime.files import save_bytes
+from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
+
+
+def read(path: Path) -> Document:
+    """Open a document, however faulty. Raises DocumentError only if it is no JSON object."""
+    Document.new(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_DOCUMENT_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DocumentError([Diagnostic(Place(path), f"can't be read: {cause}")]) from None
+    return parse(path, content)
+
+
+def parse(path: Path, content: bytes) -> Document:
+    line = None
+    try:
+        if len(content) > MAX_DOCUMENT_BYTES:
+            raise ValueError(f"a document can be at most {MAX_DOCUMENT_BYTES >> 20} MB")
+        tree = json.loads(content, object_pairs_hook=_unique)
+        _inline(tree).encode()  # what can't be saved again is refused now
+        if isinstance(tree, dict):
+            return Document(path, tree)
+        message = 'a document is a JSON object, such as {"format": 1}'
+    except json.JSONDecodeError as error:
+        line, message = error.lineno, f"not valid JSON at column {error.colno}: {error.msg}"
+    except UnicodeDecodeError as error:
+        line, message = content.count(b"\n", 0, error.start) + 1, "not UTF-8; save it as UTF-8"
+    except RecursionError:
+        message = "its lists and objects are nested too deeply"
+    except ValueError as error:
+        message = str(error)
+    raise DocumentError([Diagnostic(Place(path), message, line=line)])
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {twice!r} stands twice in one object; rename or remove one")
+    return members
+
+
+def _inline(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _lines(value: Any, indent: str, depth: int) -> str:
+    inner = indent + "  "
+    if depth and isinstance(value, dict) and value:
+        rows = [f"{_inline(key)}: {_lines(item, inner, depth - 1)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(inner + row for row in rows) + f"\n{indent}}}"
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        return "[\n" + ",\n".join(inner + _inline(item) for item in value) + f"\n{indent}]"
+    return _inline(value)
+
+
+def render(document: Document) -> bytes:
+    return (_lines(dict(document.tree), "", 2) + "\n").encode()
+
+
+def save(document: Document) -> None:
+    """Replace the file atomically: a failed save leaves the old one."""
+    save_bytes(document.path, render(document))

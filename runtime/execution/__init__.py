@@ -1,0 +1,1 @@
+"""The two back ends, and the Python API over them."""

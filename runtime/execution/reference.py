@@ -1,0 +1,144 @@
+"""The reference back end: the IR evaluated on whole NumPy arrays, with nothing fused."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pixloom.runtime.execution.hosts import run_host
+from pixloom.runtime.execution.interpreter import run_loop
+from pixloom.runtime.ir import semantics
+from pixloom.runtime.ir.dtypes import string
+from pixloom.runtime.ir.expr import Border, Expr, walk
+from pixloom.runtime.ir.job import Job
+from pixloom.runtime.ir.routines import HostRoutine
+from pixloom.runtime.ir.scalars import Scalars
+from pixloom.runtime.ir.tensors import NDArray
+
+
+class Reference:
+    """Runs a job. Every value is an array of (height, width, channels), 1×1 for a scalar."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def bind(self, scalars: Scalars) -> None:
+        self._scalars = scalars
+
+    def run(self, arrays: Mapping[tuple[str, str], NDArray]) -> None:
+        job = self.job
+        results = {("output", name): tensor.expr for name, tensor in job.outputs.items()}
+        results |= {("next", array.attr.name): expr for array, expr in job.states.items()}
+        order = walk([*job.effects, *results.values()])
+        uses = Counter([*results.values(), *(arg for expr in order for arg in expr.args)])
+        values: dict[Expr, Any] = {}
+        with np.errstate(all="ignore"):
+            for expr in order:
+                if expr.op == "array":
+                    value = arrays["state" if expr in job.states else "input", expr.attr.name]
+                else:
+                    value = self._evaluate(expr, [values[arg] for arg in expr.args])
+                values[expr] = value if expr.op == "call" else self._shaped(expr, value)
+                uses.subtract(expr.args)
+                for arg in expr.args:
+                    if not uses[arg]:
+                        values.pop(arg, None)
+        for key, expr in results.items():
+            arrays[key].reshape(values[expr].shape, copy=False)[...] = values[expr]
+
+    def _shape(self, expr: Expr) -> tuple[int, ...]:
+        return (*(self._scalars.all(expr.grid) if expr.grid else (1, 1)), expr.channels)
+
+    def _shaped(self, expr: Expr, value: Any) -> NDArray:
+        array = np.asarray(value, semantics.working_type(expr.dtype))
+        shape = self._shape(expr)
+        return array.reshape(shape) if expr.op == "array" else np.broadcast_to(array, shape)
+
+    def _evaluate(self, expr: Expr, operands: list[Any]) -> Any:
+        op, attr = expr.op, expr.attr
+        if op in semantics.POINT:
+            return semantics.apply(op, expr.dtype, attr, operands)
+        if op == "call":
+            return self._call(expr, operands)
+        height, width, channels = shape = self._shape(expr)
+        match op:
+            case "const" | "symbol":
+                return self._scalars(expr)
+            case "coord":
+                return np.indices(shape, sparse=True)[attr == "x"]
+            case "data":
+                return np.frombuffer(attr.content, attr.dtype.numpy).reshape(shape)
+            case "channel":
+                return operands[0][:, :, attr, None]
+            case "stack":
+                return np.concatenate(np.broadcast_arrays(*operands), axis=2)
+            case "sample":
+                ys, xs = np.arange(height) * attr.sy + attr.dy, np.arange(width) * attr.sx + attr.dx
+                return _sample(operands[0], ys, xs, attr.border)
+            case "tile":
+                cells = np.array(operands).reshape(attr[1], attr[0], *operands[0].shape)
+                return cells.transpose(2, 0, 3, 1, 4).reshape(shape)
+            case "gather":
+                source, x, y = operands
+                y, x = np.clip(y, 0, len(source) - 1), np.clip(x, 0, source.shape[1] - 1)
+                return source[y, x, np.arange(source.shape[2])]
+            case "planes":
+                return operands[0].transpose(2, 0, 1).reshape(shape)
+            case "reduce":
+                return _reduce(attr, operands[0].astype(semantics.working_type(expr.dtype)), expr)
+            case "histogram":
+                counts = np.zeros(shape, np.int64)
+                for c in range(channels):
+                    counts[0, :, c] = np.bincount(operands[0][:, :, c].ravel(), minlength=attr)
+                return counts
+            case "result":
+                return operands[0][attr]
+        assert op in ("fill", "copy")
+        return operands[0]
+
+    def _call(self, call: Expr, operands: list[NDArray]) -> list[NDArray]:
+        routine = call.attr
+        args = [
+            value.astype(arg.dtype.numpy) if position < routine.arrays
+            else value.flat[0] if arg.dtype is string else value.item()
+            for position, (arg, value) in enumerate(zip(call.args, operands, strict=True))
+        ]  # fmt: skip
+        results = [
+            np.zeros((args[made.height], args[made.width], made.channels), made.dtype.numpy)
+            for made in routine.allocations
+        ]
+        node = self.job.origins.get(call, routine.name)
+        if isinstance(routine, HostRoutine):
+            run_host(routine, node, args, results)
+        else:
+            run_loop(routine, node, args, results)
+        return results
+
+
+def _sample(source: NDArray, ys: NDArray, xs: NDArray, border: Border) -> NDArray:
+    margins = [
+        (max(-at.min(), 0), max(at.max() + 1 - size, 0))
+        for at, size in zip((ys, xs), source.shape, strict=False)
+    ]
+    if border.outside is not None:
+        padded = np.pad(source, [*margins, (0, 0)], constant_values=border.outside.value)
+    else:
+        padded = np.pad(
+            source, [*margins, (0, 0)], "reflect" if border.mode == "mirror" else "edge"
+        )
+    return padded.take(ys + margins[0][0], 0).take(xs + margins[1][0], 1)
+
+
+def _reduce(op: str, source: NDArray, expr: Expr) -> NDArray:
+    combine, count = semantics.POINT[op], semantics.REDUCTION_LANES
+    start = {"add": 0, "min": expr.dtype.limits[1], "max": expr.dtype.limits[0]}[op]
+    lanes = np.full((len(source), count, source.shape[2]), start, source.dtype)
+    for x in range(0, source.shape[1], count):
+        block = source[:, x : x + count]
+        lanes[:, : block.shape[1]] = combine(lanes[:, : block.shape[1]], block)
+    while count := count // 2:
+        lanes = combine(lanes[:, :count], lanes[:, count:])
+    return lanes

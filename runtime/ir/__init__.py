@@ -1,0 +1,1 @@
+"""The typed intermediate representation that every back end reads."""

@@ -1,0 +1,49 @@
+"""Evaluates sizes and conditions, which depend on nothing but the symbols of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pixloom.runtime.ir import semantics
+from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.job import Check
+
+
+class Scalars:
+    """Gives an expression's value as a Python number. A symbol with no value raises KeyError."""
+
+    def __init__(self, symbols: Mapping[str, Any]) -> None:
+        self.symbols = symbols
+        self._known: dict[Expr, Any] = {}
+
+    def __call__(self, root: Expr) -> Any:
+        if root not in self._known:
+            with np.errstate(all="ignore"):
+                for expr in walk([root], self._known.__contains__):
+                    if expr not in self._known:
+                        self._known[expr] = self._compute(expr)
+        return self._known[root]
+
+    def all(self, exprs: Iterable[Expr]) -> tuple[Any, ...]:
+        return tuple(map(self, exprs))
+
+    def failure(self, check: Check) -> str | None:
+        """The check's message, if it fails."""
+        if self(check.condition):
+            return None
+        return check.message.format(*(f"{n:.7g}" for n in self.all(check.values)))
+
+    def _compute(self, expr: Expr) -> Any:
+        if expr.op == "const":
+            return expr.value
+        if expr.op == "symbol":
+            return self.symbols[expr.attr.name]
+        operands = [np.asarray(self._known[a], semantics.working_type(a.dtype)) for a in expr.args]
+        if expr.op == "stack":
+            return [operand.item() for operand in operands]
+        if expr.op == "channel":
+            return operands[0][expr.attr].item()
+        return semantics.apply(expr.op, expr.dtype, expr.attr, operands).tolist()

@@ -1,0 +1,1 @@
+"""The kernel language: Python that is traced or parsed into the IR."""

@@ -1,0 +1,82 @@
+"""The words of a kernel's signature."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from pixloom.runtime.ir.dtypes import u8
+from pixloom.runtime.language.value import Value
+
+T = TypeVar("T")
+
+
+class Form(enum.Enum):
+    """What a port takes. `TENSOR` takes everything but a table."""
+
+    IMAGE = "image"
+    TENSOR = "tensor"
+    SCALAR = "scalar"
+    TABLE = "table"
+
+
+class Mark(enum.Enum):
+    STRUCTURAL = "structural"
+    ODD = "odd"
+    LATER = "later"
+    MASK = "mask"
+    COLOUR = "colour"
+
+
+# `| Any`, since a loop kernel returns its own arrays there, and a host kernel NumPy's.
+Image = Annotated[Value[T] | Any, Form.IMAGE]
+Tensor = Annotated[Value[T] | Any, Form.TENSOR]
+Scalar = Annotated[Value[T] | Any, Form.SCALAR]
+Table = Annotated[Any, Form.TABLE]
+Mask = Annotated[Value[u8] | Any, Form.IMAGE, Mark.MASK]
+"""A u8 image of 0 and 255. As an output, it takes a condition."""
+
+Structural = Mark.STRUCTURAL
+"""The parameter shapes the code, so it is a plain Python value and a change compiles."""
+Odd = Mark.ODD
+Later = Mark.LATER
+"""The port is read only for the next frame, so its wire may close a cycle."""
+Colour = Mark.COLOUR
+"""The list holds a value for each channel of the first input, and gets an eyedropper."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """A parameter's bounds, both included. Narrow bounds make narrow, fast arithmetic."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, init=False)
+class Channels:
+    """The channel counts that a port takes: its e0 size."""
+
+    counts: tuple[int, ...]
+
+    def __init__(self, *counts: int) -> None:
+        object.__setattr__(self, "counts", counts)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A port's ek size: the pixels that one step takes or gives."""
+
+    width: int = 1
+    height: int = 1
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A port's spatial dependency: the neighbours that the kernel may read."""
+
+    left: int = 0
+    right: int = 0
+    top: int = 0
+    bottom: int = 0

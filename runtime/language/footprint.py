@@ -1,0 +1,107 @@
+"""A kernel's ek sizes and spatial dependency: inferred, and held to what it declares."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from pixloom.runtime.errors import KernelError
+from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.language.annotations import Reach, Step
+from pixloom.runtime.language.signature import Signature
+
+
+@dataclass(frozen=True)
+class Footprint:
+    step: Step
+    reach: Reach | None
+    """None where a result can depend on any pixel of the input."""
+
+
+class _Axis(NamedTuple):
+    """Position p reads the input from `floor(p * scale) + first` to `... + last`."""
+
+    scale: Fraction = Fraction(1)
+    first: Fraction = Fraction(0)
+    last: Fraction = Fraction(0)
+
+
+_View = tuple[_Axis, _Axis] | None
+_WHOLE = frozenset({"reduce", "histogram", "call", "planes"})
+
+
+def footprints(inputs: Mapping[str, Expr], outputs: Mapping[str, Expr]) -> dict[str, Footprint]:
+    """The footprint of each port. The inputs must be distinct expressions."""
+    sources = set(inputs.values())
+    order = walk(outputs.values(), sources.__contains__)
+    views = {name: _views(order, source, sources) for name, source in inputs.items()}
+    found: dict[str, Footprint] = {}
+    for name, seen in views.items():
+        reached = {port: seen[expr] for port, expr in outputs.items() if expr in seen}
+        local = [view for view in reached.values() if view is not None]
+        if not local or len(local) < len(reached):
+            found[name] = Footprint(Step(), None if reached else Reach())
+            continue
+        steps = [math.lcm(*(view[axis].scale.numerator for view in local)) for axis in (0, 1)]
+        sides = []
+        for axis in (0, 1):
+            sides.append(max(0, *(-math.floor(view[axis].first) for view in local)))
+            lasts = (view[axis].last - max(view[axis].scale, Fraction(1)) + 1 for view in local)
+            sides.append(max(0, *map(math.ceil, lasts)))
+        found[name] = Footprint(Step(*steps), Reach(*sides))
+        for port, view in reached.items():
+            assert view is not None
+            given = Step(*(int(n / axis.scale) for n, axis in zip(steps, view, strict=True)))
+            found.setdefault(port, Footprint(given, Reach()))
+    return {name: found.get(name, Footprint(Step(), Reach())) for name in (*inputs, *outputs)}
+
+
+def _views(order: list[Expr], source: Expr, sources: set[Expr]) -> dict[Expr, _View]:
+    views: dict[Expr, _View] = {source: (_Axis(), _Axis())}
+    for expr in order:
+        below = [] if expr in sources else [views[arg] for arg in expr.args if arg in views]
+        if not below:
+            continue
+        known = [view for view in below if view is not None]
+        anywhere = expr.op in _WHOLE or (expr.op == "gather" and expr.args[0] in views)
+        if anywhere or len(known) < len(below) or len({(x.scale, y.scale) for x, y in known}) > 1:
+            views[expr] = None
+            continue
+        x, y = (
+            _Axis(axes[0].scale, min(a.first for a in axes), max(a.last for a in axes))
+            for axes in zip(*known, strict=True)
+        )
+        if expr.op == "sample":
+            x, y = _sampled(x, expr.attr.dx, expr.attr.sx), _sampled(y, expr.attr.dy, expr.attr.sy)
+        elif expr.op == "tile":
+            x, y = (
+                x._replace(scale=x.scale / expr.attr[0]),
+                y._replace(scale=y.scale / expr.attr[1]),
+            )
+        views[expr] = (x, y)
+    return views
+
+
+def _sampled(axis: _Axis, offset: int, step: int) -> _Axis:
+    shift = offset * axis.scale
+    return _Axis(axis.scale * step, axis.first + shift, axis.last + shift)
+
+
+def check_declared(signature: Signature, found: Mapping[str, Footprint]) -> None:
+    """Raise KernelError where the code breaks what a port declares."""
+    for name, port in (signature.inputs | signature.outputs).items():
+        if (actual := found.get(name)) is None:
+            continue
+        if port.step and port.step != actual.step:
+            raise KernelError(
+                f"{name!r} declares px.{port.step}, and the code has px.{actual.step}"
+            )
+        if port.reach and (
+            actual.reach is None
+            or any(a > b for a, b in zip(astuple(actual.reach), astuple(port.reach), strict=True))
+        ):
+            reads = f"px.{actual.reach}" if actual.reach else "the whole image"
+            raise KernelError(f"{name!r} declares px.{port.reach}, and the code reads {reads}")

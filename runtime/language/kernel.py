@@ -1,0 +1,214 @@
+"""`@px.kernel`: a function, the signature that it declares, and calls held to that signature."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+from pixloom.runtime.errors import KernelError, PortError
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import const
+from pixloom.runtime.ir.dtypes import DType, boolean, string
+from pixloom.runtime.language import functions, tracing
+from pixloom.runtime.language.parameters import REQUIRED, Parameter, map_leaves
+from pixloom.runtime.language.signature import Port, Signature, read_signature
+from pixloom.runtime.language.state import Pending
+from pixloom.runtime.language.value import Value, lift
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+PortsHook = Callable[..., tuple[list[Port], list[Port]]]
+"""Gives the inputs and outputs from the structural parameters that it names."""
+
+
+class Kernel(Generic[P, R]):
+    """A pixel kernel. Calling it from another kernel traces it in place."""
+
+    kind = "pixel"
+
+    def __init__(self, function: Callable[P, R], ports: PortsHook | None = None) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self._ports = function, ports
+        self.name = function.__name__
+        self.help = inspect.getdoc(function) or ""
+        self.family = function.__module__.rpartition(".")[2]
+        self.file, self.line = function.__code__.co_filename, function.__code__.co_firstlineno
+
+    @functools.cached_property
+    def signature(self) -> Signature:
+        try:
+            return read_signature(self.function)
+        except Exception as error:
+            message = error.message if isinstance(error, KernelError) else tracing.describe(error)
+            raise KernelError(message, self.file, self.line) from error
+
+    def signature_for(self, structural: Mapping[str, Any]) -> Signature:
+        """The signature with the ports that these parameter values bring."""
+        fixed = self.signature
+        if self._ports is None:
+            return fixed
+        inputs, outputs = call_by_name(self._ports, structural)
+        return Signature(
+            fixed.inputs | {port.name: port for port in inputs},
+            fixed.outputs | {port.name: port for port in outputs},
+            fixed.parameters,
+        )
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        tracing.current()
+        given = inspect.signature(self.function).bind_partial(*args).arguments | kwargs
+        outputs = self.apply(given)
+        result: Any = outputs
+        if self.signature.result is not None:
+            result = self.signature.result(**outputs)
+        elif self.signature.outputs:
+            result = outputs["dst"]
+        return result  # type: ignore[no-any-return]
+
+    def apply(self, given: Mapping[str, Any]) -> dict[str, Value[Any]]:
+        """Trace the kernel on its inputs and parameters, and give its outputs by name."""
+        parameters = self.signature.parameters
+        arguments = {name: given.get(name, p.default) for name, p in parameters.items()}
+        for name, parameter in parameters.items():
+            if arguments[name] is REQUIRED:
+                raise PortError(name, f"{self.name} needs a value for it")
+            if parameter.structural:
+                arguments[name] = _parsed(parameter, arguments[name])
+        signature = self.signature_for(arguments)
+        if strays := given.keys() - signature.inputs.keys() - parameters.keys():
+            raise KernelError(f"{self.name} has no port or parameter {min(strays)!r}")
+        arriving = {}
+        for name, port in signature.inputs.items():
+            operand = given.get(name)
+            if operand is None and not port.optional:
+                raise PortError(name, f"{self.name} needs this input")
+            if not isinstance(operand, Value | Pending | None):
+                operand = lift(operand)
+            if isinstance(operand, Value):
+                arriving[name] = operand.tensor.type
+            arguments[name] = operand
+        bindings, faults = signature.match(arriving)
+        if faults:
+            raise faults[0]
+        for name, parameter in parameters.items():
+            if not parameter.structural and arguments[name] is not None:
+                arguments[name] = _tunable(parameter.typed(bindings), arguments[name])
+        results = name_results(self.compute(arguments, signature, bindings), signature)
+        return {n: _stored(results[n], port, bindings) for n, port in signature.outputs.items()}
+
+    def compute(
+        self, arguments: dict[str, Any], signature: Signature, bindings: dict[TypeVar, DType]
+    ) -> Any:
+        """The function's result on checked arguments. Each kind of kernel has its own way."""
+        function: Callable[..., Any] = self.function
+        return function(**arguments)
+
+
+def call_by_name(function: Callable[..., R], available: Mapping[str, Any]) -> R:
+    """Call a function with those of the arguments that it names, or all if it takes `**`."""
+    wanted = inspect.signature(function).parameters
+    everything = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
+    return function(**{k: v for k, v in available.items() if everything or k in wanted})
+
+
+def name_results(result: Any, signature: Signature) -> dict[str, Any]:
+    names = list(signature.outputs)
+    if isinstance(result, dict) and result.keys() == set(names):
+        return result
+    if result is None:
+        raise KernelError("the kernel returns nothing; end it with `return` and its result")
+    if len(names) == 1 and signature.result is None:
+        return {names[0]: result}
+    if not isinstance(result, tuple) or len(result) != len(names):
+        raise KernelError(f"the kernel must return its {len(names)} outputs: {', '.join(names)}")
+    return dict(zip(names, result, strict=True))
+
+
+def _parsed(parameter: Parameter, value: Any) -> Any:
+    try:
+        return parameter.parse(value)
+    except ValueError as error:
+        raise PortError(parameter.name, str(error)) from None
+
+
+def _tunable(parameter: Parameter, given: Any) -> Any:
+    """A tunable as a scalar value that is known to be in range, or a tuple of them."""
+    name = parameter.name
+    if isinstance(given, Value) and parameter.depth:
+        given = _elements(name, given)
+    elif isinstance(given, list):
+        given = tuple(tuple(row) if isinstance(row, list) else row for row in given)
+    elif parameter.depth and not isinstance(given, tuple):
+        given = (given,)
+    dtype = parameter.dtype
+    if not isinstance(dtype, DType):
+        raise KernelError(f"no input has the type variable of {name!r}")
+    low, high = parameter.bounds
+    single = Parameter(name, "value", dtype, low=parameter.low, high=parameter.high)
+
+    def scalar(_: str, item: Any) -> Value[Any]:
+        if not isinstance(item, Value):
+            return Value(const(_parsed(single, item), dtype), (), dtype)
+        if item.dims or item.channels > 1:
+            raise PortError(name, f"needs one number, and gets a {item.tensor.type}")
+        if item.dtype.numpy.kind.replace("u", "i") != dtype.numpy.kind.replace("u", "i"):
+            message = f"needs {dtype}, and gets {item.dtype}; insert a convert node"
+            raise PortError(name, message, dtype.name)
+        if dtype.is_integer:
+            return Value(tracing.within(item.expr, int(low), int(high), name, name), (), dtype)
+        if dtype.is_float and parameter.low is not None:
+            inside = ((item >= float(low)) & (item <= float(high))).expr
+            message = f"{name} must be from {low:g} to {high:g}, and is {{}}"
+            tracing.require(inside, message, item.expr, port=name)
+        return item if dtype is string else item.astype(dtype)
+
+    return map_leaves(name, given, scalar)
+
+
+def _elements(name: str, value: Value[Any]) -> Any:
+    """What arrives at a list parameter, as nested tuples of scalars."""
+    if not value.dims:
+        return tuple(value)
+    if len(value.dims) > 2 or any(side.op != "const" or side.value > 1024 for side in value.dims):
+        raise PortError(name, f"needs a short list of fixed length, and gets a {value.tensor.type}")
+    height, width = (side.value for side in value.expr.size)
+    rows = tuple(tuple(value.gather(x, y) for x in range(width)) for y in range(height))
+    return rows if len(value.dims) == 2 else rows[0]
+
+
+def _stored(result: Any, port: Port, bindings: dict[TypeVar, DType]) -> Value[Any]:
+    """A result in its port's type."""
+    dtype = bindings.get(port.dtype) if isinstance(port.dtype, TypeVar) else port.dtype
+    if isinstance(result, Value) and (result.columns is not None or result.dtype is string):
+        value = result
+    elif (value := lift(result, dtype)).dtype is boolean and port.mask:
+        value = functions.mask(value)
+    elif value.dtype is boolean and dtype not in (boolean, None):
+        raise KernelError(
+            f"{port.name!r} is {dtype} and gets a condition; write px.mask(condition) for 255 and "
+            "0, or px.select(condition, a, b)"
+        )
+    elif dtype is not None:
+        value = Value(ar.cast(value.expr, dtype), value.dims, dtype, value.layout)
+    elif value.declared is None:
+        raise KernelError(f"{port.name!r} has no element type; end its value with .astype(dtype)")
+    try:
+        port.check(value.tensor.type)
+    except PortError as fault:
+        raise KernelError(f"the output {port.name!r} {fault.message}") from None
+    return value
+
+
+@overload
+def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
+@overload
+def kernel(*, ports: PortsHook) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def kernel(function: Any = None, /, *, ports: PortsHook | None = None) -> Any:
+    """Make a pixel kernel of a function: expressions over a pixel and its neighbours.
+
+    With `ports`, the function takes the further inputs as `**inputs` and returns a dict.
+    """
+    return Kernel(function) if function else functools.partial(Kernel, ports=ports)

@@ -1,0 +1,190 @@
+"""Evaluates the expressions of a loop kernel: constants in Python, and the rest into the IR."""
+
+from __future__ import annotations
+
+import ast
+import math
+import operator
+from collections.abc import Callable, MutableMapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+from pixloom.runtime.errors import KernelError
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir import routines as rt
+from pixloom.runtime.ir.dtypes import boolean, s64
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.language import functions
+from pixloom.runtime.language.arrays import Blank
+from pixloom.runtime.language.loop_builder import AnyArray, LoopBuilder, scalar
+from pixloom.runtime.language.value import Value, lift, lift_all
+
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
+    ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
+    ast.Pow: operator.pow, ast.LShift: operator.lshift, ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
+    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not,
+    ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
+}  # fmt: skip
+
+
+def _truncated(x: Value[Any]) -> Value[Any]:
+    if not x.dtype.is_float:
+        return x.astype(s64)
+    return functions.select(x < 0, functions.ceil(x), functions.floor(x)).astype(s64)
+
+
+_ON_VALUES: dict[Any, Any] = {
+    min: functions.min, max: functions.max, int: _truncated, float: functions.as_float,
+    bool: lambda x: x.astype(boolean), round: lambda x: x.astype(s64), math.sqrt: functions.sqrt,
+    math.floor: lambda x: functions.floor(x).astype(s64),
+    math.ceil: lambda x: functions.ceil(x).astype(s64),
+}  # fmt: skip
+
+
+class Row(NamedTuple):
+    """`table[index]`, whose cells are attributes or are indexed by name."""
+
+    table: AnyArray
+    position: Any
+
+
+def is_array(item: Any) -> bool:
+    return isinstance(item, Blank) or (isinstance(item, Value) and bool(item.dims))
+
+
+def is_table(item: Any) -> bool:
+    return is_array(item) and item.columns is not None
+
+
+class Evaluator:
+    """Evaluates in one scope. `inline` parses the call of another loop kernel, or returns None."""
+
+    def __init__(
+        self,
+        builder: LoopBuilder,
+        names: MutableMapping[str, Any],
+        inline: Callable[[Any, ast.Call], Callable[..., Any] | None],
+    ) -> None:
+        self.builder, self.names, self._inline = builder, names, inline
+
+    def __call__(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name):
+                if name not in self.names:
+                    raise KernelError(f"{name!r} may have no value here; assign it on every path")
+                return self.names[name]
+            case ast.Tuple(items) | ast.List(items):
+                return tuple(self._spread(items))
+            case ast.BinOp(left, op, right):
+                return OPERATORS[type(op)](self(left), self(right))
+            case ast.UnaryOp(ast.Not(), operand):
+                return Value(ar.negate(self.condition(operand)))
+            case ast.UnaryOp(op, operand):
+                return OPERATORS[type(op)](self(operand))
+            case ast.Compare(left, ops, others):
+                return self._compare(self(left), ops, others)
+            case ast.BoolOp(ast.And(), [first, *rest]):
+                return self._choose(self.condition(first), self._rest(node, rest), lambda: False)
+            case ast.BoolOp(_, [first, *rest]):
+                return self._choose(self.condition(first), lambda: True, self._rest(node, rest))
+            case ast.IfExp(test, body, other):
+                return self._choose(self.condition(test), lambda: self(body), lambda: self(other))
+            case ast.Attribute(owner, name):
+                item = self(owner)
+                return self.index(item, name) if isinstance(item, Row) else getattr(item, name)
+            case ast.Subscript(owner, index):
+                return self.index(self(owner), self(index))
+            case ast.Call():
+                return self._call(node)
+        raise KernelError(f"a loop kernel can't hold `{ast.unparse(node)}`; use a loop or @px.host")
+
+    def condition(self, node: ast.expr) -> Expr:
+        item = self(node)
+        return ar.cast(scalar(item if isinstance(item, Value) else bool(item)), boolean)
+
+    def index(self, owner: Any, index: Any) -> Any:
+        if isinstance(owner, Row):
+            return self.builder.cell(owner.table, owner.position, index)
+        if is_table(owner):
+            return Row(owner, Value(self.builder.hold("row", scalar(index))))
+        if is_array(owner):
+            return self.builder.load(owner, index if isinstance(index, tuple) else (index,))
+        if isinstance(index, Value) and index.expr.op == "const":
+            index = index.expr.value
+        if not isinstance(index, Value):
+            return owner[index]
+        items = tuple(owner)
+        if not any(isinstance(item, Value) for item in items):
+            return self.builder.load(functions.constant(items), (index,))
+        inside = (index >= 0) & (index < len(items))
+        self.builder.check(inside.expr, f"{self.builder.place}: an index is outside its list")
+        choices = enumerate(items[1:], 1)
+        return reduce(
+            lambda other, c: functions.select(index == c[0], c[1], other), choices, items[0]
+        )
+
+    def _spread(self, nodes: list[ast.expr]) -> list[Any]:
+        return [
+            item
+            for node in nodes
+            for item in (self(node.value) if isinstance(node, ast.Starred) else [self(node)])
+        ]
+
+    def _rest(self, node: ast.BoolOp, rest: list[ast.expr]) -> Callable[[], Any]:
+        return lambda: Value(self.condition(ast.BoolOp(node.op, rest) if rest[1:] else rest[0]))
+
+    def _compare(self, left: Any, ops: list[ast.cmpop], others: list[ast.expr]) -> Any:
+        right = self(others[0])
+        holds = OPERATORS[type(ops[0])](left, right)
+        if len(ops) == 1:
+            return holds
+        return self._choose(scalar(holds), lambda: self._compare(right, ops[1:], others[1:]), bool)
+
+    def _choose(self, test: Expr, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+        """One of two values. Each is computed only if it is chosen, since it may index an array."""
+        if test.lo == test.hi:
+            return then() if test.lo else otherwise()
+        blocks, values = [], []
+        for arm in (then, otherwise):
+            with self.builder.nested() as block:
+                values.append(arm())
+            blocks.append(block)
+        arms = ar.promote(*map(scalar, lift_all(values)))
+        either = ar.select(test, *arms)
+        if not any(blocks):
+            return Value(either)
+        local = self.builder.local("choice", either.dtype, either.lo, either.hi)
+        first, second = ((*b, rt.Assign(local, arm)) for b, arm in zip(blocks, arms, strict=True))
+        self.builder.block.append(rt.If(test, first, second))
+        return Value(local)
+
+    def _call(self, node: ast.Call) -> Any:
+        args = self._spread(node.args)
+        named: dict[str, Any] = {}
+        for keyword in node.keywords:
+            value = self(keyword.value)
+            named |= {keyword.arg: value} if keyword.arg else value
+        if isinstance(node.func, ast.Attribute) and node.func.attr == "append":
+            return self._append(self(node.func.value), args, named)
+        function = self(node.func)
+        if inlined := self._inline(function, node):
+            return inlined(*args, **named)
+        if function is len and is_array(args[0]):
+            return self.builder.count(args[0]) if is_table(args[0]) else Value(args[0].dims[0])
+        if function in _ON_VALUES and any(isinstance(arg, Value) for arg in args):
+            return _ON_VALUES[function](*map(lift, args) if len(args) == 1 else args)
+        return function(*args, **named)
+
+    def _append(self, table: Any, args: list[Any], cells: dict[str, Any]) -> None:
+        if not is_table(table) or not all(isinstance(arg, Row) for arg in args):
+            raise KernelError("append adds a row to a px.table: table.append(x=1, y=2)")
+        for row in args:
+            copied = {c.name for c in row.table.columns} & {c.name for c in table.columns}
+            cells = {name: self.index(row, name) for name in sorted(copied - cells.keys())} | cells
+        self.builder.append(table, cells)

@@ -1,0 +1,79 @@
+"""Reductions over an image. Rows are reduced in the fused pass, and then folded in order."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pixloom.runtime.errors import KernelError
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import make
+from pixloom.runtime.ir.dtypes import DType, boolean, f64, s64, u8
+from pixloom.runtime.language import functions
+from pixloom.runtime.language.annotations import Image, Tensor
+from pixloom.runtime.language.arrays import empty
+from pixloom.runtime.language.loop import loop
+from pixloom.runtime.language.value import Value, lift
+from pixloom.runtime.limits import MAX_SIDE
+
+Axis = Literal["x", "y"] | None
+
+
+@loop
+def _fold(src: Image[Any], op: Literal["add", "min", "max"], dtype: DType) -> Tensor[Any]:
+    folded = empty(src.width, dtype, channels=src.channels)
+    for x in range(src.width):
+        for c in range(src.channels):
+            folded[x, c] = src[0, x, c]
+    for y in range(1, src.height):
+        for x in range(src.width):
+            for c in range(src.channels):
+                a, b = folded[x, c], src[y, x, c]
+                folded[x, c] = a + b if op == "add" else min(a, b) if op == "min" else max(a, b)
+    return folded
+
+
+def _as_rows(operand: Any) -> Value[Any]:
+    value = lift(operand)
+    value = value.astype(u8) if value.dtype is boolean else value
+    grid = ar.grid_of(value.dims)
+    return Value(value.expr, grid, value.declared)
+
+
+def _reduce(op: Literal["add", "min", "max"], operand: Any, axis: Axis) -> Value[Any]:
+    image = _as_rows(operand)
+    dtype = image.dtype if op != "add" else f64 if image.dtype.is_float else s64
+    if axis == "y":
+        return _fold(image, op, dtype)
+    rows = make("reduce", (image.expr,), op)
+    column: Value[Any] = Value(rows, rows.size, dtype)
+    if axis == "x":
+        return column.gather(0, functions.arange(image.height))
+    return _fold(column, op, dtype).gather(0, 0)
+
+
+def sum(value: Any, axis: Axis = None) -> Value[Any]:
+    """Each channel's sum, as s64 or f64. Along `"x"` or `"y"` it is a vector."""
+    return _reduce("add", value, axis)
+
+
+def amin(value: Any, axis: Axis = None) -> Value[Any]:
+    """Each channel's least value. Over the image or along `"x"`, NaNs are passed over."""
+    return _reduce("min", value, axis)
+
+
+def amax(value: Any, axis: Axis = None) -> Value[Any]:
+    """Each channel's greatest value. NaNs are as in `amin`."""
+    return _reduce("max", value, axis)
+
+
+def histogram(index: Any, bins: int) -> Value[Any]:
+    """A vector of how often each integer from 0 to `bins - 1` occurs, as s64 for each channel."""
+    image = _as_rows(index)
+    if image.dtype.is_float or not isinstance(bins, int) or not 1 <= bins < MAX_SIDE:
+        raise KernelError("px.histogram takes integer bin numbers and a structural count of bins")
+    outliers = image.expr.lo < 0 or image.expr.hi >= bins
+    if outliers:
+        image = functions.select(image < 0, bins, functions.clamp(image, 0, bins))
+    counts = make("histogram", (image.expr, ar.BANDS), bins + outliers)
+    total = _fold(Value(counts, counts.size), "add", s64)
+    return total.gather(functions.arange(bins), 0) if outliers else total

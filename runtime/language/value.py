@@ -1,0 +1,335 @@
+"""The object that stands for an image, a tensor or a number while a kernel is traced."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any, Generic, NoReturn, TypeVar
+
+import numpy as np
+
+from pixloom.runtime.errors import KernelError
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import const, make
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, f32, f64, string
+from pixloom.runtime.ir.expr import Border, Expr, Grid, Sampling
+from pixloom.runtime.ir.job import Tensor
+from pixloom.runtime.ir.tensors import Column, TensorType
+from pixloom.runtime.language import tracing
+from pixloom.runtime.limits import MAX_SIDE, MAX_WINDOW
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+def _operator(op: str, reflected: bool = False) -> Callable[[Value[Any], Any], Value[Any]]:
+    def method(self: Value[Any], other: Any) -> Value[Any]:
+        operands = (other, self) if reflected else (self, other)
+        return pointwise(lambda a, b: ar.binary(op, a, b), *operands)
+
+    return method
+
+
+class Value(Generic[T_co]):
+    """Arithmetic on it describes what happens at every pixel."""
+
+    __array_priority__ = 1000  # a NumPy number on the left must defer to us
+
+    def __init__(
+        self,
+        expr: Expr,
+        dims: tuple[Expr, ...] = (),
+        declared: DType | None = None,
+        layout: str | None = None,
+        columns: tuple[Column, ...] | None = None,
+    ) -> None:
+        self.expr = ar.on_grid(expr, ar.grid_of(dims)) if dims else expr
+        self.dims, self.layout, self.columns = dims, layout, columns
+        self.declared = declared if expr.dtype.is_integer else expr.dtype
+        """The element type, unless this is the exact result of integer arithmetic."""
+
+    @staticmethod
+    def of(tensor: Tensor) -> Value[Any]:
+        kind = tensor.type
+        return Value(tensor.expr, tensor.dims, kind.dtype, kind.layout, kind.columns)
+
+    @property
+    def tensor(self) -> Tensor:
+        kind = TensorType(self.dtype, len(self.dims), self.channels, self.layout, self.columns)
+        return Tensor(self.expr, kind, self.dims)
+
+    @property
+    def dtype(self) -> DType:
+        """The element type. That of integer arithmetic is the narrowest that holds its result."""
+        return self.declared or self.expr.dtype
+
+    @property
+    def channels(self) -> int:
+        return self.expr.channels
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """The shape in NumPy's order. Sizes are known only at run time; channels are an `int`."""
+        return (*map(Value, self.dims), *([self.channels] if self.channels > 1 else []))
+
+    @property
+    def width(self) -> Any:
+        return Value(self._grid("width").width)
+
+    @property
+    def height(self) -> Any:
+        return Value(self._grid("height").height)
+
+    def astype(self, dtype: DType) -> Value[Any]:
+        """Convert. To an integer type, it rounds half to even and saturates, and NaN becomes 0."""
+        return Value(ar.cast(lift(self).expr, element_type(dtype)), self.dims, dtype, self.layout)
+
+    def at(self, dx: int, dy: int, *, outside: Any = None, mirror: bool = False) -> Value[Any]:
+        """The neighbour `dx` to the right and `dy` below.
+
+        Past the edge it is the edge's pixel, or the constant `outside`, or with `mirror` the
+        reflection about the edge's pixel.
+        """
+        if not self.dims:
+            return self
+        sampling = Sampling(_offset(dx), _offset(dy), border=self._border(outside, mirror))
+        return self._sampled(sampling, self._grid("at"))
+
+    def every(self, sx: int, sy: int, *, ceil: bool = False) -> Value[Any]:
+        """One pixel of each `sx`×`sy` block, the top left one. `ceil` keeps incomplete blocks."""
+        if min(_offset(sx), _offset(sy)) < 1:
+            raise KernelError("the steps of .every() must be at least 1")
+        sides = [
+            ar.ceil_div(side, n) if ceil else ar.binary("max", ar.binary("floordiv", side, n), 1)
+            for side, n in zip(self._grid("every"), (sy, sx), strict=True)
+        ]
+        return self._sampled(Sampling(sx=sx, sy=sy), Grid(*sides))
+
+    def padded(
+        self, left: int, right: int, top: int, bottom: int, *, outside: Any = None,
+        mirror: bool = False,
+    ) -> Value[Any]:  # fmt: skip
+        """A larger image, with the border that `.at()` would see. Negative amounts cut."""
+        more = (_offset(left) + _offset(right), _offset(top) + _offset(bottom))
+        sides = [
+            tracing.within(ar.add(side, n), 1, MAX_SIDE, "the padded size") if n else side
+            for side, n in zip(self._grid("padded"), reversed(more), strict=True)
+        ]
+        beyond = (max(more[0], 0), max(more[1], 0))
+        sampling = Sampling(-left, -top, border=self._border(outside, mirror), beyond=beyond)
+        return self._sampled(sampling, Grid(*sides))
+
+    def gather(self, x: Any, y: Any, *, outside: Any = None) -> Value[Any]:
+        """The pixel at computed integer coordinates, clamped to the image or else `outside`."""
+        height, width = self._grid("gather")
+
+        def read(column: Expr, row: Expr) -> Expr:
+            if column.dtype.is_float or row.dtype.is_float:
+                raise KernelError("an index must be an integer; write px.floor(x).astype(px.s32)")
+            _same_channels([self.expr, column, row])
+            return make("gather", (self.expr, column, row))
+
+        pixel = pointwise(read, x, y, declared=self.declared)
+        if outside is None:
+            return pixel
+        x, y = lift(x), lift(y)
+        inside = (x >= 0) & (x < Value(width)) & (y >= 0) & (y < Value(height))
+        fill = lift(outside, self.dtype).astype(self.dtype)
+        return pointwise(ar.select, inside, pixel, fill, declared=self.declared)
+
+    def channel(self, index: int) -> Value[Any]:
+        if not isinstance(index, int) or not -self.channels <= index < self.channels:
+            raise KernelError(f"there is no channel {index!r} in a {self.tensor.type}")
+        picked = make("channel", (self.expr,), index % self.channels)
+        return Value(picked, self.dims, self.declared)
+
+    def __getitem__(self, index: Any) -> Any:
+        """An image's channel, or a vector's element at a clamped index."""
+        if len(self.dims) == 1 and not isinstance(index, tuple | slice):
+            return self.gather(index, 0)
+        if isinstance(index, int):
+            return self.channel(index)
+        raise KernelError(
+            "a pixel kernel has no [y, x]; write .at(dx, dy) for a neighbour, .gather(x, y) for "
+            "any pixel or [c] for a channel, or use @px.loop"
+        )
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise KernelError(
+            "a pixel kernel can't assign to pixels; return the result, or use @px.loop"
+        )
+
+    def __iter__(self) -> Iterator[Value[Any]]:
+        """The channels: `r, g, b = src`."""
+        return (self.channel(index) for index in range(self.channels))
+
+    def __bool__(self) -> NoReturn:
+        raise KernelError(
+            "`if`, `and`, `or`, `not`, min() and max() need a value that is known before the run; "
+            "write px.select(condition, a, b), & | ~, px.min() or px.max(), or mark the "
+            "parameter px.Structural"
+        )
+
+    def __index__(self) -> int:
+        raise KernelError(
+            "this number is known only at run time; mark a parameter that shapes the code as "
+            "Annotated[int, px.Structural], convert with .astype(), and take maths from px"
+        )
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise KernelError("NumPy can't compute a pixel kernel; use px's functions, or @px.host")
+
+    def __repr__(self) -> str:
+        return f"<{self.tensor.type}>"
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", True)
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", True)
+    __floordiv__, __rfloordiv__ = _operator("floordiv"), _operator("floordiv", True)
+    __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
+    __lshift__, __rlshift__ = _operator("shl"), _operator("shl", True)
+    __rshift__, __rrshift__ = _operator("shr"), _operator("shr", True)
+    __and__, __rand__ = _operator("and"), _operator("and", True)
+    __or__, __ror__ = _operator("or"), _operator("or", True)
+    __xor__, __rxor__ = _operator("xor"), _operator("xor", True)
+    __lt__, __le__ = _operator("lt"), _operator("le")
+    __gt__, __ge__ = _operator("gt"), _operator("ge")
+    __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
+    __hash__ = None  # type: ignore[assignment]
+
+    def __neg__(self) -> Value[Any]:
+        return pointwise(lambda a: make("neg", (a,)), self)
+
+    def __pos__(self) -> Value[Any]:
+        return self
+
+    def __abs__(self) -> Value[Any]:
+        return pointwise(lambda a: a if a.dtype.hi and a.lo >= 0 else make("abs", (a,)), self)
+
+    def __invert__(self) -> Value[Any]:
+        return pointwise(ar.negate, self) if self.dtype is boolean else self ^ -1
+
+    def __pow__(self, power: Any) -> Value[Any]:
+        if not isinstance(power, int) or not 0 <= power <= 64:
+            raise KernelError("** takes a whole number from 0 to 64; write px.pow(a, b)")
+        return reduce(lambda product, _: product * self, range(power), lift(1))
+
+    def _grid(self, need: str) -> Grid:
+        if len(self.dims) not in (1, 2) or self.columns is not None:
+            raise KernelError(f".{need} needs an image, and this is a {self.tensor.type}")
+        return self.expr.size
+
+    def _border(self, outside: Any, mirror: bool) -> Border:
+        if outside is None:
+            return Border("mirror" if mirror else "replicate")
+        fill = lift(outside, self.dtype).expr
+        if fill.op != "const" or mirror:
+            raise KernelError("outside= takes one constant number, and excludes mirror=")
+        if fill.dtype.is_float and not self.dtype.is_float:
+            raise KernelError("outside= of an integer image must be an integer")
+        exact = self.dtype.is_integer and fill.dtype.is_integer
+        return Border("constant", fill if exact else ar.cast(fill, self.dtype))
+
+    def _sampled(self, sampling: Sampling, grid: Grid) -> Value[Any]:
+        expr = make("sample", (self.expr, *grid), sampling)
+        fits = self.declared is not None and self.declared.holds(expr.lo, expr.hi)
+        dims = tuple(grid) if len(self.dims) == 2 or grid.height is not ar.ONE else (grid.width,)
+        return Value(expr, dims, self.declared if fits else None)
+
+
+def element_type(dtype: Any) -> DType:
+    if not isinstance(dtype, DType) or dtype is string:
+        names = ", ".join(f"px.{name}" for name in BY_NAME if name != "string")
+        raise KernelError(f"{dtype!r} is no element type; write one of {names}")
+    return dtype
+
+
+def _offset(n: Any) -> int:
+    if not isinstance(n, int | np.integer):
+        raise KernelError(
+            "an offset must be a whole number that is known before the run; mark its parameter "
+            "px.Structural, or write .gather(x, y)"
+        )
+    if abs(int(n)) > MAX_WINDOW:
+        raise KernelError(f"an offset can be at most {MAX_WINDOW}; write .gather(x, y)")
+    return int(n)
+
+
+def lift(operand: Any, beside: DType | None = None) -> Value[Any]:
+    """An operand as a value. A float literal is f32 unless it stands beside an f64."""
+    if isinstance(operand, np.generic):
+        operand = operand.item()
+    if isinstance(operand, Value):
+        if operand.columns is not None or operand.dtype is string:
+            raise KernelError(f"a {operand.tensor.type} takes no arithmetic")
+        return operand
+    if isinstance(operand, bool):
+        return Value(const(operand, boolean))
+    if isinstance(operand, int):
+        return Value(const(operand))
+    if isinstance(operand, float):
+        return Value(const(operand, f64 if beside is f64 else f32))
+    if isinstance(operand, tuple | list) and operand:
+        return stack([lift(item, beside) for item in operand])
+    raise KernelError(f"expected a pixel value or a number, and got {operand!r:.60}")
+
+
+def lift_all(operands: tuple[Any, ...] | list[Any]) -> list[Value[Any]]:
+    doubles = any(isinstance(item, Value) and item.dtype is f64 for item in operands)
+    return [lift(item, f64 if doubles else None) for item in operands]
+
+
+def shared_type(operands: tuple[Any, ...] | list[Any]) -> DType | None:
+    """The element type of a choice among operands, if they agree on one that holds them all."""
+    values = lift_all(operands)
+    declared = {value.declared for value in values if value.declared}
+    if len(declared) != 1:
+        return None
+    dtype = declared.pop()
+    return dtype if all(dtype.holds(v.expr.lo, v.expr.hi) for v in values) else None
+
+
+def pointwise(
+    operation: Callable[..., Expr], *operands: Any, declared: DType | None = None
+) -> Value[Any]:
+    """Apply an operation at each pixel. Operands that have a size must have the same one."""
+    values = lift_all(operands)
+    lead = max(values, key=lambda value: len(value.dims))
+    exprs = [_aligned(value, lead) for value in values]
+    _same_channels(exprs)
+    return Value(operation(*exprs), lead.dims, declared, lead.layout)
+
+
+def stack(parts: list[Any]) -> Value[Any]:
+    """The channels of the parts, side by side."""
+    channels = [channel for part in lift_all(parts) for channel in part]
+    return pointwise(
+        lambda *exprs: make("stack", ar.promote(*exprs)), *channels, declared=shared_type(parts)
+    )
+
+
+def require_same_size(a: tuple[Expr, ...], b: tuple[Expr, ...]) -> None:
+    if a != b:
+        size = "×".join(["{}"] * len(a))
+        order = slice(None, None, -1 if len(a) == 2 else 1)  # images are named width first
+        tracing.require(
+            ar.every([ar.binary("eq", p, q) for p, q in zip(a, b, strict=True)]),
+            f"the sizes differ, {size} and {size}; resize or crop one to match",
+            *a[order], *b[order], port=tracing.current().ports.get(b),
+        )  # fmt: skip
+
+
+def _aligned(value: Value[Any], lead: Value[Any]) -> Expr:
+    if len(value.dims) == 1 < len(lead.dims) and value.dims[0] is const(lead.channels):
+        return stack([value[index] for index in range(lead.channels)]).expr
+    if not value.dims:
+        return value.expr
+    if len(value.dims) != len(lead.dims):
+        raise KernelError(f"a {lead.tensor.type} can't be combined with a {value.tensor.type}")
+    require_same_size(lead.dims, value.dims)
+    return ar.on_grid(value.expr, lead.expr.size)
+
+
+def _same_channels(exprs: list[Expr]) -> None:
+    if len(counts := {expr.channels for expr in exprs} - {1}) > 1:
+        raise KernelError(f"{' and '.join(map(str, sorted(counts)))} channels can't be combined")

@@ -1,0 +1,1 @@
+"""Image, tensor and table files."""

@@ -1,0 +1,52 @@
+"""A kernel's signature as plain data, for listings, help and the reference."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from pixloom.runtime.documents.registry import AnyKernel
+from pixloom.runtime.ir.dtypes import DType
+from pixloom.runtime.language.parameters import REQUIRED, Parameter
+from pixloom.runtime.language.signature import Port
+
+
+def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
+    signature = kernel.signature
+    return {
+        "name": kernel.name,
+        "kind": kernel.kind,
+        "family": kernel.family,
+        "help": kernel.help,
+        "inputs": [_port(port) for port in signature.inputs.values()],
+        "outputs": [_port(port) for port in signature.outputs.values()],
+        "parameters": [_parameter(parameter) for parameter in signature.parameters.values()],
+    }
+
+
+def _port(port: Port) -> dict[str, Any]:
+    """Empty `dtypes` or `channels` mean any."""
+    return {
+        "name": port.name,
+        "form": "mask" if port.mask else port.form.value,
+        "dtypes": [dtype.name for dtype in port.dtypes] if port.dtype else [],
+        "channels": list(port.channels),
+        "optional": port.optional,
+    }
+
+
+def _parameter(parameter: Parameter) -> dict[str, Any]:
+    element = parameter.dtype.name if isinstance(parameter.dtype, DType) else "pixel"
+    entry: dict[str, Any] = {
+        "name": parameter.name,
+        "type": element if parameter.kind == "value" else parameter.kind,
+        "list_depth": parameter.depth,
+        "structural": parameter.structural,
+    }
+    if (default := parameter.default) is not REQUIRED:
+        entry["default"] = default.name if isinstance(default, DType) else default
+    if parameter.low is not None:
+        entry["range"] = [n if math.isfinite(n) else None for n in parameter.bounds]
+    if parameter.choices:
+        entry["choices"] = list(parameter.choices)
+    return entry

@@ -1,0 +1,299 @@
+"""Lays nested documents out as a flat model, and reports every fault in their structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, unknown
+from pixloom.runtime.ir.dtypes import string
+from pixloom.runtime.language.parameters import REQUIRED, Parameter
+from pixloom.runtime.language.tracing import located
+from pixloom.runtime.limits import MAX_NESTING, MAX_NODES
+from pixloom.runtime.model import values
+from pixloom.runtime.model.flat import Boundary, FlatModel, FlatNode, FlatValue, SubGraph
+from pixloom.runtime.model.order import sort_nodes
+
+
+def flatten(
+    document: Document, workspace: Workspace, settings: Mapping[str, Any] | None = None
+) -> FlatModel:
+    """The flat model of a graph or a program. `settings` override values by their full paths."""
+    flattener = _Flattener(workspace, settings or {}, FlatModel(document))
+    try:
+        flattener.lay_out(_Scope(document, (), None), schema.Node())
+    except _TooLargeError:
+        message = f"it has more than {MAX_NODES} blocks once its graphs are flattened"
+        fault = Diagnostic(Place(document.path), message)
+        return FlatModel(document, subgraphs=[SubGraph("", document)], faults=[fault])
+    return flattener.connect()
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """One use of a document."""
+
+    document: Document
+    path: tuple[str, ...]
+    parent: _Scope | None
+
+    def name(self, local: str) -> str:
+        return ".".join((*self.path, local))
+
+    def place(self, block: str | None) -> Place:
+        return Place(self.document.path, block, (*self.path, block) if block else self.path)
+
+    def end(self, source: str) -> str:
+        """The key of a wire's source. A nested graph's input can share a name with its output."""
+        return self.name(source) if "." in source or not self.path else self.name("/" + source)
+
+
+class _Flattener:
+    def __init__(self, workspace: Workspace, settings: Mapping[str, Any], model: FlatModel) -> None:
+        self.workspace, self.settings, self.model = workspace, settings, model
+        self.links: dict[str, str] = {}
+        """From a key to the key that it passes on."""
+        self.tensors: dict[str, str] = {}
+        """From a key to the tensor that it is."""
+        self.ports: dict[str, list[str]] = {}
+        """The output ports of each node whose kernel or graph is known."""
+        self.scopes: list[_Scope] = []
+        self.blocks = 0
+
+    def fault(self, place: Place, message: str, port: str | None = None) -> None:
+        self.model.faults.append(Diagnostic(place, message, port))
+
+    def lay_out(self, scope: _Scope, use: schema.Node) -> None:
+        document = scope.document
+        self.blocks += len(document.section("nodes")) + len(document.section("variables"))
+        if self.blocks > MAX_NODES:
+            raise _TooLargeError
+        self.model.faults += [replace(f, place=scope.place(f.place.node)) for f in document.faults]
+        subgraph = SubGraph(".".join(scope.path), document)
+        self.model.subgraphs.append(subgraph)
+        if document.is_newer:
+            return
+        self.scopes.append(scope)
+        for name in document.sources:
+            subgraph.inputs[name] = scope.end(name)
+            if scope.parent is None:
+                self.tensors[name] = name
+        for section in ("variables", "constants"):
+            for name, entry in document.section(section).items():
+                self._value(scope, name, entry, section == "constants", use)
+        for name, node in document.diagram.nodes.items():
+            if (node.kernel is None) == (node.graph is None):
+                self.fault(scope.place(name), 'a node needs either a "kernel" or a "graph"')
+            elif node.graph is not None:
+                self._graph_node(scope, name, node, node.graph)
+            elif node.kernel is not None and self._kernel_node(scope, name, node, node.kernel):
+                subgraph.nodes.append(scope.name(name))
+        for name, sink in document.sinks.items():
+            if sink.source is None:
+                self.fault(scope.place(name), "nothing is wired to it")
+            else:
+                subgraph.outputs[name] = scope.end(sink.source)
+                if scope.path:
+                    self.links[scope.name(name)] = scope.end(sink.source)
+
+    def _value(
+        self, scope: _Scope, name: str, entry: schema.Variable, constant: bool, use: schema.Node
+    ) -> None:
+        path, blame = scope.name(name), (scope.place(name), None)
+        try:
+            parameter, value = values.declared(name, entry, scope.document)
+            self.model.settable[path] = parameter = replace(parameter, structural=constant)
+            if name in use.wires and path not in self.settings:
+                return
+            if name in use.params and scope.parent:
+                value, blame = use.params[name], (scope.parent.place(scope.path[-1]), name)  # type: ignore[assignment]
+            value = values.parse(parameter, self.settings.get(path, value))
+        except ValueError as error:
+            self.fault(blame[0], str(error), blame[1])
+            return
+        self.model.values[path] = FlatValue(
+            scope.place(name), parameter, value, constant, entry.layout
+        )
+        self.tensors[scope.end(name)] = path
+
+    def _bypass(self, scope: _Scope, name: str, node: schema.Node, inputs: Iterable[str]) -> None:
+        first = next((node.wires[port] for port in inputs if port in node.wires), None)
+        if first is None:
+            self.fault(scope.place(name), "a bypassed node needs a wired input")
+            return
+        for port in self.ports[scope.name(name)]:
+            self.links[scope.name(f"{name}.{port}")] = scope.end(first)
+
+    def _check_names(
+        self, place: Place, node: schema.Node, needed: Iterable[str], ports: Iterable[str],
+        parameters: Iterable[str],
+    ) -> None:  # fmt: skip
+        wireable, settable = [*ports, *parameters], list(parameters)
+        for port in node.wires:
+            if port not in wireable:
+                self.fault(place, unknown("port", port, wireable), port)
+        for name in node.params:
+            if name not in settable:
+                self.fault(place, unknown("parameter", name, settable), name)
+            elif name in node.wires:
+                self.fault(place, "it has both a value and a wire; remove one", name)
+        for port in needed:
+            if port not in node.wires:
+                self.fault(place, "this input isn't wired", port)
+
+    def _graph_node(self, scope: _Scope, name: str, node: schema.Node, graph: str) -> None:
+        place = scope.place(name)
+        try:
+            document = self.workspace.find(graph, "graph", place)
+        except DocumentError as error:
+            self.model.faults += [
+                replace(f, place=replace(f.place, path=place.path)) for f in error.diagnostics
+            ]
+            return
+        chain, outer = [document.name], scope
+        while outer.document.path != document.path and outer.parent:
+            chain, outer = [outer.document.name, *chain], outer.parent
+        if outer.document.path == document.path:
+            self.fault(place, f"the graph contains itself: {' → '.join([document.name, *chain])}")
+            return
+        if len(scope.path) >= MAX_NESTING:
+            self.fault(place, f"graphs can be nested at most {MAX_NESTING} deep")
+            return
+        self.ports[scope.name(name)] = list(document.sinks)
+        if node.bypass:
+            self._bypass(scope, name, node, document.sources)
+            return
+        held = {**document.section("variables"), **document.section("constants")}
+        self._check_names(place, node, document.sources, document.sources, held)
+        inner = _Scope(document, place.path, scope)
+        for port, source in node.wires.items():
+            if entry := document.sources.get(port) or held.get(port):
+                self.links[inner.end(port)] = scope.end(source)
+                self.model.boundaries.append(Boundary(place, port, inner.end(port), entry))  # type: ignore[arg-type]
+        self.lay_out(inner, node)
+
+    def _kernel_node(self, scope: _Scope, name: str, node: schema.Node, reference: str) -> bool:
+        place, path, before = scope.place(name), scope.name(name), len(self.model.faults)
+        try:
+            kernel = self.workspace.kernel(reference)
+            parameters = kernel.signature.parameters
+            params = {}
+            for key, parameter in parameters.items():
+                self.model.settable[f"{path}.{key}"] = parameter
+                if key not in node.wires or f"{path}.{key}" in self.settings:
+                    params[key] = self._parameter(scope, name, node, parameter)
+            signature = kernel.signature
+            if len(self.model.faults) == before:
+                signature = kernel.signature_for(params)
+        except Exception as error:  # the kernel's own code ran, and may have raised anything
+            fault = located(error)
+            self.model.faults.append(
+                Diagnostic(place, fault.message, file=fault.file, line=fault.line)
+            )
+            return False
+        self.ports[path] = list(signature.outputs)
+        if node.bypass:
+            del self.model.faults[before:]
+            self._bypass(scope, name, node, signature.inputs)
+            return False
+        needed = [port.name for port in signature.inputs.values() if not port.optional]
+        self._check_names(place, node, needed, signature.inputs, parameters)
+        inputs = {p: scope.end(source) for p, source in node.wires.items() if p not in params}
+        sound = len(self.model.faults) == before
+        flat = FlatNode(path, place, reference, kernel, signature, params, inputs, sound)
+        self.model.nodes[path] = flat
+        self.tensors.update({tensor: tensor for tensor in flat.outputs.values()})
+        return True
+
+    def _parameter(self, scope: _Scope, name: str, node: schema.Node, parameter: Parameter) -> Any:
+        key = parameter.name
+        value = self.settings.get(
+            scope.name(f"{name}.{key}"), node.params.get(key, parameter.default)
+        )
+        try:
+            if value is REQUIRED:
+                raise ValueError("this parameter needs a value")
+            value = parameter.parse(value)
+        except ValueError as error:
+            self.fault(scope.place(name), str(error), key)
+            return None
+        return scope.document.locate(value) if parameter.kind == "path" and value else value
+
+    def connect(self) -> FlatModel:
+        """Resolve every wire to its tensor, now that all nodes are known, and order the nodes."""
+        model = self.model
+        for scope in self.scopes:
+            self._check_wires(scope)
+        for node in model.nodes.values():
+            wired = self._resolved(node.inputs)
+            node.sound &= len(wired) == len(node.inputs)
+            node.inputs = wired
+            self._bind_structural(node)
+        for subgraph in model.subgraphs:
+            subgraph.inputs, subgraph.outputs = map(
+                self._resolved, (subgraph.inputs, subgraph.outputs)
+            )
+        for boundary in model.boundaries:
+            boundary.tensor = self._resolve(boundary.tensor) or ""
+        named = self._resolved({key: key for key in self.links if "/" not in key}) | model.outputs
+        taken = set(self.tensors.values())
+        model.aliases = {name: tensor for name, tensor in named.items() if name not in taken}
+        model.nodes = sort_nodes(model)
+        model.faults = list(dict.fromkeys(model.faults))
+        return model
+
+    def _check_wires(self, scope: _Scope) -> None:
+        document = scope.document
+        for wire in document.wires:
+            place, port = scope.place(wire.block.name), None if wire.port == "from" else wire.port
+            origin, (node, dot, output) = document.origin(wire.source), wire.source.partition(".")
+            ports = self.ports.get(scope.name(node))
+            if origin is None and not dot and ports:
+                self.fault(place, f"name a port of the node, as in '{node}.{ports[0]}'", port)
+            elif origin is None:
+                known = [b.name for b in document.blocks if (b.section == "nodes") == bool(dot)]
+                self.fault(place, unknown("node" if dot else "source", node, known), port)
+            elif dot and ports is not None and output not in ports:
+                self.fault(place, f"{node} has an {unknown('output', output, ports)}", port)
+            elif self._resolve(scope.end(wire.source)) == "":
+                self.fault(place, "this wire is in a cycle", port)
+
+    def _resolve(self, key: str) -> str | None:
+        """The tensor behind a key: None if a fault broke the way to it, and "" in a cycle."""
+        passed: dict[str, None] = {}
+        while key not in self.tensors and key in self.links and key not in passed:
+            passed[key] = None
+            key = self.links[key]
+        if key in self.tensors:
+            self.links.update(dict.fromkeys(passed, key))
+        return "" if key in passed else self.tensors.get(key)
+
+    def _resolved(self, keys: Mapping[str, str]) -> dict[str, str]:
+        return {name: tensor for name, key in keys.items() if (tensor := self._resolve(key))}
+
+    def _bind_structural(self, node: FlatNode) -> None:
+        """A structural parameter can be wired only from what is fixed before tracing."""
+        for name, parameter in node.signature.parameters.items():
+            if not parameter.structural or name not in node.inputs:
+                continue
+            source = self.model.values.get(node.inputs.pop(name))
+            try:
+                if source is None or not (source.constant or source.parameter.dtype is string):
+                    raise ValueError(
+                        "a change of it compiles, so only a constant can be wired to it"
+                    )
+                source.parameter = replace(source.parameter, structural=True)
+                value = parameter.parse(source.value)
+                is_path = parameter.kind == "path"
+                node.params[name] = source.place.document.parent / value if is_path else value
+            except (ValueError, KernelError) as error:
+                node.sound = False
+                self.fault(node.place, str(error), name)

@@ -1,0 +1,240 @@
+"""Runs each node's kernel on typed values, and reports the types that don't fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.registry import ENTRY_POINT
+from pixloom.runtime.errors import Diagnostic, KernelError, Place, PortError
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import const, make
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, s32, string
+from pixloom.runtime.ir.expr import Array, Expr, Symbol, walk
+from pixloom.runtime.ir.job import Tensor
+from pixloom.runtime.ir.tensors import TensorType
+from pixloom.runtime.language import functions, tracing
+from pixloom.runtime.language.annotations import Form
+from pixloom.runtime.language.footprint import Footprint, check_declared, footprints
+from pixloom.runtime.language.parameters import Parameter, leaves, map_leaves
+from pixloom.runtime.language.signature import Port
+from pixloom.runtime.language.state import Pending, next_state
+from pixloom.runtime.language.value import Value
+from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
+from pixloom.runtime.model.flat import FlatModel, FlatNode, FlatValue
+from pixloom.runtime.model.typed import Model
+
+
+def declared_type(entry: schema.Input, arriving: TensorType | None = None) -> TensorType | None:
+    """The type of a graph's input: what it declares, and for the rest what arrives."""
+    dtype = BY_NAME[entry.dtype] if entry.dtype else arriving.dtype if arriving else None
+    if dtype is None:
+        return None
+    if entry.shape is not None or entry.layout:
+        rank = 4 if entry.shape is None else len(entry.shape)
+        return TensorType(dtype, rank, entry.channels or 1, entry.layout)
+    if entry.channels:
+        return TensorType(dtype, 2, entry.channels)
+    return arriving and TensorType(dtype, arriving.rank, arriving.channels, arriving.layout)
+
+
+def check_input(name: str, entry: schema.Input | schema.Variable, kind: TensorType) -> None:
+    """Raise PortError unless what arrives is what an input or a variable declares."""
+    dtype = BY_NAME[entry.dtype] if entry.dtype else None
+    if isinstance(entry, schema.Variable):
+        Port(name, Form.TENSOR, dtype).check(kind)
+    elif dtype or entry.channels:
+        Port(name, Form.TENSOR, dtype, (entry.channels,) if entry.channels else ()).check(kind)
+    if (
+        isinstance(entry, schema.Input)
+        and entry.shape is not None
+        and kind.rank != len(entry.shape)
+    ):
+        raise PortError(name, f"needs {len(entry.shape)} dimensions, and gets a {kind}")
+
+
+def input_tensor(
+    name: str, kind: TensorType, shape: tuple[int | None, ...] | None = None
+) -> Tensor:
+    """An array that a run is given. Its sizes are symbols, except those that `shape` fixes."""
+    labels = ("height", "width") if kind.rank == 2 else [f"dim{i}" for i in range(kind.rank)]
+    most = MAX_PIXELS if kind.rank == 1 else MAX_SIDE
+    dims = tuple(
+        const(size) if size else make("symbol", (), Symbol(f"{name}/{label}", s32, 1, most))
+        for label, size in zip(labels, shape or [None] * kind.rank, strict=True)
+    )
+    expr = make("array", ar.grid_of(dims), Array(name, kind.dtype, kind.channels))
+    return Tensor(expr if dims else make("gather", (expr, const(0), const(0))), kind, dims)
+
+
+def trace(flat: FlatModel, types: Mapping[str, TensorType]) -> Model:
+    """Type a flat model, given the types of those of its inputs that are known."""
+    model = Model(flat, faults=list(flat.faults))
+    for name, kind in types.items():
+        shape = getattr(flat.document.sources[name], "shape", None)
+        model.tensors[name] = input_tensor(name, kind, shape)
+    for name, value in flat.values.items():
+        if value.parameter.dtype is not string or not value.parameter.depth:
+            model.tensors[name] = _value_tensor(model, name, value)
+    for name, tensor in model.tensors.items():
+        _claim(model, name, [tensor.expr])
+    guards: dict[str, list[Any]] = {}
+    for boundary in flat.boundaries:
+        guards.setdefault(boundary.tensor, []).append(boundary)
+    barred: set[tuple[str, ...]] = set()
+
+    def cross(tensors: Any) -> None:
+        """Hold new tensors to the graphs that they enter, and bar those that they don't fit."""
+        for boundary in (
+            b for name in tensors if name in model.tensors for b in guards.get(name, ())
+        ):
+            try:
+                check_input(boundary.port, boundary.declared, model.tensors[boundary.tensor].type)
+            except PortError as error:
+                barred.add(boundary.place.path)
+                _report(model, boundary.place, error)
+
+    cross(list(model.tensors))
+    for node in flat.nodes.values():
+        if not any(node.place.path[:depth] in barred for depth in range(len(node.place.path))):
+            _trace_node(model, node)
+            cross(node.outputs.values())
+    for name in list(model.traces):
+        _close_cycle(model, flat.nodes[name])
+    model.faults = list(dict.fromkeys(model.faults))
+    return model
+
+
+def _symbol(name: str, parameter: Parameter) -> Value[Any]:
+    dtype = parameter.dtype
+    assert isinstance(dtype, DType)
+    low, high = map(int, parameter.bounds) if dtype.is_integer else (0, 0)
+    return Value(make("symbol", (), Symbol(name, dtype, low, high)), (), dtype)
+
+
+def _value_tensor(model: Model, name: str, value: FlatValue) -> Tensor:
+    dtype, content = value.parameter.dtype, value.value
+    assert isinstance(dtype, DType)
+    if not value.parameter.structural:
+        model.tunables[name] = value.parameter
+    if isinstance(content, np.ndarray):
+        kind = TensorType(dtype, content.ndim, layout=value.layout)
+        if value.constant:
+            return functions.constant(content, dtype).tensor._replace(type=kind)
+        model.arrays[name] = content
+        return input_tensor(name, kind, content.shape)
+    if value.parameter.structural:
+        return Value(const(content, dtype), (), dtype).tensor
+    model.symbols[name] = content
+    return _symbol(name, value.parameter).tensor
+
+
+def _claim(model: Model, name: str, roots: list[Expr]) -> None:
+    for expr in walk(roots, model.origins.__contains__):
+        model.origins.setdefault(expr, name)
+
+
+def _report(model: Model, place: Place, error: Exception) -> None:
+    if isinstance(error, PortError):
+        model.faults.append(Diagnostic(place, error.message, error.port, error.convert_to))
+    else:
+        fault = tracing.located(error)
+        model.faults.append(Diagnostic(place, fault.message, file=fault.file, line=fault.line))
+
+
+def _arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
+    """What to trace a node's kernel on, or None if something doesn't fit or isn't known."""
+    now = {port: tensor for port, tensor in node.inputs.items() if port not in node.later}
+    arriving = {port: model.tensors[t] for port, t in now.items() if t in model.tensors}
+    bindings, errors = node.signature.match({port: t.type for port, t in arriving.items()})
+    given: dict[str, Any] = {port: Value.of(tensor) for port, tensor in arriving.items()}
+    given |= {port: Pending(port) for port in node.later}
+    for name, value in node.params.items():
+        parameter, path = node.signature.parameters[name].typed(bindings), f"{node.name}.{name}"
+        if parameter.structural or value is None or isinstance(parameter.dtype, TypeVar):
+            given[name] = value
+            continue
+        try:
+            value = parameter.parse(value)
+        except ValueError as error:
+            errors.append(PortError(name, str(error)))
+        model.tunables[path] = parameter
+        model.symbols.update(leaves(path, value))
+        given[name] = map_leaves(path, value, lambda leaf, _, p=parameter: _symbol(leaf, p))
+    for fault in errors:
+        _report(model, node.place, fault)
+    return given if node.sound and not errors and len(arriving) == len(now) else None
+
+
+def _trace_node(model: Model, node: FlatNode) -> None:
+    if (given := _arguments(model, node)) is None:
+        return
+    ports = {value.dims: port for port, value in given.items() if isinstance(value, Value)}
+    record = tracing.Trace(node.name, ports)
+    declared = (node.signature.inputs | node.signature.outputs).values()
+    try:
+        with tracing.recording(record):
+            outputs = node.kernel.apply(given)
+        if None in record.states.values():
+            raise KernelError("a px.State needs a .keep(value)", node.kernel.file, node.kernel.line)
+        if any(port.step or port.reach for port in declared):
+            check_declared(node.signature, node_footprints(node, given))
+    except Exception as error:  # the kernel's own code ran, and may have raised anything
+        _report(model, node.place, _blamed(node, error))
+        return
+    model.traces[node.name] = record
+    model.tensors |= {node.outputs[port]: value.tensor for port, value in outputs.items()}
+    kept = [expr for expr in record.states.values() if isinstance(expr, Expr)]
+    _claim(model, node.name, [*(value.expr for value in outputs.values()), *record.effects, *kept])
+
+
+def _blamed(node: FlatNode, error: Exception) -> Exception:
+    """A built-in kernel's refusal is about its arguments; anyone else's may be about its code."""
+    own = node.signature.inputs.keys() | node.signature.parameters.keys()
+    if isinstance(error, PortError) and error.port in own:
+        return error
+    fault = tracing.located(error)
+    message = f"{error.port}: {fault.message}" if isinstance(error, PortError) else fault.message
+    if node.kernel.function.__module__.startswith(ENTRY_POINT):
+        return KernelError(message)
+    return KernelError(message, fault.file or node.kernel.file, fault.line or node.kernel.line)
+
+
+def node_footprints(node: FlatNode, given: Mapping[str, Any]) -> dict[str, Footprint]:
+    """Each port's ek size and spatial dependency, from a trace of the node by itself."""
+    alone = {
+        name: Value.of(input_tensor(name, value.tensor.type))
+        for name, value in given.items()
+        if isinstance(value, Value) and value.tensor.type.is_image
+    }
+    with tracing.recording(tracing.Trace(node.name)):
+        outputs = node.kernel.apply({**given, **alone})
+    return footprints(
+        {name: value.expr for name, value in alone.items()},
+        {name: value.expr for name, value in outputs.items()},
+    )
+
+
+def footprints_of(model: Model, name: str) -> dict[str, Footprint]:
+    """The footprints of a node that traced without a fault."""
+    node = model.flat.nodes[name]
+    return node_footprints(node, _arguments(model, node) or {})
+
+
+def _close_cycle(model: Model, node: FlatNode) -> None:
+    record = model.traces[node.name]
+    for array, port in record.states.items():
+        if not isinstance(port, str) or (tensor := model.tensors.get(node.inputs[port])) is None:
+            continue
+        types = {p: model.tensors[t].type for p, t in node.inputs.items() if t in model.tensors}
+        try:
+            for fault in node.signature.match(types)[1]:
+                raise fault
+            dims = model.tensors[next(iter(node.outputs.values()))].dims
+            with tracing.recording(record):
+                record.states[array] = next_state(array, dims, Value.of(tensor))
+        except KernelError as error:
+            _report(model, node.place, _blamed(node, error))

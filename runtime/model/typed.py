@@ -1,0 +1,71 @@
+"""The typed model: every tensor of a flat model as an expression of its inputs and tunables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pixloom.runtime.errors import Diagnostic, RunError, unknown
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.job import Job, Tensor
+from pixloom.runtime.ir.scalars import Scalars
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.language.parameters import Parameter
+from pixloom.runtime.language.tracing import Trace
+from pixloom.runtime.model.flat import FlatModel
+
+
+@dataclass
+class Model:
+    """A tensor is missing if a fault, or an input of unknown type, lies on the way to it."""
+
+    flat: FlatModel
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+    tunables: dict[str, Parameter] = field(default_factory=dict)
+    """What can change with no compile, by its path."""
+    symbols: dict[str, Any] = field(default_factory=dict)
+    """The documents' value for each tunable. A list's items are `PATH/0`, `PATH/1` and so on."""
+    arrays: dict[str, NDArray] = field(default_factory=dict)
+    """The documents' value for each array variable."""
+    traces: dict[str, Trace] = field(default_factory=dict)
+    origins: dict[Expr, str] = field(default_factory=dict)
+    faults: list[Diagnostic] = field(default_factory=list)
+
+    def resolve(self, name: str) -> str:
+        """A tensor's own name, from any of its names."""
+        own = self.flat.aliases.get(name, name)
+        if own not in self.tensors:
+            raise RunError(unknown("tensor", name, [*self.tensors, *self.flat.aliases]))
+        return own
+
+    def job(self, wanted: Mapping[str, str]) -> Job:
+        """The job that stores tensors under the names that `wanted` maps to them."""
+        traces = [self.traces[name] for name in self.upstream(wanted.values())]
+        return Job(
+            {name: self.tensors[tensor] for name, tensor in wanted.items()},
+            tuple(check for trace in traces for check in trace.checks),
+            tuple(effect for trace in traces for effect in trace.effects),
+            {a: e for trace in traces for a, e in trace.states.items() if isinstance(e, Expr)},
+            self.origins,
+            frozenset(tensor.expr for tensor in self.tensors.values()),
+        )
+
+    def upstream(self, tensors: Iterable[str]) -> list[str]:
+        """The nodes that these tensors depend on, in running order."""
+        pending, needed = list(tensors), set()
+        while pending:
+            name = pending.pop().rpartition(".")[0]
+            if name in self.traces and name not in needed:
+                needed.add(name)
+                pending += self.flat.nodes[name].inputs.values()
+        return [name for name in self.traces if name in needed]
+
+    def scalars(self, shapes: Mapping[str, tuple[int, ...]]) -> Scalars:
+        """Evaluates sizes, given the NumPy shapes of some inputs and the documents' values."""
+        symbols = dict(self.symbols)
+        for name, shape in shapes.items():
+            for dim, size in zip(self.tensors[name].dims, shape, strict=False):
+                if dim.op == "symbol":
+                    symbols[dim.attr.name] = size
+        return Scalars(symbols)

@@ -1,0 +1,168 @@
+"""One pass that finds every fault of a document, a kernel file or a whole workspace."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import PREFIX, Workspace
+from pixloom.runtime.errors import Diagnostic, DocumentError, MediaError, Place, PortError, unknown
+from pixloom.runtime.ir.tensors import TensorType
+from pixloom.runtime.media import inlets, outlets
+from pixloom.runtime.model.settings import flatten_with
+from pixloom.runtime.model.single import kernel_graph
+from pixloom.runtime.model.trace import check_input, declared_type, trace
+from pixloom.runtime.model.typed import Model
+
+
+@dataclass
+class Analysis:
+    """A graph or a program, typed for the files that it names."""
+
+    model: Model
+    shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The NumPy shape of each tensor whose size is known."""
+
+    @property
+    def faults(self) -> list[Diagnostic]:
+        return self.model.faults
+
+
+def inlet_of(entry: schema.Input | schema.Inlet) -> schema.Inlet:
+    """How to read an inlet's file, or the sample of a graph's input."""
+    if isinstance(entry, schema.Inlet):
+        return entry
+    colour = {1: "gray", 3: "rgb", 4: "rgba"}.get(entry.channels or 0)
+    depth = {"u8": "8", "u16": "16"}.get(entry.dtype or "")
+    read_as: Any = colour and depth and colour + depth
+    return schema.Inlet(path=entry.sample, read_as=read_as)
+
+
+def analyse(
+    document: Document,
+    workspace: Workspace,
+    settings: Mapping[str, Any] | None = None,
+    files: Mapping[str, Path] | None = None,
+) -> Analysis:
+    """Check a graph or a program. `files` stand in for the paths of inlets and samples."""
+    flat = flatten_with(document, workspace, settings or {})
+    types: dict[str, TensorType] = {}
+    shapes: dict[str, tuple[int, ...]] = {}
+    for name, entry in () if document.is_newer else document.sources.items():
+        inlet, kind = inlet_of(entry), None
+        path = (files or {}).get(name) or (inlet.path and document.locate(inlet.path))
+        try:
+            if path:
+                kind, shape = inlets.probe(path, inlet)
+                if isinstance(entry, schema.Input):
+                    check_input(name, entry, kind)
+                shapes[name] = shape
+            elif isinstance(entry, schema.Inlet):
+                raise MediaError("the inlet has no file; give it a path")
+        except (MediaError, PortError) as error:
+            prefix = "its sample doesn't fit: the input " if isinstance(error, PortError) else ""
+            flat.faults.append(Diagnostic(Place(document.path, name, (name,)), f"{prefix}{error}"))
+        kind = declared_type(entry, kind) if isinstance(entry, schema.Input) else kind
+        if kind := kind or inlets.stated_type(inlet):
+            types[name] = kind
+    analysis = Analysis(trace(flat, types))
+    _check_sizes(analysis, shapes)
+    for name, outlet in document.section("outlets").items():
+        tensor = analysis.model.tensors.get(flat.outputs.get(name, ""))
+        if message := outlets.fault(outlet.type, tensor and tensor.type):
+            analysis.faults.append(Diagnostic(Place(document.path, name, (name,)), message))
+    return analysis
+
+
+def _check_sizes(analysis: Analysis, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    """Run the checks whose sizes are known. The nodes after a failed one are passed over."""
+    model = analysis.model
+    scalars = model.scalars(shapes)
+    spoiled: set[str] = set()
+    for name, record in model.traces.items():
+        node = model.flat.nodes[name]
+        sound = spoiled.isdisjoint(node.inputs.values())
+        for check in record.checks if sound else ():
+            with contextlib.suppress(KeyError):
+                if message := scalars.failure(check):
+                    analysis.faults.append(Diagnostic(node.place, message, check.port))
+                    sound = False
+                    break
+        if not sound:
+            spoiled.update(node.outputs.values())
+    for name in spoiled:
+        del model.tensors[name]
+    for name, tensor in model.tensors.items():
+        with contextlib.suppress(KeyError):
+            analysis.shapes[name] = tensor.type.shape(scalars.all(tensor.dims))
+
+
+def validate_document(document: Document, workspace: Workspace) -> list[Diagnostic]:
+    if not isinstance(body := document.body, schema.Application):
+        return analyse(document, workspace).faults
+    faults = list(document.faults)
+    if document.is_newer:
+        return faults
+    if not body.programs:
+        faults.append(Diagnostic(Place(document.path), "an application needs a program"))
+    ports: dict[str, TensorType | None] = {}
+    for name in dict.fromkeys(body.programs):
+        try:
+            program = workspace.find(name, "program", Place(document.path, name))
+        except DocumentError as error:
+            faults += error.diagnostics
+            continue
+        model = analyse(program, workspace).model
+        faults += model.faults
+        for port in (*program.sources, *program.sinks):
+            tensor = model.tensors.get(model.flat.outputs.get(port, port))
+            ports[f"{name}.{port}"] = tensor and tensor.type
+    for pane in body.display.panes if body.display else ():
+        place = Place(document.path, pane.show)
+        if pane.show not in ports:
+            faults.append(Diagnostic(place, unknown("inlet or outlet", pane.show, ports)))
+        elif (kind := ports[pane.show]) and (not kind.is_image or kind.channels > 4):
+            faults.append(Diagnostic(place, f"a pane shows an image, and this is a {kind}"))
+    return list(dict.fromkeys(faults))
+
+
+def validate_kernels(file: Path, workspace: Workspace) -> list[Diagnostic]:
+    """Import a kernel file, and trace each of its kernels on typical arguments."""
+    if failure := workspace.own.failures.get(file.stem):
+        return [Diagnostic(Place(file), failure.message, file=failure.file, line=failure.line)]
+    faults = []
+    for name, kernel in workspace.own.kernels.items():
+        if Path(kernel.file) == file:
+            found = analyse(kernel_graph(workspace, PREFIX + name), workspace).faults
+            faults += [
+                Diagnostic(Place(file, name), f.message, f.port, file=f.file, line=f.line)
+                for f in found
+                if f.line is not None  # the others are about the arguments that we made up
+            ]
+    return faults
+
+
+def validate(path: Path) -> list[Diagnostic]:
+    """Every fault of a document, a kernel file, or all that a workspace folder holds."""
+    path = path.absolute()
+    is_kernel = path.suffix == ".py"
+    workspace = Workspace(path if path.is_dir() else path.parents[is_kernel])
+    paths = [*workspace.kernel_files, *workspace.paths()] if path.is_dir() else [path]
+    faults: list[Diagnostic] = []
+    if not paths or (is_kernel and path not in workspace.kernel_files):
+        message = "there is no document here, and no kernel file in a `kernels` folder"
+        return [Diagnostic(Place(path), message)]
+    for each in paths:
+        try:
+            if each.suffix == ".py":
+                faults += validate_kernels(each, workspace)
+            else:
+                faults += validate_document(workspace.open(each), workspace)
+        except DocumentError as error:
+            faults += error.diagnostics
+    return list(dict.fromkeys(faults))

@@ -1,0 +1,126 @@
+"""Random kernels in random graphs give the same bits on both back ends."""
+
+import os
+import random
+
+import numpy as np
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import pixloom as px
+from pixloom.runtime.ir.dtypes import BY_NAME
+from tests.support import assert_same, noise, write, write_kernels
+
+TYPES = ["u8", "u8", "u8", "s8", "u16", "s16", "u32", "s32", "s64", "f32", "f32", "f64"]
+SIZES = [(1, 1), (1, 131), (67, 1), (2, 3), (23, 37), (9, 64), (150, 201)]
+BORDERS = ["", "", "", ", mirror=True", ", outside=0", ", outside=300"]
+
+FORMS = [
+    "({} + {})", "({} - {})", "({} * {})", "({} // {})", "({} % {})", "({} / {})", "abs({} - {})",
+    "px.min({}, {})", "px.max({}, {})", "px.max({} - {}, 0)", "(-{})", "abs({})",
+    "px.select({} > {}, {}, {})", "px.select(({} <= {}) | ~({} != {}), {}, 7)",
+    "px.select(gain > 2, {} * 3 + {}, {})", "px.select(y % 2 == 0, {} + {} * 2, {})",
+    "({}.astype(px.s32) >> {}.astype(px.u8))", "({}.astype(px.s16) << 3)",
+    "({}.astype(px.u32) & {}.astype(px.s16))", "({}.astype(px.s8) ^ {}.astype(px.u16))",
+    "({}.astype(px.u8) | {}.astype(px.u8))", "({}.astype(px.u16) // ({}.astype(px.u8) + 1))",
+    "px.sqrt({})", "px.floor({} * 0.3)", "px.round({} * 0.5)", "({} * share)", "({} // 7)",
+    "px.stack(reversed(list({})))", "({}[0] + a)", "({} + px.amax({}))", "({} - px.sum({}) / 64)",
+    "({} + px.histogram({}.astype(px.s16), 40)[y])",
+    "px.arange(50).astype(px.f32)[{}.astype(px.s16)]",
+    "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
+    "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
+]  # fmt: skip
+
+
+def expression(draw, depth):
+    if depth == 0 or draw.random() < 0.1:
+        return draw.choice(["a", "a", "a", "b", "b", "(a * gain)", "(x + b)", "(y - a)"])
+    kind, inner = draw.random(), expression(draw, depth - 1)
+    dx, dy, border = draw.randint(-3, 3), draw.randint(-3, 3), draw.choice(BORDERS)
+    if kind < 0.3:
+        return f"({inner} + 0 * a).at({dx}, {dy}{border})"
+    if kind < 0.36:
+        return f"({inner} + 0 * a).padded(2, 1, 3, 2{border}).at({dx}, {dy}).padded(-1, -2, -4, -1)"
+    if kind < 0.44:
+        nx, ny = draw.randint(1, 3), draw.randint(1, 3)
+        small = f"({inner} + 0 * a).every({nx}, {ny}, ceil=True)"
+        cells = f"[[s.at(i, j + {dy}{border}) for i in range({nx})] for j in range({ny})]"
+        return f"(lambda s: px.tile({cells}, like=a))({small})"
+    if kind < 0.52:
+        return f"{inner}.astype(px.{draw.choice(TYPES)})"
+    form = draw.choice(FORMS)
+    return form.format(inner, *(expression(draw, depth - 1) for _ in range(form.count("{}") - 1)))
+
+
+def kernel_source(draw, name):
+    ending = draw.choice(
+        ["r", "r", "r", "r.every(2, 1)", "r.every(2, 3)", "px.tile([[r, a], [b, r]])"]
+    )
+    return (
+        ending == "r",
+        f"""
+@px.kernel
+def {name}(
+    a: px.Image[Any], b: px.Image[Any],
+    gain: Annotated[int, px.Range(-4, 9)] = 3, share: float = 0.7
+) -> px.Image[px.{draw.choice(TYPES)}]:
+    x, y = px.coords(a)
+    a, b = (v.astype(px.s32) if v.dtype is px.s64 else v for v in (a, b))
+    r = {expression(draw, draw.randint(1, 3))} + 0 * a
+    return {ending}
+""",
+    )
+
+
+def random_graph(draw, folder):
+    """Branches that rejoin, two inputs, several outputs, and rate changes on the way."""
+    sources, nodes, by_size = [], {}, [["p", "q"]]
+    for index in range(draw.randint(1, 5)):
+        same_size, source = kernel_source(draw, f"k{index}")
+        sources.append(source)
+        peers = draw.choice(by_size)
+        nodes[f"n{index}"] = {
+            "kernel": f"workspace:k{index}",
+            "params": {"gain": draw.randint(-4, 9)},
+            "in": {"a": peers[-1], "b": draw.choice(peers)},
+        }
+        if same_size:
+            peers.append(f"n{index}.dst")
+        else:
+            by_size.append([f"n{index}.dst"])
+    write_kernels(folder, "".join(sources))
+    chosen = {*draw.sample(list(nodes), min(len(nodes), 2)), f"n{len(nodes) - 1}"}
+    outputs = {f"out_{name}": {"from": f"{name}.dst"} for name in sorted(chosen)}
+    return write(folder, "g.graph.json", inputs={"p": {}, "q": {}}, nodes=nodes, outputs=outputs)
+
+
+def extreme_pixels(shape, dtype, seed):
+    pixels = noise(shape, dtype, seed)
+    if dtype.kind != "f":
+        return pixels
+    special = np.array([np.nan, np.inf, -np.inf, -0.0, 0.5, 2.5, 1e-42, 3e38, -(2.0**31)], dtype)
+    choice = np.random.default_rng(seed).integers(0, 60, shape)
+    return np.where(choice < len(special), special.take(choice, mode="clip"), pixels * 600 - 300)
+
+
+@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "30")))
+@given(seed=st.integers(0, 2**32))
+def test_native_equals_reference(tmp_path_factory, seed):
+    draw = random.Random(seed)
+    path = random_graph(draw, tmp_path_factory.mktemp("random"))
+    dtypes = [BY_NAME[draw.choice(TYPES)].numpy for _ in "pq"]
+    channels = draw.choice([(), (), (2,), (3,)])
+    reference = px.load(path, backend="reference")
+    natives = [px.load(path, threads=threads) for threads in (1, draw.randint(2, 4))]
+    for size in SIZES:
+        inputs = {
+            n: extreme_pixels(size + channels, d, seed + ord(n))
+            for n, d in zip("pq", dtypes, strict=True)
+        }
+        try:
+            expected = reference.run(inputs)
+        except px.DocumentError as error:
+            assume("past 64 bits" not in str(error))
+            raise
+        for native in natives:
+            assert_same(native.run(inputs), expected)
