@@ -1,0 +1,36 @@
+"""`pixloom [WORKSPACE | FILE]`: the editor, or with no display a headless run of the example."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pixloom.app.cli.run import run
+from pixloom.app.example import FIRST_DOCUMENT, example_workspace
+from pixloom.runtime.errors import PixloomError
+
+
+def _has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform != "linux" or any(map(os.environ.get, names))
+
+
+def edit(
+    path: Annotated[
+        Path | None, typer.Argument(exists=True, help="A workspace folder, or a file in one.")
+    ] = None,
+) -> None:
+    """Open the editor. The word `edit` can be left out."""
+    if _has_display():
+        from pixloom.app.launch import launch  # Qt loads only here
+
+        raise typer.Exit(launch(path))
+    if path is not None:
+        raise PixloomError("the editor needs a display; to run a document, use `pixloom run`")
+    folder = example_workspace()
+    print("There is no display, so the example runs headless. Its result:", flush=True)
+    run(folder / FIRST_DOCUMENT, folder / "out", overwrite=True)

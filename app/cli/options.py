@@ -1,0 +1,35 @@
+"""The arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.language.parameters import Typed
+
+File = Annotated[Path, typer.Argument(help="A document.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A variable, or the path of a parameter."),
+]
+
+
+def pairs(items: list[str] | None, option: str) -> dict[str, Typed]:
+    found = {}
+    for item in items or ():
+        name, equals, value = item.partition("=")
+        if not equals or not name:
+            raise typer.BadParameter(f"{item!r} isn't NAME=VALUE", param_hint=option)
+        found[name] = Typed(value)
+    return found
+
+
+def open_document(file: Path) -> tuple[Document, Workspace]:
+    workspace = Workspace(file.absolute().parent)
+    return workspace.open(file), workspace

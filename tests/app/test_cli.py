@@ -1,0 +1,48 @@
+"""The real command on the shared workspace."""
+
+import json
+import os
+
+import cv2
+import numpy as np
+
+from tests.support import opencv_edges, photo, pixloom, write
+
+
+def read(path):
+    return cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+
+
+def test_the_shared_workspace_runs_unchanged(shared, tmp_path):
+    workspace = shared / "workspace"
+    assert pixloom("validate", workspace).returncode == 0
+    assert pixloom("run", workspace / "upsample.program.json", "--out", tmp_path).returncode == 0
+    doubled = photo("in_grey_256x256.png").repeat(2, 0).repeat(2, 1)
+    np.testing.assert_array_equal(read(tmp_path / "image_out.png"), doubled, strict=True)
+    done = pixloom("run", workspace / "edges.program.json", "--out", tmp_path, "--set", "level=60")
+    assert done.returncode == 0
+    np.testing.assert_array_equal(read(tmp_path / "edges.png"), opencv_edges(photo(), 60))
+
+
+def test_exit_statuses(example, tmp_path):
+    faulty = pixloom(
+        "validate", write(tmp_path, "g.graph.json", nodes={"n": {"kernel": "x"}}), "--json"
+    )
+    assert (faulty.returncode, json.loads(faulty.stdout)[0]["node"]) == (1, "n")
+    program = example / "edges.program.json"
+    assert pixloom("run", program).returncode == 2
+    assert pixloom("run", program, "--out", tmp_path, "--set", "levle=3").returncode == 2
+
+
+def test_kernels_are_listed():
+    listed = json.loads(pixloom("kernels", "--json").stdout)
+    assert {"name": "sobel", "kind": "pixel"} in [
+        {k: e[k] for k in ("name", "kind")} for e in listed
+    ]
+
+
+def test_with_no_display_the_example_runs():
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    done = pixloom(env={key: value for key, value in os.environ.items() if key not in hidden})
+    (result,) = [word for word in done.stdout.split() if word.endswith("edges.png")]
+    np.testing.assert_array_equal(read(result), opencv_edges(photo()))
