@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,10 @@ class OpenDocument(QObject):
         super().__init__(parent)
         self.document, self.history = document, QUndoStack(self)
 
-    def edit(self, label: str, edited: Document) -> None:
+    def edit(self, label: str, edited: Document, merge: object = None) -> None:
+        """Edits in a row with an equal `merge` key are one step: use a new key for each drag."""
         if edited != self.document:
-            self.history.push(_Step(label, self, edited))
+            self.history.push(_Step(label, self, edited, merge))
 
     def show(self, document: Document) -> None:
         self.document = document
@@ -37,9 +39,19 @@ class OpenDocument(QObject):
 
 
 class _Step(QUndoCommand):
-    def __init__(self, label: str, target: OpenDocument, after: Document) -> None:
+    def __init__(self, label: str, target: OpenDocument, after: Document, merge: object) -> None:
         super().__init__(label)
-        self.target, self.before, self.after = target, target.document, after
+        self.target, self.before, self.after, self.merge = target, target.document, after, merge
+
+    def id(self) -> int:
+        return -1 if self.merge is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Step) or other.merge != self.merge:
+            return False
+        self.after = other.after
+        self.setObsolete(self.after == self.before)
+        return True
 
     def redo(self) -> None:
         self.target.show(self.after)
@@ -78,10 +90,11 @@ class Project(QObject):
             self.opened[path].changed.connect(self.changed)
         return self.opened[path]
 
-    def create(self, name: str, kind: str) -> Path:
+    def create(self, name: str, kind: str, tree: Mapping[str, Any] | None = None) -> Path:
+        """Save a new document. Raises EditError for a name that is taken or can't be used."""
         path = self.snapshot().path(name, kind)
         if fault := name_fault(name) or (path.exists() and f"{path.name} exists already"):
             raise EditError(fault)
-        storage.save(Document.new(path))
+        storage.save(Document(path, tree) if tree else Document.new(path))
         self.changed.emit()
         return path
