@@ -15,12 +15,15 @@ from pixloom.runtime.errors import CompileError
 EXPORT = "PX_EXPORT"
 LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 
+# clang's special case for interleaved channels predates byte permutes, and is slower than they are.
+X86_FLAGS = ("-mprefer-vector-width=512", "-mllvm", "-lower-interleaved-accesses=false")
+
 _VISIBLE = "__declspec(dllexport)" if sys.platform == "win32" else ""
 LIBRARY_FLAGS = (
     "-O3", "-g0", "-std=c11", "-shared", "-ffreestanding", "-fno-math-errno", "-ffp-contract=off",
     "-fno-stack-protector", "-fno-slp-vectorize", "-mcpu=native", f"-D{EXPORT}={_VISIBLE}",
     *(["-nostdlib"] if sys.platform == "linux" else []),
-    *(["-mprefer-vector-width=512"] if platform.machine() in ("x86_64", "AMD64") else []),
+    *(X86_FLAGS if platform.machine() in ("x86_64", "AMD64") else []),
 )  # fmt: skip
 
 
