@@ -13,10 +13,12 @@
 #pragma STDC FP_CONTRACT OFF
 #define PX_VECTORISE _Pragma("clang loop interleave_count(1) unroll(disable)")
 #define PX_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
+#define PX_UNROLLED _Pragma("clang loop vectorize(disable) unroll_count(4)")
 #else
 #pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
 #define PX_VECTORISE _Pragma("GCC ivdep")
 #define PX_SCALAR
+#define PX_UNROLLED _Pragma("GCC unroll 4")
 #endif
 #ifdef __FAST_MATH__
 #error "-ffast-math changes results; build Pixloom's sources without it"
@@ -91,6 +93,65 @@ PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
             }                                                                                    \
         }                                                                                        \
     }
+
+/* As PX_BLOCKS, for a block that goes through several loops, with arrays between them. */
+#define PX_PASSES(count, ...)                                                                    \
+    if ((count) < 64) {                                                                          \
+        enum { px_block = 1 };                                                                   \
+        PX_SCALAR for (ptrdiff_t px_first = 0; px_first < (count); px_first++) __VA_ARGS__       \
+    } else {                                                                                     \
+        enum { px_block = 64 };                                                                  \
+        PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next += 64) {                \
+            const ptrdiff_t px_first = PX_MIN(px_next, (count) - 64);                            \
+            __VA_ARGS__                                                                          \
+        }                                                                                        \
+    }
+#define PX_BLOCK(type, name) _Alignas(64) type name[64]
+#define PX_IN_BLOCK(how, i, x, ...)                                                              \
+    how for (ptrdiff_t i = 0; i < px_block; i++) {                                               \
+        const ptrdiff_t x PX_MAY_BE_UNUSED = px_first + i;                                       \
+        __VA_ARGS__                                                                              \
+    }
+#define PX_LANES(...) PX_IN_BLOCK(PX_VECTORISE, __VA_ARGS__)
+#define PX_GATHER(...) PX_IN_BLOCK(PX_UNROLLED, __VA_ARGS__)
+
+/* found[i] = table[page[i] * 128 / size + within[i]], for a table of `vectors` times 64 bytes. */
+#define PX_LOOK_UP_EACH(size, found, table, within, page)                                        \
+    PX_GATHER(i, x, found[i] = (table)[page[i] * (128 / (size)) + within[i]];)
+#if defined(__AVX512VBMI__)
+/* A permute replaces the indices in the lanes of its page, and leaves the others for later. */
+#define PX_PERMUTE(size, lane_type, suffix)                                                      \
+    PX_INLINE void px_permute_##size(void *found, const void *table, const void *within,         \
+                                     const void *page, int vectors)                              \
+    {                                                                                            \
+        typedef lane_type vector __attribute__((vector_size(64), aligned(1), may_alias));        \
+        const vector *const pages = page, *const parts = table;                                  \
+        vector lanes[size];                                                                      \
+        for (int v = 0; v < (size); v++) lanes[v] = ((const vector *)within)[v];                 \
+        _Pragma("GCC unroll 4") for (int at = 0; at < vectors; at += 2) {                        \
+            const vector number = (vector){0} + (lane_type)(at / 2);                             \
+            _Pragma("GCC unroll 4") for (int v = 0; v < (size); v++)                             \
+                __asm__("vpcmpeq" suffix " %[page], %[number], %%k1\n\t"                         \
+                        "vpermi2" suffix " %[high], %[low], %[lanes]%{%%k1%}"                    \
+                        : [lanes] "+v"(lanes[v])                                                 \
+                        : [page] "v"(pages[v]), [number] "v"(number), [low] "v"(parts[at]),      \
+                          [high] "v"(parts[at + 1 < vectors ? at + 1 : at])                      \
+                        : "k1");                                                                 \
+        }                                                                                        \
+        for (int v = 0; v < (size); v++) ((vector *)found)[v] = lanes[v];                        \
+    }
+PX_PERMUTE(1, uint8_t, "b")
+PX_PERMUTE(2, uint16_t, "w")
+PX_PERMUTE(4, uint32_t, "d")
+#define PX_LOOK_UP(size, found, table, within, page, vectors)                                    \
+    if (px_block == 64)                                                                          \
+        px_permute_##size(found, table, within, page, vectors);                                  \
+    else                                                                                         \
+        PX_LOOK_UP_EACH(size, found, table, within, page)
+#else
+#define PX_LOOK_UP(size, found, table, within, page, vectors)                                    \
+    PX_LOOK_UP_EACH(size, found, table, within, page)
+#endif
 
 #define PX_CLEAR(row, count)                                                                     \
     for (ptrdiff_t px_i = 0; px_i < (ptrdiff_t)(count); px_i++) (row)[px_i] = 0

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer, Text, element_index
-from pixloom.runtime.compiler.plan import ALIGNMENT, Reduction, Store, Variant
+from pixloom.runtime.compiler.gathers import is_fixed
+from pixloom.runtime.compiler.plan import ALIGNMENT, Pass, Reduction, Store, Variant
 from pixloom.runtime.ir.dtypes import boolean, narrowest, s64
-from pixloom.runtime.ir.expr import Expr, X, walk
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.semantics import REDUCTION_LANES
-
-
-def _is_fixed(expr: Expr) -> bool:
-    return not expr.varies & X
 
 
 def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | Store]]:
     """A variant's function, and what to pass it."""
-    nodes = walk([write.value for write in variant.writes], _is_fixed)
+    parts = [part for step in variant.passes for lookup in step.lookups for part in lookup[1:3]]
+    nodes = walk([*(write.value for write in variant.writes), *parts], is_fixed)
     targets = list(dict.fromkeys(write.row for write in variant.writes))
-    fixed = [e for e in nodes if _is_fixed(e) and e.op != "const"]
-    stores = dict.fromkeys(e.attr.store for e in nodes if e.op == "row" and not _is_fixed(e))
+    fixed = [e for e in nodes if is_fixed(e) and e.op != "const"]
+    stores = dict.fromkeys(e.attr.store for e in nodes if e.op == "row" and not is_fixed(e))
     names = c.Names()
     printer = Printer(lambda store: names(store, store.name, "rows"))
     parameters = []
@@ -29,42 +29,89 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
     for expr in fixed:
         if expr.op == "row":
             store, dy = expr.attr
-            label = names(
-                expr, store.name, f"{'up' if dy < 0 else 'down'}{abs(dy)}" if dy else "in"
-            )
+            side = f"{'up' if dy < 0 else 'down'}{abs(dy)}" if dy else "in"
+            label = names(expr, store.name, side)
             parameters.append(f"const {c.element_type(expr.dtype)} *restrict {label}")
         else:
-            label = names(
-                expr, expr.attr.name if expr.op in ("symbol", "index") else "fixed", "value"
-            )
+            named = expr.op in ("symbol", "index")
+            label = names(expr, expr.attr.name if named else "fixed", "value")
             parameters.append(f"{c.value_type(expr.dtype)} {label}")
         printer.name(expr, label)
     parameters += [f"px_rows {printer.store_name(store)}" for store in stores]
     for expr in nodes:
-        if expr.op == "index" and not _is_fixed(expr):
+        if expr.op == "index" and not is_fixed(expr):
             printer.name(expr, "x", s64)
-    values = printer(*(write.value for write in variant.writes))
-    for write, value in zip(variant.writes, values, strict=True):
-        index = element_index(Text("x", s64), write.step, write.offset)
-        if not value.isidentifier() and not write.row.dtype.is_float:
-            value = f"({c.element_type(write.row.dtype)})({value})"
-        printer.lines.append(f"{printer.known[write.row].code}[{index}] = {value};")
-    body = c.braced(_loop_head(variant, nodes), printer.lines, "});")
+    steps = [line for step in variant.passes for line in _pass(step, printer, names)]
+    if steps:
+        steps += c.braced("PX_LANES(i, x,", _writes(variant, printer.inner()), "});")
+        body = c.braced("PX_PASSES(count,", steps, "});")
+    else:
+        body = c.braced(_loop_head(variant, nodes), _writes(variant, printer), "});")
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
     return lines, [*targets, *fixed, *stores, variant.length]
 
 
+def _writes(variant: Variant, printer: Printer) -> list[str]:
+    values = printer(*(write.value for write in variant.writes))
+    for write, value in zip(variant.writes, values, strict=True):
+        index = element_index(Text("x", s64), write.step, write.offset)
+        plain = value.isidentifier() or write.row.dtype.is_float
+        stored = value if plain else f"({c.element_type(write.row.dtype)})({value})"
+        printer.lines.append(f"{printer.known[write.row].code}[{index}] = {stored};")
+    return printer.lines
+
+
+def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
+    """The loops of a pass. The printer then knows what it kept and loaded as `NAME[i]`."""
+    lines: list[str] = []
+
+    def array(key: object, stem: str, kind: str) -> str:
+        name = names((step, key), stem, "block")
+        lines.append(f"PX_BLOCK({kind}, {name});")
+        return name
+
+    def fill(macro: str, arrays: list[tuple[str, str, Expr]]) -> None:
+        inner = printer.inner()
+        values = zip(arrays, inner(*(expr for _, _, expr in arrays)), strict=True)
+        stores = [f"{name}[i] = ({kind})({value});" for (name, kind, _), value in values]
+        lines.extend(c.braced(f"{macro}(i, x,", [*inner.lines, *stores], "});") if arrays else [])
+
+    def arrays_of(exprs: Iterable[Expr], stem: str) -> list[tuple[str, str, Expr]]:
+        kinds = {expr: c.element_type(expr.dtype) for expr in exprs}
+        return [(array(expr, stem, kind), kind, expr) for expr, kind in kinds.items()]
+
+    kept, places, calls = arrays_of(step.kept, "kept"), [], []
+    loaded = arrays_of(step.gathers, "loaded")
+    for load, within, page, vectors in step.lookups:
+        table = load.args[0]
+        kind = f"uint{8 * table.dtype.size}_t"
+        pair = [array((load, stem), stem, kind) for stem in ("within", "page")]
+        places += [(pair[0], kind, within), (pair[1], kind, page)]
+        found = array(load, "found", c.element_type(table.dtype))
+        arguments = ", ".join([found, printer.known[table].code, *pair, str(vectors)])
+        calls.append((f"PX_LOOK_UP({table.dtype.size}, {arguments});", found, load))
+    fill("PX_LANES", kept + places)
+    for name, _, expr in kept:
+        printer.name(expr, f"{name}[i]")
+    for call, found, load in calls:
+        lines.append(call)
+        printer.name(load, f"{found}[i]", load.args[0].dtype)
+    fill("PX_GATHER", loaded)
+    for name, _, expr in loaded:
+        printer.name(expr, f"{name}[i]")
+    return lines
+
+
 def _loop_head(variant: Variant, nodes: list[Expr]) -> str:
     """Whole blocks, unless a load skips elements: a vector of those reads past its last one."""
-    loads = [e for e in nodes if e.op == "load" and not _is_fixed(e)]
+    loads = [e for e in nodes if e.op == "load" and not is_fixed(e)]
     offsets: dict[tuple[Expr, int], set[int]] = {}
     for load in loads:
-        if load.args[1].op == "index":
-            offsets.setdefault((load.args[0], load.attr.step), set()).add(load.attr.offset)
+        offsets.setdefault((load.args[0], load.attr.step), set()).add(load.attr.offset)
     if any((max(seen) - min(seen) + 1) % step for (_, step), seen in offsets.items()):
         return "PX_EACH(x, count,"
-    widest = max(row.dtype.size for row in [variant.writes[0].row, *(e.args[0] for e in loads)])
-    return f"PX_BLOCKS(x, count, {ALIGNMENT // widest},"
+    rows = [*(write.row for write in variant.writes), *(load.args[0] for load in loads)]
+    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)},"
 
 
 def reduction_function(name: str, reduction: Reduction) -> tuple[list[str], list[Expr | Store]]:

@@ -102,12 +102,31 @@ class Write(NamedTuple):
     value: Expr
 
 
+class Lookup(NamedTuple):
+    """A load from a table of a few vectors: at `within` in the pair of them numbered `page`."""
+
+    load: Expr
+    within: Expr
+    page: Expr
+    vectors: int
+
+
+class Pass(NamedTuple):
+    """For one block of a row: compute and keep some values, and then load from where they point."""
+
+    kept: tuple[Expr, ...]
+    lookups: tuple[Lookup, ...]
+    gathers: tuple[Expr, ...]
+
+
 class Variant(NamedTuple):
     """A loop of `length` steps along a row. A stage runs the first whose condition holds."""
 
     condition: Expr
     length: Expr
     writes: tuple[Write, ...]
+    passes: tuple[Pass, ...] = ()
+    """What comes before the loop that writes."""
 
 
 class Reduction(NamedTuple):

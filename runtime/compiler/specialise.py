@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 
+from pixloom.runtime.compiler.gathers import is_fixed, split_at_gathers
 from pixloom.runtime.compiler.plan import Variant, Write
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import const, make, rewrite
 from pixloom.runtime.ir.dtypes import boolean
-from pixloom.runtime.ir.expr import Expr, X, walk
+from pixloom.runtime.ir.expr import Expr, walk
 
 _MOST_SPLITS = 2
 """Each split doubles the code of a stage."""
 _WORTH_SPLITTING = 3
-
-
-def _is_fixed(expr: Expr) -> bool:
-    return not expr.varies & X
 
 
 def specialise(variants: list[Variant], x: Expr) -> tuple[Variant, ...]:
@@ -25,23 +22,23 @@ def specialise(variants: list[Variant], x: Expr) -> tuple[Variant, ...]:
         variants = [part for variant in variants for part in _split(variant)]
     if len({variant[1:] for variant in variants}) == 1:
         variants = variants[:1]
-    return tuple(_flattened(_rewritten(variant, _narrowed), x) for variant in variants)
+    return tuple(split_at_gathers(_flattened(_rewritten(v, _narrowed), x)) for v in variants)
 
 
 def _rewritten(variant: Variant, rule: Callable[..., Expr]) -> Variant:
-    new = rewrite([write.value for write in variant.writes], rule, _is_fixed)
+    new = rewrite([write.value for write in variant.writes], rule, is_fixed)
     return variant._replace(writes=tuple(w._replace(value=new[w.value]) for w in variant.writes))
 
 
 def _size(variant: Variant) -> int:
-    return sum(not _is_fixed(e) for e in walk([w.value for w in variant.writes], _is_fixed))
+    return sum(not is_fixed(e) for e in walk([w.value for w in variant.writes], is_fixed))
 
 
 def _split(variant: Variant) -> list[Variant]:
     """Make two loops of one that chooses the same way at every pixel, if that saves work."""
-    nodes = walk([write.value for write in variant.writes], _is_fixed)
+    nodes = walk([write.value for write in variant.writes], is_fixed)
     choices = Counter(
-        e.args[0] for e in nodes if e.op == "select" and not _is_fixed(e) and _is_fixed(e.args[0])
+        e.args[0] for e in nodes if e.op == "select" and not is_fixed(e) and is_fixed(e.args[0])
     )
     best, most = [variant], _WORTH_SPLITTING - 1
     for condition, _ in choices.most_common(4):
@@ -75,8 +72,8 @@ def _flattened(variant: Variant, x: Expr) -> Variant:
                 expr.attr._replace(step=1, offset=expr.attr.offset - channel),
             )
 
-        values.add(value := rewrite([write.value], shifted, _is_fixed)[write.value])
-        if len(values) > 1 or x in walk([value], _is_fixed):
+        values.add(value := rewrite([write.value], shifted, is_fixed)[write.value])
+        if len(values) > 1 or x in walk([value], is_fixed):
             return variant
     return Variant(
         variant.condition, ar.mul(variant.length, n), (Write(variant.writes[0].row, 1, 0, value),)
@@ -86,7 +83,7 @@ def _flattened(variant: Variant, x: Expr) -> Variant:
 def _narrowed(expr: Expr) -> Expr:
     """An equal form whose steps all fit the lanes of its operands."""
     inner = expr.args[0] if expr.args else expr
-    if inner.op != "sub" or inner.dtype.is_float or _is_fixed(expr):
+    if inner.op != "sub" or inner.dtype.is_float or is_fixed(expr):
         return expr
     a, b = inner.args
     if inner.dtype.size <= max(a.dtype.size, b.dtype.size):

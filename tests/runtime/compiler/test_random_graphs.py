@@ -27,6 +27,7 @@ FORMS = [
     "px.stack(reversed(list({})))", "({}[0] + a)", "({} + px.amax({}))", "({} - px.sum({}) / 64)",
     "({} + px.histogram({}.astype(px.s16), 40)[y])",
     "px.arange(50).astype(px.f32)[{}.astype(px.s16)]",
+    "(px.arange(4096) * 7 % 251)[{}.astype(px.s16)]", "px.constant(range(300, 428))[{}.astype(px.u8)]",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip

@@ -1,0 +1,89 @@
+"""Splits a loop at its loads from computed places, so that the arithmetic around them vectorises.
+
+A block of the row then goes through several short loops, which hand values on in small arrays.
+"""
+
+from __future__ import annotations
+
+from pixloom.runtime.compiler.plan import ALIGNMENT, Buffer, Lookup, Pass, Variant
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.expr import Expr, X, walk
+
+_PAGE = 2 * ALIGNMENT
+"""The bytes of a table that one permute instruction chooses from."""
+_MOST_PERMUTES = 32
+"""For a block of 64 elements. Past that, loading them one by one is as fast."""
+
+
+def is_fixed(expr: Expr) -> bool:
+    """Whether it is the same all along a row."""
+    return not expr.varies & X
+
+
+def is_gather(expr: Expr) -> bool:
+    if expr.op != "load" or is_fixed(expr):
+        return False
+    row, index = expr.args
+    while index.op in ("add", "sub") and sum(not is_fixed(arg) for arg in index.args) == 1:
+        index = next(arg for arg in index.args if not is_fixed(arg))
+    return not is_fixed(row) or index.op != "index"
+
+
+def _lookup(load: Expr) -> Lookup | None:
+    """The load as permutes of a small table, if all the vectors that hold the table can be read."""
+    row, index = load.args
+    store, size = row.attr.store, row.dtype.size
+    if not is_fixed(row) or not isinstance(store, Buffer) or store.grid.width.op != "const":
+        return None
+    element = ar.add(ar.mul(index, load.attr.step), load.attr.offset)
+    vectors = -((min(element.hi + 1, store.grid.width.value * store.channels) * size) // -ALIGNMENT)
+    readable = store.grid.width.value * store.channels * size
+    if store.role == "work":
+        readable = store.stride.value
+    if size > 4 or vectors * ALIGNMENT > readable or -(vectors // -2) * size > _MOST_PERMUTES:
+        return None
+    each = _PAGE // size
+    return Lookup(
+        load, ar.binary("mod", element, each), ar.binary("floordiv", element, each), vectors
+    )
+
+
+def _places(load: Expr) -> list[Expr]:
+    row, index = load.args
+    return [place for place in (row.args[0], index) if not is_fixed(place)]
+
+
+def split_at_gathers(variant: Variant) -> Variant:
+    values = [write.value for write in variant.writes]
+    depth: dict[Expr, int] = {}
+    levels: dict[int, list[Expr]] = {}
+    for expr in walk(values, is_fixed):
+        depth[expr] = max([0, *(depth.get(arg, 0) for arg in expr.args)])
+        if is_gather(expr):
+            levels.setdefault(depth[expr], []).append(expr)
+            depth[expr] += 1
+    owner: dict[Expr, list[Expr]] = {}
+    gathered: set[Expr] = set()
+
+    def compute(roots: list[Expr], kept: list[Expr]) -> None:
+        """A loop computes these. What an earlier one has computed is kept by it."""
+        for expr in walk(roots, lambda e: is_fixed(e) or e in owner or e in gathered):
+            cheap = is_fixed(expr) or expr.op in ("load", "index")
+            if expr in owner and expr not in owner[expr]:
+                owner[expr].append(expr)
+            elif not cheap:
+                owner.setdefault(expr, kept)
+
+    drafts = []
+    for _, loads in sorted(levels.items()):
+        lookups = [lookup for load in loads if (lookup := _lookup(load))]
+        direct = [load for load in loads if all(load is not lookup.load for lookup in lookups)]
+        places = [place for load in direct for place in _places(load)]
+        kept = [
+            p for p in dict.fromkeys(places) if p.op not in ("load", "index") and p not in owner
+        ]
+        compute([*places, *(part for lookup in lookups for part in lookup[1:3])], kept)
+        gathered.update(loads)
+        drafts.append((kept, lookups, direct))
+    compute(values, [])
+    return variant._replace(passes=tuple(Pass(*map(tuple, draft)) for draft in drafts))  # type: ignore[arg-type]
