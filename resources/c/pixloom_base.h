@@ -25,6 +25,10 @@
 #endif
 
 #define PX_INLINE static inline __attribute__((always_inline, unused))
+#ifndef PX_LOCALITY
+#define PX_LOCALITY 3
+#endif
+#define PX_HELPER static __attribute__((noinline, unused))
 #define PX_ROW_FUNCTION static __attribute__((noinline)) void
 #define PX_LOOP_FUNCTION static __attribute__((noinline)) int
 #define PX_MAY_BE_UNUSED __attribute__((unused))
@@ -74,6 +78,55 @@ PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
 #define PX_ROWS(y, step, steps, rate, lead, behind, height)                                      \
     PX_SCALAR for (int32_t y = (step) * (rate) + (lead), px_left = (rate); px_left; y++, px_left--) \
         if (y >= 0 && y >= (steps).start * (rate) - (behind) && y < (int32_t)(height))
+
+/* ---- Images that outgrow the cache ---- */
+
+/* Asks for one of `parts` parts of `count` rows. */
+PX_HELPER void px_prefetch(px_rows rows, int32_t y, int32_t count, int64_t height, ptrdiff_t size,
+                           int part, int parts)
+{
+    const ptrdiff_t share = (size / 64 / parts + 1) * 64, stop = PX_MIN(share * (part + 1), size);
+    PX_SCALAR for (; count && y < height; y++, count--)
+        if (y >= 0)
+            PX_SCALAR for (ptrdiff_t at = share * part; at < stop; at += 64)
+                __builtin_prefetch((unsigned char *)px_row(rows, y) + at, 0, PX_LOCALITY);
+}
+
+#if defined(__AVX__)
+#define PX_CAN_STREAM 1
+#else
+#define PX_CAN_STREAM 0
+#endif
+#if defined(__AVX512F__)
+#define PX_STREAM(to, from) __asm__("vmovntdq %1, %0" : "=m"(to) : "v"(from))
+typedef long long px_chunk __attribute__((vector_size(64), aligned(1), may_alias));
+#elif defined(__AVX__)
+#define PX_STREAM(to, from) __asm__("vmovntdq %1, %0" : "=m"(to) : "x"(from))
+typedef long long px_chunk __attribute__((vector_size(32), aligned(1), may_alias));
+#else
+#define PX_STREAM(to, from) ((to) = (from))
+typedef long long px_chunk __attribute__((vector_size(16), aligned(1), may_alias));
+#endif
+
+/* Copies a row. Its whole cache lines go straight to memory, where the target can do that. */
+PX_HELPER void px_stream(void *target, const void *source, ptrdiff_t size)
+{
+    unsigned char *const to = target;
+    const unsigned char *const from = source;
+    const ptrdiff_t head = PX_MIN((ptrdiff_t)(-(uintptr_t)to & 63), size);
+    const ptrdiff_t tail = head + (size - head) / 64 * 64;
+    PX_SCALAR for (ptrdiff_t at = 0; at < head; at++) to[at] = from[at];
+    PX_SCALAR for (ptrdiff_t at = head; at < tail; at += sizeof(px_chunk))
+        PX_STREAM(*(px_chunk *)(to + at), *(const px_chunk *)(from + at));
+    PX_SCALAR for (ptrdiff_t at = tail; at < size; at++) to[at] = from[at];
+}
+
+PX_INLINE void px_finish_streams(void)
+{
+#if defined(__AVX__)
+    __asm__ volatile("sfence" ::: "memory");
+#endif
+}
 
 /* ---- Loops along a row ---- */
 

@@ -6,9 +6,12 @@ from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer
 from pixloom.runtime.compiler.c_rows import reduction_function, row_function
 from pixloom.runtime.compiler.lower import BAND, row_index, row_of
-from pixloom.runtime.compiler.plan import Group, Ring, Stage, Store
+from pixloom.runtime.compiler.plan import Buffer, Group, Ring, Stage, Store
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr, X, Y, walk
+
+_MOST_PREFETCH_PARTS = 8
+_STEPS_AHEAD = 2
 
 
 def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> list[str]:
@@ -24,8 +27,8 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
                 f"PX_FILL_RING({kind}, {name}, {ring.slots}, {ring.margin.value}, {value});"
             )
     for stage in group.histograms:
-        counts = ar.mul(stage.target.grid.width, stage.target.channels)
-        row, count = printer(row_of(stage.target, BAND), counts)
+        (target,) = stage.targets
+        row, count = printer(row_of(target, BAND), ar.mul(target.grid.width, target.channels))
         printer.lines.append(f"PX_CLEAR({row}, {count});")
     common, every = printer(group.common_steps, group.all_steps)
     printer.lines += [
@@ -34,11 +37,32 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
     ]
     functions: list[str] = []
     body: list[str] = []
-    for stage in group.stages:
-        body += _stage(stage, prefix, names, printer, functions)
+    for position, stage in enumerate(group.stages):
+        body += _prefetch(group, position, printer)
+        body += _stage(stage, group, prefix, names, printer, functions)
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
+    if any(stage.staging for stage in group.stages):
+        printer.lines.append(f"if ({printer(group.outgrows_cache)[0]}) px_finish_streams();")
     return functions
+
+
+def _row_bytes(store: Store) -> Expr:
+    return ar.mul(store.grid.width, store.channels * store.dtype.size)
+
+
+def _prefetch(group: Group, position: int, outer: Printer) -> list[str]:
+    """Between the stages, ask for a part of the rows of the step after next."""
+    parts, printer = min(len(group.stages), _MOST_PREFETCH_PARTS), outer.inner()
+    spacing = len(group.stages) // parts
+    if not group.feeds or position % spacing or position // spacing >= parts:
+        return []
+    for buffer, rate, lead in group.feeds:
+        height, size = printer(buffer.grid.height, _row_bytes(buffer))
+        rows = f"step * {rate} + {_STEPS_AHEAD * rate + lead}, {rate}, {height}"
+        part = f"{position // spacing}, {parts}"
+        printer.lines.append(f"px_prefetch({printer.store_name(buffer)}, {rows}, {size}, {part});")
+    return c.braced(f"if ({outer(group.outgrows_cache)[0]})", printer.lines)
 
 
 def _uniform(roots: list[Expr]) -> list[Expr]:
@@ -51,19 +75,30 @@ def _uniform(roots: list[Expr]) -> list[Expr]:
 
 
 def _describe(stage: Stage) -> str:
-    target = stage.target
-    kind = f"{target.dtype}{f' x {target.channels}' if target.channels > 1 else ''}"
-    where = f"the buffer {target.name}"
-    if isinstance(target, Ring):
-        where = f"a ring of {target.rows} row{'s' * (target.rows > 1)}"
-    return f"{', '.join(stage.nodes) or 'Copy ' + stage.name}: {kind} into {where}."
+    def result(target: Store) -> str:
+        kind = f"{target.dtype}{f' x {target.channels}' if target.channels > 1 else ''}"
+        if isinstance(target, Buffer):
+            return f"{kind} into the buffer {target.name}"
+        return f"{kind} into a ring of {target.rows} row{'s' * (target.rows > 1)}"
+
+    work = ", ".join(stage.nodes) or f"Copy {stage.name}"
+    return f"{work}: {'; '.join(map(result, stage.targets))}."
 
 
 def _stage(
-    stage: Stage, prefix: str, names: c.Names, outer: Printer, functions: list[str]
+    stage: Stage, group: Group, prefix: str, names: c.Names, outer: Printer, functions: list[str]
 ) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
+    streams = []
+    for number, (row, ring) in enumerate(stage.staging.items()):
+        large, spare, size = printer(group.outgrows_cache, row_of(ring, y), _row_bytes(ring))
+        large = f"PX_CAN_STREAM && {large}"
+        (final,), name = printer(row), f"target{number or ''}"
+        kind = c.element_type(row.dtype)
+        printer.lines.append(f"{kind} *const {name} = {large} ? {spare} : {final};")
+        streams.append(f"if ({large}) px_stream({final}, {name}, {size});")
+        printer.name(row, name)
     calls = []
     for position, variant in enumerate(stage.variants or [None]):
         name = prefix + names((stage, position), stage.name, "row")
@@ -82,18 +117,15 @@ def _stage(
         head = f"if ({conditions[position]})" if position < len(conditions) else ""
         head = f"{printer.lines.pop()} else {head}".rstrip() if position else head
         printer.lines += c.braced(head, _call(name, arguments, printer))
-    if (
-        isinstance(ring := stage.target, Ring)
-        and (ring.left or ring.right)
-        and not ring.border.outside
-    ):
-        row, width = printer(row_of(ring, y), ring.grid.width)
-        arguments_text = f"{c.element_type(ring.dtype)}, {row}, {width}, {ring.channels}"
-        macro = f"PX_{ring.border.mode.upper()}_SIDES"
-        printer.lines.append(f"{macro}({arguments_text}, {ring.left}, {ring.right});")
+    for target in stage.targets:
+        if isinstance(target, Ring) and (target.left or target.right) and not target.border.outside:
+            place = ", ".join(printer(row_of(target, y), target.grid.width))
+            sides = f"{target.channels}, {target.left}, {target.right}"
+            macro = f"PX_{target.border.mode.upper()}_SIDES"
+            printer.lines.append(f"{macro}({c.element_type(target.dtype)}, {place}, {sides});")
     (height,) = outer(stage.height)
     head = f"PX_ROWS(y, step, steps, {stage.rate}, {stage.lead}, {stage.behind}, {height})"
-    return [*c.comment(_describe(stage)), *c.braced(head, printer.lines)]
+    return [*c.comment(_describe(stage)), *c.braced(head, [*printer.lines, *streams])]
 
 
 def _call(name: str, arguments: list[Expr | Store], outer: Printer) -> list[str]:

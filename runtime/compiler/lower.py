@@ -103,6 +103,7 @@ class Scalariser:
 def lower(placed: Placed) -> None:
     """Give a scheduled stage its variants, or its reduction."""
     stage, work = placed.stage, placed.work
+    (target,) = stage.targets
     expr = work.expr if isinstance(work, Task) else work
     op = expr.op if isinstance(work, Task) else "copy"
     y = row_index(stage.height)
@@ -113,9 +114,9 @@ def lower(placed: Placed) -> None:
     )
     if op in ("reduce", "histogram"):
         source = row_of(placed.stores[Read(expr.args[0], Sampling())], y)
-        target = row_of(stage.target, y if op == "reduce" else BAND)
+        result = row_of(target, y if op == "reduce" else BAND)
         kind: Any = expr.attr if op == "reduce" else op
-        stage.reduction = Reduction(kind, source, target, width, expr.args[0])
+        stage.reduction = Reduction(kind, source, result, width, expr.args[0])
         return
     x = make("index", (), Symbol("x", s32, 0, width.hi - 1))
     rows = stage.rows_per_source_row
@@ -123,15 +124,13 @@ def lower(placed: Placed) -> None:
     scalariser.run(work.body if isinstance(work, Task) else [])
     lanes = scalariser[expr]
     if op == "planes":
-        planes = (
-            row_of(stage.target, ar.add(ar.mul(stage.height, c), y), c) for c in range(len(lanes))
-        )
+        planes = (row_of(target, ar.add(ar.mul(stage.height, c), y), c) for c in range(len(lanes)))
         writes = tuple(Write(row, 1, 0, lane) for row, lane in zip(planes, lanes, strict=True))
         stage.variants = specialise([Variant(ar.every([]), width, writes)], x)
         return
     variants, n = [], len(lanes) // rows
     for j in range(rows):
         cells = enumerate(lanes[j * n : (j + 1) * n])
-        writes = tuple(Write(row_of(stage.target, y), n, i, lane) for i, lane in cells)
+        writes = tuple(Write(row_of(target, y), n, i, lane) for i, lane in cells)
         variants.append(Variant(ar.binary("eq", ar.binary("mod", y, rows), j), width, writes))
     stage.variants = specialise(variants, x)

@@ -9,7 +9,7 @@ A stage's expressions have no grids or channels. Their leaves are symbols and:
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
 from pixloom.runtime.ir import arithmetic as ar
@@ -18,6 +18,7 @@ from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
 from pixloom.runtime.ir.routines import HostRoutine, Routine
 
 ALIGNMENT = 64
+_CACHE = 24 << 20
 
 
 def aligned(size: ar.Term) -> Expr:
@@ -141,7 +142,7 @@ class Reduction(NamedTuple):
 
 @dataclass(eq=False)
 class Stage:
-    """Computes rows of one image.
+    """Computes rows of one image, or of several whose loops were merged.
 
     In step `t` it computes the `rate` rows from `t * rate + lead`. A band that starts at step `t`
     needs it from row `t * rate - behind`.
@@ -149,15 +150,17 @@ class Stage:
 
     name: str
     nodes: tuple[str, ...]
-    target: Store
+    targets: list[Store]
     height: Expr
     rate: int
     rows_per_source_row: int = 1
-    reads: list[tuple[Ring, Sampling]] = field(default_factory=list)
+    reads: list[tuple[Store, Sampling]] = field(default_factory=list)
     lead: int = 0
     behind: int = 0
     variants: tuple[Variant, ...] = ()
     reduction: Reduction | None = None
+    staging: dict[Expr, Ring] = field(default_factory=dict)
+    """For rows of buffers, where they are put together when they are written past the cache."""
 
     @property
     def roots(self) -> list[Expr]:
@@ -166,6 +169,14 @@ class Stage:
             roots += [variant.condition, variant.length]
             roots += [part for write in variant.writes for part in (write.row, write.value)]
         return roots
+
+
+class Feed(NamedTuple):
+    """A buffer that a group reads down: in step `t`, up to row `(t + 1) * rate + lead`."""
+
+    buffer: Buffer
+    rate: int
+    lead: int
 
 
 @dataclass(eq=False)
@@ -234,14 +245,26 @@ class Group(Phase):
     common_steps: Expr
     """The steps that every stage has rows in. They are shared out among the bands."""
     all_steps: Expr
+    feeds: list[Feed]
+
+    @cached_property
+    def outgrows_cache(self) -> Expr:
+        """Whether so much memory goes by that it should be fetched ahead, and written past the
+        cache. The bound is near the size of a last-level cache."""
+        stores = [*(feed.buffer for feed in self.feeds), *self.arrays]
+        sizes = [ar.binary("min", s.size, _CACHE) for s in stores if isinstance(s, Buffer)]
+        return ar.binary("ge", reduce(ar.add, sizes), _CACHE)
 
     @property
     def roots(self) -> list[Expr]:
-        return [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
+        roots = [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
+        if self.feeds or any(stage.staging for stage in self.stages):
+            roots += [self.outgrows_cache, *(size for f in self.feeds for size in f.buffer.grid)]
+        return roots
 
     @property
     def arrays(self) -> list[Store]:
-        return [stage.target for stage in self.stages]
+        return [target for stage in self.stages for target in stage.targets]
 
     @property
     def steps(self) -> Expr:
@@ -256,6 +279,10 @@ class Group(Phase):
     def histograms(self) -> list[Stage]:
         """A group that has any must run in exactly `arithmetic.BANDS` bands."""
         return [s for s in self.stages if s.reduction and s.reduction.op == "histogram"]
+
+    @property
+    def rings(self) -> list[Ring]:
+        return [*super().rings, *(ring for s in self.stages for ring in s.staging.values())]
 
     def ring_rows(self, ring: Ring) -> Expr:
         return ar.term(ring.slots)

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import reduce
 
+from pixloom.runtime.compiler.gathers import split_at_gathers
 from pixloom.runtime.compiler.groups import Fusion, fuse
 from pixloom.runtime.compiler.lower import Scalariser, lower
+from pixloom.runtime.compiler.merge import merge_loops
 from pixloom.runtime.compiler.plan import Buffer, Call, Group, Plan, Ring, Store
 from pixloom.runtime.compiler.prepare import prepare
 from pixloom.runtime.compiler.schedule import schedule
 from pixloom.runtime.compiler.tasks import Task, find_tasks
+from pixloom.runtime.compiler.traffic import add_staging, find_feeds
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.ir.expr import Expr, Grid, walk
@@ -113,11 +116,23 @@ def _phase(
     for entry in placed:
         lower(entry)
     stages = [entry.stage for entry in placed]
+    feeds = find_feeds(stages)
+    stages = merge_loops(stages)
+    for stage in stages:
+        stage.variants = tuple(map(split_at_gathers, stage.variants))
+        add_staging(stage)
     sizes = list(dict.fromkeys((stage.height, stage.rate) for stage in stages))
     common = reduce(lambda a, b: ar.binary("min", a, b), (ar.binary("floordiv", *s) for s in sizes))
     every = reduce(lambda a, b: ar.binary("max", a, b), (ar.ceil_div(*size) for size in sizes))
     nodes = tuple(dict.fromkeys(node for stage in stages for node in stage.nodes))
-    return Group(nodes[-1] if nodes else stages[-1].name, nodes, stages, common, every)
+    return Group(
+        nodes[-1] if nodes else stages[-1].name,
+        nodes,
+        stages,
+        common,
+        every,
+        feeds * (len(stages) > 1),
+    )
 
 
 def _call(task: Task, buffers: Mapping[Expr, Buffer], name: str) -> Call:

@@ -41,13 +41,14 @@ def schedule(
 
     def attach(reader: Placed, read: Read, store: Store) -> None:
         reader.stores[read] = store
-        if isinstance(store, Ring) and read.sampling:
+        if read.sampling:
             reader.stage.reads.append((store, read.sampling))
+        if isinstance(store, Ring) and read.sampling:
             store.left = max(store.left, -read.sampling.dx)
             store.right = max(store.right, read.sampling.dx + read.sampling.beyond[0])
 
     def copy(expr: Expr, target: Store, rate: int) -> None:
-        placed.append(Placed(Stage(target.name, (), target, expr.size.height, rate), expr))
+        placed.append(Placed(Stage(target.name, (), [target], expr.size.height, rate), expr))
         attach(placed[-1], Read(expr, Sampling()), made.get(expr) or buffers[expr])
 
     def locate(source: Expr, sampling: Sampling | None, rate: int) -> Store:
@@ -71,7 +72,7 @@ def schedule(
             _widen(target)
         else:
             target = buffers[expr]
-        stage = Stage(name, nodes, target, task.grid.height, rate, task.rows_per_source_row)
+        stage = Stage(name, nodes, [target], task.grid.height, rate, task.rows_per_source_row)
         entry = Placed(stage, task)
         for read in task.reads:
             attach(entry, read, locate(*read, rate // task.rows_per_source_row))
@@ -102,15 +103,15 @@ def _time(stages: list[Stage]) -> None:
     """Set each stage's lead from those of its readers, and then the rows of its ring."""
     readers: dict[Store, list[tuple[Stage, Sampling]]] = {}
     for stage in reversed(stages):
-        oldest = []
-        for reader, sampling in readers.get(stage.target, ()):
+        (target,), oldest = stage.targets, []
+        for reader, sampling in readers.get(target, ()):
             up, down = _reach(sampling)
             rows = (-reader.behind, reader.lead, reader.lead + reader.rate - 1)
             start, first, last = (row // reader.rows_per_source_row * sampling.sy for row in rows)
             stage.lead = max(stage.lead, last + down + 1 - stage.rate)
             stage.behind = max(stage.behind, -(start + up))
             oldest.append(first + up)
-        if isinstance(stage.target, Ring):
-            stage.target.rows = stage.lead + stage.rate - min(oldest)
+        if isinstance(target, Ring):
+            target.rows = stage.lead + stage.rate - min(oldest)
         for ring, sampling in stage.reads:
             readers.setdefault(ring, []).append((stage, sampling))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 
-from pixloom.runtime.compiler.gathers import is_fixed, split_at_gathers
+from pixloom.runtime.compiler.gathers import is_fixed
 from pixloom.runtime.compiler.plan import Variant, Write
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import const, make, rewrite
@@ -22,7 +22,7 @@ def specialise(variants: list[Variant], x: Expr) -> tuple[Variant, ...]:
         variants = [part for variant in variants for part in _split(variant)]
     if len({variant[1:] for variant in variants}) == 1:
         variants = variants[:1]
-    return tuple(split_at_gathers(_flattened(_rewritten(v, _narrowed), x)) for v in variants)
+    return tuple(_flattened(_rewritten(v, _narrowed), x) for v in variants)
 
 
 def _rewritten(variant: Variant, rule: Callable[..., Expr]) -> Variant:

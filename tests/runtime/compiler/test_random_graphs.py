@@ -2,6 +2,7 @@
 
 import os
 import random
+from unittest import mock
 
 import numpy as np
 from hypothesis import assume, given, settings
@@ -27,7 +28,8 @@ FORMS = [
     "px.stack(reversed(list({})))", "({}[0] + a)", "({} + px.amax({}))", "({} - px.sum({}) / 64)",
     "({} + px.histogram({}.astype(px.s16), 40)[y])",
     "px.arange(50).astype(px.f32)[{}.astype(px.s16)]",
-    "(px.arange(4096) * 7 % 251)[{}.astype(px.s16)]", "px.constant(range(300, 428))[{}.astype(px.u8)]",
+    "(px.arange(4096) * 7 % 251)[{}.astype(px.s16)]",
+    "px.constant(range(300, 428))[{}.astype(px.u8)]",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip
@@ -124,4 +126,6 @@ def test_native_equals_reference(tmp_path_factory, seed):
             assume("past 64 bits" not in str(error))
             raise
         for native in natives:
-            assert_same(native.run(inputs), expected)
+            # With a tiny cache, the larger sizes take the path of images that outgrow it.
+            with mock.patch("pixloom.runtime.compiler.plan._CACHE", 5000):
+                assert_same(native.run(inputs), expected)
