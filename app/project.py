@@ -1,100 +1,227 @@
-"""The workspace as the editor has it: its open documents, each with its undo history."""
+"""The workspace as the editor has it: the files on disk, and those open with their edits."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from pixloom.runtime.documents import storage
-from pixloom.runtime.documents.document import Document, name_fault
+from pixloom.app import preferences
+from pixloom.app.opened import Change, OpenDocument, OpenFile, OpenText, SaveError
+from pixloom.runtime.documents import edits, storage, uses
+from pixloom.runtime.documents.document import BlockId, Document, name_fault
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.registry import registry
+from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.model.describe import describe_kernel
 
+__all__ = ["OpenDocument", "Project"]
 
-class OpenDocument(QObject):
-    changed = Signal()
-
-    def __init__(self, document: Document, parent: QObject) -> None:
-        super().__init__(parent)
-        self.document, self.history = document, QUndoStack(self)
-
-    def edit(self, label: str, edited: Document, merge: object = None) -> None:
-        """Edits in a row with an equal `merge` key are one step: use a new key for each drag."""
-        if edited != self.document:
-            self.history.push(_Step(label, self, edited, merge))
-
-    def show(self, document: Document) -> None:
-        self.document = document
-        self.changed.emit()
-
-    def save(self) -> None:
-        storage.save(self.document)
-        self.history.setClean()
-
-
-class _Step(QUndoCommand):
-    def __init__(self, label: str, target: OpenDocument, after: Document, merge: object) -> None:
-        super().__init__(label)
-        self.target, self.before, self.after, self.merge = target, target.document, after, merge
-
-    def id(self) -> int:
-        return -1 if self.merge is None else 1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Step) or other.merge != self.merge:
-            return False
-        self.after = other.after
-        self.setObsolete(self.after == self.before)
-        return True
-
-    def redo(self) -> None:
-        self.target.show(self.after)
-
-    def undo(self) -> None:
-        self.target.show(self.before)
+_SETTLE_MS = 60
+"""Other editors save in several steps."""
+_INTERFACE = ("inputs", "outputs", "variables", "constants")
 
 
 class Project(QObject):
     changed = Signal()
-    """The documents or the kernels are no longer what they were."""
+    """The kernels, the list of files or a graph's ports and variables are new."""
+    edited = Signal()
+    """Something that a preview may depend on is new, here or on disk."""
+    state_changed = Signal()
+    """A file was changed, saved or renamed, or came into conflict with the disk."""
+    kernel_changed = Signal(str, object, object)
+    """A workspace kernel's name, and its descriptions before and after."""
 
     def __init__(self, root: Path, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.root = root
+        self.root = root.absolute()
+        self.trusted = preferences.is_trusted(self.root)
         self.opened: dict[Path, OpenDocument] = {}
+        self.texts: dict[Path, OpenText] = {}
+        self.kernel_files: list[Path] = []
         self._registry = {name: describe_kernel(k) for name, k in registry().kernels.items()}
         self.kernels: dict[str, dict[str, Any]] = self._registry
         """Each kernel's description, by the name that a node gives it."""
+        self._last_sound: dict[str, dict[str, Any]] = {}
+        self._stored: dict[Path, Document] = {}
+        self._stamps: dict[Path, object] = {}
+        self._media: list[Path] = []
+        self._outline: object = None
+        self._snapshot: Workspace | None = None
+        self._watcher = QFileSystemWatcher(self)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle.timeout.connect(self.rescan)
+        self._watcher.fileChanged.connect(self._disturbed)
+        self._watcher.directoryChanged.connect(self._disturbed)
+        self.rescan()
+
+    @property
+    def files(self) -> list[OpenFile]:
+        return [*self.opened.values(), *self.texts.values()]
 
     def snapshot(self) -> Workspace:
         """Workspace kernels run only in the worker, so this one doesn't load them."""
-        return Workspace(self.root, self.unsaved(), trusted=False)
+        if self._snapshot is None:
+            self._snapshot = Workspace(self.root, self.documents(), trusted=False)
+        return self._snapshot
 
-    def unsaved(self) -> dict[Path, Document]:
-        return {path: opened.document for path, opened in self.opened.items()}
+    def documents(self) -> dict[Path, Document]:
+        """Every document that can be read, with its unsaved edits."""
+        return self._stored | {path: opened.document for path, opened in self.opened.items()}
+
+    def trust(self) -> None:
+        preferences.trust(self.root)
+        self.trusted = True
+        self.changed.emit()
+        self.edited.emit()
 
     def set_own_kernels(self, own: dict[str, dict[str, Any]]) -> None:
-        if self._registry | own != self.kernels:
-            self.kernels = self._registry | own
-            self.changed.emit()
+        if self._registry | own == self.kernels:
+            return
+        self.kernels = self._registry | own
+        before, self._last_sound = self._last_sound, self._last_sound | own
+        for name, description in own.items():
+            if before.get(name, description) != description:
+                self.kernel_changed.emit(name, before[name], description)
+        self.changed.emit()
 
     def open(self, path: Path) -> OpenDocument:
+        """Raises DocumentError."""
         if path not in self.opened:
-            self.opened[path] = OpenDocument(storage.read(path), self)
-            self.opened[path].changed.connect(self.changed)
+            self.adopt(OpenDocument(path, storage.read_bytes(path), self))
         return self.opened[path]
 
-    def create(self, name: str, kind: str, tree: Mapping[str, Any] | None = None) -> Path:
-        """Save a new document. Raises EditError for a name that is taken or can't be used."""
+    def open_text(self, path: Path) -> OpenText:
+        """Raises PixloomError."""
+        if path not in self.texts:
+            self.adopt(OpenText(path, storage.read_bytes(path), self))
+        return self.texts[path]
+
+    def adopt(self, file: OpenFile) -> None:
+        if isinstance(file, OpenDocument):
+            self.opened[file.path] = file
+            file.changed.connect(self._follow_edit)
+        elif isinstance(file, OpenText):
+            self.texts[file.path] = file
+        file.changed.connect(self.state_changed)
+        file.state_changed.connect(self.state_changed)
+
+    def forget(self, path: Path) -> None:
+        """Drop an open file and its edits."""
+        self.opened.pop(path, None)
+        self.texts.pop(path, None)
+        self._follow_edit()
+        self.state_changed.emit()
+
+    def free_path(self, name: str, kind: str) -> Path:
+        """Where a new document goes. Raises EditError if the name is taken or can't be used."""
         path = self.snapshot().path(name, kind)
-        if fault := name_fault(name) or (path.exists() and f"{path.name} exists already"):
+        if fault := name_fault(name):
             raise EditError(fault)
-        storage.save(Document(path, tree) if tree else Document.new(path))
-        self.changed.emit()
+        if path.exists() or path in self.opened:
+            raise EditError(f"{path.name} exists already")
         return path
+
+    def create(self, name: str, kind: str, tree: Mapping[str, Any] | None = None) -> Path:
+        """Save a new document. Raises EditError."""
+        path = self.free_path(name, kind)
+        try:
+            storage.save(Document(path, tree) if tree else Document.new(path))
+        except OSError as error:
+            raise EditError(f"{path.name} can't be written: {error.strerror}") from None
+        self.rescan()
+        return path
+
+    def save(self) -> None:
+        """Save every file that can be saved. Raises SaveError for the others."""
+        failures = []
+        for file in self.files:
+            try:
+                if file.modified:
+                    file.save()
+            except SaveError as error:
+                failures.append(str(error))
+        self.rescan()
+        if failures:
+            raise SaveError("\n".join(failures))
+
+    def rename_block(self, opened: OpenDocument, block: BlockId, name: str) -> None:
+        """Rename a block, and the port that it is in other documents. Raises EditError."""
+        renamed = edits.rename(opened.document, block, name)
+
+        def echo(done: bool) -> None:
+            old, new = (block, name) if done else (block._replace(name=name), block.name)
+            self.rewrite(lambda user: uses.block_renamed(user, opened.document, old, new))
+
+        opened.edit(f"Rename {block.name}", renamed, echo=echo)
+
+    def rewrite(self, change: Change, on_disk: bool = False) -> list[Path]:
+        """Make every document follow a rename, and give those that had to."""
+        users = [
+            path for path, document in self.documents().items() if change(document) != document
+        ]
+        for path in users:
+            self.open(path)
+        for opened in list(self.opened.values()):
+            opened.rewrite(change, on_disk)
+        return users
+
+    def watch(self, media: Iterable[Path]) -> None:
+        """Also follow these files, which the current preview reads."""
+        if (paths := list(media)) != self._media:
+            self._media = paths
+            self._stamps |= {path: stamp(path) for path in paths if path not in self._stamps}
+            self._watch_all()
+
+    def rescan(self) -> None:
+        """Catch up with the disk."""
+        disk = Workspace(self.root, trusted=False)
+        self.kernel_files, documents = disk.kernel_files, disk.paths()
+        paths = [*documents, *self.kernel_files, *self._media, *(f.path for f in self.files)]
+        before, self._stamps = self._stamps, {path: stamp(path) for path in paths}
+        fresh = {path for path, now in self._stamps.items() if before.get(path, 0) != now}
+        kept = set(documents) - fresh
+        self._stored = {path: stored for path, stored in self._stored.items() if path in kept}
+        for path in fresh.intersection(documents):
+            with contextlib.suppress(DocumentError):  # opening it says why
+                self._stored[path] = storage.read(path)
+        for file in self.files:
+            if file.path in fresh:
+                file.follow_disk()
+        self._watch_all()
+        if self._stamps != before:
+            self._follow_edit()
+
+    def close(self) -> None:
+        self._watcher.blockSignals(True)
+        self._settle.stop()
+
+    def _disturbed(self, _: str) -> None:
+        self._settle.start()
+
+    def _watch_all(self) -> None:
+        folders = {self.root, self.root / "kernels", *(path.parent for path in self._media)}
+        watched = {*self._watcher.files(), *self._watcher.directories()}
+        wanted = {str(path) for path in (*folders, *self._stamps) if stamp(path)}
+        if wanted - watched:
+            self._watcher.addPaths(list(wanted - watched))
+        if watched - wanted:
+            self._watcher.removePaths(list(watched - wanted))
+
+    def _follow_edit(self) -> None:
+        self._snapshot = None
+        self.edited.emit()
+        graphs = {
+            path: [document.tree.get(section) for section in _INTERFACE]
+            for path, document in self.documents().items()
+            if document.kind == "graph"
+        }
+        outline = (graphs, self._stamps.keys() - self._media)
+        if outline != self._outline:
+            self._outline = outline
+            self.changed.emit()

@@ -49,6 +49,7 @@ class Window(QMainWindow):
         self._dock("Previews", self.panes, _Area.BottomDockWidgetArea)
         self._dock("Problems", self.problems, _Area.RightDockWidgetArea)
         self._menus()
+        self.project.edited.connect(self._refresh)
         self.tree.itemClicked.connect(
             lambda item: self.open(root / item.text(0)) if item.parent() else None
         )
@@ -75,13 +76,14 @@ class Window(QMainWindow):
             self.problems.addItem(str(error))
             return
         if opened.document.kind == "app":
-            self.previews.ask(Request(self.project.root, self.project.unsaved(), path))
+            self.previews.ask(Request(self.project.root, self.project.documents(), path))
             return
         canvas = Canvas(self.project, opened)
         canvas.menu_requested.connect(self._canvas_menu)
         canvas.selection_changed.connect(self._inspect)
         canvas.viewport().installEventFilter(self)
         self.history.addStack(opened.history)
+        opened.changed.connect(canvas.follow)
         self.tabs.setCurrentIndex(self.tabs.addTab(canvas, path.name))
         canvas.frame_all()
 
@@ -152,7 +154,7 @@ class Window(QMainWindow):
     def _ask(self, run: bool) -> None:
         if self.canvas:
             path = self.canvas.document.path
-            self.previews.ask(Request(self.project.root, self.project.unsaved(), path, run))
+            self.previews.ask(Request(self.project.root, self.project.documents(), path, run))
 
     def _show(self, reply: Reply) -> None:
         self.project.set_own_kernels(reply.kernels)

@@ -16,13 +16,17 @@ from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
 def read(path: Path) -> Document:
     """Open a document, however faulty. Raises DocumentError only if it is no JSON object."""
     Document.new(path)
+    return parse(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, or enough of it to tell that it is too large. Raises DocumentError."""
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_DOCUMENT_BYTES + 1)
+            return file.read(MAX_DOCUMENT_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise DocumentError([Diagnostic(Place(path), f"can't be read: {cause}")]) from None
-    return parse(path, content)
 
 
 def parse(path: Path, content: bytes) -> Document:
@@ -44,6 +48,15 @@ def parse(path: Path, content: bytes) -> Document:
     except ValueError as error:
         message = str(error)
     raise DocumentError([Diagnostic(Place(path), message, line=line)])
+
+
+def stamp(path: Path) -> tuple[int, ...] | None:
+    """What changes whenever a file does, or None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 import pixloom as px
+from pixloom.app import preferences
 from pixloom.app.window import Window
 from tests.support import EXAMPLE, opencv_edges, photo
 
@@ -17,6 +18,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 class User:
     def __init__(self, qtbot, root):
+        preferences.trust(root)
         self.bot, self.window = qtbot, Window(root)
         self.window.show()
         self.window.activateWindow()
