@@ -9,7 +9,7 @@ from typing import Any
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, unknown
+from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, PortError, unknown
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.tracing import located
@@ -193,6 +193,9 @@ class _Flattener:
             signature = kernel.signature
             if len(self.model.faults) == before:
                 signature = kernel.signature_for(params)
+        except PortError as error:
+            self.fault(place, error.message, error.port)
+            return False
         except Exception as error:  # the kernel's own code ran, and may have raised anything
             fault = located(error)
             self.model.faults.append(

@@ -16,6 +16,7 @@ from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.language.parameters import REQUIRED
 from pixloom.runtime.model.single import typical_value
+from tests import networks
 from tests.support import EXAMPLE, noise
 
 KERNELS = {
@@ -41,7 +42,21 @@ class Override:
 BLOBS = ({"kernel": "connected_components", "in": {"src": "shapes"}}, "blobs")
 CURVE = ({"kernel": "polynomial_fit", "in": {"src": "feed0.blobs"}}, "curve")
 
+BOXES = ({"kernel": "decode_boxes", "in": {"src": "feed0.dst"}}, "dst")
+PLANES = ({"kernel": "to_nchw", "in": {"src": "shapes"}}, "dst")
+SCORES = ({"kernel": "mean_scale", "in": {"src": "shapes"}}, "dst")
+
+
+def _plane(array):
+    return array if array.ndim == 2 else array[:, :, 0]
+
+
 OVERRIDES = {
+    "decode_boxes": Override({"coding": "yolov5", "least": 0.4}, {"src": _plane}, least=(6, 1)),
+    "infer": Override({"model": str(networks.doubler())}, {"x": lambda a: _plane(a)[None, None]}),
+    "non_max_boxes": Override(feeds={"src": [SCORES, BOXES]}, least=(1, 5)),
+    "to_image": Override({"layout": "NCHW"}, feeds={"src": [PLANES]}),
+    "top_k": Override({"k": 3}, {"src": lambda a: a.reshape(1, -1)}),
     "convert": Override({"dtype": "s16", "scale": 1.5, "offset": -3}),
 }
 

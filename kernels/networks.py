@@ -1,0 +1,157 @@
+"""Runs a neural network, with the ports that its file declares."""
+
+import functools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pixloom as px
+from pixloom.kernels._tensors import fixed
+from pixloom.runtime.ir.dtypes import BY_NUMPY
+from pixloom.runtime.media.networks import Lite, NetworkPort, Onnx, open_network
+
+_TRIALS = (256, 384)
+"""Sizes to try a network on. Both are multiples of every usual stride."""
+_Shapes = tuple[tuple[int, ...], ...]
+
+
+def _network(model: Path) -> Onnx | Lite:
+    if not Path(model).name:
+        raise px.PortError("model", "choose an .onnx or a .tflite file")
+    try:
+        return open_network(Path(model))
+    except px.MediaError as error:
+        raise px.PortError("model", str(error)) from None
+
+
+def _named(ports: Sequence[NetworkPort]) -> dict[str, NetworkPort]:
+    """By names that a wire can hold, and that differ from each other and from the parameter's."""
+    named: dict[str, NetworkPort] = {}
+    for port in ports:
+        name = re.sub(r"[^\w-]+", "_", port.name).strip("_") or "tensor"
+        while name in named or name == "model":
+            name += "_"
+        named[name] = port
+    return named
+
+
+def _dtype(port: NetworkPort) -> px.DType:
+    """Half floats cross the port as f32."""
+    if (dtype := px.f32 if port.dtype == np.float16 else BY_NUMPY.get(port.dtype)) is None:
+        raise px.PortError("model", f"{port.name!r} is {port.dtype}, which no port can carry")
+    return dtype
+
+
+def _ports(model: Path) -> tuple[list[px.Port], list[px.Port]]:
+    network = _network(model)
+    inputs, outputs = (
+        [px.Port(name, px.Form.TENSOR, _dtype(port)) for name, port in _named(ports).items()]
+        for ports in (network.inputs, network.outputs)
+    )
+    return inputs, outputs
+
+
+def _batched(shape: tuple[Any, ...], port: NetworkPort) -> tuple[Any, ...]:
+    """The shape with the batch and the single channel that an image leaves out."""
+    rank = len(shape if port.dims is None else port.dims)
+    if (len(shape), rank, port.layout) == (2, 4, "NHWC"):
+        return (1, *shape, 1)
+    return (1,) * (rank - len(shape)) + shape
+
+
+def _check(name: str, port: NetworkPort, value: px.Value[Any]) -> tuple[Any, ...]:
+    """The sizes that the network gets at a port. They must be those that it takes."""
+    shape = _batched(value.shape, port)
+    if port.dims is None:
+        return shape
+    arriving = value.layout or ("NHWC" if value.channels > 1 else None)
+    swapped = port.layout and arriving and arriving != port.layout
+    pairs = [(d, n) for d, n in zip(port.dims, shape, strict=False) if isinstance(d, int)]
+    if swapped or len(shape) != len(port.dims) or any(fixed(n) not in (d, None) for d, n in pairs):
+        found = ", ".join(str(fixed(n) or "any") for n in value.shape)
+        advice = f"; insert to_{port.layout.lower()}" if swapped and port.layout else ""
+        raise px.PortError(name, f"needs the shape {port.shape_text}, and gets ({found}){advice}")
+    message = (
+        f"{name} needs the shape {port.shape_text}, and gets ({', '.join(['{}'] * len(shape))})"
+    )
+    for wanted, size in pairs:
+        px.require(size == wanted, message, *shape)
+    sizes = zip(port.dims, shape, strict=True)
+    return tuple(d if isinstance(d, int) else fixed(n) or n for d, n in sizes)
+
+
+@functools.lru_cache(maxsize=32)
+def _tried(network: Onnx | Lite, shapes: _Shapes) -> dict[str, tuple[int, ...]]:
+    """The shapes that the network gives for zeros of these shapes."""
+    zeros = {p.name: np.zeros(s, p.dtype) for p, s in zip(network.inputs, shapes, strict=True)}
+    try:
+        return {name: array.shape for name, array in network.run(zeros).items()}
+    except px.MediaError as error:
+        raise px.PortError("model", str(error)) from None
+
+
+def _found_sizes(network: Onnx | Lite, shapes: list[tuple[Any, ...]], name: str) -> list[Any]:
+    """An output's sizes where the file doesn't say them: each is fixed, or follows an input's."""
+    free = {n.expr: n for shape in shapes for n in shape if not isinstance(n, int)}
+    batches = {s[0].expr for s in shapes if len(s) > 2 and not isinstance(s[0], int)}
+    trials = {expr: (1, 2) if expr in batches else _TRIALS for expr in free}
+
+    def trial(grown: Any = None) -> tuple[int, ...]:
+        sizes = tuple(
+            tuple(n if isinstance(n, int) else trials[n.expr][n.expr is grown] for n in shape)
+            for shape in shapes
+        )
+        return _tried(network, sizes)[name]
+
+    found: list[Any] = list(base := trial())
+    for expr, size in free.items():
+        for axis, (before, after) in enumerate(zip(base, trial(expr), strict=True)):
+            if before != after:
+                small, large = trials[expr]
+                follows = before - (before - after) * (size - small) // (large - small)
+                found[axis] = follows if isinstance(found[axis], int) else 0
+    if any(isinstance(size, int) and not size for size in found):
+        raise px.PortError(
+            "model",
+            f"the size of {name!r} isn't known before the run; give the input a fixed size with "
+            "letterbox or resize_crop, and export the network with outputs of a fixed size",
+        )
+    return found
+
+
+def _gives(model: Path, **inputs: px.Value[Any]) -> dict[str, Any]:
+    network = _network(model)
+    shapes = [_check(name, port, inputs[name]) for name, port in _named(network.inputs).items()]
+    layout = next((port.layout for port in network.inputs if port.layout), None)
+    named: dict[Any, Any] = {
+        dim: size
+        for port, shape in zip(network.inputs, shapes, strict=True)
+        for dim, size in zip(port.dims or (), shape, strict=False)
+        if isinstance(dim, str)
+    }
+    blanks = {}
+    for name, port in _named(network.outputs).items():
+        sizes = [named.get(dim, dim) for dim in port.dims or ()]
+        if port.dims is None or any(isinstance(size, str | None) for size in sizes):
+            sizes = _found_sizes(network, shapes, port.name)
+        known = (layout or port.layout) if len(sizes) == 4 else None
+        blanks[name] = px.empty(sizes, _dtype(port), channels=1, layout=known)
+    return blanks
+
+
+@px.host(ports=_ports, gives=_gives)
+def infer(model: Path, **inputs: Any) -> dict[str, Any]:
+    """Run an ONNX or a TFLite network. The ports are those of its file."""
+    network = _network(model)
+    given = {}
+    for name, port in _named(network.inputs).items():
+        array = np.asarray(inputs[name], port.dtype, order="C")
+        given[port.name] = array.reshape(_batched(array.shape, port))
+    results = network.run(given)
+    return {
+        name: results[port.name].astype(_dtype(port).numpy, copy=False)
+        for name, port in _named(network.outputs).items()
+    }

@@ -1,0 +1,51 @@
+"""From an image to a network's input, and back."""
+
+import pixloom as px
+from pixloom.kernels._tensors import Layout, as_rows, channels_first, fixed, image_shape
+from pixloom.kernels._types import Number
+from pixloom.runtime.ir.arithmetic import ONE, grid_of
+from pixloom.runtime.ir.build import make
+from pixloom.runtime.limits import MAX_CHANNELS
+
+
+@px.kernel
+def mean_scale(
+    src: px.Image[Number], mean: tuple[float, ...] = (0.0,), scale: tuple[float, ...] = (1 / 255,)
+) -> px.Image[px.f32]:
+    """`(src - mean) * scale` as f32, with one value for all channels or a value for each."""
+    for name, values in (("mean", mean), ("scale", scale)):
+        if len(values) not in (1, src.channels):
+            message = f"needs 1 value or one for each of {src.channels} channels"
+            raise px.PortError(name, f"{message}, and has {len(values)}")
+    return (src.astype(px.f32) - mean) * scale
+
+
+@px.kernel
+def to_nchw(src: px.Image[Number]) -> px.Tensor[Number]:
+    """An image (HWC) as a tensor of the shape (1, channels, height, width)."""
+    return px.planes(src)
+
+
+@px.kernel
+def to_nhwc(src: px.Image[Number]) -> px.Tensor[Number]:
+    """An image (HWC) as a tensor of the shape (1, height, width, channels)."""
+    if src.channels > 1:
+        return px.Value(src.expr, (ONE, *src.dims), src.dtype, "NHWC")
+    dims = (ONE, *src.dims, ONE)
+    position = px.Value(make("coord", grid_of(dims), "y"), tuple(grid_of(dims)))
+    pixels = src.gather(position % src.width, position // src.width)
+    return px.Value(pixels.expr, dims, src.dtype, "NHWC")
+
+
+@px.kernel
+def to_image(src: px.Tensor[Number], layout: Layout = "auto") -> px.Image[Number]:
+    """A 4-D tensor with a batch of one as an image (HWC)."""
+    height, width, channels = image_shape(src, layout)
+    if (count := fixed(channels)) is None or count > MAX_CHANNELS:
+        raise px.PortError("src", f"needs a fixed number of channels, at most {MAX_CHANNELS}")
+    x, y = px.coords(width=width, height=height)
+    if src.channels > 1:
+        return as_rows(src).gather(x, y)
+    if channels_first(src, layout):
+        return px.stack(as_rows(src).gather(x, c * height + y) for c in range(count))
+    return px.stack(as_rows(src).gather(c, y * width + x) for c in range(count))
