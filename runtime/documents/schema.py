@@ -13,6 +13,12 @@ FORMAT = 1
 DTypeName = Literal["bool", "u8", "s8", "u16", "s16", "u32", "s32", "s64", "f32", "f64", "string"]
 Target = Literal["host", "a53-linux", "a53-bare"]
 Layout = Literal["NCHW", "NHWC"]
+Pixels = Literal["gray8", "rgb8", "rgba8", "gray16", "rgb16", "rgba16"]
+RawFormat = Literal[Pixels, "nv12", "yuyv", "raw10", "raw12"]
+Rate = (
+    Annotated[float, Meta(ge=0.001, le=1e6)]
+    | Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,5}(/[1-9][0-9]{0,5})?$")]
+)
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 Count = Annotated[int, Meta(ge=0)]
 Coordinate = Annotated[float, Meta(ge=-1e7, le=1e7)]
@@ -68,21 +74,24 @@ class Node(Block, frozen=True):
 class Raw(Entry, frozen=True):
     """The layout of a headerless file."""
 
-    format: str = "gray8"
+    format: RawFormat = "gray8"
     width: Side = 1
     height: Side = 1
     stride: Count | None = None
+    """Bytes from one row to the next."""
     offset: Count = 0
+    """Bytes before the first frame."""
 
 
 class Inlet(Block, frozen=True):
     path: str | None = None
-    read_as: Literal["gray8", "rgb8", "rgba8", "gray16", "rgb16", "rgba16"] | None = field(
-        default=None, name="as"
-    )
+    """A file, a folder, a glob, or a camera such as `camera:0`."""
+    read_as: Pixels | None = field(default=None, name="as")
     bits: Annotated[int, Meta(ge=1, le=16)] | None = None
     page: Count | None = None
     raw: Raw | None = None
+    rate: Rate | None = None
+    """Frames in a second, such as 25 or "30000/1001". It makes a folder one sequence."""
 
 
 class Outlet(Output, frozen=True):

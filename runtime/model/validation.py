@@ -57,7 +57,9 @@ def analyse(
         inlet, kind = inlet_of(entry), None
         path = (files or {}).get(name) or (inlet.path and document.locate(inlet.path))
         try:
-            if path:
+            if path and inlets.is_camera(path):
+                kind = inlets.camera_type(inlet)
+            elif path:
                 kind, shape = inlets.probe(path, inlet)
                 if isinstance(entry, schema.Input):
                     check_input(name, entry, kind)

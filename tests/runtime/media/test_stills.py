@@ -1,0 +1,191 @@
+"""Still images against Pillow, tifffile and OpenCV."""
+
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps
+
+from pixloom.runtime.documents.schema import Inlet
+from pixloom.runtime.errors import MediaError
+from pixloom.runtime.ir.tensors import type_of
+from pixloom.runtime.media import inlets, outlets
+from tests.support import noise, photo, run_kernel
+
+SAME = {"strict": True}
+
+
+def read(path, **keys):
+    """The pixels, after holding the probe to them."""
+    array = inlets.read(path, Inlet(**keys))
+    assert inlets.probe(path, Inlet(**keys)) == (type_of(array), array.shape)
+    return array
+
+
+def independent_png(path):
+    """Pillow narrows 16-bit colour and OpenCV drops a gray key, so each does what it can."""
+    image, content = Image.open(path), path.read_bytes()
+    depth, kind, key = content[24], content[25], image.info.get("transparency")
+    if kind == 3:
+        return np.array(image.convert("RGB" if key is None else "RGBA"))
+    pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if kind == 0 and key is not None:
+        white = np.iinfo(pixels.dtype).max
+        (stored,) = struct.unpack_from(">H", content, content.index(b"tRNS") + 4)
+        alpha = (pixels != stored * (white // ((1 << depth) - 1))) * white
+        return np.dstack([pixels, alpha.astype(pixels.dtype)])
+    return (
+        pixels
+        if kind == 0
+        else pixels[..., [0, 3] if kind == 4 else [2, 1, 0, 3][: pixels.shape[2]]]
+    )
+
+
+def test_all_of_pngsuite(shared):
+    files = sorted((shared / "image-files" / "pngsuite").glob("*.png"))
+    assert len(files) > 150
+    for path in files:
+        np.testing.assert_array_equal(read(path), independent_png(path), path.name, **SAME)
+
+
+def test_all_eight_exif_orientations(shared):
+    files = sorted((shared / "image-files" / "exif-orientation").glob("*.jpg"))
+    assert len(files) == 8
+    for path in files:
+        upright = np.array(ImageOps.exif_transpose(Image.open(path)))
+        assert np.abs(read(path).astype(np.int16) - upright).max() <= 2, path.name
+
+
+@pytest.mark.parametrize(
+    ("suffix", "mode", "seen"),
+    [
+        *[(suffix, mode, mode) for suffix in ("PNG", "TIF") for mode in ("L", "LA", "RGB", "RGBA")],
+        *[(suffix, "1", "L") for suffix in ("png", "tiff", "bmp", "pbm")],
+        *[(suffix, "P", "RGB") for suffix in ("tif", "bmp", "gif")],
+        ("png", "P", "RGBA"),
+        *[(suffix, "CMYK", "RGB") for suffix in ("tif", "jpg")],
+        *[(suffix, "RGB", "RGB") for suffix in ("JPG", "webp", "bmp", "ppm")],
+        ("webp", "RGBA", "RGBA"),
+        ("pgm", "L", "L"),
+        ("tif", "F", "F"),
+        ("pfm", "F", "F"),
+    ],
+)
+def test_files_that_pillow_saves(tmp_path, suffix, mode, seen):
+    path = tmp_path / f"снимок 写真 [1].{suffix}"
+    Image.fromarray(np.dstack([photo()[:37, :23], noise((37, 23))])).convert(mode).save(path)
+    expected, actual = np.array(Image.open(path).convert(seen)), read(path)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert np.abs(actual.astype(float) - expected).max() <= (mode == "CMYK")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i4", "f4"])
+@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,), (6,)])
+def test_tiff_holds_every_depth(tmp_path, dtype, channels):
+    array, path = noise((9, 7, *channels), dtype), tmp_path / "a.tif"
+    outlets.write(path, array)
+    np.testing.assert_array_equal(tifffile.imread(path), array, **SAME)
+    np.testing.assert_array_equal(read(path), array, **SAME)
+
+
+@pytest.mark.parametrize("file_type", ["png", "webp", "bmp", "pgm", "ppm", "pam", "mkv", "npy"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_a_type_holds_an_image_exactly_or_refuses_it(tmp_path, file_type, dtype):
+    for channels in ((), (2,), (3,), (4,)):
+        array, path = noise((9, 7, *channels), dtype), tmp_path / f"{channels}.{file_type}"
+        if outlets.fault(file_type, type_of(array)):
+            with pytest.raises(MediaError, match="can't hold"):
+                outlets.write(path, array)
+            assert not path.exists()
+        else:
+            outlets.write(path, array)
+            gray = {"read_as": "gray8"} if file_type == "webp" and not channels else {}
+            np.testing.assert_array_equal(read(path, **gray), array, **SAME)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp"])
+def test_a_profile_stays_with_colour(tmp_path, suffix):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(photo()[:16, :16]).save(tmp_path / "in.png", icc_profile=profile)
+    frame = inlets.Frames(tmp_path / "in.png", Inlet()).frame(0)
+    for array, kept in ((frame.array, profile), (frame.array[..., 0], None)):
+        outlets.write(tmp_path / f"out.{suffix}", array, frame.profile)
+        assert Image.open(tmp_path / f"out.{suffix}").info.get("icc_profile") == kept
+
+
+@pytest.mark.parametrize(("dtype", "name"), [("u1", "gray8"), ("u2", "gray16")])
+@pytest.mark.parametrize("channels", [3, 4])
+def test_gray_is_what_the_kernel_gives(tmp_path, dtype, name, channels):
+    colour = noise((300, 301, channels), dtype)
+    np.save(tmp_path / "a.npy", colour)
+    expected = run_kernel("rgb_to_gray", {"src": colour}, backend="reference")["dst"]
+    np.testing.assert_array_equal(read(tmp_path / "a.npy", read_as=name), expected, **SAME)
+
+
+def test_bits_scale_a_narrowing_and_nothing_else(tmp_path):
+    path, values = tmp_path / "a.png", np.arange(4096, dtype=np.uint16).reshape(64, 64)
+    cv2.imwrite(str(path), values)
+    np.testing.assert_array_equal(read(path, bits=12, read_as="gray16"), values, **SAME)
+    np.testing.assert_array_equal(
+        read(path, bits=12, read_as="gray8"), np.rint(values / 4095 * 255)
+    )
+    np.testing.assert_array_equal(read(path, read_as="gray8"), np.rint(values / 257))
+    with pytest.raises(MediaError, match="4095"):
+        read(path, bits=10)
+
+
+def test_plain_netpbm_with_comments(tmp_path):
+    for text, expected in {
+        "P1\n# c\n3 1\n101": [[0, 255, 0]],
+        "P2 # c\r\n2 1\r\n15\r\n0 15\r\n": [[0, 255]],
+        "P3\n1 1\n1023\n1 2 # c\n1023": [[[1, 2, 1023]]],
+    }.items():
+        (tmp_path / "a.pnm").write_bytes(text.encode())
+        assert read(tmp_path / "a.pnm").tolist() == expected
+
+
+def test_pages(tmp_path):
+    pages, path = [noise((5 + n, 7), "u2", n) for n in range(3)], tmp_path / "a.tif"
+    for page in pages:
+        tifffile.imwrite(path, page, append=True)
+    frames = inlets.Frames(path, Inlet())
+    assert (len(frames), frames.label(2)) == (3, "a.tif [2]")
+    for number in (2, 0, 0, 1):
+        np.testing.assert_array_equal(frames.read(number), pages[number], **SAME)
+    np.testing.assert_array_equal(read(path, page=1), pages[1], **SAME)
+    with pytest.raises(MediaError, match="no page 3"):
+        read(path, page=3)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "bmp", "gif", "ppm", "npy"])
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.95])
+def test_a_truncated_file_is_refused(tmp_path, suffix, share):
+    path = tmp_path / f"a.{suffix}"
+    pixels = photo()[:128, :128]
+    np.save(path, pixels) if suffix == "npy" else Image.fromarray(pixels).save(path)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(MediaError, match=rf"a\.{suffix} can't be read: \w"):
+        inlets.read(path, Inlet())
+
+
+def huge_png(path, side=60_000):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
+    parts = (header, b"IDAT" + zlib.compress(bytes(1000)), b"IEND")
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts)))
+
+
+def test_a_huge_image_is_refused_from_its_header(tmp_path):
+    huge_png(tmp_path / "a.png")
+    (tmp_path / "a.pgm").write_bytes(b"P5 60000 60000 255\n")
+    (tmp_path / "a.bmp").write_bytes(b"BM" + struct.pack("<12xIii", 40, 60_000, 60_000))
+    for path in tmp_path.iterdir():
+        with pytest.raises(MediaError, match="60000×60000 pixels, past the limit"):
+            inlets.read(path, Inlet())
+    huge_png(tmp_path / "a.png", 40_000)
+    assert inlets.probe(tmp_path / "a.png", Inlet())[1] == (40_000, 40_000)
