@@ -151,7 +151,10 @@ PX_INLINE void px_finish_streams(void)
 #define PX_PASSES(count, ...)                                                                    \
     if ((count) < 64) {                                                                          \
         enum { px_block = 1 };                                                                   \
-        PX_SCALAR for (ptrdiff_t px_first = 0; px_first < (count); px_first++) __VA_ARGS__       \
+        PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next++) {                    \
+            const ptrdiff_t px_first = px_next;                                                  \
+            __VA_ARGS__                                                                          \
+        }                                                                                        \
     } else {                                                                                     \
         enum { px_block = 64 };                                                                  \
         PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next += 64) {                \
@@ -181,7 +184,7 @@ PX_INLINE void px_finish_streams(void)
         const vector *const pages = page, *const parts = table;                                  \
         vector lanes[size];                                                                      \
         for (int v = 0; v < (size); v++) lanes[v] = ((const vector *)within)[v];                 \
-        _Pragma("GCC unroll 4") for (int at = 0; at < vectors; at += 2) {                        \
+        PX_SCALAR for (int at = 0; at < vectors; at += 2) {                                      \
             const vector number = (vector){0} + (lane_type)(at / 2);                             \
             _Pragma("GCC unroll 4") for (int v = 0; v < (size); v++)                             \
                 __asm__("vpcmpeq" suffix " %[page], %[number], %%k1\n\t"                         \
@@ -192,6 +195,20 @@ PX_INLINE void px_finish_streams(void)
                         : "k1");                                                                 \
         }                                                                                        \
         for (int v = 0; v < (size); v++) ((vector *)found)[v] = lanes[v];                        \
+    }                                                                                            \
+    PX_HELPER void px_plan_window_##size(unsigned char *notes, const int32_t *at, int32_t limit) \
+    {                                                                                            \
+        enum { each = 64 / (size) };                                                             \
+        int32_t low = at[0], high = at[0];                                                       \
+        for (int i = 0; i < 64; i++) low = PX_MIN(low, at[i]), high = PX_MAX(high, at[i]);       \
+        const int32_t vectors = (high - low) / each + 1;                                         \
+        const int32_t start = PX_MIN(low, limit - vectors * each);                               \
+        *(px_span *)(void *)notes = (px_span){start, start < 0 || vectors > each ? 0 : vectors}; \
+        lane_type *const within = (void *)(notes + 64), *const page = within + 64;               \
+        for (int i = 0; i < 64; i++) {                                                           \
+            within[i] = (lane_type)((uint32_t)(at[i] - start) % (2 * each));                     \
+            page[i] = (lane_type)((uint32_t)(at[i] - start) / (2 * each));                       \
+        }                                                                                        \
     }
 PX_PERMUTE(1, uint8_t, "b")
 PX_PERMUTE(2, uint16_t, "w")
@@ -201,9 +218,34 @@ PX_PERMUTE(4, uint32_t, "d")
         px_permute_##size(found, table, within, page, vectors);                                  \
     else                                                                                         \
         PX_LOOK_UP_EACH(size, found, table, within, page)
+
+/* For each block, a plan holds a span of the row, and then `within` and `page` for that span as a
+ * table. The span is in elements and then vectors, of which there are none if it is too long. */
+#define PX_PLAN_WINDOWS(size, plan, columns, count, limit)                                       \
+    PX_SCALAR for (ptrdiff_t px_next = 0; (count) >= 64 && px_next < (count); px_next += 64) {   \
+        int32_t px_at[64];                                                                       \
+        PX_VECTORISE for (int i = 0; i < 64; i++)                                                \
+            px_at[i] = (int32_t)(columns)[PX_MIN(px_next, (count) - 64) + i];                    \
+        px_plan_window_##size((plan) + px_next * (1 + 2 * (size)), px_at, (int32_t)(limit));     \
+    }
+#define PX_WINDOW(size, found, row, columns, plan)                                               \
+    if (px_block == 64) {                                                                        \
+        const unsigned char *const px_notes = (plan) + px_next * (1 + 2 * (size));               \
+        const px_span px_part = *(const px_span *)(const void *)px_notes;                        \
+        if (px_part.stop)                                                                        \
+            px_permute_##size(found, (row) + px_part.start, px_notes + 64,                       \
+                              px_notes + 64 + 64 * (size), px_part.stop);                        \
+        else                                                                                     \
+            PX_GATHER(i, x, found[i] = (row)[(columns)[x]];)                                     \
+    } else                                                                                       \
+        found[0] = (row)[(columns)[px_first]]
 #else
 #define PX_LOOK_UP(size, found, table, within, page, vectors)                                    \
     PX_LOOK_UP_EACH(size, found, table, within, page)
+#define PX_PLAN_WINDOWS(size, plan, columns, count, limit) (void)(limit)
+#define PX_WINDOW(size, found, row, columns, plan)                                               \
+    (void)(plan);                                                                                \
+    PX_GATHER(i, x, found[i] = (row)[(columns)[x]];)
 #endif
 
 #define PX_CLEAR(row, count)                                                                     \

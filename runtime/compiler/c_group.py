@@ -28,8 +28,12 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
             )
     for stage in group.histograms:
         (target,) = stage.targets
-        row, count = printer(row_of(target, BAND), ar.mul(target.grid.width, target.channels))
-        printer.lines.append(f"PX_CLEAR({row}, {count});")
+        counts = printer(row_of(target, BAND), ar.mul(target.grid.width, target.channels))
+        printer.lines += c.call("PX_CLEAR", counts, ";")
+    for plan, (window, length) in group.window_plans.items():
+        row, index = window.load.args
+        arguments = printer(plan, index.args[0], length, window.limit)
+        printer.lines += c.call("PX_PLAN_WINDOWS", [str(row.dtype.size), *arguments], ";")
     common, every = printer(group.common_steps, group.all_steps)
     printer.lines += [
         f"const px_span steps = px_share({common}, {every}, band, bands);",

@@ -16,6 +16,7 @@ from pixloom.runtime.ir.semantics import REDUCTION_LANES
 def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | Store]]:
     """A variant's function, and what to pass it."""
     parts = [part for step in variant.passes for lookup in step.lookups for part in lookup[1:3]]
+    parts += [window.plan for window in variant.windows]
     nodes = walk([*(write.value for write in variant.writes), *parts], is_fixed)
     targets = list(dict.fromkeys(write.row for write in variant.writes))
     fixed = [e for e in nodes if is_fixed(e) and e.op != "const"]
@@ -90,6 +91,11 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
         found = array(load, "found", c.element_type(table.dtype))
         arguments = ", ".join([found, printer.known[table].code, *pair, str(vectors)])
         calls.append((f"PX_LOOK_UP({table.dtype.size}, {arguments});", found, load))
+    for load, plan, _ in step.windows:
+        row, index = load.args
+        found = array(load, "found", c.element_type(row.dtype))
+        arguments = ", ".join([found, *printer(row, index.args[0], plan)])
+        calls.append((f"PX_WINDOW({row.dtype.size}, {arguments});", found, load))
     fill("PX_LANES", kept + places)
     for name, _, expr in kept:
         printer.name(expr, f"{name}[i]")

@@ -5,9 +5,20 @@ A block of the row then goes through several short loops, which hand values on i
 
 from __future__ import annotations
 
-from pixloom.runtime.compiler.plan import ALIGNMENT, Buffer, Lookup, Pass, Variant
+from pixloom.runtime.compiler.plan import (
+    ALIGNMENT,
+    Buffer,
+    Lookup,
+    Pass,
+    Ring,
+    RowOf,
+    Variant,
+    Window,
+)
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.expr import Expr, X, walk
+from pixloom.runtime.ir.build import make
+from pixloom.runtime.ir.dtypes import u8
+from pixloom.runtime.ir.expr import Expr, Grid, X, Y, walk
 
 _PAGE = 2 * ALIGNMENT
 """The bytes of a table that one permute instruction chooses from."""
@@ -48,6 +59,21 @@ def _lookup(load: Expr) -> Lookup | None:
     )
 
 
+def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | None:
+    row, index = load.args
+    store, size = row.attr.store, row.dtype.size
+    if not is_fixed(row) or size > 4 or index.op != "load" or index.varies & Y:
+        return None
+    if index.args[1].op != "index" or (*load.attr[1:], *index.attr[1:]) != (1, 0, 1, 0):
+        return None
+    limit = ar.mul(store.grid.width, store.channels)
+    if (key := (index, size, limit)) not in plans:
+        notes = ar.mul(ar.ceil_div(length, ALIGNMENT), ALIGNMENT + _PAGE * size)
+        ring = Ring(f"{store.name} windows", u8, 1, Grid(ar.ONE, notes))
+        plans[key] = make("row", (ar.term(0),), RowOf(ring))
+    return Window(load, plans[key], limit)
+
+
 def _places(load: Expr) -> list[Expr]:
     row, index = load.args
     return [place for place in (row.args[0], index) if not is_fixed(place)]
@@ -75,15 +101,18 @@ def split_at_gathers(variant: Variant) -> Variant:
                 owner.setdefault(expr, kept)
 
     drafts = []
+    plans: dict[object, Expr] = {}
     for _, loads in sorted(levels.items()):
         lookups = [lookup for load in loads if (lookup := _lookup(load))]
-        direct = [load for load in loads if all(load is not lookup.load for lookup in lookups)]
+        direct = [load for load in loads if not _lookup(load)]
+        windows = [w for load in direct if (w := _window(load, variant.length, plans))]
+        direct = [load for load in direct if all(load is not w.load for w in windows)]
         places = [place for load in direct for place in _places(load)]
         kept = [
             p for p in dict.fromkeys(places) if p.op not in ("load", "index") and p not in owner
         ]
         compute([*places, *(part for lookup in lookups for part in lookup[1:3])], kept)
         gathered.update(loads)
-        drafts.append((kept, lookups, direct))
+        drafts.append((kept, lookups, windows, direct))
     compute(values, [])
     return variant._replace(passes=tuple(Pass(*map(tuple, draft)) for draft in drafts))  # type: ignore[arg-type]

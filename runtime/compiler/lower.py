@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pixloom.runtime.compiler.plan import Element, Reduction, Ring, RowOf, Store, Variant, Write
+from pixloom.runtime.compiler.prepare import ELEMENTS
 from pixloom.runtime.compiler.schedule import Placed
 from pixloom.runtime.compiler.specialise import specialise
 from pixloom.runtime.compiler.tasks import Read, Task, sampling_of
@@ -72,7 +73,8 @@ class Scalariser:
 
     def _fetch(self, expr: Expr) -> list[Expr]:
         source, xs, ys = expr.args
-        store, n = self.stores[Read(source, sampling_of(expr))], source.channels
+        store = self.stores[Read(source, sampling_of(expr))]
+        n = 1 if expr.attr == ELEMENTS else source.channels
         places = zip(self._spread(xs, expr.channels), self._spread(ys, expr.channels), strict=True)
         return [
             make("load", (row_of(store, y), x), Element(source, n, c % n))

@@ -86,6 +86,11 @@ class RowOf(NamedTuple):
     store: Store
     dy: int = 0
 
+    @property
+    def rolls(self) -> bool:
+        """What a ring holds changes with each row, even where its address doesn't."""
+        return isinstance(self.store, Ring)
+
 
 class Element(NamedTuple):
     like: Expr
@@ -112,11 +117,21 @@ class Lookup(NamedTuple):
     vectors: int
 
 
+class Window(NamedTuple):
+    """A load at columns that a table gives. Where a block's columns lie close together, it is
+    permuted out of the row. `plan` is where a band notes how, for a row of `limit` elements."""
+
+    load: Expr
+    plan: Expr
+    limit: Expr
+
+
 class Pass(NamedTuple):
     """For one block of a row: compute and keep some values, and then load from where they point."""
 
     kept: tuple[Expr, ...]
     lookups: tuple[Lookup, ...]
+    windows: tuple[Window, ...]
     gathers: tuple[Expr, ...]
 
 
@@ -128,6 +143,10 @@ class Variant(NamedTuple):
     writes: tuple[Write, ...]
     passes: tuple[Pass, ...] = ()
     """What comes before the loop that writes."""
+
+    @property
+    def windows(self) -> list[Window]:
+        return [window for step in self.passes for window in step.windows]
 
 
 class Reduction(NamedTuple):
@@ -167,6 +186,7 @@ class Stage:
         roots = [self.height, *(self.reduction[1:4] if self.reduction else ())]
         for variant in self.variants:
             roots += [variant.condition, variant.length]
+            roots += [part for window in variant.windows for part in window[1:]]
             roots += [part for write in variant.writes for part in (write.row, write.value)]
         return roots
 
@@ -282,7 +302,14 @@ class Group(Phase):
 
     @property
     def rings(self) -> list[Ring]:
-        return [*super().rings, *(ring for s in self.stages for ring in s.staging.values())]
+        staging = [ring for stage in self.stages for ring in stage.staging.values()]
+        return [*super().rings, *staging, *(plan.attr.store for plan in self.window_plans)]
+
+    @property
+    def window_plans(self) -> dict[Expr, tuple[Window, Expr]]:
+        """For each plan, a window that follows it and the length of that window's loop."""
+        variants = [variant for stage in self.stages for variant in stage.variants]
+        return {w.plan: (w, variant.length) for variant in variants for w in variant.windows}
 
     def ring_rows(self, ring: Ring) -> Expr:
         return ar.term(ring.slots)

@@ -10,6 +10,9 @@ from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
 from pixloom.runtime.ir.semantics import POINT
 
 Rule = Callable[[Expr], Expr]
+ELEMENTS = "elements"
+"""The attribute of a `fetch` whose x counts a row's elements, and not its pixels."""
+_MOST_SPREAD = 4
 _INLINE = frozenset({*POINT, "channel", "stack"})
 
 
@@ -95,16 +98,35 @@ def tabulate_columns(expr: Expr) -> Expr:
     if expr.op not in (*_INLINE, "fetch") or expr.varies & (X | Y) != X | Y:
         return expr
 
-    def tabulated(arg: Expr) -> Expr:
-        if arg.varies & (X | Y) != X or _is_affine(_unfilled(arg)):
-            return arg
-        table = make(
-            "copy", (ar.on_grid(arg, Grid(ar.ONE, arg.size.width)),), (arg.dtype, "columns")
-        )
-        return make("fetch", (table, make("coord", arg.size, "x"), ar.term(0)))
+    args, channels = list(expr.args), expr.channels
+    if expr.op == "fetch":
+        source, x, y = args
+        if _is_columns(x) and x.channels == 1 < channels <= _MOST_SPREAD and not y.varies & X:
+            elements = tuple(ar.add(ar.mul(x, channels), c) for c in range(channels))
+            return make("fetch", (source, _tabulated(make("stack", elements)), y), ELEMENTS)
+        return make("fetch", (source, *(_tabulated(a) if _is_columns(a) else a for a in (x, y))))
+    # Beside pixels whose channels are all gathered alike, a table has each channel's entry too.
+    spread = expr.op in POINT and any(_gathers_elements(arg) for arg in args)
+    for position, arg in enumerate(args):
+        if _is_columns(arg):
+            args[position] = _tabulated(make("fill", (arg, *arg.size), channels) if spread else arg)
+    return make(expr.op, tuple(args), expr.attr)
 
-    first = expr.op == "fetch"
-    return make(expr.op, (*expr.args[:first], *map(tabulated, expr.args[first:])), expr.attr)
+
+def _is_columns(expr: Expr) -> bool:
+    return expr.varies & (X | Y) == X and not _is_affine(_unfilled(expr))
+
+
+def _tabulated(expr: Expr) -> Expr:
+    row = ar.on_grid(expr, Grid(ar.ONE, expr.size.width))
+    table = make("copy", (row,), (expr.dtype, "columns"))
+    return make("fetch", (table, make("coord", expr.size, "x"), ar.term(0)))
+
+
+def _gathers_elements(expr: Expr, depth: int = 4) -> bool:
+    if expr.op == "fetch" or not depth:
+        return expr.attr is ELEMENTS
+    return expr.op in (*POINT, "fill") and any(_gathers_elements(a, depth - 1) for a in expr.args)
 
 
 def _is_affine(expr: Expr) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pixloom.runtime.compiler.prepare import is_coord
+from pixloom.runtime.compiler.prepare import ELEMENTS, is_coord
 from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
 
 SOURCES = frozenset({"array", "data", "result"})
@@ -82,12 +82,13 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], seams: Collection[Expr
     for expr in per_pixel:
         inlined = sum(1 if arg in stored else cost.get(arg, 0) for arg in expr.args)
         cost[expr] = min((expr.op not in _FREE) + inlined, _LARGE)
+    flat = _flat_gathers(per_pixel, stored, seams)
     users: dict[Expr, set[Expr]] = {}
     size: Counter[Expr] = Counter()
     for expr in reversed(per_pixel):
         stages = users.pop(expr, set())
         crowded = expr in seams and any(size[stage] > _LARGE for stage in stages)
-        if cost[expr] > _CHEAP and (len(stages) > 1 or crowded):
+        if cost[expr] > _CHEAP and (len(stages) > 1 or crowded or expr in flat):
             stored.add(expr)
         if expr in stored:
             stages = {expr}
@@ -95,6 +96,16 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], seams: Collection[Expr
         for arg in expr.args:
             if arg not in stored:
                 users.setdefault(arg, set()).update(stages)
+
+
+def _flat_gathers(order: list[Expr], stored: set[Expr], seams: Collection[Expr]) -> set[Expr]:
+    """The results of nodes that gather elements. Work on single channels would spoil their loop."""
+    gathering: set[Expr] = set()
+    for expr in order:
+        inlined = (arg for arg in expr.args if arg not in stored and arg not in seams)
+        if expr.attr == ELEMENTS or not gathering.isdisjoint(inlined):
+            gathering.add(expr)
+    return gathering.intersection(seams)
 
 
 def _task(root: Expr, stored: set[Expr]) -> Task:

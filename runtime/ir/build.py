@@ -222,6 +222,8 @@ def _result(expr: Expr) -> None:
 
 def _row(expr: Expr) -> None:
     _typed(expr, expr.attr.store.dtype)
+    if expr.attr.rolls:
+        expr.varies |= Y
 
 
 def _load(expr: Expr) -> None:

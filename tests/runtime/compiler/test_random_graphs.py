@@ -30,6 +30,8 @@ FORMS = [
     "px.arange(50).astype(px.f32)[{}.astype(px.s16)]",
     "(px.arange(4096) * 7 % 251)[{}.astype(px.s16)]",
     "px.constant(range(300, 428))[{}.astype(px.u8)]",
+    "(({} + a).gather(x * 5 % 131, y) * (x % 3) + b.gather(a.width - x * 9, y // 2))",
+    "(({} + a).gather(gain, y) + b)", "b.gather(({} + a)[0].astype(px.u8).at(1, 0), y)",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip
