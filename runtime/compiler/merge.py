@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from pixloom.runtime.compiler.gathers import is_fixed
 from pixloom.runtime.compiler.plan import Buffer, Stage, Store, Variant
 from pixloom.runtime.ir.build import rewrite
@@ -67,7 +69,7 @@ def _join(first: Stage, second: Stage) -> bool:
     new = rewrite([write.value for write in b.writes], forwarded, is_fixed)
     moved = b._replace(writes=tuple(w._replace(value=new[w.value]) for w in b.writes))
     ours, theirs = _nodes(a), _nodes(moved)
-    if any(e.op == "row" and e.attr.store in first.targets for e in theirs):
+    if not _read_by(replace(second, variants=(moved,))).isdisjoint(first.targets):
         return False
     both = {*ours, *theirs}
     shares = moved != b or any(e.op == "load" for e in set(ours).intersection(theirs))
