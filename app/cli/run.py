@@ -2,33 +2,90 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
+import signal
+import sys
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
+from pixloom.app.batch import progress as shown
 from pixloom.app.cli import options
-from pixloom.runtime.batch.run import run_files
-from pixloom.runtime.documents import schema
-from pixloom.runtime.errors import Place
+from pixloom.runtime.batch.request import Request
+from pixloom.runtime.batch.run import run_batch
+from pixloom.runtime.execution.pool import MOST_THREADS
 from pixloom.runtime.execution.runner import Backend
+
+INTERRUPTED = 130
 
 
 def run(
     file: options.File,
     out: options.Out,
-    inlets: Annotated[list[str] | None, typer.Option("--in", metavar="INLET=PATH")] = None,
+    inlets: Annotated[
+        list[str] | None,
+        typer.Option("--in", metavar="INLET=PATH", help="A file, folder, glob or camera:N."),
+    ] = None,
     settings: options.Settings = None,
-    backend: Backend = "native",
-    overwrite: bool = False,
+    backend: Annotated[Backend, typer.Option(help="Compiled C, or NumPy.")] = "native",
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, max=MOST_THREADS, metavar="N", help="Cores to use; by default, all."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask scheduler's workers.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that Pixloom didn't write.")
+    ] = False,
+    frames: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Take at most N frames of a video or a camera."),
+    ] = None,
+    progress: Annotated[shown.Style, typer.Option(help="How to show progress.")] = "auto",
+    as_json: Annotated[bool, typer.Option("--json", help="Print a report of every file.")] = False,
 ) -> None:
-    """Run a document on its inlets' files, and write its outlets."""
+    """Run a document on its inlets' files, and write the outlets that are missing or outdated."""
+    paths, chosen = options.pairs(inlets, "--in"), options.pairs(settings, "--set")
+    if empty := [name for name, path in paths.items() if not path]:
+        raise typer.BadParameter(f"{empty[0]!r} has no path", param_hint="--in")
+    files = {name: Path(path).expanduser() for name, path in paths.items()}
+    request = Request(out, files, chosen, backend, jobs, scheduler, overwrite, frames)
     document, workspace = options.open_document(file)
-    files = {name: Path(path) for name, path in options.pairs(inlets, "--in").items()}
-    targets = {out: document}
-    if isinstance(document.body, schema.Application):
-        place = Place(document.path)
-        targets = {out / n: workspace.find(n, "program", place) for n in document.body.programs}
-    for folder, program in targets.items():
-        chosen = options.pairs(settings, "--set")
-        print(*run_files(program, workspace, folder, files, chosen, backend, overwrite), sep="\n")
+    kernel_prints = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+    with _stopping() as stop, kernel_prints, shown.watching(progress) as watcher:
+        report = run_batch(document, workspace, request, watcher, stop)
+    for line in shown.summary(report):
+        shown.say(line)
+    if as_json:
+        print(json.dumps(msgspec.to_builtins(report), indent=2))
+    else:
+        for path in report.outputs:
+            print(shown.printable(str(out / path)))
+    if report.stopped and not report.errors:
+        raise typer.Exit(INTERRUPTED)
+    if report.has_failures:
+        raise typer.Exit(1)
+
+
+@contextlib.contextmanager
+def _stopping() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM lets the frames under way finish, and the second one doesn't."""
+    stop, signals = threading.Event(), (signal.SIGINT, signal.SIGTERM)
+
+    def ask(*_: object) -> None:
+        stop.set()
+        for each in signals:
+            signal.signal(each, signal.SIG_DFL)
+
+    before = {each: signal.signal(each, ask) for each in signals}
+    try:
+        yield stop
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)

@@ -1,41 +1,55 @@
-"""Runs a document on its inlets' files, and writes its outlets."""
+"""Runs a graph, a program or an application on its inlets' files, and writes its outlets."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+import threading
+import time
 
+from pixloom.runtime.batch import application
+from pixloom.runtime.batch.batch import Batch
+from pixloom.runtime.batch.folder import OutputFolder
+from pixloom.runtime.batch.report import Report, Watcher
+from pixloom.runtime.batch.request import Program, Request
+from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import DocumentError, MediaError
-from pixloom.runtime.execution.graph import Graph
-from pixloom.runtime.execution.runner import Backend
-from pixloom.runtime.media import inlets, outlets
-from pixloom.runtime.model.validation import analyse, inlet_of
+from pixloom.runtime.errors import Diagnostic, DocumentError, PixloomError, Place
 
 
-def run_files(
+def run_batch(
     document: Document,
     workspace: Workspace,
-    out: Path,
-    files: Mapping[str, Path],
-    settings: Mapping[str, Any],
-    backend: Backend,
-    overwrite: bool,
-) -> list[Path]:
-    """Write `out/OUTLET.TYPE` for each outlet. `files` stand in for the inlets' own."""
-    if faults := analyse(document, workspace, settings, files).faults:
-        raise DocumentError(faults)
-    arrays = {}
-    for name, entry in document.sources.items():
-        inlet = inlet_of(entry)
-        arrays[name] = inlets.read(files.get(name) or document.locate(inlet.path or ""), inlet)
-    paths = {n: out / f"{n}.{getattr(sink, 'type', 'npy')}" for n, sink in document.sinks.items()}
-    if taken := [path for path in paths.values() if path.exists() and not overwrite]:
-        raise MediaError(f"{taken[0]} exists; pass --overwrite to replace it")
-    results = Graph(document, workspace, backend=backend, settings=settings).run(arrays)
-    out.mkdir(parents=True, exist_ok=True)
-    for name, path in paths.items():
-        outlets.write(path, results[name])
-    return list(paths.values())
+    request: Request,
+    watcher: Watcher,
+    stop: threading.Event,
+) -> Report:
+    """Make what the output folder lacks, until `stop` is set.
+
+    What keeps the run from starting is raised, and whatever goes wrong later is in the report.
+    """
+    start, report, display = time.monotonic(), Report(), None
+    if isinstance(document.body, schema.Application):
+        programs = application.programs(document, workspace, request)
+        display = document.body.display
+    else:
+        programs = [Program(document, workspace, request)]
+        if not document.sinks:
+            message = "there is nothing to write; add an outlet or an output"
+            raise DocumentError([Diagnostic(Place(document.path), message)])
+    inputs = [document.path, *(path for program in programs for path in program.inputs)]
+    with OutputFolder(request.out, inputs, request.overwrite) as folder:
+        try:
+            orders = []
+            for program in programs:
+                batch = Batch(program, folder, report, stop)
+                batch.run(watcher)
+                orders.append((program, batch.order))
+            if display and not stop.is_set():
+                application.write_display(display, orders, folder)
+                report.outputs.append(application.DISPLAY)
+        except PixloomError as error:
+            report.errors.append(str(error))
+    ends_so = all(program.is_live for program in programs) and not report.counts["missing"]
+    report.stopped = stop.is_set() and not ends_so
+    report.seconds = round(time.monotonic() - start, 3)
+    return report

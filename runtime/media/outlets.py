@@ -96,7 +96,7 @@ def write(path: Path, array: NDArray, profile: bytes | None = None) -> None:
             raise ValueError(message)
         if file_type in tables.TYPES:
             table = tables.as_table(array)
-            tables.save(partial, file_type, table.dtype.names or (), tables.rows(table))
+            tables.save(partial, file_type, table.dtype.names or (), tables.cells(table))
         elif file_type in recording.TYPES:
             _check_image(array, file_type)
             with contextlib.closing(recording.Recording(partial, file_type, None, True)) as video:

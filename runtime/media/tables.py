@@ -6,7 +6,8 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,25 +25,22 @@ def as_table(array: NDArray, rank: int | None = None) -> NDArray:
     if array.dtype.names:
         return array
     is_vector = array.ndim > 0 if rank is None else rank > 0
-    cells = array.reshape(len(array) if is_vector else 1, -1)
-    count = cells.shape[1]
-    columns = {f"value_{c}" if count > 1 else "value": cells[:, c] for c in range(count)}
+    values = array.reshape(len(array) if is_vector else 1, -1)
+    count = values.shape[1]
+    columns = {f"value_{c}" if count > 1 else "value": values[:, c] for c in range(count)}
     if is_vector:
-        columns = {"index": np.arange(len(cells))} | columns
-    table = np.empty(len(cells), [(name, column.dtype) for name, column in columns.items()])
+        columns = {"index": np.arange(len(values))} | columns
+    table = np.empty(len(values), [(name, column.dtype) for name, column in columns.items()])
     for name, column in columns.items():
         table[name] = column
     return table
 
 
-def rows(table: NDArray) -> Iterator[dict[str, Any]]:
-    """Python values. An f32 gets the fewest digits that still give its bits."""
-    names = table.dtype.names or ()
-    columns = [table[name] for name in names]
-    lists = [
-        (c.astype(str).astype(float) if c.dtype == np.float32 else c).tolist() for c in columns
-    ]
-    return (dict(zip(names, cells, strict=True)) for cells in zip(*lists, strict=True))
+def cells(table: NDArray) -> Iterator[tuple[Any, ...]]:
+    """Each row as Python values. An f32 gets the fewest digits that still give its bits."""
+    columns = [table[name] for name in table.dtype.names or ()]
+    shortest = (c.astype(str).astype(float) if c.dtype == np.float32 else c for c in columns)
+    return zip(*(column.tolist() for column in shortest), strict=True)
 
 
 def _inert(cell: Any) -> Any:
@@ -56,18 +54,14 @@ def _finite(cell: Any) -> Any:
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
-def save(
-    path: Path, file_type: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]
-) -> None:
-    """A column that a record lacks is left empty."""
+def save(path: Path, file_type: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A cell that is None is left empty."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         if file_type == "csv":
-            writer = csv.writer(file)
-            writer.writerow(map(_inert, columns))
-            writer.writerows([_inert(record.get(name)) for name in columns] for record in records)
+            csv.writer(file).writerows(map(_inert, row) for row in chain([columns], rows))
             return
         file.write("[")
-        for number, record in enumerate(records):
-            cells = {name: _finite(record.get(name)) for name in columns}
-            file.write(f"{',' if number else ''}\n  {json.dumps(cells, ensure_ascii=False)}")
+        for number, row in enumerate(rows):
+            record = dict(zip(columns, map(_finite, row), strict=True))
+            file.write(f"{',' if number else ''}\n  {json.dumps(record, ensure_ascii=False)}")
         file.write("\n]\n")

@@ -104,33 +104,51 @@ def _check_sizes(analysis: Analysis, shapes: Mapping[str, tuple[int, ...]]) -> N
             analysis.shapes[name] = tensor.type.shape(scalars.all(tensor.dims))
 
 
-def validate_document(document: Document, workspace: Workspace) -> list[Diagnostic]:
-    if not isinstance(body := document.body, schema.Application):
-        return analyse(document, workspace).faults
-    faults = list(document.faults)
-    if document.is_newer:
-        return faults
-    if not body.programs:
-        faults.append(Diagnostic(Place(document.path), "an application needs a program"))
-    ports: dict[str, TensorType | None] = {}
-    for name in dict.fromkeys(body.programs):
+def programs_of(
+    application: Document, workspace: Workspace
+) -> tuple[dict[str, Document], list[Diagnostic]]:
+    """The programs that an application names, and its faults short of theirs."""
+    body, programs, faults = application.body, {}, list(application.faults)
+    assert isinstance(body, schema.Application)
+    if not body.programs and not application.is_newer:
+        faults.append(Diagnostic(Place(application.path), "an application needs a program"))
+    for name in () if application.is_newer else dict.fromkeys(body.programs):
+        place = Place(application.path, name)
         try:
-            program = workspace.find(name, "program", Place(document.path, name))
+            if name.startswith("."):  # it names a folder of outputs, and `..` would lead out
+                raise DocumentError([Diagnostic(place, "a program's name can't start with a dot")])
+            programs[name] = workspace.find(name, "program", place)
         except DocumentError as error:
             faults += error.diagnostics
-            continue
-        model = analyse(program, workspace).model
-        faults += model.faults
-        for port in (*program.sources, *program.sinks):
+    return programs, faults
+
+
+def display_faults(application: Document, models: Mapping[str, Model]) -> list[Diagnostic]:
+    """What is wrong with an application's panes, given its programs' models."""
+    body = application.body
+    assert isinstance(body, schema.Application)
+    ports: dict[str, TensorType | None] = {}
+    for name, model in models.items():
+        for port in (*model.flat.document.sources, *model.flat.document.sinks):
             tensor = model.tensors.get(model.flat.outputs.get(port, port))
             ports[f"{name}.{port}"] = tensor and tensor.type
-    for pane in body.display.panes if body.display else ():
-        place = Place(document.path, pane.show)
+    faults = []
+    for pane in body.display.panes if body.display and not application.is_newer else ():
+        place = Place(application.path, pane.show)
         if pane.show not in ports:
             faults.append(Diagnostic(place, unknown("inlet or outlet", pane.show, ports)))
         elif (kind := ports[pane.show]) and (not kind.is_image or kind.channels > 4):
             faults.append(Diagnostic(place, f"a pane shows an image, and this is a {kind}"))
-    return list(dict.fromkeys(faults))
+    return faults
+
+
+def validate_document(document: Document, workspace: Workspace) -> list[Diagnostic]:
+    if document.kind != "app":
+        return analyse(document, workspace).faults
+    programs, faults = programs_of(document, workspace)
+    models = {name: analyse(program, workspace).model for name, program in programs.items()}
+    faults += [fault for model in models.values() for fault in model.faults]
+    return list(dict.fromkeys(faults + display_faults(document, models)))
 
 
 def validate_kernels(file: Path, workspace: Workspace) -> list[Diagnostic]:

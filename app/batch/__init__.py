@@ -1,0 +1,1 @@
+"""How a batch shows itself: in a terminal, and in the editor's dialog."""

@@ -1,0 +1,104 @@
+"""A run's progress on standard error: a bar, plain lines, or JSON lines for another program."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Literal
+
+import msgspec
+
+from pixloom.runtime.batch.report import Progress, Report, Watcher
+
+Style = Literal["auto", "bar", "lines", "json", "none"]
+
+_NAMED = 10
+"""Files that the summary names. The JSON report has them all."""
+
+
+def printable(text: str) -> str:
+    """A file's name can hold what would drive a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    """A reader that has gone away, as `head` does, is no reason to end a batch."""
+    with contextlib.suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def pace(rate: float, seconds_left: float | None) -> str:
+    left = "" if seconds_left is None else f", {timedelta(seconds=round(seconds_left))} left"
+    return f"{rate:.1f} frames/s{left}"
+
+
+def summary(report: Report) -> list[str]:
+    """Nothing for one file that went well."""
+    counts, lines = report.counts, list(report.errors)
+    words = {"done": "done", "current": "up to date", "failed": "failed", "missing": "not done"}
+    if len(report.items) > 1 or counts["current"]:
+        tally = ", ".join(f"{counts[k]} {word}" for k, word in words.items() if counts[k])  # type: ignore[index]
+        lines.append(f"{tally} in {report.seconds:.1f} s")
+    empty = [item.file for item in report.items if 0 in item.rows.values()]
+    for what, names in (("no rows from", empty), ("passed over", report.passed_over)):
+        if names:
+            more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+            lines.append(f"{what} {', '.join(names[:_NAMED])}{more}")
+    if report.stopped and not report.errors:
+        lines.append("stopped; the same command finishes what is missing")
+    return lines
+
+
+@contextlib.contextmanager
+def watching(style: Style) -> Iterator[Watcher]:
+    """Every style names each file that fails, with the reason."""
+    if style == "bar" or (style == "auto" and sys.stderr.isatty()):
+        with contextlib.ExitStack() as stack:
+            yield _bar(stack)
+    else:
+        yield _lines(style)
+
+
+def _lines(style: Style) -> Watcher:
+    pause = 0.1 if style == "json" else 2
+    due = 0 if style == "json" else time.monotonic() + pause
+
+    def watch(progress: Progress) -> None:
+        nonlocal due
+        item, now = progress.item, time.monotonic()
+        if item is None and now < due:
+            return
+        due = now + pause
+        if style == "json":
+            say(json.dumps(msgspec.to_builtins(progress)))
+        elif item and item.reason:
+            say(item.reason)
+        elif style != "none" and (progress.total > 1 or progress.frames > 1):
+            what = item.file if item else f"{progress.frames} frames"
+            count = f"{int(progress.done)}/{progress.total}"
+            say(f"[{count}] {what} ({pace(progress.rate, progress.seconds_left)})")
+
+    return watch
+
+
+def _bar(stack: contextlib.ExitStack) -> Watcher:
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = rich.BarColumn(), rich.TaskProgressColumn(), rich.TextColumn("{task.description}")
+    bar = stack.enter_context(rich.Progress(*columns, console=Console(stderr=True), transient=True))
+    task = bar.add_task("", total=None)
+
+    def watch(progress: Progress) -> None:
+        if progress.item and progress.item.reason:
+            bar.console.out(printable(progress.item.reason), style="red", highlight=False)
+        count = f"{int(progress.done)}/{progress.total} files"
+        count = count if progress.total > 1 else f"{progress.frames} frames"
+        text = f"{count}, {pace(progress.rate, progress.seconds_left)}"
+        bar.update(task, completed=progress.done, total=progress.total, description=text)
+
+    return watch
