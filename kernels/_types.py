@@ -1,9 +1,10 @@
-"""The element types and parameters that the families share."""
+"""The element types and parameters that the families share, and the steps between types."""
 
-from typing import Annotated, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
 
 import pixloom as px
-from pixloom.runtime.limits import MAX_WINDOW
+from pixloom.runtime.limits import MAX_SIDE, MAX_WINDOW
 
 Number = TypeVar("Number", px.u8, px.s8, px.u16, px.s16, px.u32, px.s32, px.f32, px.f64)
 Integer = TypeVar("Integer", px.u8, px.s8, px.u16, px.s16, px.u32, px.s32)
@@ -12,3 +13,33 @@ Light = TypeVar("Light", px.u8, px.u16, px.f32)
 """The types that run from black at 0 to white at their `peak`."""
 
 Window = Annotated[int, px.Structural, px.Range(1, MAX_WINDOW), px.Odd]
+
+Share = Annotated[float, px.Range(0, 1)]
+T = TypeVar("T")
+Colour = Annotated[tuple[T | Any, ...], px.Colour]
+"""One value for all channels, or one for each."""
+Side = Annotated[int | Any, px.Range(0, MAX_SIDE)]
+"""A width or a height, where 0 stands for the one that follows from the input."""
+
+
+def precise(src: px.Value[Any]) -> px.Value[Any]:
+    """As a float type that loses none of its digits."""
+    return src.astype(px.f32 if src.dtype.size < 4 or src.dtype is px.f32 else px.f64)
+
+
+def signed(dtype: px.DType) -> px.DType:
+    """The type of differences and derivatives: s16 for 8 bits, s32 for more, and a float's own."""
+    return dtype if dtype.is_float else px.s16 if dtype.size == 1 else px.s32
+
+
+def per_channel(name: str, values: Sequence[Any], src: px.Value[Any]) -> px.Value[Any]:
+    """A list parameter that holds one value, or one for each channel."""
+    if len(values) not in (1, src.channels):
+        wanted = f"1 or {src.channels} values" if src.channels > 1 else "1 value"
+        raise px.PortError(name, f"needs {wanted}, one for each channel, and has {len(values)}")
+    return px.stack(values)
+
+
+def divided(total: px.Value[Any], divisor: int) -> px.Value[Any]:
+    """A quotient. That of an integer is rounded, and a tie goes up."""
+    return total * (1 / divisor) if total.dtype.is_float else (total + divisor // 2) // divisor

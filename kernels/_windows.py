@@ -1,5 +1,6 @@
 """Sums and extremes over a window, in few steps however wide it is."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -8,10 +9,19 @@ from typing import Any, Literal
 import pixloom as px
 
 Axis = Literal["x", "y"]
+Shape = Literal["square", "cross", "disc"]
 Image = px.Value[Any]
 
 _DIRECT = 9
 """The widest window that is cheaper to read pixel by pixel."""
+
+
+def half_widths(size: int, shape: Shape) -> list[int]:
+    """How far a shape reaches to each side, in its middle row and in each one further out."""
+    radius = size // 2
+    if shape == "disc":
+        return [round(math.sqrt(radius**2 - dy**2)) for dy in range(radius + 1)]
+    return [radius] + [radius if shape == "square" else 0] * radius
 
 
 def along(src: Image, axis: Axis, offset: int, mirror: bool = False) -> Image:
@@ -25,7 +35,7 @@ def total(terms: Sequence[Image]) -> Image:
 def correlate(src: Image, axis: Axis, weights: Sequence[Any], mirror: bool = False) -> Image:
     """A weighted sum along one axis. Pixels with equal or opposite weights share a product."""
     radius = len(weights) // 2
-    terms = [] if _is(weights[radius], 0) else [src * weights[radius]]
+    terms = [] if radius and _is(weights[radius], 0) else [src * weights[radius]]
     for offset in range(1, radius + 1):
         before, after = weights[radius - offset], weights[radius + offset]
         a, b = along(src, axis, -offset, mirror), along(src, axis, offset, mirror)
@@ -45,7 +55,7 @@ def _is(weight: Any, number: Any) -> bool:
 def extreme(src: Image, axis: Axis, radius: int, pick: Callable[..., Image]) -> Image:
     """The extreme within `radius`. Windows may overlap, so each step triples the width."""
     if 2 * radius + 1 <= _DIRECT:
-        return pick(*(along(src, axis, offset) for offset in range(-radius, radius + 1)))
+        return pick([along(src, axis, offset) for offset in range(-radius, radius + 1)])
     reached = 0
     while reached < radius:
         step = min(2 * reached + 1, radius - reached)

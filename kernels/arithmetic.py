@@ -1,9 +1,10 @@
-"""Arithmetic between two images or tensors. Integer results saturate."""
+"""Arithmetic and logic between two images or tensors. Integer results saturate."""
 
-from typing import Annotated, Any
+import operator
+from typing import Any, Literal
 
 import pixloom as px
-from pixloom.kernels._types import Integer, Number
+from pixloom.kernels._types import Integer, Light, Number, Share, precise
 
 
 @px.kernel
@@ -16,6 +17,20 @@ def add(a: px.Tensor[Number], b: px.Tensor[Number]) -> px.Tensor[Number]:
 def subtract(a: px.Tensor[Number], b: px.Tensor[Number]) -> px.Tensor[Number]:
     """`a` less `b`."""
     return a - b
+
+
+@px.kernel
+def multiply(a: px.Tensor[Number], b: px.Tensor[Number], scale: float = 1) -> px.Tensor[Number]:
+    """`a` times `b` times `scale`. A `scale` of 1/255 treats a u8 image as shares from 0 to 1."""
+    scaled = (precise(a) * precise(b) * scale).astype(a.dtype)
+    return scaled if a.dtype is px.u32 else px.select(scale == 1, (a * b).astype(a.dtype), scaled)
+
+
+@px.kernel
+def divide(a: px.Tensor[Number], b: px.Tensor[Number], scale: float = 1) -> px.Tensor[Number]:
+    """`a` times `scale`, over `b`. An integer is rounded, and divided by 0 it gives 0."""
+    quotient = precise(a) * scale / precise(b)
+    return quotient if a.dtype.is_float else px.select(b == 0, 0, quotient.astype(a.dtype))
 
 
 @px.kernel
@@ -41,7 +56,29 @@ def add_weighted(
     a: px.Tensor[Number], b: px.Tensor[Number], alpha: float = 0.5, beta: float = 0.5
 ) -> px.Tensor[Number]:
     """`a` times `alpha`, plus `b` times `beta`."""
-    return _precise(a) * alpha + _precise(b) * beta
+    return precise(a) * alpha + precise(b) * beta
+
+
+@px.kernel
+def weighted_average(
+    a: px.Tensor[Number], b: px.Tensor[Number], alpha: Share = 0.5
+) -> px.Tensor[Number]:
+    """A cross-fade: `a` at an `alpha` of 1, and `b` at 0."""
+    return add_weighted(a, b, alpha, 1 - alpha)
+
+
+@px.kernel
+def flat_field(
+    src: px.Image[Light], flat: px.Image[Light], dark: px.Image[Light] | None = None
+) -> px.Image[Light]:
+    """Even out lighting and vignetting, given a picture of a blank field.
+
+    `dark` is a picture taken with no light, and is first subtracted from both. The result keeps
+    each channel's mean brightness, and is 0 where the blank field is no brighter than `dark`.
+    """
+    signal, field = (src, flat) if dark is None else (src - dark, flat - dark)
+    mean = px.sum(field).astype(px.f64) / (flat.width * flat.height)
+    return px.select(field > 0, signal * mean.astype(px.f32) / field, 0)
 
 
 @px.kernel
@@ -62,19 +99,51 @@ def bitwise_xor(a: px.Tensor[Integer], b: px.Tensor[Integer]) -> px.Tensor[Integ
     return a ^ b
 
 
-def _precise(src: px.Value[Any]) -> px.Value[Any]:
-    """As a float type that loses none of its digits."""
-    return src.astype(px.f32 if src.dtype.size < 4 or src.dtype is px.f32 else px.f64)
+@px.kernel
+def bitwise_not(src: px.Tensor[Integer]) -> px.Tensor[Integer]:
+    """Flip every bit: the opposite of a mask."""
+    return ~src if src.dtype.lo else src ^ src.dtype.hi
+
+
+_ARITHMETIC: dict[str, Any] = {
+    "add": add, "subtract": subtract, "multiply": multiply, "divide": divide, "min": min,
+    "max": max, "modulo": lambda a, b: (a % b).astype(a.dtype),
+}  # fmt: skip
+_COMPARISONS = {
+    "equal": operator.eq, "not_equal": operator.ne, "less": operator.lt,
+    "less_equal": operator.le, "greater": operator.gt, "greater_equal": operator.ge,
+}  # fmt: skip
+_LOGIC: dict[str, Any] = {
+    "and": operator.and_, "or": operator.or_, "xor": operator.xor, "nand": lambda a, b: ~(a & b),
+}  # fmt: skip
+Comparison = Literal["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
+Operation = Literal[
+    "add", "subtract", "multiply", "divide", "modulo", "min", "max", Comparison,
+    "and", "or", "xor", "nand",
+]  # fmt: skip
 
 
 @px.kernel
-def convert(
-    src: px.Tensor[Any],
-    dtype: px.DType,
-    scale: Annotated[float, px.f64] = 1,
-    offset: Annotated[float, px.f64] = 0,
-) -> px.Tensor[Any]:
-    """Change the element type, after multiplying by `scale` and adding `offset`."""
-    number = src.astype(px.f64) if dtype.size > 2 and dtype is not px.f32 else _precise(src)
-    scaled = number * px.cast(scale, number.dtype) + px.cast(offset, number.dtype)
-    return px.select((scale == 1) & (offset == 0), src.astype(dtype), scaled.astype(dtype))
+def compare(a: px.Image[Number], b: px.Tensor[Number], test: Comparison = "greater") -> px.Mask:
+    """A mask of where `a` compares so with `b`, which is an image or a number."""
+    return _COMPARISONS[test](a, b)
+
+
+@px.kernel
+def scalar_operation(
+    a: px.Scalar[Any], b: px.Scalar[Any], operation: Operation = "add"
+) -> px.Scalar[Any]:
+    """Arithmetic, a comparison or logic on two numbers, such as measurements or variables.
+
+    Comparisons and logic give a bool. Arithmetic gives the type that the two share, or else f64.
+    """
+    if operation in _LOGIC:
+        return px.cast(_LOGIC[operation](a != 0, b != 0), px.bool)
+    if operation in _COMPARISONS:
+        wide = px.f64 if a.dtype.is_float or b.dtype.is_float else px.s64
+        return px.cast(_COMPARISONS[operation](a.astype(wide), b.astype(wide)), px.bool)
+    dtype = a.dtype if a.dtype is b.dtype and a.dtype is not px.bool else px.f64
+    if dtype.size == 8:  # exact s64 arithmetic could overflow, and f64 saturates
+        a, b = a.astype(px.f64), b.astype(px.f64)
+    result = _ARITHMETIC[operation](a, b).astype(dtype)
+    return px.select(b == 0, 0, result) if operation == "divide" and dtype.is_integer else result

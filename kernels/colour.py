@@ -1,17 +1,177 @@
-"""Colour spaces and channels. Colour is RGB."""
+"""Colour spaces, and masks of colours. Colour is RGB."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
 
 import pixloom as px
-from pixloom.kernels._types import Light
+from pixloom.kernels._tables import tabulated
+from pixloom.kernels._types import Colour, Light, Number, per_channel
+from pixloom.kernels._windows import total
+
+Image = px.Value[Any]
+Coloured = Annotated[px.Image[Light], px.Channels(3, 4)]
+Triple = Annotated[px.Image[Light], px.Channels(3)]
+Single = Annotated[px.Image[Light], px.Channels(1)]
+SingleMask = Annotated[px.Mask, px.Channels(1)]
+
+_HUE_TURN: dict[px.DType, int] = {px.u8: 180, px.u16: 36000, px.f32: 360}
+_RGB_TO_XYZ = np.array([
+    [0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227],
+])  # fmt: skip
+_TO_WHITE_SHARES = _RGB_TO_XYZ / _RGB_TO_XYZ.sum(axis=1, keepdims=True)
+_FROM_WHITE_SHARES = np.linalg.inv(_TO_WHITE_SHARES).round(7)
+_LAB_KNEE = 6 / 29
 
 
 @px.kernel
-def rgb_to_gray(
-    src: Annotated[px.Image[Light], px.Channels(3, 4)],
-) -> Annotated[px.Image[Light], px.Channels(1)]:
+def rgb_to_gray(src: Coloured[Light]) -> Single[Light]:
     """The luma of a colour image, with the weights of BT.601. Alpha is ignored."""
     r, g, b, *_ = src
     if src.dtype.is_float:
         return r * 0.299 + g * 0.587 + b * 0.114
     return (r * 9798 + g * 19235 + b * 3735 + (1 << 14)) >> 15
+
+
+@px.kernel
+def gray_to_rgb(src: Single[Light]) -> Triple[Light]:
+    """A grey image as three equal channels, to draw on or to mix with a colour image."""
+    return px.stack(src, src, src)
+
+
+@px.kernel
+def rgb_to_hsv(src: Coloured[Light]) -> Triple[Light]:
+    """Hue, saturation and value. Red has the hue 0, and alpha is dropped.
+
+    A full turn of hue is 180 in u8, 36000 in u16 and 360 in f32.
+    """
+    r, g, b, *_ = src
+    value, turn = px.max(r, g, b), _HUE_TURN[src.dtype]
+    spread = px.max(value - px.min(r, g, b), 0)
+    sixths = px.select(
+        value == r,
+        g - b + px.select(g < b, 6 * spread, 0),
+        px.select(value == g, b - r + 2 * spread, r - g + 4 * spread),
+    )
+    if src.dtype is px.u8:
+        hue = ((sixths * 30 + spread // 2) & 0xFFFF) // px.max(spread, 1)
+        saturation = (spread * 255 + value // 2) // px.max(value, 1)
+        return px.stack(px.select(hue == turn, 0, hue) & 255, saturation & 255, value)
+    hue = px.select(spread > 0, sixths * (turn / 6) / spread, 0).astype(src.dtype)
+    saturation = px.select(value > 0, spread / value * src.dtype.peak, 0).astype(src.dtype)
+    return px.stack(px.select(hue == turn, 0, hue), saturation, value)
+
+
+@px.kernel
+def hsv_to_rgb(src: Triple[Light]) -> Triple[Light]:
+    """The inverse of `rgb_to_hsv`. A hue past a full turn goes round again."""
+    hue, saturation, value = src
+    turns = hue * (1 / _HUE_TURN[src.dtype])
+    sixths, spread = (turns - px.floor(turns)) * 6, value * (saturation * (1 / src.dtype.peak))
+    missing = (2 - abs(sixths - 3), abs(sixths - 2) - 1, abs(sixths - 4) - 1)
+    return px.stack([(value - spread * px.clamp(m, 0, 1)).astype(src.dtype) for m in missing])
+
+
+def _mixed(matrix: Any, channels: Sequence[Image]) -> list[Image]:
+    return [total([c * weight for c, weight in zip(channels, row, strict=True)]) for row in matrix]
+
+
+def _lab_coding(dtype: px.DType) -> list[tuple[float, float]]:
+    """The scale and the offset with which a type stores each of L, a and b."""
+    if dtype.is_float:
+        return [(1, 0)] * 3
+    return [(dtype.hi / 100, 0), *[(dtype.hi / 255, 128 * dtype.hi / 255)] * 2]
+
+
+@px.kernel
+def rgb_to_lab(src: Coloured[Light]) -> Triple[Light]:
+    """From sRGB to CIE L*a*b* under D65, where distances follow how different colours look.
+
+    In f32, L runs from 0 to 100, and a and b from about -128 to 127. The integer types spread
+    those ranges over their own, so grey has a = b = 128 in u8. Alpha is dropped.
+    """
+
+    def linear(level: Image) -> Image:
+        share = px.clamp(level * (1 / src.dtype.peak), 0, 1)
+        return px.select(share > 0.04045, px.pow((share + 0.055) / 1.055, 2.4), share / 12.92)
+
+    x, y, z = (
+        px.select(t > _LAB_KNEE**3, px.cbrt(t), t * (1 / (3 * _LAB_KNEE**2)) + 4 / 29)
+        for t in _mixed(_TO_WHITE_SHARES, [tabulated(linear, c) for c in list(src)[:3]])
+    )
+    lab = zip((116 * y - 16, 500 * (x - y), 200 * (y - z)), _lab_coding(src.dtype), strict=True)
+    return px.stack([c * scale + offset for c, (scale, offset) in lab])
+
+
+@px.kernel
+def lab_to_rgb(src: Triple[Light]) -> Triple[Light]:
+    """The inverse of `rgb_to_lab`. Colours that sRGB lacks are clipped."""
+    coded = zip(src, _lab_coding(src.dtype), strict=True)
+    lightness, a, b = ((c - offset) * (1 / scale) for c, (scale, offset) in coded)
+    y = (lightness + 16) * (1 / 116)
+    shares = [
+        px.select(t > _LAB_KNEE, t**3, (t - 4 / 29) * (3 * _LAB_KNEE**2))
+        for t in (y + a * (1 / 500), y, y - b * (1 / 200))
+    ]
+    linear = px.clamp(px.stack(_mixed(_FROM_WHITE_SHARES, shares)), 0, 1)
+    root = px.cbrt(linear)
+    curved = root * px.sqrt(px.sqrt(root))  # the power 1 / 2.4 is a third and a twelfth
+    return px.select(linear > 0.0031308, curved * 1.055 - 0.055, linear * 12.92) * src.dtype.peak
+
+
+@px.kernel
+def colour_matrix(
+    src: px.Image[Light],
+    matrix: tuple[tuple[float, ...], ...] = ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+) -> px.Image[Light]:
+    """Mix channels: each row of `matrix` weighs the input's channels to make one of the output's.
+
+    A further column is added as an offset. A matrix of three columns keeps RGBA's alpha.
+    """
+    channels: list[Image] = list(src)
+    columns = len(matrix[0])
+    alpha = [channels.pop()] if (src.channels, columns) == (4, 3) else []
+    if columns not in (len(channels), len(channels) + 1):
+        message = f"needs a column for each of the {src.channels} channels, and has {columns}"
+        raise px.PortError("matrix", message)
+    return px.stack(_mixed(matrix, [*channels, px.cast(1, px.f32)][:columns]) + alpha)
+
+
+@px.kernel
+def in_range(
+    src: px.Image[Number],
+    low: Colour[Number] = (0,),
+    high: Colour[Number] = (127,),
+) -> SingleMask:
+    """A mask of the pixels whose every channel is from `low` to `high`, both included.
+
+    Each holds one value, or one for each channel. For hues that wrap through red, use `hsv_range`.
+    """
+    first, last = per_channel("low", low, src), per_channel("high", high, src)
+    for channel in range(src.channels):
+        a, b = first[channel % first.channels], last[channel % last.channels]
+        px.require(a <= b, "low is above high: {} against {}", a, b)
+    inside, *others = (src >= first) & (src <= last)
+    for other in others:
+        inside &= other
+    return inside
+
+
+@px.kernel
+def hsv_range(
+    src: Triple[Light],
+    low: Colour[Light] = (170, 100, 100),
+    high: Colour[Light] = (10, 255, 255),
+) -> SingleMask:
+    """A mask of the pixels of an HSV image from `low` to `high`, both included.
+
+    When the hue of `low` is above that of `high` the range wraps through red, as 170 to 10 does.
+    """
+    for name, bound in (("low", low), ("high", high)):
+        if len(bound) != 3:
+            raise px.PortError(name, f"needs hue, saturation and value, and has {len(bound)}")
+    hue, *others = src
+    after, before = hue >= low[0], hue <= high[0]
+    hues = (after & before) | ((low[0] > high[0]) & (after | before))
+    return px.mask(hues) & in_range(px.stack(others), low[1:], high[1:])

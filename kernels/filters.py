@@ -1,14 +1,26 @@
-"""Smoothing filters. Past its edge, an image repeats the edge's pixels."""
+"""Smoothing and sharpening filters. Past its edge, an image repeats the edge's pixels."""
 
 import math
-from typing import Annotated
+from collections import defaultdict
+from typing import Annotated, Any, Literal
+
+import numpy as np
 
 import pixloom as px
-from pixloom.kernels._types import Pixel, Window
-from pixloom.kernels._windows import correlate, window_sum
+from pixloom.kernels._types import Light, Pixel, Window, divided, signed
+from pixloom.kernels._windows import correlate, total, window_sum
 from pixloom.runtime.limits import MAX_WINDOW
 
-_BINOMIAL = {1: (1,), 3: (1, 2, 1), 5: (1, 4, 6, 4, 1), 7: (2, 7, 14, 18, 14, 7, 2)}
+Image = px.Value[Any]
+Sigma = Annotated[float, px.Structural, px.Range(0, 100)]
+Weights = Annotated[tuple[float, ...], px.Structural]
+Result = Literal["same", "signed", "f32"]
+
+_WHOLE_BELLS = {
+    1: (1,), 3: (1, 2, 1), 5: (1, 4, 6, 4, 1), 7: (2, 7, 14, 18, 14, 7, 2),
+    9: (4, 13, 30, 51, 60, 51, 30, 13, 4),
+}  # fmt: skip
+_MOST_WEIGHTS = 31 * 31
 
 
 @px.kernel
@@ -16,23 +28,165 @@ def box_blur(
     src: px.Image[Pixel], size: Annotated[int, px.Structural, px.Range(1, MAX_WINDOW)] = 3
 ) -> px.Image[Pixel]:
     """The mean of a square around each pixel."""
-    area = size * size
-    total = window_sum(window_sum(src, "y", size), "x", size)
-    return total * (1 / area) if src.dtype.is_float else (total + area // 2) // area
+    return divided(window_sum(window_sum(src, "y", size), "x", size), size * size)
 
 
 @px.kernel
-def gaussian_blur(
-    src: px.Image[Pixel],
-    size: Window = 5,
-    sigma: Annotated[float, px.Structural, px.Range(0, 100)] = 0,
-) -> px.Image[Pixel]:
-    """Blur with a Gaussian. A `sigma` of 0 follows from `size`."""
-    if sigma == 0 and size in _BINOMIAL:
-        weights, scale = _BINOMIAL[size], sum(_BINOMIAL[size]) ** 2
-        total = correlate(correlate(src, "y", weights), "x", weights)
-        return total * (1 / scale) if src.dtype.is_float else (total + scale // 2) // scale
+def gaussian_blur(src: px.Image[Pixel], size: Window = 5, sigma: Sigma = 0) -> px.Image[Pixel]:
+    """Blur with a Gaussian. A `sigma` of 0 follows from `size`.
+
+    The bell is cut off at `size`, so give it at least 6 × `sigma` + 1.
+    """
+    if sigma == 0 and size in _WHOLE_BELLS:
+        weights = _WHOLE_BELLS[size]
+        return divided(correlate(correlate(src, "y", weights), "x", weights), sum(weights) ** 2)
     sigma = sigma or 0.3 * ((size - 1) / 2 - 1) + 0.8
-    bell = [math.exp(-((i - size // 2) ** 2) / (2 * sigma**2)) for i in range(size)]
-    shares = [height / sum(bell) for height in bell]
+    bell = [math.exp(-(min(abs(i - size // 2) / sigma, 40) ** 2) / 2) for i in range(size)]
+    bell = [height for height in bell if height > 1e-9]
+    shares = [height / math.fsum(bell) for height in bell]
     return correlate(correlate(src, "y", shares), "x", shares)
+
+
+@px.kernel
+def unsharp_mask(
+    src: px.Image[Light],
+    size: Window = 5,
+    sigma: Sigma = 0,
+    amount: Annotated[float, px.Range(0, 10)] = 1,
+    threshold: Light | Any = 0,
+) -> px.Image[Light]:
+    """Sharpen: add `amount` times the difference from a Gaussian blur.
+
+    Differences under `threshold` are left alone, so that noise in flat areas isn't raised.
+    """
+    detail = src - gaussian_blur(src, size, sigma)
+    detail = px.select(threshold > 0, px.select(abs(detail) < threshold, 0, detail), detail)
+    if src.dtype is not px.u8:
+        return src + detail * amount
+    quarters = (detail << 7) * px.cast(amount * 2048, px.s16) >> 16
+    return src + (quarters + 2 >> 2)
+
+
+@px.kernel
+def laplacian(
+    src: px.Image[Pixel], size: Annotated[int, px.Structural, px.Range(1, 7), px.Odd] = 1
+) -> px.Image[Any]:
+    """The sum of the second derivatives: s16 from u8, s32 from 16 bits, f32 from f32.
+
+    A `size` of 1 uses the four nearest pixels, and larger ones smooth as `sobel` does.
+    """
+    smooth = [math.comb(size - 1, i) for i in range(size)]
+    inner = max(size - 3, 0)
+    bend = np.convolve([math.comb(inner, i) for i in range(inner + 1)], [1, -2, 1]).tolist()
+    if size <= 3:
+        rows = np.outer(np.pad(smooth, (3 - size) // 2), bend)
+        return _weighted_sum(src, (rows + rows.T).tolist()).astype(signed(src.dtype))
+    across = correlate(correlate(src, "y", smooth), "x", bend)
+    return (across + correlate(correlate(src, "y", bend), "x", smooth)).astype(signed(src.dtype))
+
+
+def _weighted_sum(src: Image, rows: Any) -> Image:
+    """Pixels with the same weight share a product, and whole weights keep integers exact."""
+    pixels = defaultdict(list)
+    for y, row in enumerate(rows):
+        for x, weight in enumerate(row):
+            if weight:
+                pixels[weight].append(src.at(x - len(row) // 2, y - len(rows) // 2))
+    whole = all(weight == int(weight) and abs(weight) < 1 << 15 for weight in pixels)
+    kind = int if whole else float
+    return total([total(same) * kind(weight) for weight, same in pixels.items()] or [src * 0])
+
+
+def _finished(result: Image, divisor: float, offset: float, dtype: Result, src: Image) -> Image:
+    if divisor == 0:
+        raise px.PortError("divisor", "must not be 0")
+    target = {"same": src.dtype, "signed": signed(src.dtype), "f32": px.f32}[dtype]
+    if target.is_float or divisor != int(divisor) or not 0 < divisor < 1 << 31:
+        result = result / divisor
+    else:
+        result = divided(result, int(divisor))
+    whole = offset == int(offset) and abs(offset) < 1 << 31
+    return (result + (int(offset) if whole else offset) if offset else result).astype(target)
+
+
+@px.kernel
+def convolve(
+    src: px.Image[Pixel],
+    weights: tuple[Weights, ...] = ((0, -1, 0), (-1, 5, -1), (0, -1, 0)),
+    divisor: Annotated[float, px.Structural] = 1,
+    offset: Annotated[float, px.Structural] = 0,
+    flip: Annotated[bool, px.Structural] = False,
+    dtype: Result = "same",
+) -> px.Image[Any]:
+    """Your own filter: the weighted sum around each pixel, over `divisor`, plus `offset`.
+
+    `weights` lie on the image as they are written, centred on the pixel. `flip` turns them half a
+    turn first, as a convolution in mathematics does. Whole numbers are fastest. `dtype` `signed`
+    keeps negative results: s16 from u8, and s32 from 16 bits.
+    """
+    if np.size(weights) > _MOST_WEIGHTS or max(np.shape(weights)) > MAX_WINDOW:
+        message = f"can hold {_MOST_WEIGHTS} numbers, {MAX_WINDOW} a side; try separable_filter"
+        raise px.PortError("weights", message)
+    rows = [row[::-1] for row in weights[::-1]] if flip else weights
+    return _finished(_weighted_sum(src, rows), divisor, offset, dtype, src)
+
+
+@px.kernel
+def separable_filter(
+    src: px.Image[Pixel],
+    across: Weights = (1, 2, 1),
+    down: Weights = (1, 2, 1),
+    divisor: Annotated[float, px.Structural] = 16,
+    offset: Annotated[float, px.Structural] = 0,
+    dtype: Result = "same",
+) -> px.Image[Any]:
+    """`convolve` with weights that are a column times a row, which is much faster when large."""
+    for name, weights in (("across", across), ("down", down)):
+        if len(weights) > MAX_WINDOW:
+            raise px.PortError(name, f"can hold {MAX_WINDOW} numbers, and has {len(weights)}")
+    columns = _weighted_sum(src, [[weight] for weight in down])
+    return _finished(_weighted_sum(columns, [across]), divisor, offset, dtype, src)
+
+
+@px.kernel
+def bilateral(
+    src: px.Image[Light],
+    size: Annotated[int, px.Structural, px.Range(3, 21), px.Odd] = 5,
+    sigma_colour: Annotated[float, px.Range(0, 65535)] = 25,
+    sigma_space: Annotated[float, px.Range(0.1, 100)] = 3,
+) -> px.Image[Light]:
+    """Smooth within a disc and keep edges: a neighbour counts less the more its colour differs.
+
+    `sigma_colour` is in the image's own units, so try 25 for u8 and 0.1 for f32. The difference of
+    two colours is the sum of their channels' differences.
+    """
+    radius, halvings = size // 2, -0.5 * math.log2(math.e)
+    by_colour = halvings / px.max(sigma_colour, 1e-15) ** 2
+    by_distance = halvings / sigma_space**2
+    planes = [channel.astype(px.f32) for channel in src]
+    changes: list[list[Image]] = [[] for _ in planes]
+    weights = [px.cast(1, px.f32)]
+    for dy in range(-radius, radius + 1):
+        for dx in range(-radius, radius + 1):
+            if not 0 < dx * dx + dy * dy <= radius * radius:
+                continue
+            steps = [plane.at(dx, dy) - plane for plane in planes]
+            apart = total([abs(step) for step in steps]) if src.channels > 1 else steps[0]
+            exponent = apart * apart * by_colour + by_distance * (dx * dx + dy * dy)
+            weights.append(_falloff(exponent, 3 if src.dtype is px.u8 else 5))
+            for change, step in zip(changes, steps, strict=True):
+                change.append(step * weights[-1])
+    share = 1 / total(weights)
+    return px.stack([p + total(change) * share for p, change in zip(planes, changes, strict=True)])
+
+
+def _falloff(exponent: Image, degree: int) -> Image:
+    """2 to a power of at most 0. It has only the digits that a weight needs, and is never tiny."""
+    exponent = px.max(-60.0, exponent)
+    # Adding 1.5 × 2²³ rounds, and leaves the whole part in the lowest bits.
+    shifted = exponent + (1.5 * 2**23 + 127)
+    fraction = exponent - (shifted - (1.5 * 2**23 + 127))
+    series = px.cast(math.log(2) ** degree / math.factorial(degree), px.f32)
+    for n in reversed(range(degree)):
+        series = series * fraction + math.log(2) ** n / math.factorial(n)
+    return series * px.bitcast((px.bitcast(shifted, px.s32) & 127) << 23, px.f32)

@@ -1,17 +1,76 @@
-"""Growing and shrinking bright areas."""
+"""Growing and shrinking bright areas. Each looks through a square, a cross or a disc."""
+
+from collections.abc import Callable
+from typing import Any
 
 import pixloom as px
 from pixloom.kernels._types import Number, Window
-from pixloom.kernels._windows import extreme
+from pixloom.kernels._windows import Shape, extreme, half_widths
+
+Image = px.Value[Any]
+
+
+def _extreme(src: Image, size: int, shape: Shape, pick: Callable[..., Image]) -> Image:
+    """A shape is a union of centred rectangles, which share their steps from the widest inwards."""
+    heights = {width: height for height, width in enumerate(half_widths(size, shape))}
+    result, column, reached, last_width = None, src, 0, 0
+    for width, height in heights.items():
+        if reached and height - reached <= 4:
+            rows = [sign * dy for dy in range(reached + 1, height + 1) for sign in (-1, 1)]
+            column = pick(column, *(src.at(0, dy) for dy in rows))
+        else:
+            column = extreme(src, "y", height, pick)
+        result = (
+            column
+            if result is None
+            else pick(extreme(result, "x", last_width - width, pick), column)
+        )
+        reached, last_width = height, width
+    assert result is not None
+    return extreme(result, "x", last_width, pick)
 
 
 @px.kernel
-def erode(src: px.Image[Number], size: Window = 3) -> px.Image[Number]:
-    """The least value in a square around each pixel."""
-    return extreme(extreme(src, "y", size // 2, px.min), "x", size // 2, px.min)
+def erode(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+    """The least value around each pixel: bright areas shrink."""
+    return _extreme(src, size, shape, px.min)
 
 
 @px.kernel
-def dilate(src: px.Image[Number], size: Window = 3) -> px.Image[Number]:
-    """The greatest value in a square around each pixel."""
-    return extreme(extreme(src, "y", size // 2, px.max), "x", size // 2, px.max)
+def dilate(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+    """The greatest value around each pixel: bright areas grow."""
+    return _extreme(src, size, shape, px.max)
+
+
+@px.kernel
+def open(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+    """Erode, then dilate: removes bright specks and threads that the shape doesn't fit in."""
+    return dilate(erode(src, size, shape), size, shape)
+
+
+@px.kernel
+def close(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+    """Dilate, then erode: fills dark holes and gaps that the shape doesn't fit in."""
+    return erode(dilate(src, size, shape), size, shape)
+
+
+@px.kernel
+def morph_gradient(
+    src: px.Image[Number], size: Window = 3, shape: Shape = "square"
+) -> px.Image[Number]:
+    """The dilation less the erosion: the outlines of areas."""
+    return dilate(src, size, shape) - erode(src, size, shape)
+
+
+@px.kernel
+def top_hat(src: px.Image[Number], size: Window = 15, shape: Shape = "square") -> px.Image[Number]:
+    """What opening removes: bright details smaller than the shape, without their background."""
+    return src - open(src, size, shape)
+
+
+@px.kernel
+def black_hat(
+    src: px.Image[Number], size: Window = 15, shape: Shape = "square"
+) -> px.Image[Number]:
+    """What closing fills: dark details smaller than the shape, such as print, made bright."""
+    return close(src, size, shape) - src

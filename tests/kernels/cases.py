@@ -51,12 +51,39 @@ def _plane(array):
     return array if array.ndim == 2 else array[:, :, 0]
 
 
+def _coloured(array):
+    return array if array.ndim == 3 else np.dstack([array, array[::-1], array[:, ::-1]])
+
+
 OVERRIDES = {
     "decode_boxes": Override({"coding": "yolov5", "least": 0.4}, {"src": _plane}, least=(6, 1)),
     "infer": Override({"model": str(networks.doubler())}, {"x": lambda a: _plane(a)[None, None]}),
     "non_max_boxes": Override(feeds={"src": [SCORES, BOXES]}, least=(1, 5)),
     "to_image": Override({"layout": "NCHW"}, feeds={"src": [PLANES]}),
     "top_k": Override({"k": 3}, {"src": lambda a: a.reshape(1, -1)}),
+    "colour_matrix": Override(inputs={"src": _coloured}),
+    "reorder_channels": Override(inputs={"src": _coloured}),
+    "matrix_multiply": Override(inputs={"a": _plane, "b": lambda a: _plane(a).T}),
+    "formula": Override({"formula": "sqrt(a(1, 0) * a) + sin(x / 9) * p"}),
+    "crop": Override({"x": 2, "y": 1}, least=(3, 2)),
+    "laplacian_reconstruct": Override(
+        {"levels": 1},
+        {
+            "base": lambda a: a[::2, ::2],
+            "band0": lambda a: a if a.dtype == np.float32 else a // 128,
+        },
+    ),
+    "lookup": Override(inputs={"table": lambda a: a[:1]}),
+    "remap": Override(inputs={"x": lambda a: a * 80 - 4, "y": lambda a: a * 30 - 4}),
+    "rescale": Override({"factor": 0.7, "method": "area"}),
+    "resize": Override({"width": 90, "height": 17}),
+    "rgb_to_yuv": Override(multiple=(2, 2)),
+    "rotate_by": Override({"angle": 30, "expand": True}),
+    "undistort": Override({"k1": -0.3}),
+    "warp_affine": Override({"matrix": [[0.9, 0.2, -3], [-0.1, 1.2, 2]]}),
+    "warp_perspective": Override({"matrix": [[0.9, 0.2, -3], [-0.1, 1.2, 2], [0.002, 0, 1]]}),
+    "yuv_to_gray": Override(inputs={"src": _plane}, multiple=(2, 3)),
+    "yuv_to_rgb": Override(inputs={"src": _plane}, multiple=(2, 3)),
     "convert": Override({"dtype": "s16", "scale": 1.5, "offset": -3}),
 }
 

@@ -1,0 +1,73 @@
+"""Reading an image between its pixels."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import pixloom as px
+from pixloom.kernels._windows import total
+from pixloom.runtime.limits import MAX_SIDE
+
+Image = px.Value[Any]
+Method = Literal["nearest", "linear", "cubic"]
+
+_SHARPNESS = -0.75
+
+
+def cubic_weights(past: Image) -> list[Image]:
+    """Keys' weights of the four pixels around a point that is `past` the second of them."""
+    before = 1 - past
+    outer = [_SHARPNESS * past * before * before, _SHARPNESS * before * past * past]
+    second = ((_SHARPNESS + 2) * past - (_SHARPNESS + 3)) * past * past + 1
+    return [outer[0], second, 1 - outer[0] - second - outer[1], outer[1]]
+
+
+def _between(
+    read: Callable[[Image], Image], at: Image, new: Any, old: Any, method: Method
+) -> Image:
+    """Along one axis. Pixels are squares, so it is their centres that are scaled."""
+    step = 1 / (px.cast(new, px.f64) / old)
+    if method == "nearest":
+        return read(px.floor(at * step).astype(px.s32))
+    position = (at + 0.5) * step - 0.5
+    first, past = px.floor(position).astype(px.s32), (position % 1).astype(px.f32)
+    if method == "linear":
+        return total([read(first) * (1 - past), read(first + 1) * past])
+    return total([read(first + i - 1) * w for i, w in enumerate(cubic_weights(past))])
+
+
+def resized(
+    src: Image, width: Any, height: Any, method: Method, part: tuple[Any, ...] | None = None
+) -> Image:
+    """The image at a new size, or the `part` of that: left, top, width and height.
+
+    Rows are mixed first, since that reads them in order, and then columns.
+    """
+    left, top, part_width, part_height = part or (0, 0, width, height)
+    x, y = px.coords(src, height=part_height)
+    rows = _between(lambda row: src.gather(x, row), y + top, height, src.height, method)
+    across, down = px.coords(rows, width=part_width)
+    return _between(lambda at: rows.gather(at, down), across + left, width, src.width, method)
+
+
+def sampled(src: Image, x: Image, y: Image, method: Method, outside: Image | None) -> Image:
+    """The image at float coordinates. Around it lies `outside`, or else its edge repeats."""
+    # The bound comes first, so that NaN lies outside.
+    x, y = (px.min(px.max(-4.0, at), MAX_SIDE + 4.0) for at in (x, y))
+
+    def whole(at: Image) -> Image:
+        # Adding 1.5 × 2²³ rounds, and leaves the integer in the lowest bits.
+        return (px.bitcast(at + 1.5 * 2**23, px.s32) & 0x7FFFFF) - 0x400000
+
+    if method == "nearest":
+        return src.gather(whole(x), whole(y), outside=outside)
+    left, top = px.floor(x), px.floor(y)
+
+    def read(dx: int, dy: int) -> Image:
+        return src.gather(whole(left) + dx, whole(top) + dy, outside=outside).astype(px.f32)
+
+    if method == "linear":
+        upper, lower = (read(0, dy) + (read(1, dy) - read(0, dy)) * (x - left) for dy in (0, 1))
+        return upper + (lower - upper) * (y - top)
+    across, down = cubic_weights(x - left), cubic_weights(y - top)
+    rows = [total([read(i - 1, j - 1) * w for i, w in enumerate(across)]) for j in range(4)]
+    return total([row * weight for row, weight in zip(rows, down, strict=True)])

@@ -1,0 +1,200 @@
+"""What cameras and video codecs deliver: Bayer mosaics and YUV frames."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import pixloom as px
+from pixloom.kernels._types import Light, divided
+from pixloom.kernels._windows import total
+
+Image = px.Value[Any]
+Layout = Literal["nv12", "nv21", "i420", "yuyv", "uyvy", "yuv444"]
+Matrix = Literal["bt601", "bt709", "bt2020"]
+Swing = Literal["limited", "full"]
+
+_RED_AND_BLUE = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+_CHANNELS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2, "yuv444": 3}
+_V_FIRST = "nv21"
+
+
+@px.kernel
+def demosaic(
+    src: Annotated[px.Image[Light], px.Channels(1)],
+    pattern: Literal["rggb", "bggr", "grbg", "gbrg"] = "rggb",
+) -> Annotated[px.Image[Light], px.Channels(3)]:
+    """RGB from a sensor's Bayer mosaic: each missing colour is the mean of its nearest samples.
+
+    `pattern` names the top left 2×2 pixels in reading order, as data sheets do. The borders are
+    mirrored, which keeps the pattern.
+    """
+    x, y = px.coords(src)
+    red_y, red_x = divmod(pattern.index("r"), 2)
+    red_row, red_column = y % 2 == red_y, x % 2 == red_x
+    upright = src.at(0, -1, mirror=True) + src.at(0, 1, mirror=True)
+    level = src.at(-1, 0, mirror=True) + src.at(1, 0, mirror=True)
+    corners = total([src.at(dx, dy, mirror=True) for dy in (-1, 1) for dx in (-1, 1)])
+    green = px.select(red_row, ~red_column, red_column)
+    along = px.select(green, divided(level, 2), src)
+    across = px.select(green, divided(upright, 2), divided(corners, 4))
+    return px.stack(
+        px.select(red_row, along, across),
+        px.select(green, src, divided(level + upright, 4)),
+        px.select(red_row, across, along),
+    )
+
+
+def _levels(dtype: px.DType, swing: Swing) -> tuple[float, float, float, float]:
+    """Black, neutral chroma, and the spans of luma and chroma as shares of white."""
+    step = 1 / 255 if dtype.is_float else (dtype.hi + 1) // 256
+    if swing == "full":
+        return 0, 0.5 if dtype.is_float else 128 * step, 1, 1
+    return 16 * step, 128 * step, 219 * step / dtype.peak, 224 * step / dtype.peak
+
+
+def _weighed(terms: Sequence[tuple[Image, float]], offset: float, dtype: px.DType) -> Image:
+    """A weighted sum. For u8 it is in 16 bits with 6 or 5 of them fractions, off by under 0.15."""
+    if dtype is not px.u8:
+        return (total([value * weight for value, weight in terms]) + offset).astype(dtype)
+    bits = 6 if sum(abs(weight) for _, weight in terms) < 1.4 else 5
+    result = px.cast(round((offset + 0.5) * (1 << bits)), px.s16)
+    for value, weight in terms:
+        product = (value << 8) * round(abs(weight) * (256 << bits)) >> 16
+        result = result + product if weight > 0 else result - product
+    return (result >> bits).astype(dtype)
+
+
+def _rows(src: Image, height: Any, row: Any) -> Image:
+    """An image of `height` rows, each of them the row `row(y)` of `src`."""
+    x, y = px.coords(src, height=height)
+    return src.gather(x, row(y))
+
+
+def _luma(src: Image, layout: Layout) -> Image:
+    if src.channels != _CHANNELS[layout]:
+        message = f"needs {_CHANNELS[layout]} channel(s) for {layout}, and gets {src.channels}"
+        raise px.PortError("src", message)
+    if layout != "yuv444":
+        px.require(src.width % 2 == 0, f"{layout} needs an even width, and it is {{}}", src.width)
+    if src.channels > 1:
+        return src.channel(layout == "uyvy")
+    message = f"a frame of {layout} has 3 rows for every 2 of its picture, and this has {{}}"
+    px.require(src.height % 3 == 0, message, src.height)
+    return _rows(src, px.max(src.height // 3 * 2, 1), lambda y: y)
+
+
+def _chroma(src: Image, layout: Layout, luma: Image) -> tuple[Image, Image]:
+    """U and V at every pixel."""
+    height = luma.height
+    if layout == "yuv444":
+        return src[1], src[2]
+    if layout == "i420":
+        half = src.width // 2
+        x, y = px.coords(width=px.max(px.min(half, src.width - half), 1), height=height)
+        planes = []
+        for line in (y // 2, y // 2 + height // 2):  # a row of the frame holds two lines
+            left, right = (src.gather(x + start, height + line // 2) for start in (0, half))
+            plane = px.select(line % 2 == 0, left, right)
+            planes.append(px.tile([[plane, plane]], like=luma))
+        return planes[0], planes[1]
+    if src.channels == 1:
+        pairs = _rows(src, height, lambda y: height + y // 2)
+    else:
+        pairs = src.channel(layout == "yuyv")
+    even = px.coords(pairs)[0] % 2 == 0
+    first, second = px.select(even, pairs, pairs.at(-1, 0)), px.select(even, pairs.at(1, 0), pairs)
+    return (second, first) if layout == _V_FIRST else (first, second)
+
+
+@px.kernel
+def yuv_to_rgb(
+    src: px.Image[Light],
+    layout: Layout = "nv12",
+    matrix: Matrix = "bt601",
+    range: Swing = "limited",
+) -> Annotated[px.Image[Light], px.Channels(3)]:
+    """RGB from a YUV frame.
+
+    NV12, NV21 and I420 are one channel with 3 rows for every 2 of the picture. YUYV and UYVY are
+    two channels, and YUV 4:4:4 is three. HD video is mostly `bt709` with the `limited` range of 16
+    to 235, and JPEG is `bt601` with the `full` range.
+    """
+    y = _luma(src, layout)
+    u, v = _chroma(src, layout, y)
+    red, blue = _RED_AND_BLUE[matrix]
+    black, neutral, luma_span, chroma_span = _levels(src.dtype, range)
+    from_v, from_u, green = (
+        2 * (1 - red) / chroma_span,
+        2 * (1 - blue) / chroma_span,
+        1 - red - blue,
+    )
+
+    def channel(*terms: tuple[Image, float]) -> Image:
+        offset = -black / luma_span - neutral * sum(weight for _, weight in terms)
+        return _weighed([(y, 1 / luma_span), *terms], offset, src.dtype)
+
+    return px.stack(
+        channel((v, from_v)),
+        channel((u, -from_u * blue / green), (v, -from_v * red / green)),
+        channel((u, from_u)),
+    )
+
+
+@px.kernel
+def yuv_to_gray(
+    src: px.Image[Light], layout: Layout = "nv12", range: Swing = "limited"
+) -> Annotated[px.Image[Light], px.Channels(1)]:
+    """The luma of a YUV frame, stretched from black to white. `full` gives it as it is stored."""
+    luma, (black, _, span, _) = _luma(src, layout), _levels(src.dtype, range)
+    return luma if range == "full" else _weighed([(luma, 1 / span)], -black / span, src.dtype)
+
+
+@px.kernel
+def rgb_to_yuv(
+    src: Annotated[px.Image[Light], px.Channels(3, 4)],
+    layout: Layout = "nv12",
+    matrix: Matrix = "bt601",
+    range: Swing = "limited",
+) -> px.Image[Light]:
+    """A YUV frame, laid out as `yuv_to_rgb` takes it. Pixels that share chroma give their mean."""
+    red, blue = _RED_AND_BLUE[matrix]
+    black, neutral, luma_span, chroma_span = _levels(src.dtype, range)
+    shares, planar = (red, 1 - red - blue, blue), _CHANNELS[layout] == 1
+    y = _weighed([(src[i], s * luma_span) for i, s in enumerate(shares)], black, src.dtype)
+
+    def difference(primary: int) -> Image:
+        scale = chroma_span / (2 * (1 - shares[primary]))
+        weights = [((i == primary) - share) * scale for i, share in enumerate(shares)]
+        return _weighed([(src[i], w) for i, w in enumerate(weights)], neutral, src.dtype)
+
+    u, v = difference(2), difference(0)
+    if layout == "yuv444":
+        return px.stack(y, u, v)
+    for side in (src.width, src.height)[: 1 + planar]:
+        px.require(side % 2 == 0, f"{layout} needs even sizes, and one is {{}}; crop it", side)
+    if layout == "i420":
+        return _i420(y, *(divided(_summed(c, 1, 2).every(2, 2), 4) for c in (u, v)))
+    first, second = (v, u) if layout == _V_FIRST else (u, v)
+    even, rows = px.coords(src)[0] % 2 == 0, 1 + planar
+    pairs = px.select(even, _summed(first, 1, rows), _summed(second, -1, rows))
+    pairs = divided(pairs, 2 * rows)
+    if not planar:
+        return px.stack(y, pairs) if layout == "yuyv" else px.stack(pairs, y)
+    x, row = px.coords(src, height=src.height * 3 // 2)
+    below = pairs.every(1, 2).gather(x, row - src.height)
+    return px.select(row < src.height, y.gather(x, row), below)
+
+
+def _summed(src: Image, dx: int, rows: int) -> Image:
+    return total([src.at(x, y) for y in range(rows) for x in (0, dx)])
+
+
+def _i420(luma: Image, u: Image, v: Image) -> Image:
+    x, y = px.coords(luma, height=luma.height * 3 // 2)
+    column = px.select(x < u.width, x, x - u.width)
+
+    def read(line: Image) -> Image:
+        return px.select(line < u.height, u.gather(column, line), v.gather(column, line - u.height))
+
+    line = (y - luma.height) * 2
+    chroma = px.select(x < u.width, read(line), read(line + 1))
+    return px.select(y < luma.height, luma.gather(x, y), chroma)

@@ -1,0 +1,76 @@
+"""Taking channels apart and putting them together."""
+
+from typing import Annotated, Any
+
+import pixloom as px
+from pixloom.kernels._types import Light, Number
+from pixloom.runtime.limits import MAX_CHANNELS
+
+Channel = Annotated[int, px.Structural, px.Range(0, MAX_CHANNELS - 1)]
+_FEW = px.Channels(1, 2, 3, 4)
+_PARTS = "abcd"
+
+
+def _picked(name: str, src: px.Value[Any], channel: int) -> px.Value[Any]:
+    if channel >= src.channels:
+        raise px.PortError(name, f"is {channel}, and the last channel is {src.channels - 1}")
+    return src.channel(channel)
+
+
+@px.kernel
+def extract_channel(
+    src: px.Image[Number], channel: Channel = 0
+) -> Annotated[px.Image[Number], px.Channels(1)]:
+    """One channel of an image. They count from 0, so red is 0 and blue is 2."""
+    return _picked("channel", src, channel)
+
+
+@px.kernel
+def reorder_channels(
+    src: px.Image[Number], order: tuple[Channel, ...] = (2, 1, 0)
+) -> px.Image[Number]:
+    """The channels that `order` lists, which may repeat or drop some. 2, 1, 0 swaps RGB and BGR."""
+    return px.stack([_picked("order", src, channel) for channel in order])
+
+
+def _parts(count: int) -> tuple[list[px.Port], list[px.Port]]:
+    return [], [px.Port(name, channels=(1,)) for name in _PARTS[:count]]
+
+
+@px.kernel(ports=_parts)
+def split_channels(
+    src: Annotated[px.Image[Number], px.Channels(3, 2, 4)],
+    count: Annotated[int, px.Structural, px.Range(2, 4)] = 3,
+) -> dict[str, Any]:
+    """The first `count` channels, each as an image: red is `a`, green is `b` and blue is `c`."""
+    if count > src.channels:
+        raise px.PortError("count", f"is {count}, and the image has {src.channels} channels")
+    return dict(zip(_PARTS[:count], src, strict=False))
+
+
+@px.kernel
+def combine_channels(
+    a: Annotated[px.Image[Number], _FEW],
+    b: Annotated[px.Image[Number], _FEW],
+    c: Annotated[px.Image[Number], _FEW] | None = None,
+    d: Annotated[px.Image[Number], _FEW] | None = None,
+) -> px.Image[Number]:
+    """One image with the channels of all that are wired, in order."""
+    return px.stack([part for part in (a, b, c, d) if part is not None])
+
+
+@px.kernel
+def add_alpha(
+    src: Annotated[px.Image[Light], px.Channels(3)],
+    alpha: Annotated[px.Image[Light], px.Channels(1)] | None = None,
+) -> Annotated[px.Image[Light], px.Channels(4)]:
+    """RGB to RGBA. With `alpha` unwired, the result is opaque."""
+    return px.stack(src, src.dtype.peak if alpha is None else alpha)
+
+
+@px.kernel
+def drop_alpha(
+    src: Annotated[px.Image[Number], px.Channels(4, 3)],
+) -> Annotated[px.Image[Number], px.Channels(3)]:
+    """RGBA to RGB. The colours are kept as they are."""
+    return px.stack(list(src)[:3])

@@ -1,0 +1,46 @@
+"""Choosing and mixing between images."""
+
+from typing import Any, TypeVar
+
+import pixloom as px
+from pixloom.kernels._types import Colour, Light, Number, per_channel, precise
+
+Anything = TypeVar("Anything")
+
+
+@px.kernel
+def copy(src: px.Tensor[Anything]) -> px.Tensor[Anything]:
+    """The input, unchanged. It costs nothing inside a graph."""
+    return src
+
+
+@px.kernel
+def select(
+    condition: px.Tensor[Any], a: px.Tensor[Anything], b: px.Tensor[Anything]
+) -> px.Tensor[Anything]:
+    """`a` where `condition` isn't 0, and `b` elsewhere. It is a mask, or one value for all."""
+    return px.select(condition != 0, a, b)
+
+
+@px.kernel
+def mask(src: px.Image[Number], mask: px.Mask, outside: Colour[Number] = (0,)) -> px.Image[Number]:
+    """Keep the pixels under a mask, and give the others the colour `outside`."""
+    _check_covers("mask", mask, src)
+    return px.select(mask != 0, src, per_channel("outside", outside, src))
+
+
+@px.kernel
+def blend(a: px.Image[Number], b: px.Image[Number], weight: px.Image[Light]) -> px.Image[Number]:
+    """Mix two images pixel by pixel: `a` where `weight` is white, and `b` where it is black."""
+    _check_covers("weight", weight, a)
+    if a.dtype is weight.dtype is px.u8:
+        # The sum never passes 16 bits, and saying so halves the width of the arithmetic.
+        return ((a * weight + b * (255 - weight) + 127) & 0xFFFF) // 255
+    share = weight.astype(precise(a).dtype) * (1 / weight.dtype.peak)
+    return precise(a) * share + precise(b) * (1 - share)
+
+
+def _check_covers(name: str, cover: px.Value[Any], src: px.Value[Any]) -> None:
+    if cover.channels not in (1, src.channels):
+        message = f"needs 1 channel or as many as the image, and gets {cover.channels}"
+        raise px.PortError(name, message)

@@ -1,0 +1,104 @@
+"""An image at ever coarser scales. Each level has half the size of the one before, rounded up."""
+
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+import pixloom as px
+from pixloom.kernels._types import Pixel, divided, signed
+from pixloom.kernels._windows import Axis, along, correlate
+
+Image = px.Value[Any]
+Level = TypeVar("Level", px.u8, px.u16, px.s16, px.s32, px.f32)
+Band = TypeVar("Band", px.s16, px.s32, px.f32)
+Levels = Annotated[int, px.Structural, px.Range(1, 12)]
+Ports = tuple[list[px.Port], list[px.Port]]
+
+_BELL = (1, 4, 6, 4, 1)
+
+
+@px.kernel
+def half_scale_gaussian(src: px.Image[Pixel], size: Literal[1, 3, 5] = 5) -> px.Image[Pixel]:
+    """`gaussian_blur`, then every second pixel of every second row."""
+    if size == 1:
+        return src.every(2, 2, ceil=True)
+    return _halved(src, _BELL if size == 5 else (1, 2, 1), mirror=False)
+
+
+def _halved(src: Image, weights: tuple[int, ...], mirror: bool) -> Image:
+    rows = correlate(src, "y", weights, mirror).every(1, 2, ceil=True)
+    return divided(correlate(rows, "x", weights, mirror).every(2, 1, ceil=True), sum(weights) ** 2)
+
+
+@px.kernel
+def pyr_down(src: px.Image[Level]) -> px.Image[Level]:
+    """One step up a Gaussian pyramid: blur by 5×5 with mirrored borders, and halve the size."""
+    return _halved(src, _BELL, mirror=True)
+
+
+def _doubled(src: Image, axis: Axis) -> list[Image]:
+    """Eight times the two pixels that each one becomes."""
+    after = along(src, axis, 1)
+    return [along(src, axis, -1, mirror=True) + src * 6 + after, (src + after) * 4]
+
+
+@px.kernel
+def pyr_up(src: px.Image[Level], like: px.Image[Any] | None = None) -> px.Image[Level]:
+    """The step back: double the size smoothly. Wire the finer level to `like` to get its size."""
+    rows = [[divided(cell, 64) for cell in _doubled(row, "x")] for row in _doubled(src, "y")]
+    return px.tile([[cell.astype(src.dtype) for cell in row] for row in rows], like=like)
+
+
+def _levels(levels: int) -> Ports:
+    return [], [px.Port(f"level{n}") for n in range(1, levels + 1)]
+
+
+@px.kernel(ports=_levels)
+def gaussian_pyramid(src: px.Image[Pixel], levels: Levels = 3) -> dict[str, Any]:
+    """`pyr_down` again and again: `level1` has half the size, `level2` a quarter, and so on."""
+    return {f"level{n}": (src := pyr_down(src)) for n in range(1, levels + 1)}
+
+
+class Step(NamedTuple):
+    band: px.Image[Any]
+    base: px.Image[Any]
+
+
+@px.kernel
+def laplacian_step(src: px.Image[Pixel]) -> Step:
+    """Split into a half-size `base` and the `band` of detail that `pyr_up` of it lacks.
+
+    The band is s16 from u8, s32 from 16 bits and f32 from f32.
+    """
+    base = pyr_down(src)
+    return Step((src - pyr_up(base, src)).astype(signed(src.dtype)), base)
+
+
+def _bands_out(levels: int) -> Ports:
+    return [], [*(px.Port(f"band{n}") for n in range(levels)), px.Port("base")]
+
+
+@px.kernel(ports=_bands_out)
+def laplacian_pyramid(src: px.Image[Pixel], levels: Levels = 3) -> dict[str, Any]:
+    """`laplacian_step` again and again: `band0` is the finest detail, and `base` what is left."""
+    bands = {}
+    for n in range(levels):
+        bands[f"band{n}"], src = laplacian_step(src)
+    return bands | {"base": src}
+
+
+def _bands_in(levels: int) -> Ports:
+    return [px.Port(f"band{n}", dtype=Band) for n in range(levels)], [px.Port("dst")]
+
+
+@px.kernel(ports=_bands_in)
+def laplacian_reconstruct(
+    base: px.Image[Pixel], levels: Levels = 3, **bands: Any
+) -> dict[str, Any]:
+    """The image that a Laplacian pyramid was made from, exactly, in the type of `base`."""
+    image = base
+    for n in reversed(range(levels)):
+        band = bands[f"band{n}"]
+        if band.channels != base.channels:
+            message = f"has {band.channels} channels, and 'base' has {base.channels}"
+            raise px.PortError(f"band{n}", message)
+        image = (pyr_up(image, band) + band).astype(band.dtype)
+    return {"dst": image.astype(base.dtype)}

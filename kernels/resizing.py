@@ -1,0 +1,106 @@
+"""Changing an image's size."""
+
+from typing import Annotated, Any, Literal
+
+import pixloom as px
+from pixloom.kernels._interpolation import resized
+from pixloom.kernels._types import Number, Pixel, Side, divided
+from pixloom.kernels._windows import total
+
+Method = Literal["nearest", "linear", "cubic", "area"]
+Factor = Annotated[int, px.Structural, px.Range(1, 16)]
+
+
+@px.kernel
+def resize(
+    src: px.Image[Pixel], width: Side = 0, height: Side = 0, method: Method = "linear"
+) -> px.Image[Pixel]:
+    """Scale to `width` by `height`. A side of 0 follows from the other and keeps the proportions.
+
+    `area` averages all that each new pixel covers, and is the best for shrinking. `cubic` is the
+    sharpest for enlarging, and `nearest` keeps masks and labels as they are.
+    """
+    width, height = (
+        px.select(
+            side > 0, side, px.select(other > 0, px.max((own * other + by // 2) // by, 1), own)
+        )
+        for side, other, own, by in (
+            (width, height, src.width, src.height),
+            (height, width, src.height, src.width),
+        )
+    )
+    if method == "area":
+        return _area_means(src, width, height)
+    return resized(src, width, height, method)
+
+
+@px.loop
+def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pixel]:
+    """Positions count in parts of a pixel so small that all edges fall on whole numbers.
+
+    As in OpenCV, shrinking passes over slivers of a thousandth of a pixel or less.
+    """
+    dst = px.empty((height, width), src.dtype, channels=src.channels)
+    share = 1 / (src.width * src.height)
+    for y in px.rows(dst.height):
+        line = px.zeros(src.width, px.f32, channels=src.channels)
+        top = y * src.height
+        for row in range(top // height, (top + src.height - 1) // height + 1):
+            cover = float(min(top + src.height, (row + 1) * height) - max(top, row * height))
+            if height <= src.height and cover <= height // 1000:
+                continue
+            for x in range(src.width):
+                for c in range(src.channels):
+                    line[x, c] += src[row, x, c] * cover
+        sliver = width // 1000 if width <= src.width else 0
+        for c in range(src.channels):
+            column = 0
+            left = width
+            for x in range(width):
+                wanted = src.width
+                amount = 0.0
+                while wanted > left:
+                    amount += line[column, c] * (left if left > sliver else 0)
+                    wanted -= left
+                    column += 1
+                    left = width
+                amount += line[column, c] * (wanted if wanted > sliver else 0)
+                dst[y, x, c] = amount * share
+                left -= wanted
+    return dst
+
+
+@px.kernel
+def rescale(
+    src: px.Image[Pixel],
+    factor: Annotated[float, px.f64, px.Range(0.01, 16)] = 0.5,
+    method: Method = "linear",
+) -> px.Image[Pixel]:
+    """`resize` to `factor` times the width and the height, rounded."""
+    width, height = (px.max((side * factor).astype(px.s32), 1) for side in (src.width, src.height))
+    return resize(src, width, height, method)
+
+
+@px.kernel
+def resize_like(
+    src: px.Image[Pixel], like: px.Image[Any], method: Method = "linear"
+) -> px.Image[Pixel]:
+    """`resize` to the size of another image."""
+    return resize(src, like.width, like.height, method)
+
+
+@px.kernel
+def upsample(src: px.Image[Number], factor: Factor = 2) -> px.Image[Number]:
+    """Enlarge by repeating each pixel `factor` times across and down."""
+    return px.tile([[px.tile([[src] * factor])]] * factor)
+
+
+@px.kernel
+def downsample(
+    src: px.Image[Pixel], factor: Factor = 2, method: Literal["mean", "nearest"] = "mean"
+) -> px.Image[Pixel]:
+    """One pixel for each whole block of `factor` by `factor`: its mean, or its top left pixel."""
+    if method == "nearest":
+        return src.every(factor, factor)
+    rows = total([src.at(0, dy) for dy in range(factor)]).every(1, factor)
+    return divided(total([rows.at(dx, 0) for dx in range(factor)]).every(factor, 1), factor**2)

@@ -1,0 +1,180 @@
+"""Warps: each new pixel is read from a computed place. Pixel centres have whole coordinates."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import pixloom as px
+from pixloom.kernels._interpolation import Method, sampled
+from pixloom.kernels._types import Colour, Pixel, Side, per_channel
+
+Image = px.Value[Any]
+Border = Literal["constant", "replicate"]
+Matrix = tuple[tuple[Annotated[float | Any, px.f64], ...], ...]
+Map = Annotated[px.Image[px.f32], px.Channels(1)]
+Coefficient = Annotated[float, px.Range(-100, 100)]
+
+
+@px.kernel
+def remap(
+    src: px.Image[Pixel],
+    x: Map,
+    y: Map,
+    method: Method = "linear",
+    border: Border = "constant",
+    colour: Colour[Pixel] = (0,),
+) -> px.Image[Pixel]:
+    """Read each new pixel at the place that the maps `x` and `y` give. They set the size.
+
+    Around the image lies `colour`, or with the border `replicate` its edge's pixels.
+    """
+    outside = per_channel("colour", colour, src) if border == "constant" else None
+    return sampled(src, x, y, method, outside)
+
+
+def _projected(
+    src: Image, matrix: Any, rows: int, width: Any, height: Any, inverse: bool
+) -> tuple[Image, Image]:
+    """Where each new pixel lies in `src`."""
+    if (len(matrix), len(matrix[0])) != (rows, 3):
+        found = f"{len(matrix)} of {len(matrix[0])}"
+        raise px.PortError("matrix", f"needs {rows} rows of 3 numbers, and has {found}")
+    m = [*matrix, (0, 0, 1)][:3]
+    if not inverse:
+        cofactors = [
+            [
+                m[i - 2][j - 2] * m[i - 1][j - 1] - m[i - 2][j - 1] * m[i - 1][j - 2]
+                for i in range(3)
+            ]
+            for j in range(3)
+        ]
+        determinant = sum(m[0][j] * cofactors[j][0] for j in range(3))
+        px.require(determinant != 0, "the matrix has no inverse: it flattens the image to a line")
+        m = [[entry / determinant for entry in row] for row in cofactors]
+    x, y = px.coords(
+        width=px.select(width > 0, width, src.width),
+        height=px.select(height > 0, height, src.height),
+    )
+    across, down, *depth = (
+        (x * a).astype(px.f32) + (y * b + c).astype(px.f32) for a, b, c in m[:rows]
+    )
+    return (across / depth[0], down / depth[0]) if depth else (across, down)
+
+
+@px.kernel
+def warp_affine(
+    src: px.Image[Pixel],
+    matrix: Matrix = ((1, 0, 0), (0, 1, 0)),
+    width: Side = 0,
+    height: Side = 0,
+    inverse: Annotated[bool, px.Structural] = False,
+    method: Method = "linear",
+    border: Border = "constant",
+    colour: Colour[Pixel] = (0,),
+) -> px.Image[Pixel]:
+    """Shift, turn, scale and shear: the pixel at x, y moves to `matrix` times (x, y, 1).
+
+    With `inverse`, the matrix says where each new pixel comes from. A side of 0 keeps the input's.
+    """
+    return remap(src, *_projected(src, matrix, 2, width, height, inverse), method, border, colour)
+
+
+@px.kernel
+def warp_perspective(
+    src: px.Image[Pixel],
+    matrix: Matrix = ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    width: Side = 0,
+    height: Side = 0,
+    inverse: Annotated[bool, px.Structural] = False,
+    method: Method = "linear",
+    border: Border = "constant",
+    colour: Colour[Pixel] = (0,),
+) -> px.Image[Pixel]:
+    """View a plane from elsewhere, by a 3×3 homography. The rest is as in `warp_affine`."""
+    return remap(src, *_projected(src, matrix, 3, width, height, inverse), method, border, colour)
+
+
+@px.kernel
+def rectify(
+    src: px.Image[Pixel],
+    corners: Matrix = ((0, 0), (255, 0), (255, 255), (0, 255)),
+    width: Annotated[int, px.Range(2, 16384)] = 256,
+    height: Annotated[int, px.Range(2, 16384)] = 256,
+    method: Method = "linear",
+) -> px.Image[Pixel]:
+    """Straighten a page, a sign or a road: its four corners become those of the new image.
+
+    `corners` are x, y pairs: top left, top right, bottom right and bottom left.
+    """
+    if (len(corners), len(corners[0])) != (4, 2):
+        raise px.PortError("corners", "needs four pairs of x and y")
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners
+    # The map from the unit square to a quadrilateral, after Heckbert (1989).
+    skew_x, skew_y = x0 - x1 + x2 - x3, y0 - y1 + y2 - y3
+    area = (x1 - x2) * (y3 - y2) - (x3 - x2) * (y1 - y2)
+    g = (skew_x * (y3 - y2) - (x3 - x2) * skew_y) / area
+    h = ((x1 - x2) * skew_y - skew_x * (y1 - y2)) / area
+    convex = (area != 0) & (g > -1) & (h > -1) & (g + h > -1)
+    px.require(convex, "the corners must go round a convex shape in order")
+    rows = [
+        (x1 - x0 + g * x1, x3 - x0 + h * x3, x0),
+        (y1 - y0 + g * y1, y3 - y0 + h * y3, y0),
+        (g, h, 1.0),
+    ]
+    matrix = tuple((a / (width - 1), b / (height - 1), c) for a, b, c in rows)
+    return warp_perspective(src, matrix, width, height, inverse=True, method=method)
+
+
+@px.kernel
+def rotate_by(
+    src: px.Image[Pixel],
+    angle: Annotated[float, px.f64, px.Range(-360, 360)] = 0,
+    expand: Annotated[bool, px.Structural] = False,
+    method: Method = "linear",
+    border: Border = "constant",
+    colour: Colour[Pixel] = (0,),
+) -> px.Image[Pixel]:
+    """Turn clockwise about the centre by `angle` degrees. `expand` makes room for the corners."""
+    cos, sin = px.cos(angle * (math.pi / 180)), px.sin(angle * (math.pi / 180))
+    width, height = src.width, src.height
+    if expand:
+        width, height = (
+            px.ceil(abs(cos) * a + abs(sin) * b - 1e-6).astype(px.s32)
+            for a, b in ((width, height), (height, width))
+        )
+    x, y, new_x, new_y = (
+        (side - 1).astype(px.f64) / 2 for side in (src.width, src.height, width, height)
+    )
+    matrix = ((cos, sin, x - cos * new_x - sin * new_y), (-sin, cos, y + sin * new_x - cos * new_y))
+    return warp_affine(src, matrix, width, height, True, method, border, colour)
+
+
+@px.kernel
+def undistort(
+    src: px.Image[Pixel],
+    k1: Annotated[float, px.Range(-10, 10)] = 0,
+    k2: Coefficient = 0,
+    p1: Annotated[float, px.Range(-1, 1)] = 0,
+    p2: Annotated[float, px.Range(-1, 1)] = 0,
+    k3: Coefficient = 0,
+    fx: Annotated[float, px.Range(0, 100_000)] = 0,
+    fy: Annotated[float, px.Range(0, 100_000)] = 0,
+    cx: Annotated[float, px.Range(0, 100_000)] = 0,
+    cy: Annotated[float, px.Range(0, 100_000)] = 0,
+    method: Method = "linear",
+) -> px.Image[Pixel]:
+    """Straighten the lines that a lens bends, with the numbers of an OpenCV calibration.
+
+    `k1`, `k2` and `k3` are radial, and a negative `k1` undoes a barrel. `p1` and `p2` are
+    tangential. `fx` and `fy` are the focal length in pixels, and `cx`, `cy` is the optical centre.
+    Left at 0, `fx` is the image's width, `fy` is `fx`, and the centre is the image's.
+    """
+    focal_x = px.select(fx > 0, fx, src.width)
+    focal_y = px.select(fy > 0, fy, focal_x)
+    centre_x = px.select(cx > 0, cx, (src.width - 1) / 2)
+    centre_y = px.select(cy > 0, cy, (src.height - 1) / 2)
+    column, row = px.coords(src)
+    x, y = (column - centre_x) / focal_x, (row - centre_y) / focal_y
+    square = x * x + y * y
+    bulge = square * (k1 + square * (k2 + square * k3)) + (2 * p2 * x + 2 * p1 * y)
+    across = column + (x * bulge + p2 * square) * focal_x
+    return remap(src, across, row + (y * bulge + p1 * square) * focal_y, method)

@@ -1,0 +1,54 @@
+"""Holds a kernel to another library's result, on a photo and at awkward sizes."""
+
+import cv2
+import numpy as np
+
+from tests.support import load_kernel, noise, photo
+
+FORMATS = [("uint8", 1), ("uint8", 3), ("uint16", 1), ("float32", 3)]
+SIZES = ((67, 131), (1, 1), (2, 3), (70, 1), (1, 70))
+
+
+def peak(dtype):
+    return 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max
+
+
+def picture(dtype="uint8", channels=3):
+    """A part of the sample photo, from black to the type's white."""
+    rgb = photo()[40:190, 130:332]
+    image = np.dstack([rgb, rgb[::-1, :, 0]])[:, :, :channels].squeeze()
+    return (image * (peak(dtype) / 255)).astype(dtype)
+
+
+def images(dtype="uint8", channels=1, sizes=SIZES):
+    shapes = ((*size, channels)[: 2 + (channels > 1)] for size in sizes)
+    return [picture(dtype, channels), *(noise(shape, dtype) for shape in shapes)]
+
+
+def stored(values, dtype):
+    """Rounded and saturated, as a port stores them."""
+    if np.dtype(dtype).kind == "f":
+        return np.asarray(values, dtype)
+    return np.rint(values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+
+
+def assert_close(actual, expected, tolerance=0, fraction=1e-5):
+    """Integers are within `tolerance`, and floats within a `fraction` of the peak."""
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if actual.dtype.kind == "f":
+        tolerance = fraction * max(abs(expected[np.isfinite(expected)]).max(initial=0), 1)
+    np.testing.assert_allclose(actual.astype(float), expected.astype(float), 0, tolerance)
+
+
+def check(name, params, expected, sources, tolerance=0, fraction=1e-5):
+    """`sources` are arrays for `src` or dicts of inputs, which `expected` takes in order."""
+    frames = [s if isinstance(s, dict) else {"src": s} for s in sources]
+    with load_kernel(name, frames[0], params) as graph:
+        for frame in frames:
+            assert_close(graph.run(frame)["dst"], expected(*frame.values()), tolerance, fraction)
+
+
+def smooth(shape, dtype="uint8"):
+    """Noise with no detail finer than a few pixels."""
+    coarse = noise((shape[0] // 8 + 2, shape[1] // 8 + 2, *shape[2:]), dtype)
+    return cv2.resize(coarse, shape[1::-1])
