@@ -1,0 +1,63 @@
+"""`pixloom emit`."""
+
+from __future__ import annotations
+
+import functools
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from pixloom.app.cli import options
+from pixloom.runtime.emit import emission
+from pixloom.runtime.emit.subject import Subject, of_document, of_kernels
+
+Source = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A document, a kernel file or a kernel's name.")
+]
+Folder = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="By default the document's, or build/NAME."),
+]
+Taps = Annotated[
+    list[str] | None,
+    typer.Option("--tap", metavar="TENSOR", help="Also store this intermediate tensor."),
+]
+Types = Annotated[
+    list[str] | None,
+    typer.Option("--type", metavar="PORT=TYPE", help="For a kernel's input, such as src=u16x3."),
+]
+
+log = functools.partial(print, flush=True)
+
+
+def open_subject(file: Path, settings: list[str] | None, types: list[str] | None) -> Subject:
+    chosen = options.pairs(settings, "--set")
+    entries: dict[str, dict[str, Any]] = {}
+    for port, text in options.pairs(types, "--type").items():
+        if not (match := re.fullmatch(r"(bool|[usf]\d+)(?:[x×](\d{1,4}))?", text)):
+            raise typer.BadParameter(f"{text!r} is no type such as u8 or f32x3", param_hint="--type")
+        entries[port] = {"dtype": match[1], "channels": int(match[2] or 1)}
+    if file.suffix == ".py" or (str(file).isidentifier() and not file.is_file()):
+        return of_kernels(file, chosen, entries)
+    if entries:
+        raise typer.BadParameter("a document declares its own types", param_hint="--type")
+    return of_document(*options.open_document(file), chosen)
+
+
+def emit(
+    file: Source,
+    out: Folder = None,
+    form: Annotated[
+        Literal["c", "python", "model"] | None,
+        typer.Option("--as", help="By default the document's, or c."),
+    ] = None,
+    settings: options.Settings = None,
+    taps: Taps = None,
+    types: Types = None,
+) -> None:
+    """Write a kernel or a document as C sources, a Python package or a model."""
+    subject = open_subject(file, settings, types)
+    folder = out or emission.configured_folder(subject)
+    emission.emit(subject, folder, form or subject.body.emit.form, taps or (), log)

@@ -1,0 +1,73 @@
+/* What a library's own source uses to size a frame and to hand its buffers to the phases. */
+#ifndef PIXLOOM_BIND_H
+#define PIXLOOM_BIND_H
+
+#include "pixloom_base.h"
+#include "pixloom_graph.h"
+
+/* A size that doesn't fit becomes 0, which the check of the shape refuses. */
+PX_INLINE int32_t px_size(int64_t size)
+{
+    return size < 1 || size > INT32_MAX ? 0 : (int32_t)size;
+}
+
+PX_INLINE void px_set_extent(px_extent *extent, int64_t steps, int64_t elements, int32_t least, int32_t bands)
+{
+    extent->steps = steps;
+    extent->elements = elements;
+    extent->least = least;
+    extent->bands = bands;
+}
+
+/* The last frame's and the next frame's rows of one state. A new size makes a first frame. */
+PX_INLINE void px_size_state(px_graph *graph, px_store *pair, int64_t bytes, int64_t stride, int64_t width)
+{
+    if (pair->bytes != bytes || pair->width != width) graph->fresh = true;
+    for (int i = 0; i < 2; i++) {
+        pair[i].bytes = bytes;
+        pair[i].stride = stride;
+        pair[i].width = width;
+    }
+}
+
+PX_INLINE px_rows px_rows_at(const void *data, int64_t stride)
+{
+    const px_rows rows = {(void *)(uintptr_t)data, (ptrdiff_t)stride};
+    return rows;
+}
+
+PX_INLINE px_rows px_tensor_rows(const px_graph *graph, const px_buffer *buffer, int tensor)
+{
+    return px_rows_at(buffer->data, px_stride(&graph->model->tensors[tensor], buffer));
+}
+
+PX_INLINE px_rows px_state_rows(const px_graph *graph, const px_store *pair, bool next)
+{
+    return px_rows_at(pair[graph->flipped != next].data, pair->stride);
+}
+
+/* Field by field, as an initialiser could become a call of memset. */
+PX_INLINE void px_set_operand(px_operand *operand, const char *name, px_dtype dtype, int rank,
+                              int channels, px_rows rows, int64_t a, int64_t b, int64_t c, int64_t d)
+{
+    operand->name = name;
+    operand->dtype = dtype;
+    operand->rank = rank;
+    operand->channels = channels;
+    operand->buffer.data = rows.data;
+    operand->buffer.stride = rows.stride;
+    operand->buffer.shape[0] = (int32_t)a;
+    operand->buffer.shape[1] = (int32_t)b;
+    operand->buffer.shape[2] = (int32_t)c;
+    operand->buffer.shape[3] = (int32_t)d;
+    operand->buffer.lent = NULL;
+}
+
+/* Later phases trust a table's count, so one that a callback gives is checked. */
+PX_INLINE bool px_table_fits(const px_operand *table)
+{
+    const double count = *(const double *)table->buffer.data;
+    return count >= 0 && count < table->buffer.shape[0];
+}
+
+#endif

@@ -1,0 +1,247 @@
+/* The types that every emitted library shares: buffers, faults, and the description of a graph. */
+#ifndef PIXLOOM_MODEL_H
+#define PIXLOOM_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PX_GRAPH_VERSION 1
+#define PX_MAX_WORKERS 256
+#define PX_MAX_SIDE (1 << 20)
+#define PX_FAULT_VALUES 8
+
+enum {
+    PX_OK = 0,
+    PX_ERROR_CALL = -1,     /* a wrong argument, or calls in the wrong order */
+    PX_ERROR_NAME = -2,     /* nothing has that name */
+    PX_ERROR_SHAPE = -3,    /* a shape is empty, too large, or not the declared one */
+    PX_ERROR_BUFFER = -4,   /* a buffer is missing, misaligned or overlaps another */
+    PX_ERROR_SCRATCH = -5,  /* the scratch area is too small */
+    PX_ERROR_VARIABLE = -6, /* a variable is out of its range */
+    PX_ERROR_CHECK = -7,    /* sizes or variables don't suit a node */
+    PX_ERROR_KERNEL = -8,   /* a loop kernel or a callback failed on this frame */
+    PX_ERROR_CALLBACK = -9, /* a host kernel has no callback */
+    PX_ERROR_FUSED = -10    /* the tensor is not stored: tap it in the emit configuration */
+};
+
+typedef enum {
+    PX_BOOL, PX_U8, PX_S8, PX_U16, PX_S16, PX_U32, PX_S32, PX_S64, PX_F32, PX_F64, PX_STRING
+} px_dtype;
+
+/* A tensor in memory. A row is the last size of `shape` times the channels, and is dense.
+ *
+ * A table is a matrix of doubles with a column for each of its own. Its first row holds the count
+ * of rows in its first cell, and those rows follow. */
+typedef struct {
+    void *data;       /* leave an output's null, and it is lent a place in the scratch area */
+    ptrdiff_t stride; /* bytes from one row to the next, which may be negative; 0 for dense rows */
+    int32_t shape[4]; /* without the channels: {height, width} for an image */
+    void *lent;       /* private */
+} px_buffer;
+
+static inline px_buffer px_image(const void *data, int32_t width, int32_t height, ptrdiff_t stride)
+{
+    const px_buffer image = {(void *)(uintptr_t)data, stride, {height, width, 0, 0}, NULL};
+    return image;
+}
+
+/* Why the last call failed. Each {} in the message stands for the next of `values`. */
+typedef struct {
+    const char *where; /* a node, a tensor or a variable */
+    const char *message;
+    double values[PX_FAULT_VALUES];
+} px_fault;
+
+/* ---- Threads ---- */
+
+/* Runs one band. No two calls at the same time may have the same `worker`. */
+typedef int px_task(const void *argument, int band, int worker);
+
+/* Any thread pool. `run` calls `task` once for each band, with workers from 0 to `workers` - 1.
+ * When all have returned, it returns 0 or the result of the first band that failed. */
+typedef struct {
+    int workers;
+    int (*run)(void *self, px_task *task, const void *argument, int bands);
+    void *self;
+} px_pool;
+
+/* ---- Host kernels ---- */
+
+typedef struct {
+    const char *name;
+    px_dtype dtype;
+    int rank, channels; /* a parameter has rank 0: `buffer.data` points to its value */
+    px_buffer buffer;
+} px_operand;
+
+/* Stands in for a kernel that is written in Python. It fills `outputs` and returns 0. */
+typedef struct {
+    int (*run)(void *user, const px_operand *inputs, const px_operand *outputs);
+    void *user;
+} px_callback;
+
+/* ---- The description of a graph. Each `offset` leads into its context. ---- */
+
+typedef struct {
+    const char *name;
+    px_dtype dtype;
+    int label_count;
+    const char *const *labels; /* if there are any, a cell is a position in them */
+} px_column;
+
+typedef enum { PX_INPUT, PX_ARRAY_VARIABLE, PX_OUTPUT, PX_TAP, PX_FUSED } px_role;
+
+typedef struct {
+    const char *name;
+    px_role role;
+    px_dtype dtype;
+    int rank, channels;
+    int32_t fixed[4];         /* the sizes that never change; 0 for the others */
+    size_t offset;            /* of its px_buffer, unless it is fused */
+    const px_column *columns; /* a table's: as many as fixed[1] */
+} px_tensor_info;
+
+typedef struct {
+    const char *name;
+    int tensor;
+} px_alias;
+
+typedef struct {
+    const char *name, *operation;
+    int input_count, output_count;
+    const int *inputs, *outputs; /* positions among the tensors */
+} px_node_info;
+
+typedef struct {
+    const char *name, *operation;
+    size_t offset;
+} px_callback_info;
+
+typedef struct {
+    const char *name;
+    px_dtype dtype;
+    int count;
+    double low, high;
+    bool odd;
+    size_t offset; /* of its values, or of an array variable's px_buffer */
+    bool is_array;
+} px_variable_info;
+
+typedef struct {
+    const char *where, *message;
+} px_failure;
+
+/* What the sizes of one frame mean for a phase. */
+typedef struct {
+    int64_t steps;    /* the most bands that it can be split into */
+    int64_t elements; /* how much work it is */
+    int32_t least;    /* the steps that make a band worth its start */
+    int32_t bands;    /* chosen by px_graph_begin, unless the phase fixes them */
+} px_extent;
+
+typedef struct px_graph px_graph;
+
+typedef struct {
+    int version;
+    const char *name, *origin;
+    size_t context_bytes;
+    int tensor_count, alias_count, node_count, variable_count, callback_count, phase_count;
+    const px_tensor_info *tensors; /* the inputs, array variables, outputs and taps, then the rest */
+    const px_alias *aliases;
+    const px_node_info *nodes;
+    const px_variable_info *variables;
+    const px_callback_info *callbacks;
+    const char *const *phases;
+    /* The rest is private. */
+    const px_failure *failures;
+    size_t extents, stores; /* the offsets of a px_extent for each phase, and of the px_store list */
+    int state_count, store_count;
+    void (*set_defaults)(px_graph *graph);
+    int (*measure)(px_graph *graph);
+    int (*run_band)(const px_graph *graph, int phase, void *scratch, int band, int bands);
+} px_model;
+
+/* A piece of the scratch area. Those that hold state come first, in pairs. */
+typedef struct {
+    int64_t bytes, stride, width;
+    unsigned char *data;
+} px_store;
+
+/* The head of every context. Only `model` and `fault` are for reading. */
+struct px_graph {
+    const px_model *model;
+    px_fault fault;
+    const px_pool *pool;
+    void *scratch;
+    size_t scratch_bytes;
+    int workers;
+    unsigned char *band_scratch;
+    int64_t band_bytes;
+    bool prepared, fresh, flipped;
+};
+
+static inline ptrdiff_t px_dtype_bytes(px_dtype dtype)
+{
+    switch (dtype) {
+    case PX_BOOL: case PX_U8: case PX_S8: return 1;
+    case PX_U16: case PX_S16: return 2;
+    case PX_U32: case PX_S32: case PX_F32: return 4;
+    case PX_S64: case PX_F64: return 8;
+    default: return (ptrdiff_t)sizeof(const char *);
+    }
+}
+
+#define PX_EACH_NUMBER(do_it)                                                                    \
+    do_it(PX_BOOL, uint8_t) do_it(PX_U8, uint8_t) do_it(PX_S8, int8_t) do_it(PX_U16, uint16_t)   \
+    do_it(PX_S16, int16_t) do_it(PX_U32, uint32_t) do_it(PX_S32, int32_t) do_it(PX_S64, int64_t) \
+    do_it(PX_F32, float) do_it(PX_F64, double)
+
+static inline double px_get_number(px_dtype dtype, const void *values, ptrdiff_t i)
+{
+#define PX_GET(name, type) if (dtype == name) return (double)((const type *)values)[i];
+    PX_EACH_NUMBER(PX_GET)
+#undef PX_GET
+    return 0;
+}
+
+/* The value must fit the type. */
+static inline void px_put_number(px_dtype dtype, void *values, ptrdiff_t i, double value)
+{
+#define PX_PUT(name, type) if (dtype == name) ((type *)values)[i] = (type)value;
+    PX_EACH_NUMBER(PX_PUT)
+#undef PX_PUT
+}
+
+static inline int64_t px_row_count(const px_tensor_info *tensor, const px_buffer *buffer)
+{
+    int64_t rows = 1;
+    for (int i = 0; i + 1 < tensor->rank; i++) rows *= buffer->shape[i];
+    return rows;
+}
+
+static inline ptrdiff_t px_row_bytes(const px_tensor_info *tensor, const px_buffer *buffer)
+{
+    const ptrdiff_t width = tensor->rank ? buffer->shape[tensor->rank - 1] : 1;
+    return width * tensor->channels * px_dtype_bytes(tensor->dtype);
+}
+
+static inline ptrdiff_t px_stride(const px_tensor_info *tensor, const px_buffer *buffer)
+{
+    return buffer->stride ? buffer->stride : px_row_bytes(tensor, buffer);
+}
+
+static inline void *px_row_at(const px_tensor_info *tensor, const px_buffer *buffer, int64_t y)
+{
+    return (unsigned char *)buffer->data + y * px_stride(tensor, buffer);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,127 @@
+"""Build: compiles a subject's emitted sources for a target, with the bundled compiler."""
+
+from __future__ import annotations
+
+import platform
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pixloom.runtime.compiler import toolchain
+from pixloom.runtime.documents.schema import Target
+from pixloom.runtime.emit import elf
+from pixloom.runtime.emit.c_form import EXECUTABLE_SOURCES, c_files
+from pixloom.runtime.emit.check import Trial, scratch_report
+from pixloom.runtime.emit.compiling import Bench, Log, bench
+from pixloom.runtime.emit.emission import encoded, report_callbacks, write
+from pixloom.runtime.emit.folder import EmitError, Folder
+from pixloom.runtime.emit.library import Library
+from pixloom.runtime.emit.subject import Subject
+
+_COMMON = ("-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize")
+_A53 = "-mcpu=cortex_a53"
+_X86 = toolchain.X86_FLAGS if platform.machine() in ("x86_64", "AMD64") else ()
+
+
+@dataclass(frozen=True)
+class _Machine:
+    product: str
+    """The file's name, with `{}` for the subject's."""
+    flags: tuple[str, ...]
+    emulated: bool = True
+
+
+_MACHINES: dict[Target, _Machine] = {
+    "host": _Machine("{}", ("-mcpu=native", *_X86), emulated=False),
+    "a53-linux": _Machine("{}.elf", ("-target", "aarch64-linux-musl", _A53, "-static")),
+    "a53-bare": _Machine(
+        "lib{}.a", ("-target", "aarch64-freestanding", _A53, "-ffreestanding", "-fno-stack-protector")
+    ),
+}
+
+
+def build(
+    subject: Subject, out: Path, targets: Sequence[Target], check: bool, taps: Sequence[str], log: Log
+) -> None:
+    """Emit the C into `out`, and leave each target's product beside it.
+
+    With `check`, a product is left only if it gives the reference's results.
+    """
+    libraries = subject.libraries(taps)
+    on_arm = check and any(_MACHINES[target].emulated for target in targets)
+    emulator = _emulator() if on_arm else []
+    hosted = any(library.callbacks for library in libraries)
+    runnable = check or not hosted or any(target != "a53-bare" for target in targets)
+    files = c_files(subject, libraries, runnable)
+    folder, trial = Folder(out), Trial(subject, libraries) if check else None
+    products = {target: _MACHINES[target].product.format(subject.name) for target in targets}
+    for product in products.values():
+        folder.require_free_for_build(product)
+    write(folder, encoded(files), log)
+    report_callbacks(libraries, log)
+    for target, product in products.items():
+        log(f"{target}: compiling")
+        with bench(files, log) as work:
+            built, size = _compile(work, target, libraries)
+            if trial:
+                runs = _link(work, "a53-linux", [built.name]) if target == "a53-bare" else built
+                command = [*emulator * _MACHINES[target].emulated, str(runs)]
+                log(f"{target}: {trial.run(command, work.root, target)}")
+            folder.write_build(product, built.read_bytes(), target != "a53-bare")
+            log(f"{target}: {out / product} ({built.stat().st_size:,} bytes), code size {size:,} bytes")
+    for library in libraries:
+        log(scratch_report(library))
+
+
+def _emulator() -> list[str]:
+    if path := shutil.which("qemu-aarch64") or shutil.which("qemu-aarch64-static"):
+        return [path, "-cpu", "cortex-a53"]
+    raise EmitError(
+        "--check runs an ARM build under qemu-aarch64, which is missing; install the package "
+        "qemu-user (on Debian or Ubuntu: apt install qemu-user)"
+    )
+
+
+def _objects(work: Bench, sources: Sequence[str], flags: Sequence[str]) -> list[str]:
+    objects = [source.removesuffix(".c") + ".o" for source in sources]
+    pairs = zip(sources, objects, strict=True)
+    work.side_by_side([("cc", *_COMMON, *flags, "-c", c, "-o", o) for c, o in pairs])
+    return objects
+
+
+def _compile(work: Bench, target: Target, libraries: Sequence[Library]) -> tuple[Path, int]:
+    """The product, and the bytes of code and constants in its libraries."""
+    sources = [f"{library.stem}.c" for library in libraries]
+    objects = _objects(work, sources, ("-O3", *_MACHINES[target].flags))
+    contents = [(work.root / name).read_bytes() for name in objects]
+    size = sum(map(elf.code_size, contents))
+    if target != "a53-bare":
+        return _link(work, target, objects), size
+    if needed := sorted({name for content in contents for name in elf.undefined_symbols(content)}):
+        raise EmitError(f"the bare library would need {', '.join(needed)}; this is Pixloom's fault")
+    work.zig("ar", "rcsD", "built.a", *objects)
+    return work.root / "built.a", size
+
+
+def _link(work: Bench, target: Target, parts: Sequence[str]) -> Path:
+    machine = _MACHINES[target]
+    png = [] if machine.emulated else _libpng()
+    flags = [*machine.flags, "-DPX_THREADS=1", f"-DPX_PNG={int(bool(png))}"]
+    includes = [flag for flag in png if flag.startswith("-I")]
+    objects = _objects(work, ["main.c", *EXECUTABLE_SOURCES], ["-O2", *flags, *includes])
+    work.zig(
+        "cc", "-O2", "-s", *machine.flags, *objects, *parts, *png, "-pthread", "-o", "built.exe",
+        waiting="building the target's C library, which only the first build does",
+    )  # fmt: skip
+    return work.root / "built.exe"
+
+
+def _libpng() -> list[str]:
+    """The flags that use this machine's libpng; none if it isn't installed."""
+    if not shutil.which("pkg-config"):
+        return []
+    command = ["pkg-config", "--cflags", "--libs", "libpng"]
+    return shlex.split(subprocess.run(command, capture_output=True, text=True, check=False).stdout)

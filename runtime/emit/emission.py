@@ -1,0 +1,53 @@
+"""Emit: writes a subject into a folder, in one of the forms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pixloom.runtime.emit.c_form import c_files
+from pixloom.runtime.emit.compiling import Log
+from pixloom.runtime.emit.folder import Folder
+from pixloom.runtime.emit.library import Library
+from pixloom.runtime.emit.names import stems
+from pixloom.runtime.emit.python_form import python_files
+from pixloom.runtime.emit.subject import Subject
+
+
+def configured_folder(subject: Subject) -> Path:
+    """Where the document's configuration says to write: by default, `build/NAME` beside it."""
+    return subject.workspace.root / (subject.body.emit.out or f"build/{subject.name}")
+
+
+def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) -> None:
+    """Raises DocumentError or EmitError, and then has changed nothing."""
+    libraries = subject.libraries(taps)
+    if form == "python":
+        files = python_files(stems([subject.name])[subject.name], libraries, log)
+    else:
+        files = encoded(c_files(subject, libraries, subject.kind in ("program", "app")))
+    write(Folder(out), files, log)
+    report_callbacks(libraries, log)
+
+
+def encoded(files: Mapping[str, str]) -> dict[str, bytes]:
+    return {name: text.encode() for name, text in files.items()}
+
+
+def write(folder: Folder, files: Mapping[str, bytes], log: Log) -> None:
+    changes = folder.write_sources(files)
+    counts = f"{len(changes.written)} written, {len(files) - len(changes.written)} unchanged"
+    log(f"{folder.root}: {len(files)} file{'s' * (len(files) > 1)} ({counts})")
+    for name in changes.removed:
+        log(f"removed {name}, which an earlier emit left")
+    for name in changes.abandoned:
+        log(f"kept {name}: it is no longer emitted, but it was edited")
+
+
+def report_callbacks(libraries: Sequence[Library], log: Log) -> None:
+    for library in libraries:
+        for callback in library.callbacks.values():
+            log(
+                f"{callback.name}: {callback.routine.name} is a host kernel and can't become C; "
+                f"the caller supplies it as the callback {callback.field}"
+            )

@@ -1,0 +1,162 @@
+"""The Python form: a package with a typed function for each library, over the emitted C."""
+
+from __future__ import annotations
+
+import platform
+import textwrap
+from collections.abc import Sequence
+from importlib.resources import files as package_files
+from typing import Any
+
+import numpy as np
+
+from pixloom.runtime.compiler import toolchain
+from pixloom.runtime.compiler.c_phase import support_file
+from pixloom.runtime.emit import shipped
+from pixloom.runtime.emit.c_form import library_files
+from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
+from pixloom.runtime.emit.compiling import Log, bench
+from pixloom.runtime.emit.library import Entry, Library, Variable
+from pixloom.runtime.emit.names import Fields, package_name
+from pixloom.runtime.ir.dtypes import boolean, string
+
+_X86_LEVELS = ("x86_64", "x86_64_v3", "x86_64_v4+avx512vbmi")
+"""In the order of `pxl_cpu_level`, so that the package runs on any CPU and is fast on each."""
+
+_MAKEFILE = f"""\
+# {ORIGIN}. Builds the package's C for a platform that it has no build for.
+CFLAGS ?= -O3 -march=native
+
+native-local.so: $(wildcard c/*)
+\t$(CC) $(CFLAGS) -std=c11 -ffp-contract=off -fno-math-errno -shared -fPIC c/*.c -o $@ -lm
+"""
+
+
+def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str, bytes]:
+    """The files of the package `name`, each under its folder."""
+    sources = library_files(libraries) | {"pixloom_exports.c": support_file("pixloom_exports.c")}
+    models = ", ".join(f"&{library.stem}_model" for library in libraries)
+    sources["pixloom_models.h"] = "".join(f'#include "{each.stem}.h"\n' for each in libraries)
+    sources["pixloom_models.h"] += f"\nstatic const px_model *const models[] = {{{models}}};\n"
+    texts = {f"c/{file}": text for file, text in sources.items()} | {
+        "__init__.py": _module(libraries),
+        "_native.py": package_files(__package__).joinpath("shipped.py").read_text("utf-8"),
+        "py.typed": "",
+        "Makefile": _MAKEFILE,
+    }
+    found = {file: text.encode() for file, text in texts.items()}
+    levels = _X86_LEVELS if platform.machine() in ("x86_64", "AMD64") else ("baseline",)
+    flags = [flag for flag in toolchain.LIBRARY_FLAGS if not flag.startswith("-mcpu")]
+    units = [file for file in sources if file.endswith(".c")]
+    builds = {f"native-{shipped.PLATFORM}-{i}.so": cpu for i, cpu in enumerate(levels)}
+    with bench(sources, log) as work:
+        work.side_by_side(
+            [("cc", *flags, f"-mcpu={cpu}", *units, "-o", file) for file, cpu in builds.items()]
+        )
+        found |= {file: (work.root / file).read_bytes() for file in builds}
+    return {f"{package_name(name)}/{file}": content for file, content in found.items()}
+
+
+def _docstring(paragraphs: Sequence[str], indent: str = "") -> str:
+    def line(text: str) -> str:
+        shown = "".join(c if c.isprintable() else " " for c in text)
+        wrapped = textwrap.fill(shown, 92, subsequent_indent="    ")
+        return wrapped.replace("\\", "\\\\").replace('"', '\\"')
+
+    return textwrap.indent('"""' + "\n".join(map(line, paragraphs)).strip() + '\n"""', indent)
+
+
+def _module(libraries: Sequence[Library]) -> str:
+    exported = ["Callback", "State", *(library.stem for library in libraries)]
+    parts = [
+        _docstring([f"{ORIGIN}. It needs only NumPy."]),
+        "",
+        "import typing as _typing",
+        "",
+        "import numpy as _np",
+        "from numpy.typing import ArrayLike, NDArray",
+        "",
+        "from . import _native",
+        "from ._native import Callback, State",
+        "",
+        f"__all__ = {exported!r}",
+    ]
+    for number, library in enumerate(libraries):
+        parts += ["", *_function(number, library)]
+    return "\n".join(parts) + "\n"
+
+
+def _array_type(entry: Entry) -> str:
+    kind = entry.tensor.type
+    return f"NDArray[_np.{'void' if kind.columns else kind.dtype.numpy.name}]"
+
+
+def _tensors(entries: Sequence[Entry]) -> list[str]:
+    lines = []
+    for entry in entries:
+        kind = entry.tensor.type
+        values: list[Any] = [entry.name, kind.dtype.numpy.name, kind.rank, kind.channels]
+        if kind.columns:
+            values.append(tuple((c.name, c.dtype.numpy.name, c.labels) for c in kind.columns))
+        lines.append(f"        _native.Tensor({', '.join(map(repr, values))}),")
+    return ["    [", *lines, "    ],"]
+
+
+def _keyword(variable: Variable, name: str, stem: str) -> tuple[str, list[str]]:
+    """A variable's parameter, and the lines that define its default if that is an array."""
+    dtype = variable.dtype
+    value = np.array(variable.values, object).reshape(variable.shape).tolist()
+    if variable.is_array:
+        default, numpy = f"_{stem}_{name}", f"_np.{dtype.numpy.name}"
+        content = np.array(value, dtype.numpy).tobytes()
+        definition = f"{default} = _np.frombuffer({content!r}, {numpy}).reshape({variable.shape})"
+        return f"{name}: NDArray[{numpy}] = {default}", [definition]
+    plain = {boolean: "bool", string: "str"}.get(dtype, "float" if dtype.is_float else "int")
+    return f"{name}: {'ArrayLike' if variable.shape else plain} = {value!r}", []
+
+
+def _function(number: int, library: Library) -> list[str]:
+    stem, names = library.stem, Fields(("threads", "state"))
+    gives = [*library.outputs, *library.taps]
+    graph = [f"_{stem} = _native.Graph(", f"    {number},"]
+    graph += [*_tensors([*library.inputs, *library.arrays]), *_tensors(gives), ")"]
+    inputs = [names(entry, entry.name) for entry in library.inputs]
+    parameters = [f"{n}: {_array_type(e)}" for n, e in zip(inputs, library.inputs, strict=True)]
+    parameters.append("*")
+    helps = [f"{n}: {describe_tensor(e)}" for n, e in zip(inputs, library.inputs, strict=True)]
+    callbacks, variables = [], []
+    for callback in library.callbacks.values():
+        name, routine = names(callback.field, callback.name), callback.routine
+        parameters.append(f"{name}: Callback")
+        counts = f"{len(routine.inputs)}, {len(routine.outputs)}"
+        callbacks.append(f"{callback.name!r}: ({name}, {counts})")
+        helps.append(f"{name}: called with the inputs and the outputs of {routine.name}")
+    for variable in library.variables:
+        name = names(("variable", variable.path), variable.path)
+        parameter, definition = _keyword(variable, name, stem)
+        parameters.append(parameter)
+        graph += definition
+        variables += [f"{variable.path!r}: {name}"] * (not variable.is_array)
+        helps.append(f"{name}: {describe_variable(variable)}")
+    arrays = [*inputs, *(names(("variable", entry.name), "") for entry in library.arrays)]
+    parameters.append("threads: int | None = None")
+    arguments = [f"[{', '.join(arrays)}]", *(f"{{{', '.join(d)}}}" for d in (variables, callbacks))]
+    arguments.append("threads")
+    if library.job.states:
+        parameters.append("state: State | None = None")
+        arguments.append("state")
+        helps.append("state: one State() for all frames of a sequence; without it, a first frame")
+    result, returned = _array_type(gives[0]), "_results[0]"
+    if len(gives) > 1:
+        result, fields = f"{stem.title().replace('_', '')}{number or ''}Result", Fields(("count", "index"))
+        members = [f"    {fields(entry, entry.name)}: {_array_type(entry)}" for entry in gives]
+        graph += ["", "", f"class {result}(_typing.NamedTuple):", *members]
+        returned = f"{result}(*_results)"
+    summary = library.document.body.note or f"Run {library.document.path.name}."
+    return [
+        *graph, "", "",
+        f"def {stem}(", *(f"    {parameter}," for parameter in parameters), f") -> {result}:",
+        _docstring([summary, "", *helps], "    "),
+        f"    _results = _{stem}.run(", *(f"        {a}," for a in arguments), "    )",
+        f"    return {returned}",
+    ]  # fmt: skip

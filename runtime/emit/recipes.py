@@ -1,0 +1,183 @@
+"""The files around emitted sources: a Makefile, a CMakeLists.txt and a README."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from pixloom.runtime.compiler.toolchain import X86_FLAGS
+from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
+from pixloom.runtime.emit.library import Entry, Library
+from pixloom.runtime.emit.names import stems
+from pixloom.runtime.emit.subject import Subject
+
+_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+.-]*")
+_NOT_TARGETS = ("all", "clean", "install", "test", "help", "package")
+
+_MAKE_FLAGS = f"""\
+# {ORIGIN}. Any C11 compiler that takes gcc's options will do.
+#   make                                       for this CPU
+#   make ARCH=                                 for any CPU of this family
+#   make CC=aarch64-linux-gnu-gcc ARCH=-mcpu=cortex-a53 PNG=0
+
+accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
+ARCH := $(call accepted,-march=native) $(call accepted,{X86_FLAGS[0]})
+TUNING := $(call accepted,{" ".join(X86_FLAGS[1:])} -fno-slp-vectorize)
+CFLAGS ?= -O3
+FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH) $(TUNING)
+"""
+
+_MAKE_OPTIONS = """
+THREADS := 1
+PNG := $(shell $(CC) $(CPPFLAGS) -include png.h -E -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0)
+FLAGS += -DPX_THREADS=$(THREADS) -DPX_PNG=$(PNG) $(if $(filter 1,$(THREADS)),-pthread)
+LIBRARIES = $(if $(filter 1,$(PNG)),-lpng) -lm
+"""
+
+
+def _target(name: str) -> str:
+    """What make and CMake call it. Neither can take every file name as a target."""
+    plain = _PLAIN.fullmatch(name) and name not in _NOT_TARGETS
+    return name if plain else f"{stems([name])[name]}_built"
+
+
+def makefile(product: str, sources: Sequence[str], headers: Sequence[str]) -> str:
+    """Builds an executable if `main.c` is among the sources, and otherwise a static library."""
+    target, is_executable = _target(product), "main.c" in sources
+    quoted = shlex.quote(f"./{product}").replace("$", "$$")
+    link = (
+        "$(CC) $(CFLAGS) $(FLAGS) $(LDFLAGS) $(OBJECTS) -o $@ $(LIBRARIES) $(LDLIBS)"
+        if is_executable
+        else "$(AR) rcs $@ $(OBJECTS)"
+    )
+    lines = [
+        _MAKE_FLAGS + _MAKE_OPTIONS * is_executable,
+        f"OBJECTS = {' '.join(source.removesuffix('.c') + '.o' for source in sources)}",
+        f"HEADERS = {' '.join(headers)}",
+        "",
+        ".PHONY: all clean",
+        f"all: {target}",
+        *([f"\tcp -f {target} {quoted}"] if target != product else []),
+        "",
+        f"{target}: $(OBJECTS)\n\t{link}",
+        "",
+        "%.o: %.c $(HEADERS) Makefile\n\t$(CC) $(CPPFLAGS) $(CFLAGS) $(FLAGS) -c $< -o $@",
+        "",
+        f"clean:\n\trm -f $(OBJECTS) {target}{f' {quoted}' * (target != product)}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def cmake_lists(name: str, sources: Sequence[str]) -> str:
+    target = _target(name)
+    executable = f"""\
+add_executable({target} {" ".join(sources)})
+find_package(Threads)
+find_package(PNG)
+target_compile_definitions({target} PRIVATE
+    PX_THREADS=$<BOOL:${{CMAKE_USE_PTHREADS_INIT}}> PX_PNG=$<BOOL:${{PNG_FOUND}}>)
+target_link_libraries({target} PRIVATE
+    $<TARGET_NAME_IF_EXISTS:Threads::Threads> $<TARGET_NAME_IF_EXISTS:PNG::PNG> m)"""
+    library = f"""\
+add_library({target} STATIC {" ".join(sources)})
+target_include_directories({target} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
+target_link_libraries({target} PUBLIC m)"""
+    return f"""\
+# {ORIGIN}. For this CPU's vectors, add -DCMAKE_C_FLAGS=-march=native.
+cmake_minimum_required(VERSION 3.13)
+project({target} C)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+{executable if "main.c" in sources else library}
+set_target_properties({target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+target_compile_options({target} PRIVATE -ffp-contract=off -fno-math-errno)
+"""
+
+
+def _code(name: str) -> str:
+    """A name inside a Markdown table."""
+    fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
+    padding = " " * (len(fence) > 1)
+    return fence + padding + name.replace("|", "\\|") + padding + fence
+
+
+def _file_for(entry: Entry) -> str:
+    kind = entry.tensor.type
+    if kind.columns is not None:
+        return f"{entry.field}.csv"
+    netpbm = kind.is_image and kind.dtype.name in ("u8", "u16")
+    suffix = {1: "pgm", 2: "pam", 3: "ppm", 4: "pam"}.get(kind.channels) if netpbm else None
+    return f"{entry.field}.{suffix or 'npy'}"
+
+
+def _listing(library: Library) -> list[str]:
+    rows = [
+        (entry.name, entry.role, entry.member, describe_tensor(entry))
+        for entry in (*library.inputs, *library.outputs, *library.taps)
+    ]
+    rows += [
+        (v.path, "variable", f"variables.{v.field}", describe_variable(v)) for v in library.variables
+    ]
+    rows += [
+        (h.name, "callback", f"callbacks.{h.field}", f"the host kernel {h.routine.name}")
+        for h in library.callbacks.values()
+    ]
+    return [
+        f"## {library.stem}.h",
+        "",
+        f"| Name | Is | In `{library.stem}_context` | Type |",
+        "| --- | --- | --- | --- |",
+        *(
+            "| {} | {} | `{}` | {} |".format(_code(name), role, member, kind.replace("|", "\\|"))
+            for name, role, member, kind in rows
+        ),
+        "",
+    ]
+
+
+def _example(library: Library) -> list[str]:
+    stem = library.stem
+    return [
+        "```c",
+        f'#include "{stem}.h"',
+        "",
+        f"{stem}_context context;",
+        f"{stem}_init(&context);",
+        *(
+            f"context.{entry.member} = px_image({entry.field}_pixels, width, height, 0);"
+            if entry.tensor.type.is_image
+            else f"context.{entry.member}.data = {entry.field}_values; /* and set its shape */"
+            for entry in library.inputs
+        ),
+        f"size_t bytes = {stem}_scratch_bytes(&context, 1);",
+        f"if ({stem}_run(&context, malloc(bytes), bytes, NULL) != PX_OK)",
+        "    puts(context.graph.fault.message);",
+        f"/* The result is at context.{library.outputs[0].member}.data, in the scratch area. */",
+        "```",
+        "",
+        "To have an output in your own memory, set its `data` and `stride` before the run.",
+        "`pixloom_threads.h` runs it on threads, and `pixloom_graph.h` drives it by name.",
+        "",
+    ]
+
+
+def readme(subject: Subject, libraries: Sequence[Library], executable: bool) -> str:
+    lines = [f"# {_code(subject.name)}", "", f"{ORIGIN}. `make` or CMake builds it.", ""]
+    if executable:
+        inlets = [_file_for(entry) for library in libraries for entry in library.inputs]
+        outlets = [_file_for(entry) for library in libraries for entry in library.outputs]
+        command = [shlex.quote(f"./{subject.name}"), *inlets, *outlets]
+        command += ["--display display.ppm"] * bool(subject.display)
+        lines += ["    make", f"    {' '.join(command)}", ""]
+        lines += [
+            "It takes a file for each inlet and then for each outlet: Netpbm, `.npy`, raw frames,",
+            "CSV for a table, and PNG if libpng was found. Concatenated frames are a sequence, and",
+            "`-` is a pipe. `--set NAME=VALUE` changes a variable, and `--help` tells the rest.",
+            "",
+        ]
+    else:
+        lines += _example(libraries[0])
+    return "\n".join([*lines, *(line for library in libraries for line in _listing(library))])

@@ -1,0 +1,135 @@
+"""What is emitted: a kernel, a graph, a program or an application, as libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import PREFIX, Workspace
+from pixloom.runtime.emit.library import Library
+from pixloom.runtime.emit.names import stems
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
+from pixloom.runtime.model.settings import SettingError, flatten_with
+from pixloom.runtime.model.single import kernel_graph
+from pixloom.runtime.model.typed import Model
+from pixloom.runtime.model.validation import analyse, validate_document
+
+
+@dataclass
+class Subject:
+    """`kind` is `kernel`, `graph`, `program` or `app`. Each of `parts` becomes a library."""
+
+    name: str
+    kind: str
+    workspace: Workspace
+    body: schema.Body
+    parts: list[Document]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def display(self) -> schema.Display | None:
+        return self.body.display if isinstance(self.body, schema.Application) else None
+
+    def settings_for(self, part: Document) -> dict[str, Any]:
+        """Among several parts, a name holds for each that has it, and `PART.NAME` for one."""
+        if len(self.parts) == 1 and self.kind in ("graph", "program"):
+            return dict(self.settings)
+        found = {}
+        for name, value in self.settings.items():
+            if own := self._setting_in(part, name):
+                found[own] = value
+            elif not any(self._setting_in(other, name) for other in self.parts):
+                flatten_with(part, self.workspace, {name: value})  # raises, with the nearest name
+        return found
+
+    def _setting_in(self, part: Document, name: str) -> str | None:
+        for own in (name, name.removeprefix(f"{part.name}.")):
+            try:
+                flatten_with(part, self.workspace, {own: None})
+            except SettingError:
+                continue
+            return own
+        return None
+
+    def libraries(self, taps: Sequence[str] = ()) -> list[Library]:
+        """Raises DocumentError with every fault of every part."""
+        models = [analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts]
+        if faults := [fault for model in models for fault in model.faults or _untyped(model)]:
+            raise DocumentError(dict.fromkeys(faults))
+        names = stems(part.name for part in self.parts)
+        taps, prefixes = (*self.body.emit.taps, *taps), {f"{p.name}.": p.name for p in self.parts}
+        for tap in taps if self.kind == "app" else ():
+            if not tap.startswith(tuple(prefixes)):
+                message = f"emit.taps: {tap!r} must start with the name of one of the programs"
+                raise DocumentError([Diagnostic(Place(self.workspace.path(self.name, "app")), message)])
+        libraries = []
+        for part, model in zip(self.parts, models, strict=True):
+            prefix = f"{part.name}." * (self.kind == "app")
+            own = [*part.body.emit.taps, *(t.removeprefix(prefix) for t in taps if t.startswith(prefix))]
+            libraries.append(Library(model, names[part.name], own))
+        return libraries
+
+
+def _untyped(model: Model) -> list[Diagnostic]:
+    document = model.flat.document
+    message = "C needs the input's type; give it a dtype and channels, or a sample"
+    faults = [
+        Diagnostic(Place(document.path, name), message)
+        for name in document.sources
+        if name not in model.tensors
+    ]
+    if not document.sinks:
+        faults.append(Diagnostic(Place(document.path), "it gives nothing, so there is nothing to emit"))
+    return faults
+
+
+def of_document(document: Document, workspace: Workspace, settings: Mapping[str, Any]) -> Subject:
+    parts = [document]
+    if isinstance(document.body, schema.Application):
+        if faults := validate_document(document, workspace):
+            raise DocumentError(faults)
+        names = dict.fromkeys(document.body.programs)
+        parts = [workspace.find(name, "program", Place(document.path)) for name in names]
+    return Subject(document.name, document.kind, workspace, document.body, parts, settings)
+
+
+def of_kernels(
+    source: Path, settings: Mapping[str, Any], inputs: Mapping[str, Mapping[str, Any]]
+) -> Subject:
+    """Each kernel of a file in a workspace's `kernels` folder, or a registry kernel by its name.
+
+    `settings` are parameters, and `inputs` are entries that replace the ports' typical types.
+    """
+    if source.suffix != ".py":
+        workspace, references = Workspace(Path.cwd()), [str(source)]
+    else:
+        file = source.absolute()
+        workspace = Workspace(file.parent.parent)
+        if file not in workspace.kernel_files:
+            message = "there is no such file in a workspace's `kernels` folder"
+            raise DocumentError([Diagnostic(Place(file), message)])
+        if failure := workspace.own.failures.get(file.stem):
+            raise failure
+        kernels = workspace.own.kernels.items()
+        references = [PREFIX + name for name, kernel in kernels if Path(kernel.file) == file]
+        if not references:
+            raise DocumentError([Diagnostic(Place(file), "it defines no kernel")])
+    signatures = {reference: workspace.kernel(reference).signature for reference in references}
+    parameters = {name for signature in signatures.values() for name in signature.parameters}
+    for name in settings.keys() - parameters:
+        raise SettingError(unknown("parameter", name, sorted(parameters)))
+    parts, ports = [], set[str]()
+    for reference, signature in signatures.items():
+        params = {name: value for name, value in settings.items() if name in signature.parameters}
+        own = {*signature.inputs, *kernel_graph(workspace, reference, params).sources}
+        entries = {port: entry for port, entry in inputs.items() if port in own}
+        parts.append(kernel_graph(workspace, reference, params, entries))
+        ports |= own
+    for name in inputs.keys() - ports:
+        raise SettingError(unknown("port", name, sorted(ports)))
+    name = parts[0].name if len(parts) == 1 else source.stem
+    return Subject(name, "kernel", workspace, schema.Body(), parts)
