@@ -16,7 +16,7 @@ from pixloom.runtime.emit.subject import Subject
 _LIBRARY_SUPPORT = (BASE_HEADER, "pixloom_bind.h", "pixloom_frame.h", "pixloom_graph.h", "pixloom_model.h")
 EXECUTABLE_SOURCES = (
     "pixloom_main.c", "pixloom_options.c", "pixloom_read.c", "pixloom_convert.c", "pixloom_write.c",
-    "pixloom_png.c", "pixloom_screen.c",
+    "pixloom_tables.c", "pixloom_png.c", "pixloom_screen.c",
 )  # fmt: skip
 _EXECUTABLE_HEADERS = ("pixloom_main.h", "pixloom_files.h", "pixloom_display.h")
 

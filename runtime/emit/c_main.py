@@ -33,7 +33,8 @@ def print_main(subject: Subject, libraries: Sequence[Library]) -> str:
             if entry.role == "input":
                 inlets.append(_inlet(program, tensor, library.document.sources[entry.name]))
             elif entry.role == "output":
-                outlets.append(record(program, tensor))
+                file_type = getattr(library.document.sinks[entry.name], "type", "")
+                outlets.append(record(program, tensor, text(file_type)))
             if entry.role in ("input", "output"):
                 shown[f"{library.document.name}.{entry.name}"] = (program, tensor)
     display = subject.display

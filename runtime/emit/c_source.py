@@ -43,7 +43,7 @@ class _Writer:
     def __init__(self, library: Library) -> None:
         self.library, self.names = library, c.Names()
         self.context = f"{library.stem}_context"
-        self.states = {array.attr.name: 2 * i for i, array in enumerate(library.job.states)}
+        self.states = {state.name: 2 * i for i, state in enumerate(library.states)}
         self.members = {ar.BANDS.attr.name: "graph.workers", ar.FRESH.attr.name: "graph.fresh"}
         """Where each symbol's value lies in the context."""
         for entry in library.inputs:
@@ -209,17 +209,15 @@ class _Writer:
         for entry in (*library.outputs, *library.taps):
             for axis, dim in enumerate(entry.tensor.dims):
                 calls.append((f"context->{entry.member}.shape[{axis}] = px_size({{}});", [dim]))
-        for array in library.job.states:
-            state = Buffer("", "state", array.dtype, array.channels, array.size)
-            pair = f"&context->stores[{self.states[array.attr.name]}]"
+        for state in library.states:
+            pair = f"&context->stores[{self.states[state.name]}]"
             sizes = [state.size, state.stride, state.grid.width]
             calls.append((f"px_size_state(graph, {pair}, {{}}, {{}}, {{}});", sizes))
         for store, size in enumerate(library.plan.slots, 2 * len(self.states)):
             calls.append((f"context->stores[{store}].bytes = {{}};", [size]))
         for number, phase in enumerate(library.plan.phases):
             calls.append(_extent(number, phase))
-        most = reduce(lambda a, b: ar.binary("max", a, b), (p.scratch for p in library.code), ar.ONE)
-        calls.append(("graph->band_bytes = PX_ALIGNED((int64_t)({})) + 64;", [most]))
+        calls.append(("graph->band_bytes = {};", [library.band_bytes]))
         sizes = [size for _, values in calls for size in values]
         checked = [e for k in checks for e in (k.condition, *k.values[:_FAULT_VALUES])]
         printer = self._printer([*checked, *sizes])

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any, Literal
 
 import numpy as np
 
 from pixloom.runtime.compiler.c_phase import print_plan
-from pixloom.runtime.compiler.plan import Call
+from pixloom.runtime.compiler.plan import ALIGNMENT, Buffer, Call, aligned
 from pixloom.runtime.compiler.planner import plan
 from pixloom.runtime.emit.names import Fields
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
 from pixloom.runtime.ir.dtypes import DType, string
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.job import Tensor
 from pixloom.runtime.ir.routines import HostRoutine, Routine
 from pixloom.runtime.language.parameters import Parameter
@@ -183,6 +186,22 @@ class Library:
     @property
     def store_count(self) -> int:
         return 2 * len(self.job.states) + len(self.plan.slots)
+
+    @cached_property
+    def states(self) -> list[Buffer]:
+        return [Buffer(a.attr.name, "state", a.dtype, a.channels, a.size) for a in self.job.states]
+
+    @cached_property
+    def band_bytes(self) -> Expr:
+        """Each worker's own scratch. A spare cache line keeps it apart from the next one's."""
+        sizes = (phase.scratch for phase in self.code)
+        return ar.add(aligned(reduce(partial(ar.binary, "max"), sizes, ar.term(0))), ALIGNMENT)
+
+    def scratch_bytes(self, shapes: Mapping[str, tuple[int, ...]], workers: int) -> int:
+        """As the C gives it for inputs of these shapes, where each output has its own buffer."""
+        scalars = Scalars({**self.model.scalars(shapes).symbols, ar.BANDS.attr.name: workers})
+        stores = scalars.all([*self.plan.slots, *(state.size for state in self.states * 2)])
+        return int(sum(stores) + scalars(self.band_bytes) * workers + ALIGNMENT)
 
     def require_no_host(self, form: str) -> None:
         """Raise DocumentError, naming each node that can't become C."""

@@ -1,0 +1,138 @@
+"""`build --check`: runs an executable on its own inlets, and compares it with the reference."""
+
+from __future__ import annotations
+
+import itertools
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pixloom.runtime.emit.folder import EmitError
+from pixloom.runtime.emit.library import Entry, Library
+from pixloom.runtime.emit.subject import Subject
+from pixloom.runtime.execution.graph import Graph
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media import display, inlets
+from pixloom.runtime.model.validation import inlet_of
+
+MOST_FRAMES = 16
+"""Of a sequence. The reference is slow, and state shows its faults within a few frames."""
+
+_NOISE_SHAPES = ((), (132,), (72, 132), (3, 12, 132), (1, 3, 12, 132))
+
+
+def _source(library: Library, entry: Entry) -> Path | None:
+    path = inlet_of(library.document.sources[entry.name]).path
+    return library.document.locate(path) if path and not inlets.is_camera(Path(path)) else None
+
+
+def _frames(library: Library, entry: Entry) -> list[NDArray]:
+    """An inlet's first frames. A camera, or an input with no sample, gives seeded noise."""
+    if source := _source(library, entry):
+        with inlets.Frames(source, inlet_of(library.document.sources[entry.name])) as frames:
+            return list(itertools.islice(frames, MOST_FRAMES))
+    kind, random = entry.tensor.type, np.random.default_rng(library.inputs.index(entry))
+    shape = kind.shape(_noise_dims(entry))
+    if kind.dtype.is_float:
+        return [np.asarray(random.random(shape), kind.dtype.numpy)]
+    return [random.integers(kind.dtype.lo, kind.dtype.hi, shape, kind.dtype.numpy, endpoint=True)]
+
+
+def _noise_dims(entry: Entry) -> tuple[int, ...]:
+    usual = _NOISE_SHAPES[entry.tensor.type.rank]
+    return tuple(fixed or size for fixed, size in zip(entry.fixed, usual, strict=True))
+
+
+def difference(actual: NDArray, expected: NDArray) -> str | None:
+    """How two results differ, if any bit does. All NaNs count as equal."""
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"is {actual.dtype} {actual.shape}, and should be {expected.dtype} {expected.shape}"
+    for name in actual.dtype.names or ():
+        if message := difference(actual[name], expected[name]):
+            return f"in its column {name} {message}"
+    if actual.dtype.names:
+        return None
+    wrong = actual != expected
+    if actual.dtype.kind == "f":
+        wrong |= np.signbit(actual) != np.signbit(expected)
+        wrong &= ~(np.isnan(actual) & np.isnan(expected))
+    if not wrong.any():
+        return None
+    at = tuple(map(int, np.unravel_index(np.argmax(wrong), actual.shape)))
+    return (
+        f"differs in {np.count_nonzero(wrong):,} of {wrong.size:,} elements; at {at} it is "
+        f"{actual[at]}, and should be {expected[at]}"
+    )
+
+
+class Trial:
+    """The inputs of one check, and what the reference gives for them."""
+
+    def __init__(self, subject: Subject, libraries: Sequence[Library]) -> None:
+        sequences = [{e.name: _frames(lib, e) for e in lib.inputs} for lib in libraries]
+        lengths = [len(frames) for inputs in sequences for frames in inputs.values()]
+        self.count = min((length for length in lengths if length > 1), default=1)
+        self.inputs = [frames[: self.count] for inputs in sequences for frames in inputs.values()]
+        self.expected: dict[str, list[NDArray]] = {}
+        shown: list[dict[str, NDArray]] = [{} for _ in range(self.count)]
+        for library, inputs in zip(libraries, sequences, strict=True):
+            part, settings = library.document, subject.settings_for(library.document)
+            with Graph(part, subject.workspace, backend="reference", settings=settings) as graph:
+                for number, images in enumerate(shown):
+                    given = {name: frames[number % len(frames)] for name, frames in inputs.items()}
+                    results = graph.run(given)
+                    images |= {f"{part.name}.{n}": a for n, a in {**given, **results}.items()}
+                    for entry in library.outputs:
+                        key = f"{part.name}.{entry.name}"
+                        self.expected.setdefault(key, []).append(results[entry.name])
+        self.outlets = len(self.expected)
+        if subject.display:
+            self.expected["the display"] = [display.compose(subject.display, i) for i in shown]
+
+    def run(self, command: Sequence[str], folder: Path, target: str) -> str:
+        """Says what matched. Raises EmitError if anything doesn't."""
+        given = [folder / f"inlet{number}.npy" for number in range(len(self.inputs))]
+        for path, frames in zip(given, self.inputs, strict=True):
+            with path.open("wb") as file:
+                for frame in frames:
+                    np.save(file, frame)
+        got = {name: folder / f"outlet{number}.npy" for number, name in enumerate(self.expected)}
+        arguments = [str(path) for path in (*given, *got.values())]
+        if displays := len(got) > self.outlets:
+            arguments.insert(-1, "--display")
+        done = subprocess.run(
+            [*command, *arguments], capture_output=True, check=False, stdin=subprocess.DEVNULL,
+            encoding="utf-8", errors="replace",
+        )  # fmt: skip
+        if done.returncode:
+            raise EmitError(f"{target}: the build ends with status {done.returncode}\n{done.stderr}")
+        if faults := self._faults(got):
+            raise EmitError("\n".join(f"{target}: {fault}" for fault in faults))
+        outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}" + " and the display" * displays
+        return f"matches the reference in {outlets}, over {self.count} frame{'s' * (self.count > 1)}"
+
+    def _faults(self, got: Mapping[str, Path]) -> list[str]:
+        faults = []
+        for name, frames in self.expected.items():
+            with got[name].open("rb") as file:
+                for number, expected in enumerate(frames):
+                    if message := difference(np.load(file), expected):
+                        faults.append(f"{name}{f' of frame {number}' * (self.count > 1)} {message}")
+                        break
+        return faults
+
+
+def scratch_report(library: Library) -> str:
+    """What `NAME_scratch_bytes` gives for the inlets' own sizes, when each output has a buffer."""
+    shapes = {entry.name: _noise_dims(entry) for entry in library.inputs}
+    for entry in library.inputs:
+        if source := _source(library, entry):
+            shapes[entry.name] = inlets.probe(source, inlet_of(library.document.sources[entry.name]))[1]
+        elif entry.tensor.type.is_image and not any(entry.fixed):
+            shapes[entry.name] = (1080, 1920)
+    one, four = (library.scratch_bytes(shapes, workers) for workers in (1, 4))
+    sizes = [shapes[e.name][1::-1] for e in library.inputs if e.tensor.type.is_image]
+    at = f" at {', '.join(dict.fromkeys(f'{w}×{h}' for w, h in sizes))}" * bool(sizes)
+    return f"{library.stem}: scratch {one:,} bytes{at} on one thread, and {four:,} on four"
