@@ -10,7 +10,6 @@ import typer
 from pixloom.app.cli import emit, options
 from pixloom.runtime.documents import schema
 from pixloom.runtime.emit.build import build as build_subject
-from pixloom.runtime.emit.emission import configured_folder
 
 if TYPE_CHECKING:
     Target = StrEnum
@@ -35,4 +34,4 @@ def build(
     """Emit C and compile it, for this machine or for a Cortex-A53."""
     subject = emit.open_subject(file, settings, types)
     chosen: Any = [target.value for target in targets or ()] or subject.body.targets or ["host"]
-    build_subject(subject, out or configured_folder(subject), chosen, check, taps or (), emit.log)
+    build_subject(subject, out or subject.folder("c"), chosen, check, taps or (), emit.log)

@@ -37,7 +37,9 @@ def open_subject(file: Path, settings: list[str] | None, types: list[str] | None
     entries: dict[str, dict[str, Any]] = {}
     for port, text in options.pairs(types, "--type").items():
         if not (match := re.fullmatch(r"(bool|[usf]\d+)(?:[x×](\d{1,4}))?", text)):
-            raise typer.BadParameter(f"{text!r} is no type such as u8 or f32x3", param_hint="--type")
+            raise typer.BadParameter(
+                f"{text!r} is no type such as u8 or f32x3", param_hint="--type"
+            )
         entries[port] = {"dtype": match[1], "channels": int(match[2] or 1)}
     if file.suffix == ".py" or (str(file).isidentifier() and not file.is_file()):
         return of_kernels(file, chosen, entries)
@@ -59,5 +61,5 @@ def emit(
 ) -> None:
     """Write a kernel or a document as C sources, a Python package or a model."""
     subject = open_subject(file, settings, types)
-    folder = out or emission.configured_folder(subject)
+    folder = out or subject.folder(form)
     emission.emit(subject, folder, form or subject.body.emit.form, taps or (), log)

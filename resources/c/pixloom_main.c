@@ -79,9 +79,8 @@ void px_insist(const px_graph *graph, int status)
 
 void *px_allocate(size_t bytes)
 {
-    void *memory;
-    if (posix_memalign(&memory, 64, bytes ? bytes : 1))
-        px_die(PX_FAILED, job.application->name, "there isn't enough memory for %zu bytes", bytes);
+    void *const memory = aligned_alloc(64, PX_ALIGNED(bytes + 1));
+    if (!memory) px_die(PX_FAILED, job.application->name, "there isn't enough memory for %zu bytes", bytes);
     return memory;
 }
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import platform
-import shlex
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +18,7 @@ from pixloom.runtime.emit.emission import encoded, report_callbacks, write
 from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.subject import Subject
+from pixloom.runtime.errors import CompileError
 
 _COMMON = ("-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize")
 _A53 = "-mcpu=cortex_a53"
@@ -38,13 +37,19 @@ _MACHINES: dict[Target, _Machine] = {
     "host": _Machine("{}", ("-mcpu=native", *_X86), emulated=False),
     "a53-linux": _Machine("{}.elf", ("-target", "aarch64-linux-musl", _A53, "-static")),
     "a53-bare": _Machine(
-        "lib{}.a", ("-target", "aarch64-freestanding", _A53, "-ffreestanding", "-fno-stack-protector")
+        "lib{}.a",
+        ("-target", "aarch64-freestanding", _A53, "-ffreestanding", "-fno-stack-protector"),
     ),
 }
 
 
 def build(
-    subject: Subject, out: Path, targets: Sequence[Target], check: bool, taps: Sequence[str], log: Log
+    subject: Subject,
+    out: Path,
+    targets: Sequence[Target],
+    check: bool,
+    taps: Sequence[str],
+    log: Log,
 ) -> None:
     """Emit the C into `out`, and leave each target's product beside it.
 
@@ -70,8 +75,9 @@ def build(
                 runs = _link(work, "a53-linux", [built.name]) if target == "a53-bare" else built
                 command = [*emulator * _MACHINES[target].emulated, str(runs)]
                 log(f"{target}: {trial.run(command, work.root, target)}")
-            folder.write_build(product, built.read_bytes(), target != "a53-bare")
-            log(f"{target}: {out / product} ({built.stat().st_size:,} bytes), code size {size:,} bytes")
+            content = built.read_bytes()
+        folder.write_build(product, content, target != "a53-bare")
+        log(f"{target}: {out / product} ({len(content):,} bytes), code size {size:,} bytes")
     for library in libraries:
         log(scratch_report(library))
 
@@ -108,10 +114,9 @@ def _compile(work: Bench, target: Target, libraries: Sequence[Library]) -> tuple
 
 def _link(work: Bench, target: Target, parts: Sequence[str]) -> Path:
     machine = _MACHINES[target]
-    png = [] if machine.emulated else _libpng()
-    flags = [*machine.flags, "-DPX_THREADS=1", f"-DPX_PNG={int(bool(png))}"]
-    includes = [flag for flag in png if flag.startswith("-I")]
-    objects = _objects(work, ["main.c", *EXECUTABLE_SOURCES], ["-O2", *flags, *includes])
+    png = ["-lpng"] * (not machine.emulated and _has_libpng(work))
+    flags = ["-O2", *machine.flags, f"-DPX_PNG={len(png)}"]
+    objects = _objects(work, ["main.c", *EXECUTABLE_SOURCES], flags)
     work.zig(
         "cc", "-O2", "-s", *machine.flags, *objects, *parts, *png, "-pthread", "-o", "built.exe",
         waiting="building the target's C library, which only the first build does",
@@ -119,9 +124,10 @@ def _link(work: Bench, target: Target, parts: Sequence[str]) -> Path:
     return work.root / "built.exe"
 
 
-def _libpng() -> list[str]:
-    """The flags that use this machine's libpng; none if it isn't installed."""
-    if not shutil.which("pkg-config"):
-        return []
-    command = ["pkg-config", "--cflags", "--libs", "libpng"]
-    return shlex.split(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
+def _has_libpng(work: Bench) -> bool:
+    (work.root / "probe.c").write_text("#include <png.h>\n", encoding="utf-8")
+    try:
+        work.zig("cc", "-c", "probe.c")
+    except CompileError:
+        return False
+    return True

@@ -13,7 +13,13 @@ from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.metadata import kernel_metadata
 from pixloom.runtime.emit.subject import Subject
 
-_LIBRARY_SUPPORT = (BASE_HEADER, "pixloom_bind.h", "pixloom_frame.h", "pixloom_graph.h", "pixloom_model.h")
+_LIBRARY_SUPPORT = (
+    BASE_HEADER,
+    "pixloom_bind.h",
+    "pixloom_frame.h",
+    "pixloom_graph.h",
+    "pixloom_model.h",
+)
 EXECUTABLE_SOURCES = (
     "pixloom_main.c", "pixloom_options.c", "pixloom_read.c", "pixloom_convert.c", "pixloom_write.c",
     "pixloom_tables.c", "pixloom_png.c", "pixloom_screen.c",

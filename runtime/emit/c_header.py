@@ -88,7 +88,8 @@ def print_header(library: Library) -> str:
         "negative PX_ERROR code."
         + " This graph keeps state from frame to frame at the start of the scratch area: pass the "
         "same area each time, and leave it untouched in between. Another size of image makes a "
-        "first frame, and so does another area, unless px_graph_move_state carried the state over." * bool(library.job.states)
+        "first frame, and so does another area, unless px_graph_move_state carried the state over."
+        * bool(library.job.states)
     )
     lines += [*c.braced("typedef struct", members, f"}} {stem}_context;")]
     for name, (help_text, *_) in functions(stem).items():

@@ -62,6 +62,8 @@ def print_main(subject: Subject, libraries: Sequence[Library]) -> str:
         *table.lines,
         *c.braced("static const px_application application =", members, "};"),
         "",
-        *c.function("int main", ["int argc", "char **argv"], ["return px_main(&application, argc, argv);"]),
+        *c.function(
+            "int main", ["int argc", "char **argv"], ["return px_main(&application, argc, argv);"]
+        ),
     ]
     return "\n".join(lines)

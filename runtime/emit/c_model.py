@@ -8,7 +8,7 @@ from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_text import string_literal as text
 from pixloom.runtime.emit.c_header import ORIGIN
 from pixloom.runtime.emit.library import Entry, Library, Variable
-from pixloom.runtime.ir.dtypes import DType, f64, string
+from pixloom.runtime.ir.dtypes import DType, string
 
 
 def dtype_name(dtype: DType) -> str:
@@ -56,8 +56,8 @@ def print_model(library: Library) -> list[str]:
     def variable(v: Variable) -> str:
         low, high = (0, 0) if v.dtype is string else v.bounds
         return record(
-            text(v.path), dtype_name(v.dtype), len(v.values), c.literal(float(low), f64),
-            c.literal(float(high), f64), v.parameter.odd, offset(f"variables.{v.field}"), v.is_array,
+            text(v.path), dtype_name(v.dtype), len(v.values), float(low), float(high),
+            v.parameter.odd, offset(f"variables.{v.field}"), v.is_array,
         )  # fmt: skip
 
     def ports(tensors: Iterable[str]) -> tuple[int, str]:
@@ -66,7 +66,10 @@ def print_model(library: Library) -> list[str]:
 
     nodes = []
     for node in library.model.flat.nodes.values():
-        (takes, inputs), (gives, outputs) = ports(node.inputs.values()), ports(node.outputs.values())
+        (takes, inputs), (gives, outputs) = (
+            ports(node.inputs.values()),
+            ports(node.outputs.values()),
+        )
         nodes.append(record(text(node.name), text(node.operation), takes, gives, inputs, outputs))
     named = {entry.name for entry in library.tensors}
     lists = {

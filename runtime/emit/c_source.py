@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
@@ -15,9 +16,10 @@ from pixloom.runtime.emit import c_header, c_model
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, string
-from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.job import Check
 from pixloom.runtime.ir.routines import Operand
+from pixloom.runtime.limits import MAX_PIXELS
 
 _FAULT_VALUES = 8
 _BAND_PARAMETERS = ("void *scratch", "int band", "int bands")
@@ -91,8 +93,13 @@ class _Writer:
         printer, names = Printer(lambda store: store.name), c.Names()
         for symbol in walk(roots):
             if symbol.op == "symbol":
-                name, member = names(symbol, symbol.attr.name, "value"), self.members[symbol.attr.name]
-                printer.lines.append(f"const {c.value_type(symbol.dtype)} {name} = context->{member};")
+                name, member = (
+                    names(symbol, symbol.attr.name, "value"),
+                    self.members[symbol.attr.name],
+                )
+                printer.lines.append(
+                    f"const {c.value_type(symbol.dtype)} {name} = context->{member};"
+                )
                 printer.name(symbol, name)
         return printer
 
@@ -163,7 +170,9 @@ class _Writer:
             if scalar.op == "symbol" and scalar.dtype is string:
                 value = f"context->{self.members[scalar.attr.name]}"
             else:
-                value = _value(scalar.value, string) if scalar.dtype is string else printer(scalar)[0]
+                value = (
+                    _value(scalar.value, string) if scalar.dtype is string else printer(scalar)[0]
+                )
             declared = c_header.declaration(operand.type.dtype, f"const argument{i}")
             printer.lines.append(f"{declared} = {value};")
             describe(f"&inputs[{i}]", operand, f"px_rows_at(&argument{i}, 0)")
@@ -191,7 +200,9 @@ class _Writer:
             kind = f"{const}{self.context} *"
             body, words = [f"{kind}const context = ({kind})graph;", *body], [*words, "graph"]
         names = [c.words(parameter)[-1] for parameter in parameters]
-        return c.function(head, parameters, [*(f"(void){n};" for n in names if n not in words), *body])
+        return c.function(
+            head, parameters, [*(f"(void){n};" for n in names if n not in words), *body]
+        )
 
     def _run_band(self) -> list[str]:
         cases = []
@@ -227,7 +238,9 @@ class _Writer:
         body = [*printer.lines, *(t.format(*(next(texts) for _ in values)) for t, values in calls)]
         return [
             "/* Holds the sizes and the variables to what each node needs, and sizes the rest. */",
-            *self._with_context("static int measure", ["px_graph *graph"], [*body, "return PX_OK;"]),
+            *self._with_context(
+                "static int measure", ["px_graph *graph"], [*body, "return PX_OK;"]
+            ),
         ]
 
     def _defaults(self) -> list[str]:
@@ -235,7 +248,9 @@ class _Writer:
         for variable in self.library.variables:
             if variable.is_array:
                 table = self.names(variable.path, "", "default")
-                body.append(f"context->variables.{variable.field}.data = (void *)(uintptr_t){table};")
+                body.append(
+                    f"context->variables.{variable.field}.data = (void *)(uintptr_t){table};"
+                )
             for symbol, value in zip(variable.symbols, variable.values, strict=False):
                 body.append(f"context->{self.members[symbol]} = {_value(value, variable.dtype)};")
         return self._with_context("static void set_defaults", ["px_graph *graph"], body)
@@ -243,10 +258,11 @@ class _Writer:
 
 def _extent(number: int, phase: Group | Call) -> tuple[str, list[Expr]]:
     """What the choice of bands depends on. A histogram has one band for each worker."""
-    pixels = (ar.binary("min", ar.mul(*s.grid), 1 << 31) for s in phase.arrays)
-    elements = reduce(
-        ar.add, (ar.mul(n, s.channels) for n, s in zip(pixels, phase.arrays, strict=True)), ar.ONE
-    )
+    channels: Counter[Grid] = Counter()
+    for store in phase.arrays:
+        channels[store.grid] += store.channels
+    sizes = (ar.mul(ar.binary("min", ar.mul(*grid), MAX_PIXELS), n) for grid, n in channels.items())
+    elements = reduce(ar.add, sizes, ar.term(0))
     least = 32 + 24 * phase.warm_up if isinstance(phase, Group) else 16
     fixed = "graph->workers" if isinstance(phase, Group) and phase.histograms else "0"
     call = f"px_set_extent(&context->extents[{number}], {{}}, {{}}, {least}, {fixed});"

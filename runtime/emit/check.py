@@ -107,11 +107,15 @@ class Trial:
             encoding="utf-8", errors="replace",
         )  # fmt: skip
         if done.returncode:
-            raise EmitError(f"{target}: the build ends with status {done.returncode}\n{done.stderr}")
+            raise EmitError(
+                f"{target}: the build ends with status {done.returncode}\n{done.stderr}"
+            )
         if faults := self._faults(got):
             raise EmitError("\n".join(f"{target}: {fault}" for fault in faults))
         outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}" + " and the display" * displays
-        return f"matches the reference in {outlets}, over {self.count} frame{'s' * (self.count > 1)}"
+        return (
+            f"matches the reference in {outlets}, over {self.count} frame{'s' * (self.count > 1)}"
+        )
 
     def _faults(self, got: Mapping[str, Path]) -> list[str]:
         faults = []
@@ -129,7 +133,9 @@ def scratch_report(library: Library) -> str:
     shapes = {entry.name: _noise_dims(entry) for entry in library.inputs}
     for entry in library.inputs:
         if source := _source(library, entry):
-            shapes[entry.name] = inlets.probe(source, inlet_of(library.document.sources[entry.name]))[1]
+            shapes[entry.name] = inlets.probe(
+                source, inlet_of(library.document.sources[entry.name])
+            )[1]
         elif entry.tensor.type.is_image and not any(entry.fixed):
             shapes[entry.name] = (1080, 1920)
     one, four = (library.scratch_bytes(shapes, workers) for workers in (1, 4))

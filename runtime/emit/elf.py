@@ -19,7 +19,10 @@ class _Section(NamedTuple):
 
 
 def _sections(content: bytes) -> list[_Section]:
-    (start,), (step, count) = struct.unpack_from("<Q", content, 40), struct.unpack_from("<HH", content, 58)
+    (start,), (step, count) = (
+        struct.unpack_from("<Q", content, 40),
+        struct.unpack_from("<HH", content, 58),
+    )
     return [
         _Section(*struct.unpack_from("<IIQQQQI", content, start + i * step)) for i in range(count)
     ]

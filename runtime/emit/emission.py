@@ -14,11 +14,6 @@ from pixloom.runtime.emit.python_form import python_files
 from pixloom.runtime.emit.subject import Subject
 
 
-def configured_folder(subject: Subject) -> Path:
-    """Where the document's configuration says to write: by default, `build/NAME` beside it."""
-    return subject.workspace.root / (subject.body.emit.out or f"build/{subject.name}")
-
-
 def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) -> None:
     """Raises DocumentError or EmitError, and then has changed nothing."""
     libraries = subject.libraries(taps)

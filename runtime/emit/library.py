@@ -15,12 +15,12 @@ from pixloom.runtime.compiler.plan import ALIGNMENT, Buffer, Call, aligned
 from pixloom.runtime.compiler.planner import plan
 from pixloom.runtime.emit.names import Fields
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
-from pixloom.runtime.ir.dtypes import DType, string
 from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import DType, string
 from pixloom.runtime.ir.expr import Expr
-from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.job import Tensor
 from pixloom.runtime.ir.routines import HostRoutine, Routine
+from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.language.parameters import Parameter
 from pixloom.runtime.model.typed import Model
 

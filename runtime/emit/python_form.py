@@ -18,7 +18,6 @@ from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_vari
 from pixloom.runtime.emit.compiling import Log, bench
 from pixloom.runtime.emit.library import Entry, Library, Variable
 from pixloom.runtime.emit.names import Fields, package_name
-from pixloom.runtime.ir.dtypes import boolean, string
 
 _X86_LEVELS = ("x86_64", "x86_64_v3", "x86_64_v4+avx512vbmi")
 """In the order of `pxl_cpu_level`, so that the package runs on any CPU and is fast on each."""
@@ -111,7 +110,7 @@ def _keyword(variable: Variable, name: str, stem: str) -> tuple[str, list[str]]:
         content = np.array(value, dtype.numpy).tobytes()
         definition = f"{default} = _np.frombuffer({content!r}, {numpy}).reshape({variable.shape})"
         return f"{name}: NDArray[{numpy}] = {default}", [definition]
-    plain = {boolean: "bool", string: "str"}.get(dtype, "float" if dtype.is_float else "int")
+    plain = {"b": "bool", "O": "str", "f": "float"}.get(dtype.numpy.kind, "int")
     return f"{name}: {'ArrayLike' if variable.shape else plain} = {value!r}", []
 
 
@@ -148,7 +147,10 @@ def _function(number: int, library: Library) -> list[str]:
         helps.append("state: one State() for all frames of a sequence; without it, a first frame")
     result, returned = _array_type(gives[0]), "_results[0]"
     if len(gives) > 1:
-        result, fields = f"{stem.title().replace('_', '')}{number or ''}Result", Fields(("count", "index"))
+        result, fields = (
+            f"{stem.title().replace('_', '')}{number or ''}Result",
+            Fields(("count", "index")),
+        )
         members = [f"    {fields(entry, entry.name)}: {_array_type(entry)}" for entry in gives]
         graph += ["", "", f"class {result}(_typing.NamedTuple):", *members]
         returned = f"{result}(*_results)"

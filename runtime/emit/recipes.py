@@ -30,7 +30,7 @@ FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH) $(TUNIN
 
 _MAKE_OPTIONS = """
 THREADS := 1
-PNG := $(shell $(CC) $(CPPFLAGS) -include png.h -E -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0)
+PNG := $(if $(call accepted,$(CPPFLAGS) -include png.h),1,0)
 FLAGS += -DPX_THREADS=$(THREADS) -DPX_PNG=$(PNG) $(if $(filter 1,$(THREADS)),-pthread)
 LIBRARIES = $(if $(filter 1,$(PNG)),-lpng) -lm
 """
@@ -114,12 +114,13 @@ def _file_for(entry: Entry) -> str:
 
 
 def _listing(library: Library) -> list[str]:
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (entry.name, entry.role, entry.member, describe_tensor(entry))
         for entry in (*library.inputs, *library.outputs, *library.taps)
     ]
     rows += [
-        (v.path, "variable", f"variables.{v.field}", describe_variable(v)) for v in library.variables
+        (v.path, "variable", f"variables.{v.field}", describe_variable(v))
+        for v in library.variables
     ]
     rows += [
         (h.name, "callback", f"callbacks.{h.field}", f"the host kernel {h.routine.name}")

@@ -171,7 +171,8 @@ class _Frame:
             )
         flags, stride = array.flags, 0
         usable = flags.aligned and array.dtype.isnative and array.size
-        if usable and rank == 2 and array[0].flags.c_contiguous and abs(array.strides[0]) >= array[0].nbytes:  # fmt: skip
+        dense_rows = usable and rank == 2 and array[0].flags.c_contiguous
+        if dense_rows and abs(array.strides[0]) >= array[0].nbytes:
             stride = array.strides[0]
         elif not (usable and flags.c_contiguous):
             array = np.array(array, tensor.dtype, order="C")
@@ -213,7 +214,9 @@ class _Frame:
             if len(old):
                 c.pxl_move_state(at, state.scratch.ctypes.data)
         status = 0
-        for phase in range(self._checked(c.pxl_begin(at, state.scratch.ctypes.data, size, threads))):
+        for phase in range(
+            self._checked(c.pxl_begin(at, state.scratch.ctypes.data, size, threads))
+        ):
             workers = min(threads, c.pxl_bands(at, phase))
             others = [
                 _pool(os.getpid()).submit(c.pxl_run_share, at, phase, worker, workers)
@@ -238,7 +241,7 @@ def _operands(operands: Sequence[_Operand]) -> dict[str, Any]:
         dims, dtype = operand.shape[: operand.rank], np.dtype(code)
         row = math.prod(dims[-1:]) * operand.channels
         rows = np.lib.stride_tricks.as_strided(
-            np.frombuffer((ctypes.c_char * dtype.itemsize).from_address(operand.data), dtype),
+            np.asarray((ctypes.c_uint8 * dtype.itemsize).from_address(operand.data)).view(dtype),
             (math.prod(dims[:-1]), row),
             (operand.stride, dtype.itemsize),
         )
@@ -253,4 +256,5 @@ def _table(cells: Array, tensor: Tensor) -> Array:
         np.take(labels, column.astype(int), mode="clip") if labels else column.astype(dtype)
         for column, (_, dtype, labels) in zip(rows.T, tensor.columns, strict=True)
     ]
-    return np.asarray(np.rec.fromarrays(columns, names=[name for name, *_ in tensor.columns]))
+    kinds = [(name, c.dtype) for (name, *_), c in zip(tensor.columns, columns, strict=True)]
+    return np.asarray(np.rec.fromarrays(columns, kinds)).view(kinds)

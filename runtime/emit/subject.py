@@ -12,6 +12,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.names import stems
+from pixloom.runtime.emit.places import configured_folder
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
 from pixloom.runtime.model.settings import SettingError, flatten_with
 from pixloom.runtime.model.single import kernel_graph
@@ -33,6 +34,9 @@ class Subject:
     @property
     def display(self) -> schema.Display | None:
         return self.body.display if isinstance(self.body, schema.Application) else None
+
+    def folder(self, form: str | None) -> Path:
+        return configured_folder(self.workspace.root, self.name, self.body.emit, form)
 
     def settings_for(self, part: Document) -> dict[str, Any]:
         """Among several parts, a name holds for each that has it, and `PART.NAME` for one."""
@@ -65,11 +69,16 @@ class Subject:
         for tap in taps if self.kind == "app" else ():
             if not tap.startswith(tuple(prefixes)):
                 message = f"emit.taps: {tap!r} must start with the name of one of the programs"
-                raise DocumentError([Diagnostic(Place(self.workspace.path(self.name, "app")), message)])
+                raise DocumentError(
+                    [Diagnostic(Place(self.workspace.path(self.name, "app")), message)]
+                )
         libraries = []
         for part, model in zip(self.parts, models, strict=True):
             prefix = f"{part.name}." * (self.kind == "app")
-            own = [*part.body.emit.taps, *(t.removeprefix(prefix) for t in taps if t.startswith(prefix))]
+            own = [
+                *part.body.emit.taps,
+                *(t.removeprefix(prefix) for t in taps if t.startswith(prefix)),
+            ]
             libraries.append(Library(model, names[part.name], own))
         return libraries
 
@@ -83,7 +92,9 @@ def _untyped(model: Model) -> list[Diagnostic]:
         if name not in model.tensors
     ]
     if not document.sinks:
-        faults.append(Diagnostic(Place(document.path), "it gives nothing, so there is nothing to emit"))
+        faults.append(
+            Diagnostic(Place(document.path), "it gives nothing, so there is nothing to emit")
+        )
     return faults
 
 

@@ -1,0 +1,1 @@
+"""The editor's side of Emit and Build."""
