@@ -104,4 +104,6 @@ class ConfigurationDialog(QDialog):
     def _choose(self, folder: str) -> None:
         """A folder near the workspace is stored relative to it, so that the two can move."""
         near = Path(folder).is_relative_to(self._root.parent)
-        self.folder.setText(Path(os.path.relpath(folder, self._root) if near else folder).as_posix())
+        self.folder.setText(
+            Path(os.path.relpath(folder, self._root) if near else folder).as_posix()
+        )

@@ -42,16 +42,22 @@ class Shipping(QObject):
         for form, title in FORMS.items():
             self._add(self.emit_menu, title, partial(self._emit, form))
         self.emit_menu.addSeparator()
-        self._configure = self.emit_menu.addAction("Emit configurations…", self._open_dialog)
+        self._configure = self.emit_menu.addAction("Emit configurations…")
+        self._configure.triggered.connect(self._open_dialog)
         self._add(self.build_menu, "Emit", self._emit, "Ctrl+E")
         self._add(self.build_menu, "Build", self._build, "Ctrl+Shift+B")
         self._add(self.build_menu, "Build and check", partial(self._build, check=True))
         self.build_menu.addSeparator()
         for target, title in TARGETS.items():
-            self._add(self.build_menu, f"Build for {title.replace('This', 'this')}", partial(self._build, target))
+            self._add(
+                self.build_menu,
+                f"Build for {title.replace('This', 'this')}",
+                partial(self._build, target),
+            )
         self.build_menu.addSeparator()
         self.build_menu.addAction(self._configure)
-        self._cancel = self.build_menu.addAction("Cancel", self.dock.cancel)
+        self._cancel = self.build_menu.addAction("Cancel")
+        self._cancel.triggered.connect(self.dock.cancel)
         for menu in (self.emit_menu, self.build_menu):
             menu.aboutToShow.connect(self._enable_for_current)
             menu.aboutToHide.connect(self._enable)  # the shortcuts outlast the current tab

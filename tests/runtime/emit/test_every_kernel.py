@@ -1,0 +1,116 @@
+"""Every registry kernel, emitted and built by gcc and by clang, against the reference.
+
+Many kernels share one executable, since starting a compiler costs more than a kernel does.
+"""
+
+import functools
+
+import numpy as np
+import pytest
+
+import pixloom as px
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.emit.c_form import EXECUTABLE_SOURCES, c_files
+from pixloom.runtime.emit.subject import of_document
+from pixloom.runtime.ir.expr import walk
+from tests.emitted import SANITISED, STRICT, load_frames, run
+from tests.kernels.cases import KERNELS, case
+from tests.support import EXAMPLE, assert_same
+
+PARTS = 4
+WORKSPACE = Workspace(EXAMPLE)
+
+
+def merged(cases):
+    """One graph that holds each case's, with the kernel's name before every other."""
+    tree = {"format": 1, "inputs": {}, "nodes": {}, "outputs": {}}
+    for each in cases:
+        own = functools.partial("{} {}".format, each.name)
+        tree["inputs"] |= {own(k): entry for k, entry in each.tree["inputs"].items()}
+        tree["outputs"] |= {own(k): {"from": own(o["from"])} for k, o in each.tree["outputs"].items()}
+        for key, node in each.tree["nodes"].items():
+            tree["nodes"][own(key)] = node | {"in": {p: own(s) for p, s in node["in"].items()}}
+    return of_document(Document(WORKSPACE.path("kernels", "graph"), tree), WORKSPACE, {})
+
+
+def emitted(folder, cases, executable=True):
+    """Writes the sources of the kernels that need no host, and gives their names and their graph."""
+    subject = merged(cases)
+    libraries = subject.libraries()
+    if executable and (hosts := {h.name.split()[0] for h in libraries[0].callbacks.values()}):
+        return emitted(folder, [each for each in cases if each.name not in hosts])
+    for name, text in c_files(subject, libraries, executable).items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return [each.name for each in cases], subject.parts[0]
+
+
+@pytest.fixture(scope="module")
+def support(tmp_path_factory):
+    """The objects that every executable shares, compiled once with each set of flags."""
+
+    @functools.cache
+    def objects(compiler, *flags):
+        folder = tmp_path_factory.mktemp("support")
+        sources = [EXAMPLE.parent / "c" / name for name in EXECUTABLE_SOURCES]
+        run(compiler, *flags, "-c", *sources, cwd=folder)
+        return list(folder.glob("*.o"))
+
+    return objects
+
+
+def check(folder, document, cases):
+    """Two frames, so that state is used too."""
+    inputs = {f"{each.name} {key}": array for each in cases for key, array in each.inputs.items()}
+    graph = px.Graph(document, WORKSPACE, backend="reference")
+    expected = [graph.run(inputs) for _ in range(2 if graph.model.job(graph.flat.outputs).states else 1)]
+    for name, array in inputs.items():
+        with (folder / f"{name}.npy").open("wb") as file:
+            for _ in expected:
+                np.save(file, array)
+    files = [f"{name}.npy" for name in (*document.sources, *document.sinks)]
+    for executable in folder.glob("built-*"):
+        run(executable, "--threads", "3", *files, cwd=folder)
+        results = {name: load_frames(folder / f"{name}.npy") for name in document.sinks}
+        for number, frame in enumerate(expected):
+            assert_same({name: frames[number] for name, frames in results.items()}, frame)
+
+
+def share(part):
+    return [name for name, kernel in KERNELS.items() if kernel.kind != "host"][part::PARTS]
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_kernels_match_under_sanitisers(tmp_path, support, part):
+    names, document = emitted(tmp_path, [case(name) for name in share(part)])
+    for compiler in ("gcc", "clang"):
+        command = [compiler, *STRICT, *SANITISED]
+        objects = support(*command)
+        run(*command, "kernels.c", "main.c", *objects, "-lm", "-o", f"built-{compiler}", cwd=tmp_path)
+    for size in ((37, 23), (1, 1)):
+        check(tmp_path, document, [case(name, *size) for name in names])
+
+
+def computes_floats(each):
+    model = each.load(backend="reference").model
+    exprs = walk(model.tensors[name].expr for name in model.flat.outputs.values())
+    return any(expr.dtype.is_float or expr.op == "call" for expr in exprs)
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_float_kernels_match_when_built_with_plain_gcc(tmp_path, support, part):
+    """gcc fuses multiply-adds with these flags, unless the sources stop it."""
+    cases = [case(name, 70, 9, px.f32) for name in share(part)]
+    names, document = emitted(tmp_path, list(filter(computes_floats, cases)))
+    flags = ["-O2", "-march=native", "-Wall", "-Wextra", "-Werror"]
+    run("gcc", *flags, "kernels.c", "main.c", *support("gcc"), "-o", "built-gcc", cwd=tmp_path)
+    check(tmp_path, document, [each for each in cases if each.name in names])
+
+
+def test_host_kernels_become_callbacks(tmp_path):
+    hosts = [name for name, kernel in KERNELS.items() if kernel.kind == "host"]
+    emitted(tmp_path, [case(name) for name in hosts], executable=False)
+    header = (tmp_path / "kernels.h").read_text(encoding="utf-8")
+    assert all(f"the host kernel {name}." in " ".join(header.replace("*", "").split()) for name in hosts)
+    for compiler in ("gcc", "clang"):
+        run(compiler, *STRICT, "-fsyntax-only", "kernels.c", cwd=tmp_path)
