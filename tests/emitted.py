@@ -13,8 +13,12 @@ SANITISED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def run(*command, cwd=None, status=0, **options):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, check=False, **options)
-    assert done.returncode == status, (done.stdout[-2000:] + done.stderr[:6000]).decode(errors="replace")
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, capture_output=True, check=False, **options
+    )
+    assert done.returncode == status, (done.stdout[-2000:] + done.stderr[:6000]).decode(
+        errors="replace"
+    )
     return done
 
 

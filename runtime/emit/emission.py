@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pixloom.runtime.emit.c_form import c_files
 from pixloom.runtime.emit.compiling import Log
-from pixloom.runtime.emit.folder import Folder
+from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.names import stems
 from pixloom.runtime.emit.python_form import python_files
@@ -16,6 +16,8 @@ from pixloom.runtime.emit.subject import Subject
 
 def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) -> None:
     """Raises DocumentError or EmitError, and then has changed nothing."""
+    if form == "model":
+        raise EmitError("the model form isn't available yet")
     libraries = subject.libraries(taps)
     if form == "python":
         files = python_files(stems([subject.name])[subject.name], libraries, log)

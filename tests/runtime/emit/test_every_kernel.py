@@ -28,7 +28,9 @@ def merged(cases):
     for each in cases:
         own = functools.partial("{} {}".format, each.name)
         tree["inputs"] |= {own(k): entry for k, entry in each.tree["inputs"].items()}
-        tree["outputs"] |= {own(k): {"from": own(o["from"])} for k, o in each.tree["outputs"].items()}
+        tree["outputs"] |= {
+            own(k): {"from": own(o["from"])} for k, o in each.tree["outputs"].items()
+        }
         for key, node in each.tree["nodes"].items():
             tree["nodes"][own(key)] = node | {"in": {p: own(s) for p, s in node["in"].items()}}
     return of_document(Document(WORKSPACE.path("kernels", "graph"), tree), WORKSPACE, {})
@@ -63,7 +65,9 @@ def check(folder, document, cases):
     """Two frames, so that state is used too."""
     inputs = {f"{each.name} {key}": array for each in cases for key, array in each.inputs.items()}
     graph = px.Graph(document, WORKSPACE, backend="reference")
-    expected = [graph.run(inputs) for _ in range(2 if graph.model.job(graph.flat.outputs).states else 1)]
+    expected = [
+        graph.run(inputs) for _ in range(2 if graph.model.job(graph.flat.outputs).states else 1)
+    ]
     for name, array in inputs.items():
         with (folder / f"{name}.npy").open("wb") as file:
             for _ in expected:
@@ -86,7 +90,16 @@ def test_kernels_match_under_sanitisers(tmp_path, support, part):
     for compiler in ("gcc", "clang"):
         command = [compiler, *STRICT, *SANITISED]
         objects = support(*command)
-        run(*command, "kernels.c", "main.c", *objects, "-lm", "-o", f"built-{compiler}", cwd=tmp_path)
+        run(
+            *command,
+            "kernels.c",
+            "main.c",
+            *objects,
+            "-lm",
+            "-o",
+            f"built-{compiler}",
+            cwd=tmp_path,
+        )
     for size in ((37, 23), (1, 1)):
         check(tmp_path, document, [case(name, *size) for name in names])
 
@@ -103,7 +116,17 @@ def test_float_kernels_match_when_built_with_plain_gcc(tmp_path, support, part):
     cases = [case(name, 70, 9, px.f32) for name in share(part)]
     names, document = emitted(tmp_path, list(filter(computes_floats, cases)))
     flags = ["-O2", "-march=native", "-Wall", "-Wextra", "-Werror"]
-    run("gcc", *flags, "kernels.c", "main.c", *support("gcc"), "-o", "built-gcc", cwd=tmp_path)
+    run(
+        "gcc",
+        *flags,
+        "kernels.c",
+        "main.c",
+        *support("gcc"),
+        "-lm",
+        "-o",
+        "built-gcc",
+        cwd=tmp_path,
+    )
     check(tmp_path, document, [each for each in cases if each.name in names])
 
 
@@ -111,6 +134,8 @@ def test_host_kernels_become_callbacks(tmp_path):
     hosts = [name for name, kernel in KERNELS.items() if kernel.kind == "host"]
     emitted(tmp_path, [case(name) for name in hosts], executable=False)
     header = (tmp_path / "kernels.h").read_text(encoding="utf-8")
-    assert all(f"the host kernel {name}." in " ".join(header.replace("*", "").split()) for name in hosts)
+    assert all(
+        f"the host kernel {name}." in " ".join(header.replace("*", "").split()) for name in hosts
+    )
     for compiler in ("gcc", "clang"):
         run(compiler, *STRICT, "-fsyntax-only", "kernels.c", cwd=tmp_path)
