@@ -16,9 +16,7 @@ def run(*command, cwd=None, status=0, **options):
     done = subprocess.run(
         list(map(str, command)), cwd=cwd, capture_output=True, check=False, **options
     )
-    assert done.returncode == status, (done.stdout[-2000:] + done.stderr[:6000]).decode(
-        errors="replace"
-    )
+    assert done.returncode == status, done.stderr[:6000].decode(errors="replace")
     return done
 
 

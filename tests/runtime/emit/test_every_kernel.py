@@ -37,7 +37,7 @@ def merged(cases):
 
 
 def emitted(folder, cases, executable=True):
-    """Writes the sources of the kernels that need no host, and gives their names and their graph."""
+    """Writes the sources of the kernels that need no host. Gives their names and their graph."""
     subject = merged(cases)
     libraries = subject.libraries()
     if executable and (hosts := {h.name.split()[0] for h in libraries[0].callbacks.values()}):
