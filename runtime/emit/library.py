@@ -166,7 +166,10 @@ class Library:
             if isinstance(phase, Call) and isinstance(phase.routine, HostRoutine):
                 seen[phase.name] += 1
                 name = phase.name + (f".{seen[phase.name]}" if seen[phase.name] > 1 else "")
-                found[phase] = Callback(name, self._fields["callbacks"](name, name), phase.routine)
+                routine = phase.routine
+                ports_first = sorted(routine.inputs, key=lambda o: o.position >= routine.arrays)
+                routine = replace(routine, inputs=tuple(ports_first))
+                found[phase] = Callback(name, self._fields["callbacks"](name, name), routine)
         return found
 
     @cached_property

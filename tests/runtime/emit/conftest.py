@@ -32,7 +32,7 @@ def bright(src: px.Image[px.u8], capacity: Annotated[int, px.Range(1, 100_000)] 
     return found
 
 @px.host
-def shifted(src: px.Image[px.u8], by: int = 1) -> px.Image[px.u8]:
+def shifted(src: px.Image[px.u8], by: int = 5) -> px.Image[px.u8]:
     """Python only."""
     return src + np.uint8(by)
 '''
@@ -63,7 +63,7 @@ def varied(tmp_path_factory):
         folder, "hosted.graph.json", inputs=grey,
         nodes={
             "grow": {"kernel": "dilate", "params": {"size": 3}, "in": {"src": "image"}},
-            "outside": {"kernel": "workspace:shifted", "params": {"by": 5}, "in": {"src": "grow.dst"}},
+            "outside": {"kernel": "workspace:shifted", "in": {"src": "grow.dst"}},
             "shrink": {"kernel": "erode", "params": {"size": 3}, "in": {"src": "outside.dst"}},
         },
         outputs={"result": {"from": "shrink.dst"}},

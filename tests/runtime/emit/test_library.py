@@ -150,8 +150,10 @@ def test_a_kernel_gives_its_metadata_interface_and_implementation(tmp_path):
 def test_what_cannot_become_c_is_refused_by_name(varied, tmp_path):
     folder = shutil.copytree(varied, tmp_path / "own")
     program = write(
-        folder, "p.program.json", inlets={"a": {"path": str(EXAMPLE / "images" / "astronaut.png"), "as": "gray8"}},
-        nodes={"work": {"graph": "hosted", "in": {"image": "a"}}}, outlets={"b": {"from": "work.result"}},
+        folder, "p.program.json",
+        inlets={"a": {"path": str(EXAMPLE / "images" / "astronaut.png"), "as": "gray8"}},
+        nodes={"work": {"graph": "hosted", "in": {"image": "a"}}},
+        outlets={"b": {"from": "work.result"}},
     )  # fmt: skip
     untyped = write(folder, "u.graph.json", inputs={"a": {}}, outputs={"b": {"from": "a"}})
     for path, taps, message in (
