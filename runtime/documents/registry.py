@@ -12,7 +12,7 @@ from typing import Any
 
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.language.kernel import Kernel
-from pixloom.runtime.language.tracing import describe
+from pixloom.runtime.language.tracing import located
 
 ENTRY_POINT = "pixloom.kernels"
 
@@ -46,11 +46,19 @@ def registry() -> KernelSet:
     found = KernelSet()
     packs = importlib.metadata.entry_points(group=ENTRY_POINT)
     for pack in sorted(packs, key=lambda pack: (pack.module != ENTRY_POINT, pack.name)):
-        try:
-            root = pack.load()
-            found.collect(root, pack.name)
-            for module in pkgutil.iter_modules(getattr(root, "__path__", [])):
-                found.collect(importlib.import_module(f"{root.__name__}.{module.name}"), pack.name)
-        except Exception as error:  # a broken plug-in must not take the other packs with it
-            found.failures[pack.name] = KernelError(describe(error))
+        root = _load(found, pack.module, pack.name)
+        for module in pkgutil.iter_modules(getattr(root, "__path__", [])):
+            if module.name != "__main__":
+                _load(found, f"{pack.module}.{module.name}", f"{pack.name}.{module.name}")
     return found
+
+
+def _load(found: KernelSet, name: str, source: str) -> ModuleType | None:
+    """A broken module must not take its pack, or the other packs, with it."""
+    try:
+        module = importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        found.failures[source] = located(error)
+        return None
+    found.collect(module, source)
+    return module

@@ -66,12 +66,14 @@ def _store(operand: Operand, value: Any, storage: NDArray, dims: tuple[int, ...]
 
 
 def _store_table(operand: Operand, value: Any, cells: NDArray) -> None:
-    """A table comes as columns by name, a structured array, or rows of numbers."""
+    """A table comes as columns by name, a structured array, rows of numbers, or None if empty."""
     columns = operand.type.columns or ()
     if isinstance(value, dict) or getattr(getattr(value, "dtype", None), "names", None):
         parts = [np.ravel(value[column.name]) for column in columns]
     else:
-        parts = list(np.asarray(value, np.float64).reshape(-1, len(columns)).T)
+        parts = list(
+            np.asarray(() if value is None else value, np.float64).reshape(-1, len(columns)).T
+        )
     count = len(parts[0])
     if count >= len(cells):
         raise RunError(TABLE_FULL)

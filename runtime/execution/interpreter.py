@@ -98,6 +98,13 @@ class _Translator:
             name, operands = self._name(expr), [self._name(arg) for arg in expr.args]
             if expr.op in _PYTHON:
                 lines.append(f"{name} = {_PYTHON[expr.op].format(*operands)}")
+            elif expr.op == "round":
+                low, high = expr.attr.limits
+                lines.append(f"{name} = float({operands[0]})")
+                inside = f"round({name}) if {low} < {name} < {high}"
+                lines.append(
+                    f"{name} = {inside} else {high} if {name} > 0 else {low} if {name} < 0 else 0"
+                )
             elif expr.op == "float" and expr.args[0].dtype is not s64:
                 lines.append(f"{name} = {self._share(_native(expr))}({operands[0]})")
             elif expr.args:

@@ -6,21 +6,24 @@ import ast
 import builtins
 import functools
 import inspect
+import math
 import textwrap
 from collections import ChainMap, Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from pixloom.runtime.errors import KernelError
+from pixloom.runtime.errors import KernelError, PortError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir import routines as rt
 from pixloom.runtime.ir.dtypes import DType, s64
 from pixloom.runtime.ir.expr import LOCAL
 from pixloom.runtime.language import arrays, tracing
 from pixloom.runtime.language.kernel import Kernel, name_results
-from pixloom.runtime.language.loop_builder import LoopBuilder, Variables, scalar
-from pixloom.runtime.language.loop_expressions import OPERATORS, Evaluator, Row, is_array
+from pixloom.runtime.language.loop_builder import LoopBuilder, scalar
+from pixloom.runtime.language.loop_checks import hoist_checks
+from pixloom.runtime.language.loop_expressions import OPERATORS, Evaluator, Row, is_array, unpack
+from pixloom.runtime.language.loop_variables import Variables
 from pixloom.runtime.language.signature import Signature
 from pixloom.runtime.language.value import Value
 
@@ -28,6 +31,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _MOST_INLINED = 16
+_MOST_UNROLLED = 4
+"""A loop this short is over channels, and would keep the loop around it from being vectorised."""
 
 
 class LoopKernel(Kernel[P, R]):
@@ -44,7 +49,8 @@ class LoopKernel(Kernel[P, R]):
     def assignments(self) -> Counter[str]:
         """How often each name is assigned, as an argument too but not as a loop's variable."""
         nodes = list(ast.walk(self.tree))
-        counted = {n for loop in nodes if isinstance(loop, ast.For) for n in ast.walk(loop.target)}
+        loops = [n for n in nodes if isinstance(n, ast.For | ast.comprehension)]
+        counted = {n for loop in loops for n in ast.walk(loop.target)}
         stores = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         names = [n.id for n in stores if n not in counted]
         return Counter([*names, *inspect.signature(self.function).parameters])
@@ -53,11 +59,10 @@ class LoopKernel(Kernel[P, R]):
         self, arguments: dict[str, Any], signature: Signature, bindings: dict[TypeVar, DType]
     ) -> Any:
         variables = Variables()
-        while True:
-            variables.widened, builder = False, LoopBuilder()
+        while variables.widened:
+            variables.start_parse()
+            builder = LoopBuilder()
             returned = name_results(_Scope(self, builder, variables, ()).run(arguments), signature)
-            if not variables.widened:
-                break
         banded = any(isinstance(s, rt.For) and s.banded for s in builder.block)
         if banded and not all(map(is_array, returned.values())):
             raise KernelError("a kernel with px.rows returns only images", self.file, self.line)
@@ -86,6 +91,8 @@ class _Scope:
         self.evaluate = Evaluator(builder, ChainMap(self.own, outer), self._inline)
         self.annotated: dict[str, DType] = {}
         self.frozen: set[str] = set()
+        self.assigned_in: dict[str, int] = {}
+        """How many loops were around a variable's last assignment on every path to here."""
         self.depth, self.in_loop, self.closed = 0, False, False
 
     def run(self, arguments: dict[str, Any]) -> Any:
@@ -119,7 +126,7 @@ class _Scope:
             except _Returned:
                 raise
             except Exception as error:
-                if isinstance(error, KernelError) and error.file:
+                if isinstance(error, PortError) or (isinstance(error, KernelError) and error.file):
                     raise
                 message = (
                     error.message if isinstance(error, KernelError) else tracing.describe(error)
@@ -141,16 +148,16 @@ class _Scope:
                     self.annotated[name] = dtype
                 self._bind(name, self.evaluate(value))
             case ast.AugAssign(target, op, value):
-                self._assign(
-                    target, OPERATORS[type(op)](self.evaluate(target), self.evaluate(value))
-                )
+                old, step = self.evaluate(target), self.evaluate(value)
+                if not self._accumulate(target, op, old, step):
+                    self._assign(target, OPERATORS[type(op)](old, step))
             case ast.If():
                 self._if(node)
             case ast.For(orelse=[]):
                 self._for(node)
             case ast.While(test, body, []):
                 leave = ast.If(test, [], [ast.Break(lineno=node.lineno)], lineno=node.lineno)
-                block, _ = self._nested([leave, *body], in_loop=True)
+                block = self._repeated([leave, *body], math.inf)
                 self.builder.block.append(rt.Forever(tuple(block)))
             case ast.Break() | ast.Continue():
                 if not self.in_loop:
@@ -160,6 +167,8 @@ class _Scope:
                 raise _Returned(value and self.evaluate(value))
             case ast.Return():
                 raise KernelError("`return` must come last; set a variable and `break` instead")
+            case ast.Raise(ast.Call() as error) if not self.depth:
+                raise self.evaluate(error)  # no run could pass it, so it refuses the arguments
             case ast.Raise(ast.Call(args=[message])):
                 self.builder.block.append(rt.Fail(str(self.evaluate(message))))
             case ast.Expr(value):
@@ -173,8 +182,10 @@ class _Scope:
                 )
 
     def _held(self, name: str, value: Any) -> Any:
-        if isinstance(value, tuple) and not isinstance(value, Row):
+        if isinstance(value, tuple | list) and not isinstance(value, Row):
             return tuple(self._held(name, item) for item in value)
+        if isinstance(value, dict):
+            return {key: self._held(name, item) for key, item in value.items()}
         if not isinstance(value, Value) or not value.expr.varies & LOCAL:
             return value
         if value.expr.op == "local" and not self.variables.owns(value.expr):
@@ -206,6 +217,21 @@ class _Scope:
             case _:
                 raise KernelError(f"`{ast.unparse(target)}` can't be assigned in a loop kernel")
 
+    def _accumulate(self, target: ast.expr, op: ast.operator, old: Any, step: Any) -> bool:
+        """Parse `+=` or `-=` with no check, if the loops around are too short to overflow."""
+        name = ast.unparse(target)
+        if not isinstance(op, ast.Add | ast.Sub) or name in {*self.frozen, *self.annotated}:
+            return False
+        if name not in self.assigned_in or not self.variables.owns(scalar(old)):
+            return False
+        change = scalar(step if isinstance(op, ast.Add) else -step)
+        times = math.prod(self.builder.trips[self.assigned_in[name] :])
+        if (local := self.variables.accumulate((self.calls, name), change, times)) is None:
+            return False
+        self.builder.block.append(rt.Assign(local, ar.add(local, change)))
+        self.own[name] = Value(local)
+        return True
+
     def _bind(self, name: str, value: Any) -> None:
         if name in self.frozen:
             raise KernelError(f"{name!r} would carry over between the independent rows of px.rows")
@@ -220,7 +246,7 @@ class _Scope:
                 scalar(value, local.dtype), local.dtype if local.dtype.is_float else s64
             )
             self.builder.block.append(rt.Assign(local, fitted))
-            self.own[name] = Value(local)
+            self.own[name], self.assigned_in[name] = Value(local), len(self.builder.trips)
             return
         if self.depth and name in self.own:
             raise KernelError(f"{name!r} can't change in a branch or a loop; give it a new name")
@@ -232,7 +258,7 @@ class _Scope:
         self, nodes: list[ast.stmt], in_loop: bool, variable: tuple[str, Value[Any]] | None = None
     ) -> tuple[list[rt.Statement], dict[str, Any]]:
         """Parse a block that runs conditionally. Gives it, and the names that it leaves bound."""
-        before, was_in_loop = dict(self.own), self.in_loop
+        before, was_in_loop, assigned_in = dict(self.own), self.in_loop, dict(self.assigned_in)
         self.depth, self.in_loop = self.depth + 1, in_loop
         with self.builder.nested() as block:
             if variable:
@@ -241,8 +267,16 @@ class _Scope:
         after = dict(self.own)
         self.own.clear()
         self.own.update(before)
-        self.depth, self.in_loop = self.depth - 1, was_in_loop
+        self.depth, self.in_loop, self.assigned_in = self.depth - 1, was_in_loop, assigned_in
         return block, after
+
+    def _repeated(
+        self, nodes: list[ast.stmt], trips: float, variable: tuple[str, Value[Any]] | None = None
+    ) -> list[rt.Statement]:
+        self.builder.trips.append(trips)
+        block, _ = self._nested(nodes, True, variable)
+        self.builder.trips.pop()
+        return block
 
     def _bind_counter(self, name: str, value: Any) -> None:
         if self.kernel.assignments[name] > 1:
@@ -273,7 +307,7 @@ class _Scope:
         call = node.iter
         counter = self.evaluate(call.func) if isinstance(call, ast.Call) else None
         if not isinstance(call, ast.Call) or (counter is not range and counter is not arrays.rows):
-            self._unroll(node)
+            self._unroll(node, self.evaluate(call))
             return
         if not isinstance(node.target, ast.Name):
             raise KernelError("a counted loop has one variable")
@@ -285,14 +319,19 @@ class _Scope:
         lo, hi = (start.lo, stop.hi - 1) if step > 0 else (stop.lo + 1, start.hi)
         if lo > hi:
             return
+        jumps = any(isinstance(n, ast.Break | ast.Continue | ast.Return) for n in ast.walk(node))
+        fixed = start.op == stop.op == "const" and hi - lo < _MOST_UNROLLED
+        if counter is range and fixed and not jumps:
+            self._unroll(node, range(start.value, stop.value, step))
+            return
         if not s64.holds(lo + step, hi + step):
             self.builder.check(
                 ar.binary("eq", ar.clamp(stop, s64.lo // 2, s64.hi // 2), stop), rt.OVERFLOW
             )
         local = self.builder.local(name, s64, lo, hi)
         if counter is range:
-            block, _ = self._nested(node.body, True, (name, Value(local)))
-            self.builder.block.append(rt.For(local, start, stop, step, tuple(block)))
+            block = self._repeated(node.body, hi - lo + 1, (name, Value(local)))
+            self.builder.block += hoist_checks(rt.For(local, start, stop, step, tuple(block)))
             return
         if self.depth or self.calls or len(call.args) != 1:
             raise KernelError("px.rows(height) must be the kernel's outermost loop")
@@ -301,20 +340,20 @@ class _Scope:
         self.builder.band(local, stop, block)
         self.closed = True
 
-    def _unroll(self, node: ast.For) -> None:
+    def _unroll(self, node: ast.For, items: Any) -> None:
         """A loop over a constant sequence is written out once for each item."""
-        items = self.evaluate(node.iter)
         if is_array(items):
             raise KernelError("loop over an array's indices: `for i in range(len(array))`")
         was_in_loop, self.in_loop, before = self.in_loop, False, set(self.own)
+        targets = [n.id for n in ast.walk(node.target) if isinstance(n, ast.Name)]
+        shadowed = {name: self.own[name] for name in targets if name in self.own}
         for item in items:
-            several = isinstance(node.target, ast.Tuple)
-            targets = node.target.elts if isinstance(node.target, ast.Tuple) else [node.target]
-            for target, value in zip(targets, item if several else [item], strict=True):
-                self._bind_counter(ast.unparse(target), value)
+            for name, value in unpack(node.target, item):
+                self._bind_counter(name, value)
             self._statements(node.body)
             for name in self.own.keys() - before:
                 del self.own[name]
+        self.own |= shadowed
         self.in_loop = was_in_loop
 
 

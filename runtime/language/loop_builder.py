@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,10 +11,11 @@ from pixloom.runtime.errors import KernelError, unknown
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir import routines as rt
 from pixloom.runtime.ir.build import make, rewrite
-from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s64
+from pixloom.runtime.ir.dtypes import DType, boolean, f64, s64
 from pixloom.runtime.ir.expr import LOCAL, Expr, Symbol
 from pixloom.runtime.ir.tensors import TABLE_FULL, TensorType
 from pixloom.runtime.language.arrays import Blank
+from pixloom.runtime.language.loop_checks import OUTSIDE
 from pixloom.runtime.language.value import Value, lift
 
 AnyArray = Value[Any] | Blank
@@ -28,35 +29,6 @@ def scalar(operand: Any, beside: DType | None = None) -> Expr:
     return value.expr
 
 
-class Variables:
-    """The types of the variables that are assigned more than once.
-
-    They are found by parsing the kernel again until no assignment widens one.
-    """
-
-    def __init__(self) -> None:
-        self.widened = False
-        self._known: dict[Hashable, tuple[Symbol, int]] = {}
-
-    def owns(self, expr: Expr) -> bool:
-        return expr.op == "local" and any(s.name == expr.attr.name for s, _ in self._known.values())
-
-    def admit(self, key: Hashable, name: str, value: Expr) -> Expr:
-        """The variable, wide enough for this value."""
-        dtype = s64 if value.dtype.is_integer else value.dtype
-        fresh = Symbol(f"{name}_m{len(self._known)}", dtype, value.lo, value.hi)
-        old, growths = self._known.setdefault(key, (fresh, 0))
-        lo, hi = min(old.lo, value.lo), max(old.hi, value.hi)
-        dtype = next(d for d in (f64, f32, s64, boolean) if d in (dtype, old.dtype))
-        if dtype.is_float:
-            lo = hi = 0
-        elif growths:
-            lo, hi = s64.lo if lo < old.lo else lo, s64.hi if hi > old.hi else hi
-        if (new := Symbol(old.name, dtype, lo, hi)) != old:
-            self._known[key], self.widened = (new, growths + 1), True
-        return make("local", (), new)
-
-
 class LoopBuilder:
     """One parse's statements. Until `finish`, allocations have the numbers -1, -2 and so on."""
 
@@ -65,6 +37,8 @@ class LoopBuilder:
         self.row: Expr | None = None
         """The variable of the banded loop, while inside it."""
         self.place = ""
+        self.trips: list[float] = []
+        """For each loop around, the most times that it can go round."""
         self._inputs: dict[Expr, int] = {}
         self._blanks: dict[Blank, tuple[int, str, bool]] = {}
         self._locals = 0
@@ -205,7 +179,8 @@ class LoopBuilder:
         if array not in self._blanks:
             raise KernelError("give a new array a name before you use it")
         number, _, private = self._blanks[array]
-        if self.row is not None and not private and row is not self.row:
+        own = self.row is None or row is self.row or row.lo == row.hi == self.row.lo == self.row.hi
+        if not private and not own:
             raise KernelError("inside px.rows, a result may only be used in the loop's own row")
         return number
 
@@ -225,7 +200,7 @@ class LoopBuilder:
         if position.dtype.is_float:
             raise KernelError("an index must be an integer; write int(x)")
         inside = ar.every([ar.binary("ge", position, 0), ar.binary("lt", position, size)])
-        self.check(inside, f"{self.place}: an index is outside its array")
+        self.check(inside, f"{self.place}: {OUTSIDE}")
         if position.lo >= 0 and position.hi < size.hi:
             return position
         local = self.local("index", s64, 0, size.hi - 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import operator
+from collections import ChainMap
 from collections.abc import Callable, MutableMapping
 from functools import reduce
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir import routines as rt
 from pixloom.runtime.ir.dtypes import boolean, s64
 from pixloom.runtime.ir.expr import Expr
-from pixloom.runtime.language import functions
+from pixloom.runtime.language import functions, maths
 from pixloom.runtime.language.arrays import Blank
 from pixloom.runtime.language.loop_builder import AnyArray, LoopBuilder, scalar
 from pixloom.runtime.language.value import Value, lift, lift_all
@@ -42,7 +43,27 @@ _ON_VALUES: dict[Any, Any] = {
     bool: lambda x: x.astype(boolean), round: lambda x: x.astype(s64), math.sqrt: functions.sqrt,
     math.floor: lambda x: functions.floor(x).astype(s64),
     math.ceil: lambda x: functions.ceil(x).astype(s64),
+    math.isnan: lambda x: x != x, math.fabs: lambda x: abs(functions.as_float(x)),
 }  # fmt: skip
+_ON_VALUES |= {
+    getattr(math, name): getattr(maths, name)
+    for name in (
+        "exp",
+        "log",
+        "log2",
+        "log10",
+        "pow",
+        "hypot",
+        "tanh",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "atan2",
+    )
+}
 
 
 class Row(NamedTuple):
@@ -58,6 +79,13 @@ def is_array(item: Any) -> bool:
 
 def is_table(item: Any) -> bool:
     return is_array(item) and item.columns is not None
+
+
+def unpack(target: ast.expr, item: Any) -> list[tuple[str, Any]]:
+    """The names that a loop's target binds to one item."""
+    if not isinstance(target, ast.Tuple):
+        return [(ast.unparse(target), item)]
+    return [pair for part, own in zip(target.elts, item, strict=True) for pair in unpack(part, own)]
 
 
 class Evaluator:
@@ -81,6 +109,14 @@ class Evaluator:
                 return self.names[name]
             case ast.Tuple(items) | ast.List(items):
                 return tuple(self._spread(items))
+            case ast.Dict(keys, values) if None not in keys:
+                return {self(k): self(v) for k, v in zip(keys, values, strict=True) if k}
+            case ast.ListComp(item, [clause]) | ast.GeneratorExp(item, [clause]):
+                return tuple(self._each(clause, lambda: self(item)))
+            case ast.DictComp(key, item, [clause]):
+                return dict(self._each(clause, lambda: (self(key), self(item))))
+            case ast.JoinedStr(parts):
+                return "".join(map(self._text, parts))
             case ast.BinOp(left, op, right):
                 return OPERATORS[type(op)](self(left), self(right))
             case ast.UnaryOp(ast.Not(), operand):
@@ -128,6 +164,24 @@ class Evaluator:
         return reduce(
             lambda other, c: functions.select(index == c[0], c[1], other), choices, items[0]
         )
+
+    def _each(self, clause: ast.comprehension, compute: Callable[[], Any]) -> list[Any]:
+        """A comprehension over a constant sequence, written out once for each item."""
+        items, outer, found = self(clause.iter), self.names, []
+        if is_array(items) or clause.ifs:
+            raise KernelError("a comprehension goes over all of a constant sequence; use a loop")
+        for item in items:
+            self.names = ChainMap(dict(unpack(clause.target, item)), outer)
+            found.append(compute())
+        self.names = outer
+        return found
+
+    def _text(self, part: ast.expr) -> str:
+        value = self(part.value if isinstance(part, ast.FormattedValue) else part)
+        if isinstance(value, Value):
+            raise KernelError("a text can't hold a number that is known only at run time")
+        spec = getattr(part, "format_spec", None)
+        return format(value, self(spec) if spec else "")
 
     def _spread(self, nodes: list[ast.expr]) -> list[Any]:
         return [

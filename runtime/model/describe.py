@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 from pixloom.runtime.documents.registry import AnyKernel
 from pixloom.runtime.ir.dtypes import DType
@@ -25,13 +25,15 @@ def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
 
 
 def _port(port: Port) -> dict[str, Any]:
-    """Empty `dtypes` or `channels` mean any."""
+    """Empty `dtypes` or `channels` mean any. Ports with the same `shares` take the same type."""
     return {
         "name": port.name,
         "form": "mask" if port.mask else port.form.value,
         "dtypes": [dtype.name for dtype in port.dtypes] if port.dtype else [],
         "channels": list(port.channels),
         "optional": port.optional,
+        "later": port.later,
+        "shares": port.dtype.__name__ if isinstance(port.dtype, TypeVar) else None,
     }
 
 
@@ -42,6 +44,8 @@ def _parameter(parameter: Parameter) -> dict[str, Any]:
         "type": element if parameter.kind == "value" else parameter.kind,
         "list_depth": parameter.depth,
         "structural": parameter.structural,
+        "odd": parameter.odd,
+        "colour": parameter.colour,
     }
     if (default := parameter.default) is not REQUIRED:
         entry["default"] = default.name if isinstance(default, DType) else default
