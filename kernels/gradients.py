@@ -1,4 +1,4 @@
-"""Derivatives, and the strength and direction of edges."""
+"""Derivatives, the strength and direction of edges, and edge maps."""
 
 import math
 from typing import Annotated, Any, Literal, NamedTuple
@@ -6,8 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._types import Number, Pixel
-from pixloom.kernels._windows import correlate
+from pixloom.kernels._bits import flood
+from pixloom.kernels._types import Number, Pixel, signed
+from pixloom.kernels._windows import correlate, extreme
+
+Aperture = Annotated[int, px.Structural, px.Range(1, 7), px.Odd]
+Strength = Annotated[float, px.Range(0, 1e9)]
 
 
 class Gradient(NamedTuple):
@@ -15,18 +19,25 @@ class Gradient(NamedTuple):
     dy: px.Image[Any]
 
 
-@px.kernel
-def sobel(
-    src: px.Image[Pixel], size: Annotated[int, px.Structural, px.Range(1, 7), px.Odd] = 3
-) -> Gradient:
-    """The derivatives to the right and downwards: s16 from u8, s32 from 16 bits, f32 from f32."""
-    smooth = [math.comb(size - 1, i) for i in range(size)]
-    inner = max(size - 2, 1)
-    slope = np.convolve([math.comb(inner - 1, i) for i in range(inner)], [-1, 0, 1]).tolist()
-    dtype = px.f32 if src.dtype.is_float else px.s16 if src.dtype is px.u8 else px.s32
+def _gradient(src: px.Value[Any], smooth: list[int], slope: list[int]) -> Gradient:
+    dtype = signed(src.dtype)
     dx = correlate(correlate(src, "y", smooth), "x", slope)
     dy = correlate(correlate(src, "y", slope), "x", smooth)
     return Gradient(dx.astype(dtype), dy.astype(dtype))
+
+
+@px.kernel
+def sobel(src: px.Image[Pixel], size: Aperture = 3) -> Gradient:
+    """The derivatives to the right and downwards: s16 from u8, s32 from 16 bits, f32 from f32."""
+    inner = max(size - 2, 1)
+    slope = np.convolve([math.comb(inner - 1, i) for i in range(inner)], [-1, 0, 1]).tolist()
+    return _gradient(src, [math.comb(size - 1, i) for i in range(size)], slope)
+
+
+@px.kernel
+def scharr(src: px.Image[Pixel]) -> Gradient:
+    """As `sobel` of size 3, but four times as large and truer in direction."""
+    return _gradient(src, [3, 10, 3], [-1, 0, 1])
 
 
 @px.kernel
@@ -38,3 +49,96 @@ def magnitude(
         return abs(dx) + abs(dy)
     real = px.f32 if dx.dtype.size == 1 or dx.dtype is px.f32 else px.f64
     return px.sqrt(dx.astype(real) ** 2 + dy.astype(real) ** 2)
+
+
+@px.kernel
+def phase(
+    dx: px.Image[Number],
+    dy: px.Image[Number],
+    unit: Literal["degrees", "radians", "byte"] = "degrees",
+) -> px.Image[Any]:
+    """The direction of the gradient, clockwise from the right, from 0 to under a full turn.
+
+    It is f32, but `byte` gives u8 with 256 steps to the turn.
+    """
+    turn = {"degrees": 360.0, "radians": math.tau, "byte": 256.0}[unit]
+    angle = px.atan2(dy.astype(px.f32), dx.astype(px.f32)) * (turn / math.tau)
+    if unit == "byte":
+        return (angle.astype(px.s16) & 255).astype(px.u8)
+    angle = px.select(angle < 0, angle + turn, angle + 0.0)
+    return px.select(angle >= turn, 0.0, angle)
+
+
+def is_peak(src: px.Value[Any], radius: int) -> px.Value[Any]:
+    """Whether no pixel within the radius is greater, and none that comes later is as great."""
+    low = src.dtype.limits[0]
+    across = extreme(src, "x", radius, px.max)
+    steps = range(1, radius + 1)
+    earlier, later = (
+        px.max(
+            *(src.at(sign * i, 0, outside=low) for i in steps),
+            *(across.at(0, sign * i, outside=low) for i in steps),
+        )
+        for sign in (-1, 1)
+    )
+    return (src >= earlier) & (src > later)
+
+
+@px.kernel
+def non_max_suppression(
+    src: px.Image[Pixel],
+    ignore: px.Mask | None = None,
+    size: Annotated[int, px.Structural, px.Range(3, 63), px.Odd] = 3,
+) -> px.Image[Pixel]:
+    """Keep each pixel that is the greatest in the square around it. Of equals, the last is kept.
+
+    The others become 0, or -32768 in s16. Pixels in the mask `ignore` stay, and suppress none.
+    """
+    suppressed = 0 if src.dtype.is_float else src.dtype.lo
+    if ignore is None:
+        return px.select(is_peak(src, size // 2), src, suppressed)
+    rivals = px.select(ignore != 0, src.dtype.limits[0], src)
+    return px.select((ignore != 0) | is_peak(rivals, size // 2), src, suppressed)
+
+
+@px.kernel
+def canny(
+    src: px.Image[Pixel],
+    low: Strength = 50,
+    high: Strength = 150,
+    size: Annotated[int, px.Structural, px.Range(3, 7), px.Odd] = 3,
+    norm: Literal["l1", "l2"] = "l1",
+) -> Annotated[px.Mask, px.Channels(1)]:
+    """Thin edges: ridges of the Sobel gradient above `high`, followed while they stay above `low`.
+
+    In a colour image, each pixel takes the channel with the steepest gradient. Blur a noisy image
+    first.
+    """
+    slopes = list(zip(*sobel(src, size), strict=True))
+    strengths = [abs(x) + abs(y) if norm == "l1" else x * x + y * y for x, y in slopes]
+    (dx, dy), strength = slopes[0], strengths[0]
+    for (x, y), other in zip(slopes[1:], strengths[1:], strict=True):
+        dx, dy = px.select(other > strength, x, dx), px.select(other > strength, y, dy)
+        strength = px.max(strength, other)
+
+    def near(x: int, y: int) -> px.Value[Any]:
+        return strength.at(x, y, outside=0)
+
+    def above(level: Any) -> px.Value[Any]:
+        level = px.cast(level, px.f64) ** (1 if norm == "l1" else 2)
+        return strength > (level if src.dtype.is_float else px.floor(level)).astype(strength.dtype)
+
+    # The direction is the nearest of four. 13573 / 2**15 is the tangent of 22.5 degrees.
+    run, rise = abs(dx), abs(dy)
+    if src.dtype.is_float:
+        flat, steep = rise < run * (13573 / 2**15), rise > run * (2 + 13573 / 2**15)
+    else:
+        part = (run * 13573) >> 15
+        flat, steep = rise <= part, rise > part + 2 * run
+    rising = (dx < 0) ^ (dy < 0)
+    before = px.select(rising, near(1, -1), near(-1, -1))
+    after = px.select(rising, near(-1, 1), near(1, 1))
+    before = px.select(flat, near(-1, 0), px.select(steep, near(0, -1), before))
+    after = px.select(flat, near(1, 0), px.select(steep, near(0, 1), after))
+    ridge = (strength > before) & ((strength > after) | ((flat | steep) & (strength == after)))
+    return flood(ridge & above(px.max(low, high)), ridge & above(px.min(low, high)), 8)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import pixloom as px
-from pixloom.kernels._types import Number
+from pixloom.kernels._types import Number, Share, precise
 
 
 @px.kernel
@@ -17,3 +17,17 @@ def delay(
     state = px.State(src if first is None else first)
     state.keep(src)
     return state.previous
+
+
+@px.kernel
+def running_average(src: px.Tensor[Number], rate: Share = 0.05) -> px.Tensor[Number]:
+    """The recent frames' average, which moves towards each new frame by the share `rate`.
+
+    It starts as the first frame, and is kept in floats, so a small `rate` still moves it. As a
+    background, it forgets what stood still after about `3 / rate` frames.
+    """
+    now = precise(src)
+    state = px.State(now)
+    average = state.previous + (now - state.previous) * rate
+    state.keep(average)
+    return average

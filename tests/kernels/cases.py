@@ -41,6 +41,14 @@ class Override:
 
 BLOBS = ({"kernel": "connected_components", "in": {"src": "shapes"}}, "blobs")
 CURVE = ({"kernel": "polynomial_fit", "in": {"src": "feed0.blobs"}}, "curve")
+RADIUS = (
+    {
+        "kernel": "scale_column",
+        "params": {"column": "width", "name": "radius"},
+        "in": {"src": "feed0.blobs"},
+    },
+    "dst",
+)
 
 BOXES = ({"kernel": "decode_boxes", "in": {"src": "feed0.dst"}}, "dst")
 PLANES = ({"kernel": "to_nchw", "in": {"src": "shapes"}}, "dst")
@@ -84,6 +92,15 @@ OVERRIDES = {
     "warp_perspective": Override({"matrix": [[0.9, 0.2, -3], [-0.1, 1.2, 2], [0.002, 0, 1]]}),
     "yuv_to_gray": Override(inputs={"src": _plane}, multiple=(2, 3)),
     "yuv_to_rgb": Override(inputs={"src": _plane}, multiple=(2, 3)),
+    "clahe": Override({"columns": 2, "rows": 2}),
+    "connected_components": Override(inputs={"image": np.asarray}),
+    "draw_circles": Override(feeds={"circles": [BLOBS, RADIUS]}),
+    "draw_lines": Override(feeds={"lines": [BLOBS, CURVE]}),
+    "hog_cells": Override(least=(8, 8)),
+    "hog_features": Override(least=(2, 2)),
+    "match_large_template": Override(inputs={"template": lambda usual: usual[:3, :4]}),
+    "match_template": Override(inputs={"template": lambda usual: usual[:3, :4]}),
+    "to_table": Override(inputs={"src": np.ravel}),
     "convert": Override({"dtype": "s16", "scale": 1.5, "offset": -3}),
 }
 

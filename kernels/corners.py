@@ -1,0 +1,198 @@
+"""Corners and other points of interest, and texture codes."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import pixloom as px
+from pixloom.kernels._bits import WORD, lowest_bit, packed
+from pixloom.kernels._rows import CAPACITY, Capacity, Plane, _ascending, require_same_size
+from pixloom.kernels._types import Light, Number, Pixel
+from pixloom.kernels._windows import total, window_sum
+from pixloom.kernels.gradients import Aperture, is_peak, sobel
+
+Image = px.Value[Any]
+Gray = Annotated[px.Image[Light], px.Channels(1)]
+Block = Annotated[int, px.Structural, px.Range(1, 31), px.Odd]
+Sensitivity = Annotated[float, px.Range(0, 0.25)]
+
+
+@px.kernel
+def harris(
+    src: px.Image[Light], block: Block = 3, k: Sensitivity = 0.04, size: Aperture = 3
+) -> px.Image[px.f32]:
+    """Harris's response: above 0 at corners, below 0 along edges, and near 0 in flat areas.
+
+    It sums gradients of Sobel's `size` over a square of `block`, with white counted as 1.
+    """
+    dx, dy = (px.as_float(slope) for slope in sobel(src, size))
+    xx, xy, yy = (
+        window_sum(window_sum(product, "y", block), "x", block)
+        for product in (dx * dx, dx * dy, dy * dy)
+    )
+    scale = 1 / (2 ** (size - 1) * block * src.dtype.peak)
+    return (xx * yy - xy * xy - k * (xx + yy) ** 2) * scale**4
+
+
+@px.loop
+def _listed(
+    words: px.Image[px.u32], name: str, capacity: Capacity, values: px.Image[Any] | None = None
+) -> px.Table:
+    """The set bits in reading order, with the image's value at each in the column `name`."""
+    more = {} if values is None else {name: values.dtype}
+    points = px.table(capacity, x=px.s32, y=px.s32, **more)
+    for y in range(words.height):
+        for column in range(words.width):
+            word = words[y, column]
+            while word:
+                x = column * WORD + lowest_bit(word)
+                word &= word - 1
+                points.append(x=x, y=y, **({} if values is None else {name: values[y, x]}))
+    return points
+
+
+@px.kernel
+def find_points(
+    src: Plane,
+    image: Annotated[px.Image[Number], px.Channels(1)] | None = None,
+    capacity: Capacity = CAPACITY,
+) -> px.Table:
+    """The `x` and `y` of each pixel of a mask, with its `value` in `image` if that is wired."""
+    require_same_size(src, image)
+    return _listed(packed(src != 0), "value", capacity, image)
+
+
+@px.loop
+def _strongest(
+    peaks: px.Image[px.u32],
+    response: px.Image[px.f32],
+    least: px.Scalar[px.f32],
+    distance: float,
+    limit: Capacity,
+) -> px.Table:
+    """The peaks above `least`, strongest first, less those too near a stronger one that is kept."""
+    room = ((response.height + 1) // 2) * ((response.width + 1) // 2)
+    keys, places = px.empty(room, px.f32), px.empty(room, px.s32, channels=2)
+    count = 0
+    for row in range(peaks.height - 1, -1, -1):
+        for column in range(peaks.width):
+            word = peaks[row, column]
+            while word:
+                at = column * WORD + lowest_bit(word)
+                word &= word - 1
+                if response[row, at] > least:
+                    keys[count], places[count, 0], places[count, 1] = -response[row, at], at, row
+                    count += 1
+    order = _ascending(keys, count)
+    corners = px.table(limit, x=px.s32, y=px.s32, strength=px.f32)
+    # The kept corners are chained in square cells, so that only nine cells are searched.
+    cell = max(int(px.ceil(distance)), 16)
+    newest = px.zeros((response.height // cell + 3, response.width // cell + 3), px.s32)
+    chain = px.empty(limit + 1, px.s32, channels=3)
+    for i in range(count):
+        if len(corners) == limit:
+            break
+        x, y = places[order[i], 0], places[order[i], 1]
+        left, top, crowded = x // cell, y // cell, px.cast(False, px.bool)
+        for near in range(9):
+            other = newest[top + near // 3, left + near % 3]
+            while other and not crowded:
+                gap = (
+                    px.cast(chain[other, 0] - x, px.f32) ** 2
+                    + px.cast(chain[other, 1] - y, px.f32) ** 2
+                )
+                crowded, other = gap < distance * distance, chain[other, 2]
+        if not crowded:
+            corners.append(x=x, y=y, strength=-keys[order[i]])
+            kept = len(corners)
+            chain[kept, 0], chain[kept, 1], chain[kept, 2] = x, y, newest[top + 1, left + 1]
+            newest[top + 1, left + 1] = kept
+    return corners
+
+
+def _away_from_border(image: Image, margin: int) -> Any:
+    x, y = px.coords(image)
+    columns = px.mask((x >= margin) & (x < image.width - margin))
+    return (columns != 0) & (y >= margin) & (y < image.height - margin)
+
+
+@px.kernel
+def harris_corners(
+    src: Gray[Light],
+    quality: Annotated[float, px.Range(0, 1)] = 0.01,
+    min_distance: Annotated[float, px.Range(0, 500)] = 5,
+    limit: Annotated[int, px.Range(1, 1_000_000)] = 1000,
+    min_strength: Annotated[float, px.Range(0, 1)] = 0,
+    block: Block = 3,
+    k: Sensitivity = 0.04,
+    size: Aperture = 3,
+) -> px.Table:
+    """The strongest corners by `harris`, as `x`, `y` and `strength`, strongest first.
+
+    A corner must pass both `min_strength` and `quality` times the strongest response, and lie at
+    least `min_distance` from any stronger one. At most `limit` are given.
+    """
+    response = harris(src, block, k, size)
+    least = px.max(px.amax(response) * quality, min_strength)
+    peaks = is_peak(response, 1) & (response > least) & _away_from_border(src, 1)
+    return _strongest(packed(peaks), response, least, min_distance, limit)
+
+
+_QUARTER = ((0, -3), (1, -3), (2, -2), (3, -1))
+_RING = [*_QUARTER, *((-y, x) for x, y in _QUARTER)]
+_RING += [(-x, -y) for x, y in _RING]
+
+
+def _over_arcs(
+    ring: list[Image], within: Callable[..., Image], best: Callable[..., Image]
+) -> Image:
+    """The `best` of the 16 arcs of nine pixels. Two arcs share each stretch of eight."""
+    parts = [within(ring[i], ring[i + 1]) for i in range(0, 16, 2)]
+    for step in (1, 2):
+        parts = [within(parts[i], parts[(i + step) % 8]) for i in range(8)]
+    return best([within(parts[i], best(ring[2 * i - 1], ring[(2 * i + 8) % 16])) for i in range(8)])
+
+
+@px.kernel
+def fast_corners(
+    src: Gray[Light],
+    contrast: Annotated[float, px.Range(0, 65535)] = 20,
+    suppress: Annotated[bool, px.Structural] = True,
+    capacity: Capacity = CAPACITY,
+) -> px.Table:
+    """FAST corners, as `x`, `y` and `strength`, in reading order.
+
+    At a corner, nine pixels in a row of the ring of 16 around it are all brighter, or all darker,
+    by more than `contrast`. With `suppress`, it must also be stronger than its neighbours.
+    """
+    ring = [src.at(x, y) for x, y in _RING]
+    brighter = px.max(_over_arcs(ring, px.min, px.max), src) - src
+    darker = src - px.min(_over_arcs(ring, px.max, px.min), src)
+    margin = px.max(brighter.astype(src.dtype), darker.astype(src.dtype))
+    level = contrast if src.dtype.is_float else px.floor(contrast).astype(src.dtype)
+    margin = px.select((margin > level) & _away_from_border(src, 3), margin, 0)
+    around = [margin.at(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+    corners = margin > (px.max(around) if suppress else 0)
+    return _listed(packed(corners), "strength", capacity, margin)
+
+
+_CLOCKWISE = ((-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0))
+
+
+@px.kernel
+def lbp(
+    src: px.Image[Pixel],
+    method: Literal["plain", "modified", "uniform"] = "plain",
+    radius: Annotated[int, px.Structural, px.Range(1, 16)] = 1,
+) -> px.Image[px.u8]:
+    """Local binary patterns: a bit for each of eight neighbours that is at least the centre.
+
+    The neighbours lie on a square of `radius`, and bits count clockwise from its top left.
+    `modified` compares with their mean instead. `uniform` gives the number of set bits, or 9 where
+    the bits change more than twice around the square.
+    """
+    ring = [src.at(x * radius, y * radius) for x, y in _CLOCKWISE]
+    mean = total(ring)
+    bits = [px.select(p * 8 >= mean if method == "modified" else p >= src, 1, 0) for p in ring]
+    if method != "uniform":
+        return total([bit << i for i, bit in enumerate(bits)])
+    return px.select(total([bits[i] ^ bits[i - 1] for i in range(8)]) <= 2, total(bits), 9)

@@ -1,0 +1,162 @@
+"""Drawing a table's boxes, points, lines and circles on an image.
+
+A loop marks the shapes in a mask, and the colour goes on in the fused pass that follows.
+"""
+
+import math
+from typing import Annotated, Any
+
+import pixloom as px
+from pixloom.kernels._rows import require_columns
+from pixloom.kernels._types import Light
+from pixloom.kernels._windows import total
+
+Canvas = Annotated[px.Image[Light], px.Channels(1, 3, 4)]
+Ink = tuple[Annotated[int, px.Range(0, 255)], ...]
+Thickness = Annotated[int, px.Range(0, 100)]
+
+_FAR = 1 << 24
+
+
+def _inked(src: px.Value[Any], marks: px.Value[Any], colour: Any) -> px.Value[Any]:
+    if len(colour) not in (1, 3):
+        raise px.PortError("colour", f"needs 1 or 3 values, and has {len(colour)}")
+    ink = [
+        value / 255 if src.dtype.is_float else value * (src.dtype.peak // 255) for value in colour
+    ]
+    if src.channels == 4:
+        ink = [*ink * (3 // len(ink)), src.dtype.peak]
+    return px.select(marks != 0, px.stack(ink), src).astype(src.dtype)
+
+
+def _whole(position: Any) -> Any:
+    return px.clamp(px.cast(position, px.s32), -_FAR, _FAR)
+
+
+def _finite(*cells: Any) -> Any:
+    return abs(total([px.cast(cell, px.f64) for cell in cells])) < math.inf
+
+
+@px.loop
+def _fill(marks: Any, left: Any, top: Any, right: Any, bottom: Any) -> None:
+    for y in range(max(top, 0), min(bottom, marks.height)):
+        for x in range(max(left, 0), min(right, marks.width)):
+            marks[y, x] = 255
+
+
+@px.loop
+def _ring(marks: Any, x: Any, y: Any, outer: Any, inner: Any) -> None:
+    """The pixels within `outer` of a point, and further than `inner`."""
+    for row in range(max(y - _whole(outer) - 1, 0), min(y + _whole(outer) + 2, marks.height)):
+        rise = px.cast(row - y, px.f64)
+        if abs(rise) <= outer:
+            far = _whole(px.floor(px.sqrt(outer * outer - rise * rise)))
+            near = (
+                _whole(px.floor(px.sqrt(inner * inner - rise * rise))) if abs(rise) <= inner else -1
+            )
+            _fill(marks, x - far, row, x - near, row + 1)
+            _fill(marks, x + near + 1, row, x + far + 1, row + 1)
+
+
+@px.loop
+def _box_marks(boxes: px.Table, height: int, width: int, thickness: Thickness) -> px.Mask:
+    marks = px.zeros((height, width), px.u8)
+    for i in range(len(boxes)):
+        box = boxes[i]
+        if _finite(box.left, box.top, box.width, box.height):
+            left, top = _whole(box.left), _whole(box.top)
+            right, bottom = _whole(box.left + box.width), _whole(box.top + box.height)
+            depth = thickness if thickness else 2 * _FAR
+            _fill(marks, left, top, right, min(top + depth, bottom))
+            if thickness:
+                _fill(marks, left, max(bottom - depth, top), right, bottom)
+                _fill(marks, left, top, min(left + depth, right), bottom)
+                _fill(marks, max(right - depth, left), top, right, bottom)
+    return marks
+
+
+@px.loop
+def _point_marks(points: px.Table, height: int, width: int, radius: Thickness) -> px.Mask:
+    marks = px.zeros((height, width), px.u8)
+    for i in range(len(points)):
+        if _finite(points[i].x, points[i].y):
+            _ring(marks, _whole(points[i].x), _whole(points[i].y), px.cast(radius, px.f64), -1.0)
+    return marks
+
+
+@px.loop
+def _circle_marks(circles: px.Table, height: int, width: int, thickness: Thickness) -> px.Mask:
+    marks = px.zeros((height, width), px.u8)
+    for i in range(len(circles)):
+        circle = circles[i]
+        if _finite(circle.x, circle.y, circle.radius):
+            outer = px.cast(circle.radius, px.f64) + thickness / 2
+            inner = outer - thickness if thickness else -1
+            _ring(marks, _whole(circle.x), _whole(circle.y), outer, inner)
+    return marks
+
+
+@px.loop
+def _line_marks(lines: px.Table, height: int, width: int, thickness: Thickness) -> px.Mask:
+    """A round pen steps along the longer axis, over only the part that can touch the image."""
+    marks = px.zeros((height, width), px.u8)
+    pen = px.cast(thickness, px.f64) / 2
+    for i in range(len(lines)):
+        ends = lines[i].x1, lines[i].y1, lines[i].x2, lines[i].y2
+        if _finite(*ends):
+            x1, y1, x2, y2 = [_whole(end) for end in ends]
+            steep = abs(y2 - y1) > abs(x2 - x1)
+            u1, u2 = y1 if steep else x1, y2 if steep else x2
+            v1, v2 = x1 if steep else y1, x2 if steep else y2
+            slope = px.cast(v2 - v1, px.f64) / (u2 - u1) if u1 != u2 else 0
+            stop = (height if steep else width) + thickness
+            for u in range(max(min(u1, u2), -thickness), min(max(u1, u2) + 1, stop)):
+                v = _whole(v1 + slope * (u - u1))
+                _ring(marks, v if steep else u, u if steep else v, pen, -1.0)
+    return marks
+
+
+@px.kernel
+def draw_boxes(
+    src: Canvas[Light], boxes: px.Table, colour: Ink = (0, 255, 0), thickness: Thickness = 2
+) -> px.Image[Any]:
+    """Outline each box of `left`, `top`, `width` and `height`. A `thickness` of 0 fills it.
+
+    In all drawing, `colour` is red, green and blue from 0 to 255, whatever the image's type, and
+    makes a gray image RGB. One value draws in gray.
+    """
+    require_columns(boxes, "boxes", "left", "top", "width", "height")
+    return _inked(src, _box_marks(boxes, src.height, src.width, thickness), colour)
+
+
+@px.kernel
+def draw_points(
+    src: Canvas[Light], points: px.Table, colour: Ink = (255, 0, 0), radius: Thickness = 2
+) -> px.Image[Any]:
+    """Draw a dot at each `x`, `y`. The `colour` is as in `draw_boxes`."""
+    require_columns(points, "points", "x", "y")
+    return _inked(src, _point_marks(points, src.height, src.width, radius), colour)
+
+
+@px.kernel
+def draw_lines(
+    src: Canvas[Light],
+    lines: px.Table,
+    colour: Ink = (255, 255, 0),
+    thickness: Annotated[int, px.Range(1, 100)] = 2,
+) -> px.Image[Any]:
+    """Draw each line from `x1`, `y1` to `x2`, `y2`. The `colour` is as in `draw_boxes`."""
+    require_columns(lines, "lines", "x1", "y1", "x2", "y2")
+    return _inked(src, _line_marks(lines, src.height, src.width, thickness), colour)
+
+
+@px.kernel
+def draw_circles(
+    src: Canvas[Light], circles: px.Table, colour: Ink = (0, 255, 255), thickness: Thickness = 2
+) -> px.Image[Any]:
+    """Draw each circle of `x`, `y` and `radius`. A `thickness` of 0 fills it.
+
+    The `colour` is as in `draw_boxes`.
+    """
+    require_columns(circles, "circles", "x", "y", "radius")
+    return _inked(src, _circle_marks(circles, src.height, src.width, thickness), colour)

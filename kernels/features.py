@@ -1,0 +1,108 @@
+"""Optical flow and histograms of oriented gradients, on the host."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+import pixloom as px
+from pixloom.kernels._rows import require_columns, require_same_size
+from pixloom.kernels._types import Light
+
+Frame = Annotated[px.Image[px.u8], px.Channels(1)]
+
+
+def _flow_table(before: Any, after: Any, points: Any) -> Any:
+    require_same_size(before, after)
+    require_columns(points, "points", "x", "y")
+    measures = dict.fromkeys(("x1", "y1", "x2", "y2", "dx", "dy", "error"), px.f32)
+    return px.table(points.shape[0] - 1, point=px.s32, **measures)
+
+
+@px.host(gives=_flow_table)
+def optical_flow(
+    before: Frame,
+    after: Frame,
+    points: px.Table,
+    window: Annotated[int, px.Range(3, 101)] = 21,
+    levels: Annotated[int, px.Range(0, 8)] = 3,
+    iterations: Annotated[int, px.Range(1, 100)] = 30,
+) -> px.Table:
+    """Follow each `x`, `y` from one frame to the next, by pyramidal Lucas-Kanade.
+
+    A `point` that is found moved from `x1`, `y1` to `x2`, `y2`, by `dx`, `dy`, and `error` is the
+    mean difference of its windows. Lost points are left out. `delay` gives the frame before, and
+    `harris_corners` good points.
+    """
+    import cv2
+
+    if not len(points):
+        return None
+    start = np.column_stack([points["x"], points["y"]]).astype(np.float32)
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, iterations, 0.01)
+    end, found, error = cv2.calcOpticalFlowPyrLK(
+        np.asarray(before), np.asarray(after), start, start.copy(),
+        winSize=(window, window), maxLevel=levels, criteria=stop,
+    )  # fmt: skip
+    rows = np.column_stack([np.arange(len(start)), start, end, end - start, error])
+    return rows[found.ravel() != 0]
+
+
+def _cell_image(src: Any, cell: Any, bins: int) -> Any:
+    fits = (src.width >= cell) & (src.height >= cell)
+    px.require(fits, "the image, {}×{}, is smaller than a cell", src.width, src.height)
+    return px.empty((src.height // cell, src.width // cell), px.f32, channels=bins)
+
+
+@px.host(gives=_cell_image)
+def hog_cells(
+    src: Annotated[px.Image[Light], px.Channels(1)],
+    cell: Annotated[int, px.Range(1, 256)] = 8,
+    bins: Annotated[int, px.Structural, px.Range(2, 32)] = 9,
+) -> px.Image[px.f32]:
+    """A pixel for each square `cell`, with a channel for each of `bins` directions in a half turn.
+
+    Each holds the cell's gradient strength in that direction, divided by the cell's area.
+    """
+    import cv2
+
+    image = np.asarray(src, np.float32)
+    rows, columns = image.shape[0] // cell, image.shape[1] // cell
+    dx, dy = (
+        cv2.Sobel(image, cv2.CV_32F, x, 1 - x, ksize=1)[: rows * cell, : columns * cell]
+        for x in (1, 0)
+    )
+    turn = np.arctan2(dy, dx, dtype=np.float64) / np.pi
+    direction = np.nan_to_num(np.floor(turn * bins)).astype(np.intp) % bins
+    owner = (np.arange(rows * cell) // cell * columns)[:, None] + np.arange(columns * cell) // cell
+    sums = np.bincount(
+        (owner * bins + direction).ravel(), np.hypot(dx, dy).ravel(), rows * columns * bins
+    )
+    return (sums / cell**2).astype(np.float32).reshape(rows, columns, bins)
+
+
+def _block_image(src: Any, block: int) -> Any:
+    fits = (src.width >= block) & (src.height >= block)
+    px.require(fits, "the cells, {}×{}, are fewer than a block's", src.width, src.height)
+    size = (src.height - block + 1, src.width - block + 1)
+    return px.empty(size, px.f32, channels=block * block * src.channels)
+
+
+@px.host(gives=_block_image)
+def hog_features(
+    src: px.Image[px.f32],
+    block: Annotated[int, px.Structural, px.Range(1, 4)] = 2,
+    clip: Annotated[float, px.Range(0.01, 1)] = 0.2,
+) -> px.Image[px.f32]:
+    """The HOG descriptor from `hog_cells`: a pixel for each square `block` of cells, a cell apart.
+
+    Its channels are the cells' bins in reading order, scaled to length 1, held under `clip` and
+    scaled again.
+    """
+
+    def unit(vectors: Any) -> Any:
+        return vectors / np.sqrt(np.square(vectors).sum(2, keepdims=True) + 1e-10)
+
+    blocks = np.moveaxis(sliding_window_view(np.atleast_3d(src), (block, block), (0, 1)), 2, -1)
+    features = unit(np.minimum(unit(blocks.reshape(*blocks.shape[:2], -1)), clip))
+    return features if features.shape[2] > 1 else features[:, :, 0]

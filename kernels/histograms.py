@@ -1,0 +1,173 @@
+"""Histograms, and the contrast that they can spread."""
+
+from typing import Annotated, Any
+
+import pixloom as px
+from pixloom.kernels._types import Light, Pixel
+
+Tiles = Annotated[int, px.Range(1, 64)]
+Bins = Annotated[int, px.Structural]
+
+_FLOAT_LEVELS = 4096
+
+
+@px.loop
+def _merged(counts: px.Tensor[px.s64], bin_of: px.Tensor[px.s32], bins: int) -> px.Tensor[px.s64]:
+    merged = px.zeros(bins, px.s64, channels=counts.channels)
+    for value in range(counts.width):
+        if 0 <= bin_of[value] < bins:
+            for c in range(counts.channels):
+                merged[bin_of[value], c] += counts[value, c]
+    return merged
+
+
+@px.kernel
+def histogram(
+    src: px.Image[Pixel],
+    mask: Annotated[px.Mask, px.Channels(1)] | None = None,
+    bins: Annotated[int, px.Structural, px.Range(1, 65536)] = 256,
+    low: Annotated[float, px.f64] = 0,
+    high: Annotated[float, px.f64] = 0,
+) -> px.Tensor[px.s64]:
+    """How many pixels fall in each of `bins` equal bins from `low` to under `high`, per channel.
+
+    With `low` and `high` both 0, the bins cover every value of an integer type, or 0 to 1 with 1
+    included. With `mask` wired, only its pixels count.
+    """
+    whole, dtype = (low == 0) & (high == 0), src.dtype
+    px.require(whole | (low < high), "low, {}, must be under high, {}", low, high)
+    first = px.select(whole, px.cast(dtype.lo, px.f64), low)
+    last = px.select(whole, px.cast(dtype.peak + dtype.is_integer, px.f64), high)
+
+    def bin_of(value: px.Value[Any]) -> px.Value[Any]:
+        value = value.astype(px.f64)
+        index = px.min(px.floor((value - first) * bins / (last - first)), bins - 1)
+        inside = (value >= first) & ((value < last) | (whole & (value == last)))
+        return px.select(inside, index, -1).astype(px.s32)
+
+    def counted(index: px.Value[Any], count: int) -> px.Value[Any]:
+        return px.histogram(index if mask is None else px.select(mask != 0, index, count), count)
+
+    if dtype.is_float:
+        return counted(bin_of(src), bins)
+    values = dtype.hi - dtype.lo + 1
+    return _merged(counted(src - dtype.lo, values), bin_of(px.arange(values) + dtype.lo), bins)
+
+
+def _bins(dtype: px.DType) -> int:
+    return _FLOAT_LEVELS if dtype.is_float else dtype.peak + 1
+
+
+def _levels(src: px.Value[Any]) -> px.Value[Any]:
+    """Integers as they are, and floats from 0 to 1 in steps. Their curves give u16."""
+    if not src.dtype.is_float:
+        return src
+    return px.min((src * (_FLOAT_LEVELS - 1)).astype(px.u16), _FLOAT_LEVELS - 1)
+
+
+def _from_levels(levels: px.Value[Any], dtype: px.DType) -> px.Value[Any]:
+    return levels / px.u16.peak if dtype.is_float else levels
+
+
+@px.loop
+def _spread_evenly(counts: px.Tensor[px.s64], dtype: px.DType) -> px.Tensor[Any]:
+    curve = px.zeros_like(counts, dtype)
+    for c in range(counts.channels):
+        darkest = 0
+        while not counts[darkest, c]:
+            darkest += 1
+        brighter = 0
+        for level in range(darkest + 1, counts.width):
+            brighter += counts[level, c]
+        curve[darkest, c] = 0 if brighter else darkest * dtype.peak // (counts.width - 1)
+        below = 0
+        for level in range(darkest + 1, counts.width):
+            below += counts[level, c]
+            curve[level, c] = below * (dtype.peak / brighter)
+    return curve
+
+
+@px.kernel
+def equalize_hist(src: px.Image[Light]) -> px.Image[Light]:
+    """Spread each channel's values so that all from black to white are about equally common.
+
+    Floats from 0 to 1 are counted in 4096 steps.
+    """
+    levels = _levels(src)
+    curve = _spread_evenly(px.histogram(levels, _bins(src.dtype)), levels.dtype)
+    return _from_levels(curve[levels], src.dtype)
+
+
+def _mirrored(position: Any, size: Any) -> Any:
+    position %= px.max(2 * size - 2, 1)
+    return px.min(position, 2 * size - 2 - position)
+
+
+@px.loop
+def _tile_curves(
+    src: px.Image[Any],
+    bins: Bins,
+    limit: float,
+    columns: Tiles,
+    rows: Tiles,
+    width: int,
+    height: int,
+) -> px.Image[Any]:
+    """A row for each tile of this size. The last tiles reach past the image, which is mirrored."""
+    curves = px.empty((columns * rows, bins), src.dtype)
+    for tile in px.rows(curves.height):
+        counts = px.zeros(bins, px.u32)
+        left, top = tile % columns * width, tile // columns * height
+        for row in range(top, top + height):
+            y = _mirrored(row, src.height)
+            for x in range(left, min(left + width, src.width)):
+                counts[src[y, x]] = (counts[src[y, x]] + 1) & px.u32.peak
+            for x in range(max(left, src.width), left + width):
+                counts[src[y, _mirrored(x, src.width)]] += 1
+        area = width * height
+        ceiling = max(int(px.cast(limit, px.f64) * area / bins), 1) if limit > 0 else area
+        excess = 0
+        for level in range(bins):
+            excess += max(counts[level] - min(ceiling, px.u32.peak), 0)
+            counts[level] = min(counts[level], ceiling)
+        for extra in range(excess % bins):
+            counts[extra * (bins // (excess % bins))] += 1
+        below = 0
+        for level in range(bins):
+            below += counts[level] + excess // bins
+            curves[tile, level] = below * (src.dtype.peak / area)
+    return curves
+
+
+@px.kernel
+def clahe(
+    src: px.Image[Light],
+    limit: Annotated[float, px.Range(0, 256)] = 2,
+    columns: Tiles = 8,
+    rows: Tiles = 8,
+) -> px.Image[Light]:
+    """Equalise contrast locally, in a grid of tiles whose curves blend, each channel by itself.
+
+    `limit` is the most that contrast may grow, which holds noise down; 0 means no limit.
+    """
+    uneven = px.select((src.width % columns != 0) | (src.height % rows != 0), 1, 0)
+    width, height = src.width // columns + uneven, src.height // rows + uneven
+
+    def between(position: Any, size: Any, count: Any) -> tuple[Any, Any, Any]:
+        place = position * (1 / size) - 0.5
+        before = px.floor(place).astype(px.s16)
+        return px.clamp(before, 0, count - 1), px.clamp(before + 1, 0, count - 1), place - before
+
+    x, y = px.coords(src)
+    left, right, across = between(x, width, columns)
+    upper, lower, down = between(y, height, rows)
+    channels = []
+    for levels in _levels(src):
+        curves = _tile_curves(levels, _bins(src.dtype), limit, columns, rows, width, height)
+        above, below = (
+            curves.gather(levels, row * columns + left) * (1 - across)
+            + curves.gather(levels, row * columns + right) * across
+            for row in (upper, lower)
+        )
+        channels.append(above * (1 - down) + below * down)
+    return _from_levels(px.stack(channels), src.dtype)
