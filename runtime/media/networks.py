@@ -24,8 +24,6 @@ _FOREIGN = {
     (".tmfile",): "a Tengine model; convert the model that it was made from to ONNX or TFLite",
     (".pt", ".pth", ".safetensors"): "PyTorch weights; export the model with torch.onnx.export",
 }
-SUFFIXES = frozenset({".onnx", ".tflite"}.union(*_FOREIGN))
-"""What a network's file can be named, those that must be converted included."""
 
 Dim = int | str | None
 """A size, the name of one that each run chooses, or None for such a one with no name."""
@@ -42,8 +40,8 @@ class NetworkPort(NamedTuple):
         """Files don't state it, but an image's 1 to 4 channels show it."""
         if self.dims is None or len(self.dims) != 4:
             return None
-        first, last = (self.dims[axis] in (1, 2, 3, 4) for axis in (1, 3))
-        return None if first == last else "NCHW" if first else "NHWC"
+        first, last = (d if isinstance(d, int) and d <= 4 else 5 for d in self.dims[1::2])
+        return None if first == last else "NCHW" if first < last else "NHWC"
 
     def takes(self, shape: tuple[int, ...]) -> bool:
         return self.dims is None or (
@@ -91,6 +89,7 @@ class Onnx:
 
     def __init__(self, path: Path, threads: int = 0, extra: tuple[str, ...] = ()) -> None:
         self.path, self._threads, self._extra = path, threads, extra
+        self._engine: Any = None
         graph = read_onnx(path, weights=False).graph
         weights = {tensor.name for tensor in graph.initializer}
         self.inputs = [self._port(info) for info in graph.input if info.name not in weights]
@@ -101,8 +100,9 @@ class Onnx:
             raise MediaError(f"{self.path.name}: {info.name!r} is no tensor, so it can't be a port")
         return port
 
-    @functools.cached_property
-    def engine(self) -> Any:
+    def prepare(self) -> None:
+        if self._engine is not None:
+            return
         runtime, source = library("onnxruntime"), self.path
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self._threads, 4
@@ -114,14 +114,15 @@ class Onnx:
                 proto.graph.output.add().name = name
             source = proto.SerializeToString()
         try:
-            return runtime.InferenceSession(source, options, ["CPUExecutionProvider"])
+            self._engine = runtime.InferenceSession(source, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no base class
             raise MediaError(f"ONNX Runtime refuses {self.path.name}: {error}") from None
 
     def run(self, inputs: Mapping[str, NDArray]) -> dict[str, NDArray]:
-        engine, names = self.engine, [*(port.name for port in self.outputs), *self._extra]
+        self.prepare()
+        names = [*(port.name for port in self.outputs), *self._extra]
         try:
-            return dict(zip(names, engine.run(names, inputs), strict=True))
+            return dict(zip(names, self._engine.run(names, inputs), strict=True))
         except Exception as error:
             raise MediaError(f"{self.path.name} failed: {error}") from None
 
@@ -150,6 +151,9 @@ class Lite:
         )
         self._shapes: list[tuple[int, ...]] | None = None
 
+    def prepare(self) -> None:
+        """It was loaded for its ports, and allocates for the shapes of each run."""
+
     def run(self, inputs: Mapping[str, NDArray]) -> dict[str, NDArray]:
         given = {end["index"]: inputs[end["name"]] for end in self._ends[0]}
         with self._lock:
@@ -168,16 +172,20 @@ class Lite:
             return {end["name"]: self._engine.get_tensor(end["index"]) for end in self._ends[1]}
 
 
-def check_file(path: Path) -> None:
+def is_network(path: Path) -> bool:
+    """By its name, and also in a format that must be converted."""
+    named = path.suffix.lower() in {".onnx", ".tflite"}.union(*_FOREIGN)
+    return named or (path / "saved_model.pb").is_file()
+
+
+def _check_file(path: Path) -> None:
     """Raise MediaError unless this is a file in a format that runs."""
     for suffixes, advice in _FOREIGN.items():
         if path.suffix.lower() in suffixes:
             raise MediaError(f"{path.name} is {advice}")
-    if (path / "saved_model.pb").is_file():
-        check_file(path / "saved_model.pb")
-    if not path.is_file():
-        raise MediaError(f"there is no file {path}")
-    if path.suffix.lower() not in SUFFIXES:
+    if path.is_dir() and is_network(path):
+        _check_file(path / "saved_model.pb")
+    if not is_network(path):
         raise MediaError(f"{path.name} is no network; choose an .onnx or a .tflite file")
 
 
@@ -186,14 +194,13 @@ def open_network(path: Path) -> Onnx | Lite:
     try:
         status = path.stat()
     except (OSError, ValueError):
-        check_file(path)
-        raise
+        raise MediaError(f"there is no file {path}") from None
     return _opened(path, status.st_mtime_ns, status.st_size)
 
 
 @functools.lru_cache(maxsize=8)
 def _opened(path: Path, *_version: int) -> Onnx | Lite:
-    check_file(path)
+    _check_file(path)
     return Lite(path) if path.suffix.lower() == ".tflite" else Onnx(path)
 
 

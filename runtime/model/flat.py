@@ -7,6 +7,7 @@ variable's tensor has the name of its block.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pixloom.runtime.documents import schema
@@ -47,6 +48,7 @@ class FlatValue:
     """A variable or a constant. `value` is a number, a text or an array."""
 
     place: Place
+    document: Document
     parameter: Parameter
     value: Any
     constant: bool
@@ -87,6 +89,8 @@ class FlatModel:
     subgraphs: list[SubGraph] = field(default_factory=list)
     settable: dict[str, Parameter] = field(default_factory=dict)
     """Every variable and parameter, by the path that `--set` takes."""
+    written: dict[str, Path] = field(default_factory=dict)
+    """Each file that a parameter or a value names, by its path as a document writes it."""
     faults: list[Diagnostic] = field(default_factory=list)
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, PortError, unknown
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, unknown
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.tracing import located
@@ -109,7 +109,9 @@ class _Flattener:
     ) -> None:
         path, blame = scope.name(name), (scope.place(name), None)
         try:
-            parameter, value = values.declared(name, entry, scope.document)
+            parameter, value = values.declared(
+                name, entry, self._located(scope.document, entry.path)
+            )
             self.model.settable[path] = parameter = replace(parameter, structural=constant)
             if name in use.wires and path not in self.settings:
                 return
@@ -120,7 +122,7 @@ class _Flattener:
             self.fault(blame[0], str(error), blame[1])
             return
         self.model.values[path] = FlatValue(
-            scope.place(name), parameter, value, constant, entry.layout
+            scope.place(name), scope.document, parameter, value, constant, entry.layout
         )
         self.tensors[scope.end(name)] = path
 
@@ -190,6 +192,10 @@ class _Flattener:
                 self.model.settable[f"{path}.{key}"] = parameter
                 if key not in node.wires or f"{path}.{key}" in self.settings:
                     params[key] = self._parameter(scope, name, node, parameter)
+                elif parameter.structural:
+                    params[key] = self._wired_structural(
+                        place, parameter, scope.end(node.wires[key])
+                    )
             signature = kernel.signature
             if len(self.model.faults) == before:
                 signature = kernel.signature_for(params)
@@ -228,7 +234,25 @@ class _Flattener:
         except ValueError as error:
             self.fault(scope.place(name), str(error), key)
             return None
-        return scope.document.locate(value) if parameter.kind == "path" and value else value
+        return self._located(scope.document, value) if parameter.kind == "path" else value
+
+    def _wired_structural(self, place: Place, parameter: Parameter, wire: str) -> Any:
+        """It may choose the node's ports, so only a value, laid out earlier, can feed it."""
+        source = self.model.values.get(self._resolve(wire) or "")
+        try:
+            if source is None or not (source.constant or source.parameter.dtype is string):
+                raise ValueError("a change of it compiles, so only a constant can be wired to it")
+            source.parameter = replace(source.parameter, structural=True)
+            value = parameter.parse(source.value)
+        except ValueError as error:
+            self.fault(place, str(error), parameter.name)
+            return None
+        return self._located(source.document, value) if parameter.kind == "path" else value
+
+    def _located(self, document: Document, written: Any) -> Any:
+        if not written:
+            return written
+        return self.model.written.setdefault(str(written), document.locate(written))
 
     def connect(self) -> FlatModel:
         """Resolve every wire to its tensor, now that all nodes are known, and order the nodes."""
@@ -239,7 +263,6 @@ class _Flattener:
             wired = self._resolved(node.inputs)
             node.sound &= len(wired) == len(node.inputs)
             node.inputs = wired
-            self._bind_structural(node)
         for subgraph in model.subgraphs:
             subgraph.inputs, subgraph.outputs = map(
                 self._resolved, (subgraph.inputs, subgraph.outputs)
@@ -281,22 +304,3 @@ class _Flattener:
 
     def _resolved(self, keys: Mapping[str, str]) -> dict[str, str]:
         return {name: tensor for name, key in keys.items() if (tensor := self._resolve(key))}
-
-    def _bind_structural(self, node: FlatNode) -> None:
-        """A structural parameter can be wired only from what is fixed before tracing."""
-        for name, parameter in node.signature.parameters.items():
-            if not parameter.structural or name not in node.inputs:
-                continue
-            source = self.model.values.get(node.inputs.pop(name))
-            try:
-                if source is None or not (source.constant or source.parameter.dtype is string):
-                    raise ValueError(
-                        "a change of it compiles, so only a constant can be wired to it"
-                    )
-                source.parameter = replace(source.parameter, structural=True)
-                value = parameter.parse(source.value)
-                is_path = parameter.kind == "path"
-                node.params[name] = source.place.document.parent / value if is_path else value
-            except (ValueError, KernelError) as error:
-                node.sound = False
-                self.fault(node.place, str(error), name)

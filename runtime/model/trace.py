@@ -66,6 +66,10 @@ def input_tensor(
         const(size) if size else make("symbol", (), Symbol(f"{name}/{label}", s32, 1, most))
         for label, size in zip(labels, shape or [None] * kind.rank, strict=True)
     )
+    return array_tensor(name, kind, dims)
+
+
+def array_tensor(name: str, kind: TensorType, dims: tuple[Expr, ...]) -> Tensor:
     expr = make("array", ar.grid_of(dims), Array(name, kind.dtype, kind.channels))
     return Tensor(expr if dims else make("gather", (expr, const(0), const(0))), kind, dims)
 
@@ -145,7 +149,7 @@ def _report(model: Model, place: Place, error: Exception) -> None:
         model.faults.append(Diagnostic(place, fault.message, file=fault.file, line=fault.line))
 
 
-def _arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
+def node_arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
     """What to trace a node's kernel on, or None if something doesn't fit or isn't known."""
     now = {port: tensor for port, tensor in node.inputs.items() if port not in node.later}
     arriving = {port: model.tensors[t] for port, t in now.items() if t in model.tensors}
@@ -170,7 +174,7 @@ def _arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
 
 
 def _trace_node(model: Model, node: FlatNode) -> None:
-    if (given := _arguments(model, node)) is None:
+    if (given := node_arguments(model, node)) is None:
         return
     ports = {value.dims: port for port, value in given.items() if isinstance(value, Value)}
     record = tracing.Trace(node.name, ports)
@@ -221,7 +225,7 @@ def node_footprints(node: FlatNode, given: Mapping[str, Any]) -> dict[str, Footp
 def footprints_of(model: Model, name: str) -> dict[str, Footprint]:
     """The footprints of a node that traced without a fault."""
     node = model.flat.nodes[name]
-    return node_footprints(node, _arguments(model, node) or {})
+    return node_footprints(node, node_arguments(model, node) or {})
 
 
 def _close_cycle(model: Model, node: FlatNode) -> None:

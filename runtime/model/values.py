@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pixloom.runtime.documents import schema
-from pixloom.runtime.documents.document import Document
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, string
 from pixloom.runtime.language.parameters import Parameter
 
@@ -19,12 +19,12 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def declared(name: str, entry: schema.Variable, document: Document) -> tuple[Parameter, Any]:
+def declared(name: str, entry: schema.Variable, file: Path | None) -> tuple[Parameter, Any]:
     """A variable as a parameter, and its value as written. Raises ValueError."""
     dtype, value = BY_NAME[entry.dtype], entry.value
-    if entry.path is not None:
+    if file:
         try:
-            value = np.load(document.locate(entry.path), allow_pickle=False)
+            value = np.load(file, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
             raise ValueError(f"{entry.path} can't be read as .npy: {error}") from None
         if not isinstance(value, np.ndarray) or value.dtype.newbyteorder("=") != dtype.numpy:

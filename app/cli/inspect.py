@@ -1,0 +1,110 @@
+"""`pixloom inspect`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pixloom.app.cli import options
+from pixloom.runtime.media import networks
+from pixloom.runtime.model.archive import open_file
+from pixloom.runtime.model.listing import (
+    ANY_SIZE,
+    ListedTensor,
+    Listing,
+    list_model,
+    sound_analysis,
+)
+from pixloom.runtime.model.network_listing import list_network
+
+_MOST_DATA = 1 << 16
+_MOST_SHOWN = 40
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A graph, a program, a model or a network.")],
+    as_json: options.AsJson = False,
+    all_data: Annotated[
+        bool, typer.Option("--all-data", help=f"With --json, also data past {_MOST_DATA} elements.")
+    ] = False,
+) -> None:
+    """Print the flat model: its nodes, its tensors and its subgraphs."""
+    if networks.is_network(file):
+        listing = list_network(networks.open_network(file), {})
+    else:
+        analysis = sound_analysis(*open_file(file))
+        listing = list_model(analysis.model, analysis.shapes)
+    if not as_json:
+        _print_tables(listing)
+        return
+
+    def plain(array: Any) -> Any:
+        return array.tolist() if all_data or array.size <= _MOST_DATA else None
+
+    print(msgspec.json.format(msgspec.json.encode(listing, enc_hook=plain), indent=0).decode())
+
+
+def _print_tables(listing: Listing) -> None:
+    def names(indices: Iterable[int]) -> str:
+        return ", ".join(listing.all_tensors[index].name for index in indices)
+
+    def ends(ports: list[str], indices: list[int]) -> str:
+        return ", ".join(f"{port} ({index})" for port, index in zip(ports, indices, strict=True))
+
+    tables = {
+        ("node", "operation", "attributes", "inputs", "outputs"): [
+            (
+                node.name,
+                node.operation,
+                " ".join(f"{key}={_brief(value)}" for key, value in node.attributes.items()),
+                names(node.input_index),
+                names(node.output_index),
+            )
+            for node in listing.nodes
+        ],
+        ("tensor", "role", "type", "dims", "format", "data"): [
+            (t.name, t.role, t.type or "?", _dims(t), t.format or "", _brief(t.data))
+            for t in listing.all_tensors
+        ],
+        ("subgraph", "inputs", "outputs", "nodes"): [
+            (g.name, names(g.input_indices), names(g.output_indices), str(len(g.node_indices)))
+            for g in listing.sub_graph
+        ],
+    }
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10_000  # a pipe wants each row on one line
+    console.print(f"model    {listing.name}")
+    console.print(f"inputs   {ends(listing.input_names, listing.input_index)}")
+    console.print(f"outputs  {ends(listing.output_names, listing.output_index)}")
+    for headings, rows in tables.items():
+        table = Table(box=None, pad_edge=False)
+        for heading in ("#", *headings):
+            table.add_column(heading, overflow="fold")
+        for position, row in enumerate(rows):
+            table.add_row(str(position), *map(Text, row))
+        console.print("", table)
+
+
+def _dims(tensor: ListedTensor) -> str:
+    if tensor.columns:
+        return ", ".join(tensor.columns)
+    if tensor.dims is None:
+        return "?"
+    return "×".join("?" if size == ANY_SIZE else str(size) for size in tensor.dims) or "scalar"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        value = value.ravel()[:_MOST_SHOWN].tolist()
+    text = "" if value is None else json.dumps(value, ensure_ascii=False, default=repr)
+    return text if len(text) <= _MOST_SHOWN else text[: _MOST_SHOWN - 1] + "…"

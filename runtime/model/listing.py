@@ -1,0 +1,192 @@
+"""A model as lists of nodes and tensors that refer to each other by index, as in NNRt's Model."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
+from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY, DType
+from pixloom.runtime.ir.job import Tensor
+from pixloom.runtime.ir.scalars import Scalars
+from pixloom.runtime.model.flat import FlatModel
+from pixloom.runtime.model.flatten import flatten
+from pixloom.runtime.model.typed import Model
+from pixloom.runtime.model.validation import Analysis, analyse
+
+ANY_SIZE = -1
+Role = Literal["input", "output", "intermediate", "constant", "variable"]
+
+
+class ListedTensor(Struct, rename="camel"):
+    name: str
+    role: Role
+    type: str | None = None
+    """The element type, or `table`. It is None while it depends on an input of unknown type."""
+    dims: list[int] | None = None
+    format: str | None = None
+    """`NCHW` or `NHWC`; `HW` or `HWC` for an image."""
+    data: Any = None
+    """The value of a constant or a variable."""
+    columns: dict[str, str] | None = None
+    aliases: list[str] = []
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """As NumPy has it. Raises RunError while the type isn't known."""
+        if self.type is None:
+            raise RunError(f"the type of {self.name!r} isn't known until every input's is")
+        if self.columns:
+            return np.dtype([(name, _numpy(kind)) for name, kind in self.columns.items()])
+        return _numpy(self.type)
+
+
+class ListedNode(Struct, rename="camel"):
+    name: str
+    operation: str
+    attributes: dict[str, Any]
+    input_index: list[int]
+    output_index: list[int]
+    input_ports: list[str]
+    output_ports: list[str]
+
+
+class ListedGraph(Struct, rename="camel"):
+    name: str
+    input_indices: list[int]
+    output_indices: list[int]
+    node_indices: list[int]
+    """Its nodes, and those of the graphs inside it."""
+
+
+class Listing(Struct, rename="camel"):
+    name: str
+    input_index: list[int]
+    output_index: list[int]
+    input_names: list[str]
+    output_names: list[str]
+    nodes: list[ListedNode]
+    all_tensors: list[ListedTensor]
+    sub_graph: list[ListedGraph]
+    """The first is the main one."""
+
+
+def _numpy(name: str) -> np.dtype[Any]:
+    return np.dtype(str if name == "string" else BY_NAME[name].numpy if name in BY_NAME else name)
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
+    """Pixloom's name for an element type, or NumPy's for one that only networks have."""
+    return (
+        BY_NUMPY[dtype].name
+        if dtype in BY_NUMPY
+        else "string"
+        if dtype.kind in "OU"
+        else dtype.name
+    )
+
+
+def sound_analysis(document: Document, workspace: Workspace) -> Analysis:
+    """Raises DocumentError for any fault but that of an inlet's file, which a model leaves open."""
+    if document.kind == "app":
+        message = "an application is no one model; choose one of its programs"
+        raise DocumentError([Diagnostic(Place(document.path), message)])
+    analysis = analyse(document, workspace)
+    written = flatten(document, workspace).faults if analysis.faults else []
+    inlets = {Place(document.path, name) for name in document.sources}
+    if faults := [f for f in analysis.faults if f.place not in inlets or f in written]:
+        raise DocumentError(faults)
+    return analysis
+
+
+def list_model(model: Model, shapes: Mapping[str, tuple[int, ...]]) -> Listing:
+    """`shapes` are by tensor; those of the inputs count."""
+    flat = model.flat
+    tensors = {name: ListedTensor(name, "input") for name in flat.document.sources}
+    for name, value in flat.values.items():
+        role: Role = "constant" if value.constant else "variable"
+        dims = list(np.shape(value.value))
+        tensors[name] = ListedTensor(name, role, str(value.parameter.dtype), dims, data=value.value)
+    given = set(flat.outputs.values())
+    for node in flat.nodes.values():
+        for name in node.outputs.values():
+            tensors[name] = ListedTensor(name, "output" if name in given else "intermediate")
+    scalars = model.scalars({n: shapes[n] for n in flat.document.sources if n in shapes})
+    for name, tensor in model.tensors.items():
+        _describe(tensors[name], tensor, scalars)
+    for alias, name in flat.aliases.items():
+        tensors[name].aliases.append(alias)
+    index = {name: position for position, name in enumerate(tensors)}
+    nodes = []
+    for node in flat.nodes.values():
+        ports = [
+            p for p in (*node.signature.inputs, *node.signature.parameters) if p in node.inputs
+        ]
+        nodes.append(
+            ListedNode(
+                node.name,
+                node.operation,
+                {key: _plain(value, flat) for key, value in node.params.items()},
+                [index[node.inputs[port]] for port in ports],
+                [index[name] for name in node.outputs.values()],
+                ports,
+                list(node.outputs),
+            )
+        )
+    graphs = _graphs(flat, index)
+    return Listing(
+        flat.document.name,
+        graphs[0].input_indices,
+        graphs[0].output_indices,
+        list(flat.document.sources),
+        list(flat.outputs),
+        nodes,
+        list(tensors.values()),
+        graphs,
+    )
+
+
+def _describe(listed: ListedTensor, tensor: Tensor, scalars: Scalars) -> None:
+    kind = tensor.type
+    if kind.columns is not None:
+        listed.type, listed.dims = "table", [ANY_SIZE]
+        listed.columns = {c.name: "string" if c.labels else c.dtype.name for c in kind.columns}
+        return
+    sizes = [ANY_SIZE] * kind.rank
+    for axis, size in enumerate(tensor.dims):
+        with contextlib.suppress(KeyError):
+            sizes[axis] = scalars(size)
+    listed.type, listed.dims = kind.dtype.name, list(kind.shape(tuple(sizes)))
+    image = (
+        ("HWC" if kind.channels > 1 else "HW") if kind.is_image and listed.data is None else None
+    )
+    listed.format = kind.layout or image
+
+
+def _plain(value: Any, flat: FlatModel) -> Any:
+    if isinstance(value, PurePath):
+        return next((text for text, file in flat.written.items() if file == value), value.name)
+    return value.name if isinstance(value, DType) else value
+
+
+def _graphs(flat: FlatModel, index: Mapping[str, int]) -> list[ListedGraph]:
+    graphs = {
+        graph.name: ListedGraph(
+            graph.name or flat.document.name,
+            [index[name] for name in graph.inputs.values()],
+            [index[name] for name in graph.outputs.values()],
+            [],
+        )
+        for graph in flat.subgraphs
+    }
+    for position, node in enumerate(flat.nodes.values()):
+        for depth in range(len(node.place.path)):
+            graphs[".".join(node.place.path[:depth])].node_indices.append(position)
+    return list(graphs.values())

@@ -1,0 +1,96 @@
+"""A network's file in the lists that describe a flat model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pixloom.runtime.media.networks import Lite, NetworkPort, Onnx, library, onnx_port, read_onnx
+from pixloom.runtime.model.listing import (
+    ANY_SIZE,
+    ListedGraph,
+    ListedNode,
+    ListedTensor,
+    Listing,
+    Role,
+    type_name,
+)
+
+_LARGEST_SHAPE = 64
+"""Elements in a weight, past which shape inference has no use for its values."""
+
+
+def list_network(network: Onnx | Lite, shapes: Mapping[str, tuple[int, ...]]) -> Listing:
+    """`shapes` are those of the inputs whose size is known. A TFLite file shows as one node."""
+    inputs, outputs = ([port.name for port in ports] for ports in (network.inputs, network.outputs))
+    tensors = {
+        port.name: _tensor(port._replace(dims=shapes.get(port.name, port.dims)), "input")
+        for port in network.inputs
+    }
+    if isinstance(network, Onnx):
+        steps = _onnx_steps(network, shapes, tensors)
+    else:
+        steps = [(network.path.stem, "infer", {}, inputs, outputs)]
+    for port in network.outputs:
+        if port.name not in tensors or tensors[port.name].type is None:
+            tensors[port.name] = _tensor(port, "output")
+    index = {name: position for position, name in enumerate(tensors)}
+    nodes = [
+        ListedNode(name, operation, attributes, [index[t] for t in taken],
+                   [index[t] for t in given], taken, given)
+        for name, operation, attributes, taken, given in steps
+    ]  # fmt: skip
+    first, last = ([index[name] for name in names] for names in (inputs, outputs))
+    main = ListedGraph(network.path.stem, first, last, list(range(len(nodes))))
+    return Listing(main.name, first, last, inputs, outputs, nodes, [*tensors.values()], [main])
+
+
+def _tensor(port: NetworkPort, role: Role) -> ListedTensor:
+    dims = None if port.dims is None else [d if isinstance(d, int) else ANY_SIZE for d in port.dims]
+    layout = port.layout if role == "input" else None
+    return ListedTensor(port.name, role, type_name(port.dtype), dims, layout)
+
+
+def _onnx_steps(
+    network: Onnx, shapes: Mapping[str, tuple[int, ...]], tensors: dict[str, ListedTensor]
+) -> list[tuple[str, str, dict[str, Any], list[str], list[str]]]:
+    """Each node's name, operation, attributes, inputs and outputs. It adds their `tensors`."""
+    onnx, proto = library("onnx"), read_onnx(network.path)
+    for weight in proto.graph.initializer:
+        data = onnx.numpy_helper.to_array(weight)
+        tensors[weight.name] = ListedTensor(
+            weight.name, "constant", type_name(data.dtype), list(data.shape), data=data
+        )
+        if math.prod(weight.dims) > _LARGEST_SHAPE:
+            weight.ClearField("raw_data")
+    for info in proto.graph.input:
+        for dim, size in zip(
+            info.type.tensor_type.shape.dim, shapes.get(info.name, ()), strict=False
+        ):
+            dim.dim_value = size
+    graph = onnx.shape_inference.infer_shapes(proto, data_prop=True).graph
+    known = {info.name: onnx_port(info) for info in (*graph.value_info, *graph.output)}
+    outputs = {port.name for port in network.outputs}
+    steps = []
+    for position, node in enumerate(graph.node):
+        taken, given = ([name for name in names if name] for names in (node.input, node.output))
+        for name in (name for name in (*taken, *given) if name not in tensors):
+            role: Role = "output" if name in outputs else "intermediate"
+            port = known.get(name)
+            tensors[name] = _tensor(port, role) if port else ListedTensor(name, role)
+        attributes = {a.name: _plain(onnx.helper.get_attribute_value(a)) for a in node.attribute}
+        name = node.name or f"{node.op_type}_{position}"
+        steps.append((name, node.op_type, attributes, taken, given))
+    return steps
+
+
+def _plain(value: Any) -> Any:
+    """An attribute without protobuf's types. A nested graph goes by its name."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, library("onnx").TensorProto):
+        return library("onnx").numpy_helper.to_array(value)
+    return value if isinstance(value, int | float) else getattr(value, "name", None)
