@@ -1,12 +1,11 @@
-"""`px.load`: a saved graph or program, ready to run on NumPy arrays."""
+"""A graph or a program, ready to run on NumPy arrays."""
 
 from __future__ import annotations
 
-import os
-import threading
+import copy
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,19 +13,34 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError, PortError, RunError, unknown
-from pixloom.runtime.execution.pool import MOST_THREADS, available_cores
-from pixloom.runtime.execution.runner import Backend, Runner
+from pixloom.runtime.execution.buffers import as_it_was, witness
+from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
+from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
-from pixloom.runtime.language.parameters import leaves
 from pixloom.runtime.media import inlets
-from pixloom.runtime.model import values
-from pixloom.runtime.model.settings import flatten_with, full_path
-from pixloom.runtime.model.trace import check_input, declared_type, trace
+from pixloom.runtime.model.archive import open_file
+from pixloom.runtime.model.flat import FlatModel
+from pixloom.runtime.model.listing import Listing, list_model
+from pixloom.runtime.model.settings import flatten_with, full_path, present_value, retune
+from pixloom.runtime.model.trace import check_input, declared_type, input_tensor, trace
 from pixloom.runtime.model.typed import Model
+from pixloom.runtime.model.validation import inlet_of
+
+_Types = dict[str, TensorType]
 
 
-class Graph:
-    """Compiles when it first meets a set of input types. Any thread may call it."""
+class _Frame(NamedTuple):
+    """All that a run depended on."""
+
+    model: Model
+    arrays: Arrays
+    witnesses: list[bytes]
+    symbols: Mapping[str, Any]
+    state: Results
+
+
+class Graph(Runnable):
+    """Compiles when it first meets a set of input types."""
 
     def __init__(
         self,
@@ -40,176 +54,174 @@ class Graph:
     ) -> None:
         if backend not in ("native", "reference"):
             raise RunError(unknown("back end", backend, ("native", "reference")))
-        if threads is not None and not 1 <= threads <= MOST_THREADS:
-            raise RunError(f"threads must be from 1 to {MOST_THREADS}")
         if document.kind == "app":
             raise RunError(f"{document.path.name} is an application; load one of its programs")
+        super().__init__(list(document.sources), threads, taps)
         self.document, self.workspace = document, workspace or Workspace(document.path.parent)
-        self.backend, self.threads, self.taps = backend, threads or available_cores(), tuple(taps)
-        self._lock = threading.RLock()
-        self._build(dict(settings or {}))
+        self.backend = backend
+        self._state: Results = {}
+        self._last: _Frame | None = None
+        self._types = {name: kind for name in self._sources if (kind := self._stated_type(name))}
+        self._build(copy.deepcopy(dict(settings or {})))
+        for name in self.taps:
+            self.tensor(name)
 
-    def _build(self, settings: dict[str, Any]) -> None:
-        flat = flatten_with(self.document, self.workspace, settings)
-        stated = {name: self._stated_type(name) for name in self.document.sources}
-        model = trace(flat, {name: kind for name, kind in stated.items() if kind})
-        if model.faults:
-            raise DocumentError(model.faults)
-        self.flat, self.model, self._settings = flat, model, settings
-        self._symbols, self._arrays = model.symbols, model.arrays
-        self._runners: dict[Any, tuple[Model, Runner]] = {}
-        self._last: tuple[Mapping[str, NDArray], Mapping[str, Any], dict[str, NDArray]] | None = (
-            None
-        )
-
-    def _stated_type(self, name: str) -> TensorType | None:
-        entry = self.document.sources[name]
-        return (
-            declared_type(entry) if isinstance(entry, schema.Input) else inlets.stated_type(entry)
-        )
+    @property
+    def flat(self) -> FlatModel:
+        return self.model.flat
 
     @property
     def variables(self) -> MutableMapping[str, Any]:
-        """The variables by name. Assigning also takes the path of any parameter."""
         return _Variables(self)
 
-    def run(
-        self, inputs: Mapping[str, Any] | None = None, out: Mapping[str, NDArray] | None = None
-    ) -> dict[str, NDArray]:
-        """Run one frame. A program reads the files of the inlets that it isn't given."""
-        with self._lock:
-            arrays = self._inputs(inputs or {})
-            key = tuple([(array.dtype, array.ndim, array.shape[2:]) for array in arrays.values()])
-            if key not in self._runners:
-                self._runners[key] = self._prepare(arrays)
-            self.model, runner = self._runners[key]
-            if out and (strays := out.keys() - runner.job.outputs.keys()):
-                raise RunError(unknown("output", min(strays), runner.job.outputs))
-            if len(self._symbols) < len(self.model.symbols):
-                self._symbols = self.model.symbols | self._symbols
-            arrays |= self._arrays
-            self._last = (arrays, self._symbols, runner.state)
-            return runner.run(arrays, self._symbols, out)
-
-    def tensor(self, name: str) -> NDArray:
-        """Any tensor of the last run. One that was fused away is computed again."""
-        with self._lock:
-            if self._last is None:
-                raise RunError("a tensor has no value before the first run")
-            arrays, symbols, state = self._last
-            runner = self._runner(self.model, {name: self.model.resolve(name)})
-            runner.state = state
-            return runner.run(arrays, symbols)[name]
-
     def reset(self) -> None:
-        """Forget what `delay` and other kernels kept, so that the next frame is a first one."""
-        with self._lock:
-            for _, runner in self._runners.values():
-                runner.state = {}
+        with self._turns:
+            self._state = {}
 
     def set(self, name: str, value: Any) -> None:
         """Change a variable or a parameter. Only a structural one, or a list's length, compiles."""
-        with self._lock:
+        with self._turns:
             path = full_path(self.flat, name)
-            settings = self._settings | {path: value}
-            if not self._retune(path, value):
-                self._build(settings)
-            self._settings = settings
+            if not retune(self.model, path, value):
+                self._build(self._settings | {path: copy.deepcopy(value)})
+                return
+            self._settings[path], self._listed = present_value(self.flat, path), None
+            # The other types' models have the old value, and the new one may not fit them.
+            self._traced = {k: e for k, e in self._traced.items() if e is self.model}
+            self._runners = {k: e for k, e in self._runners.items() if k in self._traced}
 
     def get(self, name: str) -> Any:
-        path = full_path(self.flat, name)
-        node, _, key = path.rpartition(".")
-        if path in self._arrays:
-            return self._arrays[path].copy()
-        if path in self._settings:
-            return self.flat.settable[path].parse(self._settings[path])
-        return (
-            self.flat.values[path].value
-            if path in self.flat.values
-            else self.flat.nodes[node].params.get(key)
-        )
+        with self._turns:
+            return copy.copy(present_value(self.flat, full_path(self.flat, name)))
 
-    def close(self) -> None:
-        """Release the buffers. A later run prepares them again."""
-        with self._lock:
-            self._runners, self._last = {}, None
+    def _build(self, settings: dict[str, Any]) -> None:
+        """Take new settings, or raise and stay as it was."""
+        flat = flatten_with(self.document, self.workspace, settings)
+        self.model = _sound(trace(flat, self._types))
+        self._settings = {full_path(flat, name): value for name, value in settings.items()}
+        self._traced = {frozenset(self._types.items()): self.model}
+        self._listed = None
+        self._retap()
 
-    def __enter__(self) -> Self:
-        return self
+    def _retap(self) -> None:
+        self._runners: dict[Any, Runner] = {}
+        self._current: tuple[list[Any], Runner] | None = None
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def _retype(self, types: _Types) -> None:
+        if (key := frozenset(types.items())) not in self._traced:
+            self._traced[key] = _sound(trace(self.flat, types))
+        if self._traced[key] is not self.model:
+            self.model, self._types = self._traced[key], types
+            self._listed = self._current = None
 
-    def _retune(self, path: str, value: Any) -> bool:
-        """Change a value in place, if the compiled code can take it."""
-        if (parameter := self.model.tunables.get(path)) is None:
-            return False
-        try:
-            parsed = (
-                values.parse(parameter, value)
-                if path in self.flat.values
-                else parameter.parse(value)
-            )
-        except ValueError as error:
-            raise RunError(f"{path} {error}") from None
-        if isinstance(parsed, np.ndarray):
-            if parsed.shape != self._arrays[path].shape:
-                return False
-            self._arrays = self._arrays | {path: parsed}
-            return True
-        changed = dict(leaves(path, parsed))
-        if changed.keys() != {
-            s for s in self.model.symbols if s == path or s.startswith(path + "/")
-        }:
-            return False
-        self._symbols = self._symbols | changed
-        return True
+    def _runner(self) -> Runner:
+        if (key := frozenset(self._types.items())) not in self._runners:
+            outputs = self.flat.outputs
+            taps = {name: self.model.resolve(name) for name in self.taps if name not in outputs}
+            self._runners[key] = self._compiled(self.model, outputs | taps)
+        return self._runners[key]
 
-    def _inputs(self, given: Mapping[str, Any]) -> dict[str, NDArray]:
-        sources, arrays = self.document.sources, {}
-        for name in given:
-            if name not in sources:
-                raise RunError(unknown("input", name, sources))
-        for name, entry in sources.items():
-            if name in given:
-                array = np.asarray(given[name])
-            elif isinstance(entry, schema.Inlet) and entry.path:
-                array = inlets.read(self.document.locate(entry.path), entry)
-            else:
-                raise RunError(f"the input {name!r} is missing")
-            arrays[name] = (
-                array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
-            )
-        return arrays
-
-    def _prepare(self, arrays: Mapping[str, NDArray]) -> tuple[Model, Runner]:
-        types = {}
-        for name, array in arrays.items():
-            entry, stated = self.document.sources[name], self._stated_type(name)
-            if not isinstance(entry, schema.Input):
-                dtype: Any = stated and stated.dtype.name
-                entry = schema.Input(dtype=dtype, channels=stated.channels if stated else None)
-            kind = type_of(
-                array, stated.rank if stated else len(entry.shape) if entry.shape else None
-            )
-            try:
-                check_input(name, entry, kind)
-            except PortError as error:
-                raise RunError(f"the input {name!r} {error.message.partition(';')[0]}") from None
-            types[name] = declared_type(entry, kind) or kind
-        model = self.model
-        if self._settings or any(
-            n not in model.tensors or model.tensors[n].type != k for n, k in types.items()
-        ):
-            model = trace(flatten_with(self.document, self.workspace, self._settings), types)
-        if model.faults:
-            raise DocumentError(model.faults)
-        wanted = model.flat.outputs | {name: model.resolve(name) for name in self.taps}
-        return model, self._runner(model, wanted)
-
-    def _runner(self, model: Model, wanted: Mapping[str, str]) -> Runner:
-        inputs = {name: model.tensors[name] for name in (*self.document.sources, *model.arrays)}
+    def _compiled(self, model: Model, wanted: Mapping[str, str]) -> Runner:
+        inputs = {name: model.tensors[name] for name in (*self._sources, *model.arrays)}
         return Runner(model.job(wanted), inputs, self.backend, self.threads)
+
+    def _run(self, inputs: Results, out: Arrays) -> Results:
+        forms = [(array.dtype, array.shape) for array in inputs.values()]
+        if self._current is None or forms != self._current[0]:
+            self._retype(
+                {name: self._checked(name, a.dtype, a.shape) for name, a in inputs.items()}
+            )
+            self._shapes = {name: array.shape for name, array in inputs.items()}
+            self._current = (forms, self._runner())
+        model, runner, self._last = self.model, self._current[1], None
+        witnesses = [witness(array) for array in inputs.values()]
+        if model.arrays:
+            inputs |= model.arrays
+        runner.state = self._state
+        results = runner.run(inputs, model.symbols, out)
+        self._last = _Frame(model, inputs, witnesses, model.symbols, self._state)
+        self._state = runner.state
+        return results
+
+    def _recompute(self, name: str) -> NDArray:
+        assert self._last is not None
+        model, arrays, witnesses, symbols, state = self._last
+        seen = dict(zip(self._sources, witnesses, strict=True))
+        arrays = {**arrays, **{n: as_it_was(n, arrays[n], bytes_) for n, bytes_ in seen.items()}}
+        if name in seen:
+            return arrays[name]
+        runner = self._compiled(model, {name: model.resolve(name)})
+        runner.state = state
+        return runner.run(arrays, symbols)[name]
+
+    def _expect(self, name: str, dtype: np.dtype[Any] | None, shape: Shape) -> None:
+        if dtype is None and name not in self._types:
+            raise RunError(f"the input {name!r} states no dtype; give it one, or bind a buffer")
+        dtype = self._types[name].dtype.numpy if dtype is None else dtype
+        self._retype(self._types | {name: self._checked(name, dtype, shape)})
+        self._shapes, self._current = self._shapes | {name: shape}, None
+
+    def _prepare(self) -> None:
+        for name, entry in self.document.sources.items():
+            if name in self._bound_in:
+                self._expect(name, self._bound_in[name].dtype, self._bound_in[name].shape)
+            elif name not in self._shapes:
+                path = (inlet := inlet_of(entry)).path and self.document.locate(inlet.path)
+                if path and path.is_file():
+                    kind, shape = inlets.probe(path, inlet)
+                    self._expect(name, kind.dtype.numpy, shape)
+            if name not in self._types:
+                raise RunError(f"the type of {name!r} isn't known; bind a buffer to it first")
+        runner, listing = self._runner(), self.listing
+        shapes = {t.name: tuple(t.dims or ()) for t in listing.all_tensors}
+        if all(min(shapes[name], default=1) > 0 for name in runner.inputs):
+            runner.state = self._state
+            runner.prepare(shapes, self.model.symbols)
+
+    def _list(self) -> Listing:
+        return list_model(self.model, self._shapes)
+
+    def _release(self) -> None:
+        self._state, self._last = {}, None
+        self._retap()
+
+    def _unstated(self, name: str) -> NDArray:
+        """A program reads the files of the inlets that it isn't given."""
+        entry = self.document.sources[name]
+        if isinstance(entry, schema.Inlet) and entry.path:
+            return inlets.read(self.document.locate(entry.path), entry)
+        return super()._unstated(name)
+
+    def _stated_type(self, name: str) -> TensorType | None:
+        entry = self.document.sources[name]
+        is_input = isinstance(entry, schema.Input)
+        return declared_type(entry) if is_input else inlets.stated_type(entry)  # type: ignore[arg-type]
+
+    def _checked(self, name: str, dtype: np.dtype[Any], shape: Shape) -> TensorType:
+        """The type of an input, which must be one that the document takes."""
+        entry, stated = self.document.sources[name], self._stated_type(name)
+        if not isinstance(entry, schema.Input):
+            element: Any = stated and stated.dtype.name
+            entry = schema.Input(dtype=element, channels=stated.channels if stated else None)
+        if min(shape, default=1) < 1:
+            raise RunError(f"the input {name!r} has the shape {shape}, and can't be empty")
+        rank = stated.rank if stated else None if entry.shape is None else len(entry.shape)
+        try:
+            kind = type_of(np.broadcast_to(np.zeros((), dtype), shape), rank)
+            check_input(name, entry, kind)
+        except PortError as error:
+            raise RunError(f"the input {name!r} {error.message.partition(';')[0]}") from None
+        except ValueError as error:
+            raise RunError(f"the input {name!r}: {error}") from None
+        kind = declared_type(entry, kind) or kind
+        input_sizes(name, input_tensor(name, kind, entry.shape), shape)
+        return kind
+
+
+def _sound(model: Model) -> Model:
+    if model.faults:
+        raise DocumentError(model.faults)
+    return model
 
 
 class _Variables(MutableMapping[str, Any]):
@@ -234,26 +246,10 @@ class _Variables(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
-def load(
-    path: str | os.PathLike[str],
-    *,
-    backend: Backend = "native",
-    threads: int | None = None,
-    settings: Mapping[str, Any] | None = None,
-    taps: Sequence[str] = (),
-) -> Graph:
-    """Open a graph or a program. Raises DocumentError with every fault that it has.
 
-    `settings` override values as `--set` does. `taps` are tensors that each run also returns.
-    """
-    file = Path(path).absolute()
-    workspace = Workspace(file.parent)
-    return Graph(
-        workspace.open(file),
-        workspace,
-        backend=backend,
-        threads=threads,
-        settings=settings,
-        taps=taps,
-    )
+def load(path: Any, **options: Any) -> Graph:
+    """Open a graph, a program or a model file."""
+    return Graph(*open_file(Path(path)), **options)

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pixloom.runtime.errors import RunError
+from pixloom.runtime.errors import RunError, unknown
+from pixloom.runtime.execution.buffers import check_out, row_stride
 from pixloom.runtime.execution.memory import Recycler, address
 from pixloom.runtime.execution.native import Native
 from pixloom.runtime.execution.reference import Reference
@@ -21,16 +22,6 @@ from pixloom.runtime.limits import MAX_PIXELS
 
 Backend = Literal["native", "reference"]
 _FRESH, _BANDS = ar.FRESH.attr.name, ar.BANDS.attr.name
-
-
-def row_stride(array: NDArray, rank: int) -> int | None:
-    """The bytes from row to row, if C can use the array where it lies: each row must be dense."""
-    flags = array.flags
-    if not flags.aligned:
-        return None
-    if flags.c_contiguous:
-        return math.prod(array.shape[max(rank - 1, 0) :]) * array.itemsize
-    return array.strides[0] if rank == 2 and array[0].flags.c_contiguous else None
 
 
 class Runner:
@@ -51,11 +42,21 @@ class Runner:
             self.backend.places if isinstance(self.backend, Native) else {}
         )
         self._words: Any = getattr(self.backend, "words", None)
-        self._bound: tuple[Any, ...] = ()
+        self._special = [*self._strings, *(n for n, t in self._stored.items() if t.type.columns)]
+        self._symbols: Mapping[str, Any] | None = None
+        self._shapes: list[tuple[int, ...]] = []
+        self._layouts: list[Any] | None = None
+        self._placed: dict[tuple[str, str], NDArray] = {}
         self._recyclers: dict[str, Recycler] = {}
         self.state: dict[str, NDArray] = {}
         """What the last run kept for the next. It is replaced and never changed, so it can be
-        saved and put back. Empty means a first frame."""
+        saved and put back. One that is empty, or doesn't fit, makes a first frame."""
+
+    def prepare(self, shapes: Mapping[str, tuple[int, ...]], symbols: Mapping[str, Any]) -> None:
+        """Check the sizes of a run that is to come, and allocate for it."""
+        self._bind([shapes[name] for name in self.inputs], symbols)
+        for recycler in self._recyclers.values():
+            recycler.take()
 
     def run(
         self,
@@ -69,24 +70,24 @@ class Runner:
         Each native phase's time is appended to `seconds`, if that is given.
         """
         shapes = [inputs[name].shape for name in self.inputs]
-        fresh = bool(self.job.states) and not self.state
-        bound = self._bound
-        if not bound or bound[0] is not symbols or bound[1] != shapes or bound[2] != fresh:
-            self._bind(inputs, symbols, shapes, fresh)
-        arrays: dict[tuple[str, str], NDArray] = {}
-        for name, tensor in self.inputs.items():
-            array = inputs[name]
-            if (stride := row_stride(array, tensor.type.rank)) is None:
-                array = np.array(array, order="C")
-                stride = row_stride(array, tensor.type.rank)
-            self._place(arrays, ("input", name), array, address(array), stride)
-        results: dict[str, NDArray] = {}
+        if symbols is not self._symbols or shapes != self._shapes:
+            self._bind(shapes, symbols)
+        out = out or {}
+        given = [*inputs.items(), *out.items()]
+        layouts = [
+            (name, id(a), a.strides, a.shape, a.dtype, a.flags.writeable)
+            for name, a in given
+            if isinstance(a, np.ndarray)
+        ]
+        if layouts != self._layouts or len(layouts) < len(given):
+            self._layouts = None
+            if self._place_given(inputs, out):
+                self._layouts = layouts
+        arrays, results = dict(self._placed), {}
         for name in self._stored:
-            if out and name in out and (stride := self._check_out(name, out, inputs)):
-                array, at = out[name], address(out[name])
-            else:
-                (array, at), stride = self._recyclers[name].take(), self._strides[name]
-            self._place(arrays, ("output", name), array, at, stride)
+            if (array := arrays.get(("output", name))) is None:
+                array, at = self._recyclers[name].take()
+                self._place(arrays, ("output", name), array, at, self._strides[name])
             results[name] = array
         kept = self._place_state(arrays) if self.job.states else self.state
         if seconds is not None and isinstance(self.backend, Native):
@@ -94,7 +95,37 @@ class Runner:
         else:
             self.backend.run(arrays)
         self.state = kept
-        return self._finish(results, out) if out or self._special else results
+        for name, array in out.items():
+            if results[name] is not array:
+                array[...] = results[name]
+                results[name] = array
+        return self._finish(results) if self._special else results
+
+    def _place_given(self, inputs: Mapping[str, NDArray], out: Mapping[str, NDArray]) -> bool:
+        """Check the caller's arrays and pass them on. True if all of them lie where C reads them.
+
+        `_placed` then keeps them alive, so an equal `id` means the same array at the same address.
+        """
+        self._placed, in_place = {}, len(inputs) == len(self.inputs)
+        for name, tensor in self.inputs.items():
+            array = inputs[name]
+            if (stride := row_stride(array, tensor.type.rank)) is None:
+                array, in_place = np.array(array, order="C"), False
+                stride = row_stride(array, tensor.type.rank)
+            self._place(self._placed, ("input", name), array, address(array), stride)
+        for name, array in out.items():
+            if name not in self.job.outputs:
+                raise RunError(unknown("output", name, self.job.outputs))
+            if name in self._special:
+                raise RunError(
+                    f"out[{name!r}]: a table's or a text's length isn't known in advance"
+                )
+            check_out(name, self._recyclers[name].dtype, self._recyclers[name].shape, out, inputs)
+            if stride := row_stride(array, self._stored[name].type.rank):
+                self._place(self._placed, ("output", name), array, address(array), stride)
+            else:
+                in_place = False
+        return in_place
 
     def _place(
         self, arrays: dict[tuple[str, str], NDArray], key: tuple[str, str], array: NDArray,
@@ -105,68 +136,37 @@ class Runner:
             words[place], words[place + 1] = at, stride
 
     def _place_state(self, arrays: dict[tuple[str, str], NDArray]) -> dict[str, NDArray]:
+        recyclers = {s.attr.name: self._recyclers[s.attr.name] for s in self.job.states}
+        fresh = not all(
+            (old := self.state.get(name)) is not None
+            and (old.shape, old.dtype) == (recycler.shape, recycler.dtype)
+            for name, recycler in recyclers.items()
+        )
+        if fresh != self._values[_FRESH]:
+            self._bind_backend(self._values | {_FRESH: fresh})
         kept = {}
-        for state in self.job.states:
-            name, recycler = state.attr.name, self._recyclers[state.attr.name]
-            old = self.state[name] if self.state else np.zeros(recycler.shape, recycler.dtype)
+        for name, recycler in recyclers.items():
+            old = np.zeros(recycler.shape, recycler.dtype) if fresh else self.state[name]
             kept[name], at = recycler.take()
             self._place(arrays, ("state", name), old, address(old), self._strides[name])
             self._place(arrays, ("next", name), kept[name], at, self._strides[name])
         return kept
 
-    def _check_out(
-        self, name: str, out: Mapping[str, NDArray], inputs: Mapping[str, NDArray]
-    ) -> int | None:
-        array, wanted, kind = out[name], self._recyclers[name], self._stored[name].type
-        if kind.columns is not None:
-            raise RunError(f"out[{name!r}]: a table's length isn't known before the run")
-        if (
-            not isinstance(array, np.ndarray)
-            or array.dtype != wanted.dtype
-            or array.shape != wanted.shape
-        ):
-            found = (
-                f"{array.dtype} of shape {array.shape}"
-                if hasattr(array, "dtype")
-                else type(array).__name__
-            )
-            raise RunError(
-                f"out[{name!r}] must be {wanted.dtype} of shape {wanted.shape}, and is {found}"
-            )
-        if not array.flags.writeable:
-            raise RunError(f"out[{name!r}] is read-only")
-        for group in (inputs, out):
-            for other, held in group.items():
-                if (group is inputs or other != name) and np.shares_memory(array, held):
-                    raise RunError(f"out[{name!r}] overlaps {other!r}; give it memory of its own")
-        return row_stride(array, kind.rank)
-
-    def _finish(
-        self, results: dict[str, NDArray], out: Mapping[str, NDArray] | None
-    ) -> dict[str, NDArray]:
-        for name, array in (out or {}).items():
-            if results[name] is not array:
-                array[...] = results[name]
-                results[name] = array
+    def _finish(self, results: dict[str, NDArray]) -> dict[str, NDArray]:
         for name in self._special:
             tensor = self.job.outputs[name]
             if name in self._strings:
                 results[name] = np.array(self.scalars(tensor.expr))
             else:
                 results[name] = from_storage(results[name], tensor.type, results[name].shape)
-        return {name: results[name] for name in self.job.outputs} if self._strings else results
+        return {name: results[name] for name in self.job.outputs}
 
-    def _bind(
-        self,
-        inputs: Mapping[str, NDArray],
-        symbols: Mapping[str, Any],
-        shapes: list[Any],
-        fresh: bool,
-    ) -> None:
-        values = {**symbols, _BANDS: self.threads}
-        for name, tensor in self.inputs.items():
-            values |= _sizes(name, tensor, inputs[name].shape)
-        self._bound, scalars = (), Scalars(values)
+    def _bind(self, shapes: list[tuple[int, ...]], symbols: Mapping[str, Any]) -> None:
+        self._symbols = self._layouts = None
+        values = {**symbols, _BANDS: self.threads, _FRESH: not self.state}
+        for (name, tensor), shape in zip(self.inputs.items(), shapes, strict=True):
+            values |= input_sizes(name, tensor, shape)
+        scalars = Scalars(values)
         for check in self.job.checks:
             if message := scalars.failure(check):
                 raise RunError(f"{check.node}{f'.{check.port}' if check.port else ''}: {message}")
@@ -175,10 +175,8 @@ class Runner:
             for n, t in self._stored.items()
         }
         for state in self.job.states:
-            shape: tuple[int, ...] = storage_shape(scalars.all(state.size), state.channels)
+            shape = storage_shape(scalars.all(state.size), state.channels)
             stored[state.attr.name] = (shape, state.dtype, 2)
-            if self.state and self.state[state.attr.name].shape != shape:
-                self.state, fresh = {}, True
         self._strides = {}
         for name, (shape, dtype, rank) in stored.items():
             if math.prod(shape[:rank]) > MAX_PIXELS:
@@ -186,14 +184,16 @@ class Runner:
             if name not in self._recyclers or self._recyclers[name].shape != shape:
                 self._recyclers[name] = Recycler(shape, dtype.numpy)
             self._strides[name] = math.prod(shape[max(rank - 1, 0) :]) * dtype.size
-        self._special = [*self._strings, *(n for n, t in self._stored.items() if t.type.columns)]
-        values[_FRESH] = fresh
-        self.scalars = scalars
-        self.backend.bind(scalars)
-        self._bound = (symbols, shapes, fresh)
+        self._bind_backend(values, scalars)
+        self._symbols, self._shapes = symbols, shapes
+
+    def _bind_backend(self, values: dict[str, Any], scalars: Scalars | None = None) -> None:
+        self.scalars = scalars or Scalars(values)
+        self.backend.bind(self.scalars)
+        self._values = values
 
 
-def _sizes(name: str, tensor: Tensor, shape: tuple[int, ...]) -> dict[str, int]:
+def input_sizes(name: str, tensor: Tensor, shape: tuple[int, ...]) -> dict[str, int]:
     """The size symbols of an input. Raises RunError if the shape doesn't fit it."""
     kind = tensor.type
     dims = shape[: kind.rank]

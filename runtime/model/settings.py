@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import RunError, unknown
+from pixloom.runtime.language.parameters import leaves
+from pixloom.runtime.model import values
 from pixloom.runtime.model.flat import FlatModel
 from pixloom.runtime.model.flatten import flatten
+from pixloom.runtime.model.typed import Model
 
 
 class SettingError(RunError):
@@ -42,3 +47,43 @@ def flatten_with(
             return flat
         raise
     return flatten(document, workspace, paths)
+
+
+def present_value(flat: FlatModel, path: str) -> Any:
+    """The value of a variable or a parameter, also where a wire brings it from another one."""
+    if path in flat.values:
+        return flat.values[path].value
+    owner, _, key = path.rpartition(".")
+    if (node := flat.nodes.get(owner)) and key in node.params:
+        return node.params[key]
+    wires = (b.tensor for b in flat.boundaries if ".".join((*b.place.path, b.port)) == path)
+    source = node.inputs.get(key) if node else next(wires, None)
+    if source not in flat.values:
+        raise SettingError(f"{path!r} has no value of its own: it is computed or bypassed")
+    return flat.values[source].value
+
+
+def retune(model: Model, path: str, value: Any) -> bool:
+    """Change a value in a model and its flat model, if the compiled code can take it.
+
+    The model gets new `symbols` and `arrays`, since runs keep the old ones.
+    """
+    flat = model.flat
+    if (parameter := model.tunables.get(path)) is None:
+        return False
+    try:
+        parsed = values.parse(parameter, value) if path in flat.values else parameter.parse(value)
+    except ValueError as error:
+        raise RunError(f"{path} {error}") from None
+    if parsed is None or np.shape(parsed) != np.shape(present_value(flat, path)):
+        return False
+    if isinstance(parsed, np.ndarray):
+        model.arrays = model.arrays | {path: parsed}
+    else:
+        model.symbols = model.symbols | dict(leaves(path, parsed))
+    if path in flat.values:
+        flat.values[path].value = parsed
+    else:
+        owner, _, key = path.rpartition(".")
+        flat.nodes[owner].params[key] = parsed
+    return True

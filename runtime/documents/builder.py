@@ -1,0 +1,167 @@
+"""Builds a graph or a program in Python, with the edits that the editor makes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pixloom.runtime.documents import edits, storage
+from pixloom.runtime.documents.document import BlockId, Document
+from pixloom.runtime.documents.edits import EditError
+from pixloom.runtime.documents.workspace import PREFIX
+from pixloom.runtime.ir.dtypes import BY_NUMPY, DType
+
+_PLAIN_TYPES = {"b": "bool", "i": "s32", "f": "f32", "U": "string"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a wire can start. A node's port is `node["port"]`, and a node alone means `dst`."""
+
+    name: str
+    is_node: bool = False
+
+    def __getitem__(self, port: str) -> Source:
+        if not self.is_node or not isinstance(port, str):
+            raise EditError(f"{self.name!r} has no port {port!r}")
+        return Source(f"{self.name}.{port}")
+
+    def __str__(self) -> str:
+        return f"{self.name}.dst" if self.is_node else self.name
+
+
+class Builder:
+    """Starts an empty `NAME.graph.json` or `NAME.program.json`. `open` edits a saved one."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.document = Document.new(Path(path).absolute())
+        self._owns_file = False
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Builder:
+        builder = cls(path)
+        builder.document, builder._owns_file = storage.read(builder.document.path), True
+        return builder
+
+    def __getitem__(self, name: str) -> Source:
+        """A node, an input or a value that is there already."""
+        if name in self.document.section("nodes"):
+            return Source(name, is_node=True)
+        return self._source(Source(name))
+
+    def input(self, name: str, dtype: DType | str | None = None, **keys: Any) -> Source:
+        """`keys` are `channels`, `shape`, `layout` and `sample`."""
+        self._add("inputs", name, {"dtype": dtype, **keys})
+        return Source(name)
+
+    def inlet(
+        self, name: str, path: str | os.PathLike[str], read_as: str | None = None, **keys: Any
+    ) -> Source:
+        """`read_as` is the document's `as`. `path` is relative to the document."""
+        self._add("inlets", name, {"path": path, "as": read_as, **keys})
+        return Source(name)
+
+    def variable(
+        self, name: str, value: Any = None, dtype: DType | str | None = None, **keys: Any
+    ) -> Source:
+        """A number, a text or an array. `keys` are `range`, `layout`, and `path` of a `.npy`."""
+        return self._value("variables", name, value, dtype, keys)
+
+    def constant(
+        self, name: str, value: Any = None, dtype: DType | str | None = None, **keys: Any
+    ) -> Source:
+        """As `variable`, for a value that is compiled in."""
+        return self._value("constants", name, value, dtype, keys)
+
+    def node(self, kernel: str, name: str | None = None, /, **arguments: Any) -> Source:
+        """Add a kernel. An argument that is a `Source` is a wire, and any other is a value."""
+        return self._node({"kernel": kernel}, name, kernel.removeprefix(PREFIX), arguments)
+
+    def graph(self, graph: str, name: str | None = None, /, **arguments: Any) -> Source:
+        """Add another graph of the folder as a node. Values set its variables."""
+        return self._node({"graph": graph}, name, graph, arguments)
+
+    def output(self, name: str, source: Source) -> None:
+        self._add("outputs", name, {"from": str(self._source(source))})
+
+    def outlet(self, name: str, source: Source, type: str = "png") -> None:
+        self._add("outlets", name, {"from": str(self._source(source)), "type": type})
+
+    def set(self, node: Source, /, **arguments: Any) -> None:
+        """Change a node's wires and values, which can also close a cycle. None clears one."""
+        self._commit(self._with_arguments(self.document, node.name, arguments))
+
+    def remove(self, *names: str) -> None:
+        """Remove blocks, and their wires."""
+        blocks = [block for block in self.document.blocks if block.name in names]
+        if strays := {*names} - {block.name for block in blocks}:
+            raise EditError(f"there is no block {min(strays)!r}")
+        self._commit(edits.remove(self.document, blocks))
+
+    def save(self, *, overwrite: bool = False) -> Path:
+        """Write the document. A file that this builder didn't open or write needs `overwrite`."""
+        path = self.document.path
+        if path.exists() and not (overwrite or self._owns_file):
+            raise EditError(f"{path} exists; edit it with Builder.open, or pass overwrite=True")
+        storage.save(self.document)
+        self._owns_file = True
+        return path
+
+    def _value(self, section: str, name: str, value: Any, dtype: Any, keys: Any) -> Source:
+        if dtype is None and value is not None:
+            found = np.asarray(value).dtype
+            own = BY_NUMPY.get(found) if isinstance(value, np.ndarray | np.generic) else None
+            dtype = own or _PLAIN_TYPES.get(found.kind)
+        self._add(section, name, {"dtype": dtype, "value": value, **keys})
+        return Source(name)
+
+    def _node(self, entry: Any, name: str | None, stem: str, arguments: Any) -> Source:
+        name = edits.free_name(self.document, stem) if name is None else name
+        document = edits.add(self.document, BlockId("nodes", name), entry)
+        self._commit(self._with_arguments(document, name, arguments))
+        return Source(name, is_node=True)
+
+    def _with_arguments(self, document: Document, node: str, arguments: Any) -> Document:
+        block = BlockId("nodes", node)
+        for key, value in arguments.items():
+            if isinstance(value, Source):
+                document = edits.connect(document, str(self._source(value)), block, key)
+            else:
+                document = edits.disconnect(document, block, key)
+                document = edits.set_parameter(document, node, key, _json(value))
+        return document
+
+    def _source(self, source: Source) -> Source:
+        if not isinstance(source, Source) or self.document.origin(str(source)) is None:
+            raise EditError(f"{str(source)!r} is no node, input or value of {self.document.name}")
+        return source
+
+    def _add(self, section: str, name: str, entry: dict[str, Any]) -> None:
+        given = {key: _json(value) for key, value in entry.items() if value is not None}
+        self._commit(edits.add(self.document, BlockId(section, name), given))
+
+    def _commit(self, document: Document) -> None:
+        if new := [fault for fault in document.faults if fault not in self.document.faults]:
+            raise EditError(str(new[0]))
+        self.document = document
+
+
+def _json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, DType):
+        return value.name
+    if isinstance(value, os.PathLike):
+        return Path(value).as_posix()
+    if isinstance(value, int | float | str | None):
+        return value
+    if isinstance(value, Sequence):
+        return [_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _json(item) for key, item in value.items()}
+    raise EditError(f"a document can't hold a {type(value).__name__}")

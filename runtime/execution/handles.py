@@ -1,0 +1,116 @@
+"""The tensors and nodes of a loaded graph or network."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from pixloom.runtime.errors import RunError
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.model.listing import ANY_SIZE, ListedTensor, Role
+
+
+class _Owner(Protocol):
+    """An output may share its name with an input, so a tensor is a name and a side."""
+
+    def _describe(self, name: str, is_input: bool) -> ListedTensor: ...
+    def _value(self, name: str, is_input: bool) -> NDArray: ...
+    def _reshape(self, name: str, is_input: bool, shape: tuple[int, ...]) -> None: ...
+    def _attach(self, name: str, is_input: bool, array: NDArray | None) -> None: ...
+    def _has_run(self) -> bool: ...
+
+
+class GraphTensor:
+    """A tensor by name. It always shows the present shape and the last run's value."""
+
+    def __init__(self, owner: _Owner, name: str, is_input: bool) -> None:
+        self.name, self._owner, self._is_input = name, owner, is_input
+
+    @property
+    def _listed(self) -> ListedTensor:
+        return self._owner._describe(self.name, self._is_input)
+
+    @property
+    def role(self) -> Role:
+        return self._listed.role
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The element type. A table's has a field for each column."""
+        return self._listed.dtype
+
+    @property
+    def layout(self) -> str | None:
+        """`NCHW` or `NHWC`; `HW` or `HWC` for an image."""
+        return self._listed.format
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """As in NumPy, with -1 for a size that isn't known yet. An input's can be set."""
+        dims = self._listed.dims
+        if (dims is None or ANY_SIZE in dims) and self._owner._has_run():
+            return self.numpy().shape
+        if dims is None:
+            raise RunError(f"the shape of {self.name!r} isn't known until every input's type is")
+        return tuple(dims)
+
+    @shape.setter
+    def shape(self, shape: Sequence[int]) -> None:
+        self._owner._reshape(self.name, self._is_input, tuple(map(operator.index, shape)))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        if ANY_SIZE in (shape := self.shape):
+            raise RunError(f"the size of {self.name!r} isn't known yet; set the inputs' shapes")
+        return math.prod(shape) * self.dtype.itemsize
+
+    def numpy(self) -> NDArray:
+        """Its value in the last run. One that was fused away is computed again."""
+        return self._owner._value(self.name, self._is_input)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        return np.array(self.numpy(), dtype, copy=copy)
+
+    def bind(self, buffer: Any) -> None:
+        """Have every run read or write the caller's memory, or with None no longer.
+
+        A buffer of plain bytes, such as a `bytearray` or an `mmap`, takes the tensor's shape.
+        """
+        if buffer is not None and not isinstance(buffer, np.ndarray):
+            try:
+                view = memoryview(buffer)
+            except TypeError:
+                raise RunError(f"a {type(buffer).__name__} is no buffer to bind") from None
+            buffer = np.asarray(view)
+            if view.ndim == 1 and view.format in "Bbc":
+                if view.nbytes != self.nbytes or not view.c_contiguous:
+                    message = (
+                        f"needs {self.nbytes} bytes in a row, and the buffer has {view.nbytes}"
+                    )
+                    raise RunError(f"{self.name!r} {message}")
+                buffer = buffer.view(self.dtype).reshape(self.shape)
+        self._owner._attach(self.name, self._is_input, buffer)
+
+    def __repr__(self) -> str:
+        listed = self._listed
+        return f"<tensor {self.name!r}: {listed.type} {listed.dims}>"
+
+
+@dataclass(frozen=True)
+class GraphNode:
+    """`inputs` and `outputs` are by port. `attributes` are the parameters that have no wire."""
+
+    name: str
+    operation: str
+    attributes: dict[str, Any]
+    inputs: dict[str, GraphTensor]
+    outputs: dict[str, GraphTensor]

@@ -1,0 +1,85 @@
+"""A network's file by itself, behind the calls of a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pixloom.runtime.errors import MediaError, RunError, unknown
+from pixloom.runtime.execution.buffers import as_it_was, check_out, witness
+from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media.networks import Lite, Onnx, open_network
+from pixloom.runtime.model.listing import Listing
+from pixloom.runtime.model.network_listing import list_network
+
+
+class Network(Runnable):
+    """An ONNX file, with all of its nodes and tensors, or a TFLite file, with its ports."""
+
+    def __init__(self, path: Path, threads: int | None = None, taps: Sequence[str] = ()) -> None:
+        self._file = open_network(path)
+        self._ports = {port.name: port for port in self._file.inputs}
+        super().__init__(list(self._ports), threads, taps)
+        self._release()
+        for name in self.taps:
+            self.tensor(name)
+
+    def _opened(self, taps: Sequence[str]) -> Onnx | Lite:
+        if isinstance(self._file, Lite):
+            return self._file
+        outputs = [port.name for port in self._file.outputs]
+        extra = tuple(name for name in dict.fromkeys(taps) if name not in outputs)
+        return Onnx(self._file.path, self.threads, extra)
+
+    def _prepare(self) -> None:
+        self._engine = self._engine or self._opened(self.taps)
+        self._engine.prepare()
+
+    def _run(self, inputs: Results, out: Arrays) -> Results:
+        for name, array in inputs.items():
+            self._expect(name, array.dtype, array.shape)
+        self._prepare()
+        self._last = {name: (array, witness(array)) for name, array in inputs.items()}
+        assert self._engine is not None
+        results = _called(self._engine, inputs)
+        for name in out:
+            if name not in results:
+                raise RunError(unknown("output", name, results))
+            check_out(name, results[name].dtype, results[name].shape, out, inputs)
+        for name, array in out.items():
+            array[...] = results[name]
+        return results | dict(out)
+
+    def _recompute(self, name: str) -> NDArray:
+        inputs = {key: as_it_was(key, *seen) for key, seen in self._last.items()}
+        return inputs[name] if name in inputs else _called(self._opened([name]), inputs)[name]
+
+    def _expect(self, name: str, dtype: np.dtype[Any] | None, shape: Shape) -> None:
+        port = self._ports[name]
+        if dtype is not None and dtype != port.dtype:
+            raise RunError(f"the input {name!r} needs {port.dtype}, and gets {dtype}")
+        if not port.takes(shape) or min(shape, default=0) < 0:
+            raise RunError(f"{name!r} needs the shape {port.shape_text}, and gets {shape}")
+        self._shapes[name] = shape
+
+    def _list(self) -> Listing:
+        return list_network(self._file, self._shapes)
+
+    def _retap(self) -> None:
+        self._engine: Onnx | Lite | None = None
+
+    def _release(self) -> None:
+        self._last: dict[str, tuple[NDArray, bytes]] = {}
+        self._listed = None
+        self._retap()
+
+
+def _called(engine: Onnx | Lite, inputs: Arrays) -> Results:
+    try:
+        return engine.run({name: np.asarray(array, order="C") for name, array in inputs.items()})
+    except MediaError as error:
+        raise RunError(str(error)) from None
