@@ -2,7 +2,7 @@
 
 import pixloom as px
 from pixloom.kernels._tensors import Layout, as_rows, channels_first, fixed, image_shape
-from pixloom.kernels._types import Number
+from pixloom.kernels._types import Number, per_channel
 from pixloom.runtime.ir.arithmetic import ONE, grid_of
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.limits import MAX_CHANNELS
@@ -13,11 +13,7 @@ def mean_scale(
     src: px.Image[Number], mean: tuple[float, ...] = (0.0,), scale: tuple[float, ...] = (1 / 255,)
 ) -> px.Image[px.f32]:
     """`(src - mean) * scale` as f32, with one value for all channels or a value for each."""
-    for name, values in (("mean", mean), ("scale", scale)):
-        if len(values) not in (1, src.channels):
-            message = f"needs 1 value or one for each of {src.channels} channels"
-            raise px.PortError(name, f"{message}, and has {len(values)}")
-    return (src.astype(px.f32) - mean) * scale
+    return (src.astype(px.f32) - per_channel("mean", mean, src)) * per_channel("scale", scale, src)
 
 
 @px.kernel

@@ -66,8 +66,11 @@ def _coloured(array):
 OVERRIDES = {
     "decode_boxes": Override({"coding": "yolov5", "least": 0.4}, {"src": _plane}, least=(6, 1)),
     "infer": Override({"model": str(networks.doubler())}, {"x": lambda a: _plane(a)[None, None]}),
+    "letterbox": Override({"width": 20, "height": 16}),
+    "resize_crop": Override({"width": 20, "height": 16}),
     "non_max_boxes": Override(feeds={"src": [SCORES, BOXES]}, least=(1, 5)),
     "to_image": Override({"layout": "NCHW"}, feeds={"src": [PLANES]}),
+    "unletterbox": Override(feeds={"src": [SCORES, BOXES]}, least=(1, 5)),
     "top_k": Override({"k": 3}, {"src": lambda a: a.reshape(1, -1)}),
     "colour_matrix": Override(inputs={"src": _coloured}),
     "reorder_channels": Override(inputs={"src": _coloured}),

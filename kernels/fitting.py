@@ -1,0 +1,95 @@
+"""Fits an image of any proportions to the fixed size that a network takes."""
+
+from typing import Annotated, Any, NamedTuple
+
+import pixloom as px
+from pixloom.kernels._interpolation import resized
+from pixloom.kernels._types import Pixel, per_channel
+from pixloom.kernels.resizing import Method, resize
+from pixloom.runtime.limits import MAX_SIDE
+
+Size = Annotated[int, px.Structural, px.Range(1, 16384)]
+"""Structural, so that a network's shapes are known, and checked, before a run."""
+
+
+class _Fit(NamedTuple):
+    """The scaled image, and where its top left pixel lies in the result."""
+
+    width: Any
+    height: Any
+    left: Any
+    top: Any
+
+
+def _fit(src: px.Value[Any], width: Any, height: Any, scale: Any) -> _Fit:
+    sides = (src.width, src.height)
+    across, down = (px.clamp((side * scale).astype(px.s32), 1, MAX_SIDE) for side in sides)
+    return _Fit(across, down, (width - across) // 2, (height - down) // 2)
+
+
+def _scales(src: px.Value[Any], width: Any, height: Any) -> tuple[Any, Any]:
+    return px.cast(width, px.f64) / src.width, px.cast(height, px.f64) / src.height
+
+
+def _inside(src: px.Value[Any], width: Any, height: Any) -> _Fit:
+    return _fit(src, width, height, px.min(*_scales(src, width, height)))
+
+
+def _window(src: px.Value[Any], fit: _Fit, width: int, height: int, method: Method) -> Any:
+    if method != "area":
+        return resized(src, fit.width, fit.height, method, (-fit.left, -fit.top, width, height))
+    x, y = px.coords(width=width, height=height)
+    return resize(src, fit.width, fit.height, method).gather(x - fit.left, y - fit.top)
+
+
+@px.kernel
+def letterbox(
+    src: px.Image[Pixel],
+    width: Size = 640,
+    height: Size = 640,
+    fill: Annotated[tuple[Pixel, ...] | None, px.Colour] = None,
+    method: Method = "linear",
+) -> px.Image[Pixel]:
+    """Scale to fit inside `width` by `height`, centred, with bars of `fill` around it.
+
+    With no `fill`, the bars are the grey that detectors are trained on: 114 of 255.
+    """
+    grey = px.cast(114 / 255 * src.dtype.peak, src.dtype)
+    fit = _inside(src, width, height)
+    scaled = _window(src, fit, width, height, method).astype(src.dtype)
+    x, y = px.coords(scaled)
+    across = (x >= fit.left) & (x < fit.left + fit.width)
+    down = (y >= fit.top) & (y < fit.top + fit.height)
+    return px.select(across & down, scaled, per_channel("fill", fill or (grey,), src))
+
+
+@px.kernel
+def resize_crop(
+    src: px.Image[Pixel],
+    width: Size = 224,
+    height: Size = 224,
+    keep: Annotated[float, px.f64, px.Range(0.1, 1)] = 1,
+    method: Method = "linear",
+) -> px.Image[Pixel]:
+    """Scale to cover `width` by `height`, and cut out the centre.
+
+    A `keep` below 1 zooms in further: 0.875 is the usual 224 of 256.
+    """
+    fit = _fit(src, width, height, px.max(*_scales(src, width, height)) / keep)
+    return _window(src, fit, width, height, method)
+
+
+@px.loop
+def unletterbox(src: px.Table, image: px.Image[Any], boxed: px.Image[Any]) -> px.Table:
+    """Move boxes from `boxed`, which `letterbox` made of `image`, to `image`, cut at its edges."""
+    width, height, x, y = _inside(image, boxed.width, boxed.height)
+    across, down = image.width / width, image.height / height
+    moved = px.zeros_like(src)
+    for i in range(len(src)):
+        box = src[i]
+        left = px.clamp((box.left - x) * across, 0, image.width)
+        top = px.clamp((box.top - y) * down, 0, image.height)
+        right = px.clamp((box.left + box.width - x) * across, 0, image.width)
+        bottom = px.clamp((box.top + box.height - y) * down, 0, image.height)
+        moved.append(box, left=left, top=top, width=right - left, height=bottom - top)
+    return moved
