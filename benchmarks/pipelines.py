@@ -1,0 +1,112 @@
+"""Whole pipelines in Pixloom, OpenCV and Halide, and a plain copy of their bytes, side by side."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import json
+import os
+import statistics
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+import pixloom as px
+from benchmarks.drawing import Kept, Pipeline
+from benchmarks.suite import PIPELINES
+from benchmarks.timing import SIZES, interleaved
+
+COLUMNS = ("Pixloom", "with out=", "OpenCV", "Halide", "copy")
+
+
+def rivals(pipeline: Pipeline, size: str, threads: int, halide: bool) -> dict[str, Callable[[], Any]]:
+    """The calls to time, after each one's result has been checked."""
+    frames = pipeline.frames(*SIZES[size])
+    graph, kept = px.Graph(pipeline.document(frames[0]), threads=threads), Kept()
+    ours, theirs = itertools.cycle(frames), itertools.cycle(frames)
+
+    def opencv() -> np.ndarray:
+        kept.calls = 0
+        return pipeline.opencv(kept, **next(theirs))
+
+    for _ in range(2 * len(frames)):
+        result = graph.run(next(ours))["result"]
+        pipeline.check(result, opencv(), "OpenCV")
+    out = None if pipeline.columns else {"result": np.empty_like(result)}
+    moved = (sum(array.nbytes for array in frames[0].values()) + result.nbytes) // 2
+    source, target = np.ones(moved, np.uint8), np.ones(moved, np.uint8)
+    calls: dict[str, Callable[[], Any]] = {
+        "Pixloom": lambda: graph.run(next(ours)),
+        "with out=": lambda: graph.run(next(ours), out=out),
+        "OpenCV": opencv,
+        "copy": lambda: np.copyto(target, source),
+    }
+    if halide:
+        from benchmarks import halide_suite
+
+        for name in halide_suite.SCHEDULERS * (pipeline.name in halide_suite.ALGORITHMS):
+            image, fresh = frames[0]["image"], np.empty_like(result)
+            calls[name] = halide_suite.compiled(pipeline.name, name, image, fresh, threads)
+            inner = (..., slice(8, -8), slice(8, -8)) if result.ndim == 4 else np.s_[8:-8, 8:-8]
+            pipeline.check(result[inner], calls[name]()[inner], name)
+    return calls
+
+
+def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
+    os.environ["HL_NUM_THREADS"] = str(threads)  # read once, so each count has its own process
+    cv2.setNumThreads(threads)
+    rows = []
+    for pipeline, size in itertools.product(chosen(options), options.sizes):
+        calls = rivals(pipeline, size, threads, not options.no_halide)
+        ms = {name: 1e3 * t for name, t in interleaved(calls, options.rounds).items()}
+        if schedules := [ms.pop(name) for name in list(ms) if name not in COLUMNS]:
+            ms["Halide"] = min(schedules)
+        cells = [f"{ms[name]:.3f}" if name in ms else "" for name in COLUMNS]
+        ratios = [f"{ms[n] / ms['with out=']:.1f}×" if n in ms else "" for n in ("OpenCV", "Halide")]
+        print("|", " | ".join([pipeline.name, size, str(threads), *cells, *ratios]), "|", flush=True)
+        rows.append({"pipeline": pipeline.name, "size": size, "threads": threads, "ms": ms})
+    return rows
+
+
+def chosen(options: argparse.Namespace) -> list[Pipeline]:
+    return [p for p in PIPELINES if not options.only or any(w in p.name for w in options.only)]
+
+
+def summarise(rows: list[dict[str, Any]]) -> None:
+    groups = (("1080p", "4K"), ("640×480",), ("1283×719",))
+    for threads, sizes, rival in itertools.product((2, 1), groups, ("OpenCV", "Halide")):
+        times = [r["ms"] for r in rows if r["threads"] == threads and r["size"] in sizes]
+        if ratios := [ms[rival] / ms["with out="] for ms in times if rival in ms]:
+            print(
+                f"{rival}, {' and '.join(sizes)}, {threads} thread(s): geometric mean "
+                f"{statistics.geometric_mean(ratios):.2f}×, least {min(ratios):.2f}×"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="words in the names of the pipelines to run")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--no-halide", action="store_true")
+    parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
+    options = parser.parse_args()
+    head = ["Pipeline", "Size", "Threads", *(f"{n}, ms" for n in COLUMNS), "OpenCV ÷", "Halide ÷"]
+    print("|", " | ".join(head), f"|\n|{' --- |' * len(head)}", flush=True)
+    rows = []
+    for threads in options.threads:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            rows += process.submit(measure, options, threads).result()
+    summarise(rows)
+    if options.json:
+        options.json.write_text(json.dumps(rows))
+
+
+if __name__ == "__main__":
+    main()
