@@ -7,6 +7,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Unless the build says that errno needn't be set, a square root would call libm. */
+#if defined(__NO_MATH_ERRNO__) && defined(__OPTIMIZE__)
+#define PX_SQRT(suffix, letter, x) x = __builtin_sqrt##suffix(x)
+#elif defined(__AVX__)
+#define PX_SQRT(suffix, letter, x) __asm__("vsqrts" #letter " %0, %0, %0" : "+x"(x))
+#elif defined(__SSE2__)
+#define PX_SQRT(suffix, letter, x) __asm__("sqrts" #letter " %0, %0" : "+x"(x))
+#elif defined(__aarch64__)
+#define PX_SQRT(suffix, letter, x) __asm__("fsqrt %" #letter "0, %" #letter "0" : "+w"(x))
+#else
+#define PX_SQRT(suffix, letter, x) x = __builtin_sqrt##suffix(x)
+#endif
+
 /* A fused multiply-add rounds once where the reference rounds twice. gcc ignores the standard
  * pragma, and vectorises a choice between floats only if they can't trap. */
 #if defined(__clang__)
@@ -362,9 +375,13 @@ PX_DIVISION(s64, int64_t)
         return whole >= (type)(past) ? (high) : inside;                                          \
     }
 
-#define PX_FLOAT(name, type, suffix, whole, twin, twin_type)                                     \
+#define PX_FLOAT(name, type, suffix, letter, whole, twin, twin_type)                             \
     PX_INLINE type px_abs_##name(type x) { return __builtin_fabs##suffix(x); }                   \
-    PX_INLINE type px_sqrt_##name(type x) { return __builtin_sqrt##suffix(x); }                  \
+    PX_INLINE type px_sqrt_##name(type x)                                                        \
+    {                                                                                            \
+        PX_SQRT(suffix, letter, x);                                                              \
+        return x;                                                                                \
+    }                                                                                            \
     PX_INLINE type px_rint_##name(type x) { return PX_RINT(name, suffix, x, whole); }            \
     PX_INLINE type px_floor_##name(type x) { return PX_FLOOR(name, suffix, x); }                 \
     PX_INLINE twin_type px_bitcast_##twin##_##name(type x)                                       \
@@ -382,7 +399,7 @@ PX_DIVISION(s64, int64_t)
     PX_ROUND_LONG(u32, uint32_t, name, type, 0, UINT32_MAX, 0x1p32)                              \
     PX_ROUND_LONG(s32, int32_t, name, type, INT32_MIN, INT32_MAX, 0x1p31)                        \
     PX_ROUND_LONG(s64, int64_t, name, type, INT64_MIN, INT64_MAX, 0x1p63)
-PX_FLOAT(f32, float, f, 0x1p23f, s32, int32_t)
-PX_FLOAT(f64, double, , 0x1p52, s64, int64_t)
+PX_FLOAT(f32, float, f, s, 0x1p23f, s32, int32_t)
+PX_FLOAT(f64, double, , d, 0x1p52, s64, int64_t)
 
 #endif
