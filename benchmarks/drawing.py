@@ -35,7 +35,9 @@ class Drawing:
     def __init__(self) -> None:
         self.nodes: dict[str, Any] = {}
 
-    def __call__(self, kernel: str, wires: str | dict[str, str], port: str = "dst", **params) -> str:
+    def __call__(
+        self, kernel: str, wires: str | dict[str, str], port: str = "dst", **params
+    ) -> str:
         name = f"{kernel}{len(self.nodes)}"
         wires = {"src": wires} if isinstance(wires, str) else wires
         self.nodes[name] = {"kernel": kernel, "params": params, "in": wires}

@@ -28,7 +28,9 @@ def bounded(image: hl.ImageParam) -> hl.Func:
 
 
 def blurred(source: hl.Func, *more: hl.Var) -> hl.Func:
-    down = stage(sum(hl.u16(source[x, y + i - 2, *more]) * w for i, w in enumerate(BELL)), x, y, *more)
+    down = stage(
+        sum(hl.u16(source[x, y + i - 2, *more]) * w for i, w in enumerate(BELL)), x, y, *more
+    )
     total = sum(down[x + i - 2, y, *more] * w for i, w in enumerate(BELL))
     return stage(hl.u8((total + 128) >> 8), x, y, *more)
 
@@ -63,7 +65,9 @@ def unsharp(image: hl.ImageParam) -> hl.Func:
 
 def harris(image: hl.ImageParam) -> hl.Func:
     dx, dy = (stage(hl.f32(slope))[x, y] for slope in sobel(bounded(image)))
-    xx, xy, yy = (window(stage(p), 3, lambda a, b: a + b)[x, y] for p in (dx * dx, dx * dy, dy * dy))
+    xx, xy, yy = (
+        window(stage(p), 3, lambda a, b: a + b)[x, y] for p in (dx * dx, dx * dy, dy * dy)
+    )
     scale = hl.f32((4 * 3 * 255) ** -4.0)
     return stage((xx * yy - xy * xy - hl.f32(0.04) * (xx + yy) * (xx + yy)) * scale)
 
@@ -167,7 +171,9 @@ def compiled(
     if target.dimensions() == 3:
         result.bound(c, 0, 3)
     pipeline, machine = hl.Pipeline(result), hl.get_host_target()
-    pipeline.apply_autoscheduler(machine, hl.AutoschedulerParams(scheduler, {"parallelism": str(threads)}))
+    pipeline.apply_autoscheduler(
+        machine, hl.AutoschedulerParams(scheduler, {"parallelism": str(threads)})
+    )
     run = pipeline.compile_to_callable([parameter], machine)
 
     def call() -> np.ndarray:

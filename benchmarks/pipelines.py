@@ -24,7 +24,9 @@ from benchmarks.timing import SIZES, interleaved
 COLUMNS = ("Pixloom", "with out=", "OpenCV", "Halide", "copy")
 
 
-def rivals(pipeline: Pipeline, size: str, threads: int, halide: bool) -> dict[str, Callable[[], Any]]:
+def rivals(
+    pipeline: Pipeline, size: str, threads: int, halide: bool
+) -> dict[str, Callable[[], Any]]:
     """The calls to time, after each one's result has been checked."""
     frames = pipeline.frames(*SIZES[size])
     graph, kept = px.Graph(pipeline.document(frames[0]), threads=threads), Kept()
@@ -67,8 +69,12 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
         if schedules := [ms.pop(name) for name in list(ms) if name not in COLUMNS]:
             ms["Halide"] = min(schedules)
         cells = [f"{ms[name]:.3f}" if name in ms else "" for name in COLUMNS]
-        ratios = [f"{ms[n] / ms['with out=']:.1f}×" if n in ms else "" for n in ("OpenCV", "Halide")]
-        print("|", " | ".join([pipeline.name, size, str(threads), *cells, *ratios]), "|", flush=True)
+        ratios = [
+            f"{ms[n] / ms['with out=']:.1f}×" if n in ms else "" for n in ("OpenCV", "Halide")
+        ]
+        print(
+            "|", " | ".join([pipeline.name, size, str(threads), *cells, *ratios]), "|", flush=True
+        )
         rows.append({"pipeline": pipeline.name, "size": size, "threads": threads, "ms": ms})
     return rows
 

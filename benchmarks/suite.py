@@ -12,18 +12,23 @@ LOW, HIGH = (3, 100, 100), (25, 255, 255)
 MEAN, SCALE = (124.0, 116.0, 104.0), (1 / 58, 1 / 57, 1 / 57)
 GAMMA_TABLE = np.rint((np.arange(256) / 255) ** (1 / 2.2) * 255).astype(np.uint8)
 LEVELS = 4
+STATISTICS = ("left", "top", "width", "height", "area")
 
 
 def edges(node: Drawing) -> str:
     dx = node("sobel", node("gaussian_blur", node("rgb_to_gray", "image"), size=5), "dx")
     strength = node("magnitude", {"dx": dx, "dy": dx.removesuffix("dx") + "dy"}, norm="l1")
-    return node("dilate", node("threshold", node("convert", strength, dtype="u8"), level=80), size=3)
+    return node(
+        "dilate", node("threshold", node("convert", strength, dtype="u8"), level=80), size=3
+    )
 
 
 def edges_opencv(kept: Kept, image):
     blurred = _blurred_gray(kept, image)
     dx, dy = kept(cv2.spatialGradient, blurred, into=("dx", "dy"), **REPLICATE)
-    strength = cv2.add(across := kept(cv2.convertScaleAbs, dx), kept(cv2.convertScaleAbs, dy), across)
+    strength = cv2.add(
+        across := kept(cv2.convertScaleAbs, dx), kept(cv2.convertScaleAbs, dy), across
+    )
     cv2.threshold(strength, 80, 255, cv2.THRESH_BINARY, strength)
     return kept(cv2.dilate, strength, square(3), **REPLICATE)
 
@@ -192,5 +197,5 @@ PIPELINES = [
     Pipeline("resize and normalise", colour, network_input, network_input_opencv, 1.01 / 57),
     Pipeline("pyramid blend", two_photos, pyramid_blend, pyramid_blend_opencv, tolerance=2),
     Pipeline("motion", moving, motion, motion_opencv),
-    Pipeline("blobs", gray, blobs, blobs_opencv, columns=("left", "top", "width", "height", "area")),
+    Pipeline("blobs", gray, blobs, blobs_opencv, columns=STATISTICS),
 ]  # fmt: skip

@@ -48,6 +48,20 @@
 #define PX_INFINITY __builtin_inff()
 #define PX_NAN __builtin_nanf("")
 
+/* The narrow integers of a row's arithmetic. No step overflows them, so promotion to `int` changes
+ * no value; without it, clang's vectors keep their narrow lanes. */
+#if defined(__clang__) && defined(__BITINT_MAXWIDTH__)
+__extension__ typedef unsigned _BitInt(8) u8;
+__extension__ typedef signed _BitInt(8) s8;
+__extension__ typedef unsigned _BitInt(16) u16;
+__extension__ typedef signed _BitInt(16) s16;
+#else
+typedef uint8_t u8;
+typedef int8_t s8;
+typedef uint16_t u16;
+typedef int16_t s16;
+#endif
+
 /* ---- Rows and bands ---- */
 
 typedef struct {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pixloom.runtime.compiler.c_text import element_type, literal, value_type
 from pixloom.runtime.compiler.plan import Store
@@ -23,11 +23,15 @@ _MODULAR = frozenset({"add", "sub", "mul", "div", "neg", "load", "row"})
 _LONGEST = 64
 _EXACT_IN_F32 = 1 << 24
 
+Integers = Literal["lanes", "plain", "wide"]
+"""How integers are held. `lanes` uses the header's u8 to s16, which clang doesn't promote to `int`
+and so vectorises at their own width. `wide` is 64 bits throughout, which suits indices."""
+
 
 class Text(NamedTuple):
     code: str
     dtype: DType
-    """The type that C gives it, after integer promotion."""
+    """The type that C gives it, after any integer promotion."""
     binding: int = 0
     """0 for a name, 1 for a prefix operator, and more for looser operators."""
 
@@ -36,31 +40,33 @@ def promoted(dtype: DType) -> DType:
     return s32 if dtype.size < 4 else dtype
 
 
-class Printer:
-    """Appends to `lines` what expressions need. `known` holds those that have a name in scope.
+def _c_type(dtype: DType) -> str:
+    return dtype.name if dtype.is_integer and dtype.size < 4 else value_type(dtype)
 
-    `wide` keeps every integer 64 bits wide, which suits the indices of loop kernels.
-    """
+
+class Printer:
+    """Appends to `lines` what expressions need. `known` holds those that have a name in scope."""
 
     def __init__(
         self,
         store_name: Callable[[Store], str],
         known: dict[Expr, Text] | None = None,
-        wide: bool = False,
+        integers: Integers = "plain",
         numbers: Iterator[int] | None = None,
     ) -> None:
-        self.store_name, self.known, self.wide = store_name, dict(known or {}), wide
+        self.store_name, self.known, self.integers = store_name, dict(known or {}), integers
         self.lines: list[str] = []
         self._numbers = numbers or itertools.count(1)
 
     def inner(self) -> Printer:
         """A printer for a nested block."""
-        return Printer(self.store_name, self.known, self.wide, self._numbers)
+        return Printer(self.store_name, self.known, self.integers, self._numbers)
 
     def type_of(self, expr: Expr) -> DType:
-        return s64 if self.wide and expr.dtype.is_integer else expr.dtype
+        return s64 if self.integers == "wide" and expr.dtype.is_integer else expr.dtype
 
     def name(self, expr: Expr, name: str, dtype: DType | None = None) -> None:
+        """Say that a variable of one of C's own types holds an expression."""
         self.known[expr] = Text(name, promoted(dtype or self.type_of(expr)))
 
     def declare(self, exprs: Iterable[Expr]) -> None:
@@ -93,35 +99,39 @@ class Printer:
 
     def _assign(self, expr: Expr, text: Text) -> Text:
         name, dtype = f"t{next(self._numbers)}", self.type_of(expr)
+        self.name(expr, name)
         if expr.op == "row":
             self.lines.append(f"{element_type(expr.dtype)} *const {name} = {text.code};")
-        else:
-            exact = (
-                dtype is text.dtype
-                or dtype is boolean
-                or (expr.op == "load" and dtype is expr.args[0].dtype)
-            )
-            code = text.code if exact else f"({value_type(dtype)}){_within(text, 1)}"
-            self.lines.append(f"const {value_type(dtype)} {name} = {code};")
-        self.name(expr, name)
+            return self.known[expr]
+        kind = value_type(dtype)
+        if self.integers == "lanes" and dtype.is_integer:
+            kind, self.known[expr] = _c_type(dtype), Text(name, dtype)
+        as_stored = expr.op == "load" and dtype is expr.args[0].dtype
+        exact = dtype is text.dtype or dtype is boolean or as_stored
+        code = text.code if exact else f"({kind}){_within(text, 1)}"
+        self.lines.append(f"const {kind} {name} = {code};")
         return self.known[expr]
 
     def _working_type(self, expr: Expr) -> DType:
         """The type in which an operation is exact."""
         if expr.args[-1].dtype.is_float:
             return expr.args[-1].dtype
-        if self.wide or (expr.op == "shr" and expr.args[1].hi > 31):
+        if self.integers == "wide":
             return s64
         parts = [expr, *expr.args]
-        return promoted(narrowest(min(p.lo for p in parts), max(p.hi for p in parts)))
+        if all(arg.dtype is boolean for arg in expr.args):
+            return s32
+        lo, hi = min(part.lo for part in parts), max(part.hi for part in parts)
+        if expr.op == "shr":  # C can't shift by a type's width or more
+            hi = max(hi, (1 << expr.args[1].hi) >> (expr.args[1].hi == 63))
+        dtype = narrowest(lo, hi)
+        return dtype if self.integers == "lanes" else promoted(dtype)
 
     def _text(self, expr: Expr, operands: list[Text]) -> Text:
         op, dtype = expr.op, expr.dtype
         if op == "const":
-            return Text(
-                literal(expr.value, dtype),
-                dtype if dtype.is_float else s32 if abs(expr.value) <= s32.hi else s64,
-            )
+            whole = s32 if abs(expr.value) <= s32.hi else s64
+            return Text(literal(expr.value, dtype), dtype if dtype.is_float else whole)
         if op == "row":
             store = self.store_name(expr.attr.store)
             return Text(f"({element_type(dtype)} *)px_row({store}, {operands[0].code})", dtype, 1)
@@ -129,7 +139,7 @@ class Printer:
             index = element_index(operands[1], expr.attr.step, expr.attr.offset)
             return Text(f"{_within(operands[0], 0)}[{index}]", promoted(expr.args[0].dtype))
         if op == "float":
-            return Text(f"({element_type(dtype)}){_within(operands[0], 1)}", dtype, 1)
+            return _cast(operands[0], dtype)
         if op in ("round", "bitcast"):
             return Text(
                 f"px_{op}_{dtype}_{expr.args[0].dtype}({operands[0].code})", promoted(dtype)
@@ -142,57 +152,44 @@ class Printer:
             return Text(f"{operands[0].code} ? {a} : {b}", work, 5)
         if dtype is boolean and op == "xor" and expr.args[1].lo == 1:
             return Text(f"!{operands[0].code}", s32, 1)
+        if op in ("floordiv", "mod") and expr.attr != CHECKED:
+            top, bottom = expr.args
+            if top.lo < 0 or bottom.lo <= 0:
+                wide = s32 if promoted(work) is s32 else s64
+                return Text(f"px_{op}_{wide}({operands[0].code}, {operands[1].code})", wide)
+            if op == "floordiv" and bottom.op != "const" and top.hi + bottom.hi < _EXACT_IN_F32:
+                # Vector units divide floats and not integers, and this quotient truncates right.
+                quotient = " / ".join(_cast(operand, f32).code for operand in operands)
+                return Text(f"(int32_t)({quotient})", s32, 1)
         return self._arithmetic(expr, operands, work)
 
     def _arithmetic(self, expr: Expr, operands: list[Text], work: DType) -> Text:
         op = expr.op
-        if all(arg.dtype is boolean for arg in expr.args) and op in ("and", "or", "xor"):
-            work = s32
-        # C converts a literal beside an operand of the working type.
+        # C converts a literal that stands beside an operand of a wide working type.
+        loose = len(operands) == 2 and op != "shr" and work.size >= 4
         texts = [
-            text
-            if arg.op == "const" and len(operands) == 2 and text.dtype is s32 and op != "shr"
-            else _cast(text, work)
+            text if loose and arg.op == "const" and text.dtype is s32 else _cast(text, work)
             for arg, text in zip(expr.args, operands, strict=True)
         ]
-        a, b = texts[0], texts[-1]
+        a, b = texts[0], operands[1] if op == "shr" else texts[-1]
         if expr.attr == CHECKED:
-            name = f"t{next(self._numbers)}"
-            arguments = ", ".join(text.code for text in texts)
-            self.lines += [
-                f"int64_t {name};",
-                f"if (px_{op}_overflows({arguments}, &{name})) return 1;",
-            ]
+            name, arguments = f"t{next(self._numbers)}", ", ".join(text.code for text in texts)
+            test = f"px_{op}_overflows({arguments}, &{name})"
+            self.lines += [f"int64_t {name};", f"if ({test}) return 1;"]
             self.name(expr, name)
             return self.known[expr]
         if op in ("min", "max"):
-            first, second = _within(a, 1), _within(b, 1)
-            return Text(
-                f"{second} {'<' if op == 'min' else '>'} {first} ? {second} : {first}", work, 5
-            )
+            return Text(f"PX_{op.upper()}({a.code}, {b.code})", work)
         if op == "abs":
-            return Text(f"{a.code} < 0 ? -{_within(a, 0)} : {a.code}", work, 5)
+            return Text(f"PX_MAX({a.code}, -{_within(a, 0)})", work)
         if op == "neg":
             return Text(f"-{_within(a, 0)}", work, 1)
         if op == "pow2":
-            return Text(f"({element_type(work)})1 << {operands[0].code}", work, 4)
-        if op in ("floordiv", "mod"):
-            top, bottom = expr.args
-            if top.lo < 0 or bottom.lo <= 0:
-                return Text(
-                    f"px_{op}_{s64 if work is not s32 else s32}({a.code}, {b.code})",
-                    s64 if work is not s32 else s32,
-                )
-            if op == "floordiv" and bottom.op != "const" and top.hi + bottom.hi < _EXACT_IN_F32:
-                # Vector units divide floats and not integers, and this quotient truncates right.
-                quotient = f"{_cast(operands[0], f32).code} / {_cast(operands[1], f32).code}"
-                return Text(f"(int32_t)({quotient})", s32, 1)
+            return Text(f"({_c_type(work)})1 << {operands[0].code}", work, 4)
         symbol, binding = _INFIX[op]
-        left, right = (
-            _within(a, min(binding, 3) if binding < 4 else 1),
-            _within(b, min(binding - 1, 2) if binding < 4 else 1),
-        )
-        return Text(f"{left} {symbol} {right}", s32 if expr.dtype is boolean else work, binding)
+        sides = (binding, binding - 1) if binding < 4 else (1, 1)
+        code = f"{_within(a, sides[0])} {symbol} {_within(b, sides[1])}"
+        return Text(code, s32 if expr.dtype is boolean else work, binding)
 
 
 def _within(text: Text, binding: int) -> str:
@@ -200,15 +197,12 @@ def _within(text: Text, binding: int) -> str:
 
 
 def _cast(text: Text, dtype: DType) -> Text:
-    return (
-        text
-        if text.dtype is dtype
-        else Text(f"({element_type(dtype)}){_within(text, 1)}", dtype, 1)
-    )
+    return text if text.dtype is dtype else Text(f"({_c_type(dtype)}){_within(text, 1)}", dtype, 1)
 
 
 def element_index(index: Text, step: int, offset: int) -> str:
-    code = index.code if step == 1 and not offset else _within(index, 1)
-    if step != 1:
-        code = f"{step} * {code if index.dtype is s64 else f'(ptrdiff_t){code}'}"
-    return code + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
+    if step == 1 and not offset:
+        return index.code
+    code = _within(index, 1) if index.dtype is s64 else f"(ptrdiff_t){_within(index, 1)}"
+    scaled = code if step == 1 else f"{step} * {code}"
+    return scaled + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")

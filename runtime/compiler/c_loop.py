@@ -53,7 +53,7 @@ class _Writer:
             names(("scalar", i), scalar.attr.name if scalar.op == "symbol" else "fixed", "value")
             for i, scalar in enumerate(phase.scalars)
         ]
-        self.printer = Printer(lambda store: store.name, wide=True)
+        self.printer = Printer(lambda store: store.name, integers="wide")
         self.declarations: list[str] = []
         parts = [
             p for s in rt.statements(routine.body) for p in vars(s).values() if isinstance(p, Expr)

@@ -22,7 +22,7 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
     fixed = [e for e in nodes if is_fixed(e) and e.op != "const"]
     stores = dict.fromkeys(e.attr.store for e in nodes if e.op == "row" and not is_fixed(e))
     names = c.Names()
-    printer = Printer(lambda store: names(store, store.name, "rows"))
+    printer = Printer(lambda store: names(store, store.name, "rows"), integers="lanes")
     parameters = []
     for position, row in enumerate(targets):
         printer.name(row, f"out{position if len(targets) > 1 else ''}")
