@@ -207,8 +207,8 @@ def derivative_depth(image: Any) -> int:
 
 
 def _geometry() -> None:
-    for method, factor in (("nearest", 0.7), ("linear", 0.3), ("linear", 0.5), ("linear", 0.7),
-                           ("linear", 1.5), ("cubic", 1.5), ("area", 0.3), ("area", 0.5)):  # fmt: skip
+    factors = {"nearest": [0.7], "linear": [0.3, 0.5, 0.7, 1.5], "cubic": [1.5], "area": [0.3, 0.5]}
+    for method, factor in [(method, f) for method, some in factors.items() for f in some]:
         code = getattr(cv2, f"INTER_{method.upper()}")
         rival(
             f"resize {method} {factor}",

@@ -21,18 +21,30 @@ def cubic_weights(past: Image) -> list[Image]:
     return [outer[0], second, 1 - outer[0] - second - outer[1], outer[1]]
 
 
-def _between(
-    read: Callable[[Image], Image], at: Image, new: Any, old: Any, method: Method
-) -> Image:
-    """Along one axis. Pixels are squares, so it is their centres that are scaled."""
+def _taps(at: Image, new: Any, old: Any, method: Method) -> list[tuple[Image, Any]]:
+    """The places and weights along one axis. It is the centres of pixels that are scaled."""
     step = 1 / (px.cast(new, px.f64) / old)
     if method == "nearest":
-        return read(px.floor(at * step).astype(px.s32))
+        return [(px.floor(at * step).astype(px.s32), 1)]
     position = (at + 0.5) * step - 0.5
     first, past = px.floor(position).astype(px.s32), (position % 1).astype(px.f32)
     if method == "linear":
-        return total([read(first) * (1 - past), read(first + 1) * past])
-    return total([read(first + i - 1) * w for i, w in enumerate(cubic_weights(past))])
+        return [(first, 1 - past), (first + 1, past)]
+    return [(first + i - 1, weight) for i, weight in enumerate(cubic_weights(past))]
+
+
+def _in_16_bits(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
+    """A weighted sum from the high halves of products. Two passes take u8 to u8, within 0.25."""
+    if len(pixels) == 2:
+        shift, weights = 8 * first_pass, [(w * 65535).astype(px.u16) for _, w in pixels]
+    else:
+        shift = 7 if first_pass else 1
+        weights = [px.clamp((w * 16384).astype(px.s16), -4096, 16384) for _, w in pixels]
+    mixed = total([(p << shift) * w >> 16 for (p, _), w in zip(pixels, weights, strict=True)])
+    # The small numbers round, and make up for what the products drop.
+    if len(pixels) == 2:
+        return mixed & 0xFFFF if first_pass else (mixed + 134 & 0xFFFF) >> 8
+    return px.clamp(mixed + 2, -4096, 12287) if first_pass else mixed + 10 >> 4
 
 
 def resized(
@@ -42,11 +54,19 @@ def resized(
 
     Rows are mixed first, since that reads them in order, and then columns.
     """
+
+    def mixed(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
+        if src.dtype is px.u8 and method != "nearest":
+            return _in_16_bits(pixels, first_pass)
+        return total([pixel * weight for pixel, weight in pixels])
+
     left, top, part_width, part_height = part or (0, 0, width, height)
     x, y = px.coords(src, height=part_height)
-    rows = _between(lambda row: src.gather(x, row), y + top, height, src.height, method)
-    across, down = px.coords(rows, width=part_width)
-    return _between(lambda at: rows.gather(at, down), across + left, width, src.width, method)
+    down = _taps(y + top, height, src.height, method)
+    rows = mixed([(src.gather(x, row), weight) for row, weight in down], True)
+    x, y = px.coords(rows, width=part_width)
+    across = _taps(x + left, width, src.width, method)
+    return mixed([(rows.gather(column, y), weight) for column, weight in across], False)
 
 
 def sampled(src: Image, x: Image, y: Image, method: Method, outside: Image | None) -> Image:

@@ -35,14 +35,14 @@ def _median_by_histogram(
     wide = src.dtype.size > 1
     for y in px.rows(src.height):
         for c in range(src.channels):
-            counts = px.zeros(src.dtype.hi - lowest + 1, px.u16)
-            blocks = px.zeros(1024, px.u16)
+            counts = px.zeros(src.dtype.hi - lowest + 1, px.u32)
+            blocks = px.zeros(1024, px.u32)
             median = 0
             below = 0
             for x in range(bordered.width):
                 for dy in range(size):
                     entering = bordered[y + dy, x, c] - lowest
-                    counts[entering] += 1
+                    counts[entering] = (counts[entering] + 1) & 0xFFFFFFFF
                     below += 1 if entering < median else 0
                     if wide:
                         blocks[entering >> 6] += 1
@@ -65,7 +65,7 @@ def _median_by_histogram(
                 dst[y, x - size + 1, c] = median + lowest
                 for dy in range(size):
                     leaving = bordered[y + dy, x - size + 1, c] - lowest
-                    counts[leaving] -= 1
+                    counts[leaving] = (counts[leaving] - 1) & 0xFFFFFFFF
                     below -= 1 if leaving < median else 0
                     if wide:
                         blocks[leaving >> 6] -= 1

@@ -43,6 +43,13 @@ def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pix
     dst = px.empty((height, width), src.dtype, channels=src.channels)
     share = 1 / (src.width * src.height)
     for y in px.rows(dst.height):
+        if src.width == 2 * width and src.height == 2 * height:
+            for x in range(src.width // 2):
+                for c in range(src.channels):
+                    upper = src[2 * y, 2 * x, c] + src[2 * y, 2 * x + 1, c]
+                    four = upper + (src[2 * y + 1, 2 * x, c] + src[2 * y + 1, 2 * x + 1, c])
+                    dst[y, x, c] = four * 0.25 if src.dtype.is_float else (four + 2) >> 2
+            continue
         line = px.zeros(src.width, px.f32, channels=src.channels)
         top = y * src.height
         for row in range(top // height, (top + src.height - 1) // height + 1):
