@@ -1,5 +1,6 @@
 """Pixloom: draw an image pipeline, watch it live, and ship it as plain C."""
 
+from pixloom.runtime.documents.builder import Builder
 from pixloom.runtime.errors import (
     CompileError,
     Diagnostic,
@@ -10,7 +11,10 @@ from pixloom.runtime.errors import (
     PortError,
     RunError,
 )
-from pixloom.runtime.execution.graph import Graph, load
+from pixloom.runtime.execution.graph import Graph
+from pixloom.runtime.execution.handles import GraphNode, GraphTensor
+from pixloom.runtime.execution.loading import load, require_version
+from pixloom.runtime.execution.runnable import Runnable
 from pixloom.runtime.ir.dtypes import DType, f32, f64, s8, s16, s32, s64, string, u8, u16, u32
 from pixloom.runtime.ir.dtypes import boolean as bool
 from pixloom.runtime.language.annotations import (
@@ -81,6 +85,7 @@ from pixloom.runtime.model.validation import validate
 __version__ = "0.1.0"
 
 __all__ = [
+    "Builder",
     "Channels",
     "Colour",
     "CompileError",
@@ -89,6 +94,8 @@ __all__ = [
     "DocumentError",
     "Form",
     "Graph",
+    "GraphNode",
+    "GraphTensor",
     "Image",
     "KernelError",
     "Later",
@@ -101,6 +108,7 @@ __all__ = [
     "Range",
     "Reach",
     "RunError",
+    "Runnable",
     "Scalar",
     "State",
     "Step",
@@ -148,6 +156,7 @@ __all__ = [
     "planes",
     "pow",
     "require",
+    "require_version",
     "round",
     "rows",
     "s8",
