@@ -1,6 +1,5 @@
 """Reading an image between its pixels."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 import pixloom as px

@@ -43,37 +43,37 @@ def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pix
     dst = px.empty((height, width), src.dtype, channels=src.channels)
     share = 1 / (src.width * src.height)
     for y in px.rows(dst.height):
+        line = px.zeros(src.width, px.f32, channels=src.channels)
         if src.width == 2 * width and src.height == 2 * height:
             for x in range(src.width // 2):
                 for c in range(src.channels):
                     upper = src[2 * y, 2 * x, c] + src[2 * y, 2 * x + 1, c]
                     four = upper + (src[2 * y + 1, 2 * x, c] + src[2 * y + 1, 2 * x + 1, c])
                     dst[y, x, c] = four * 0.25 if src.dtype.is_float else (four + 2) >> 2
-            continue
-        line = px.zeros(src.width, px.f32, channels=src.channels)
-        top = y * src.height
-        for row in range(top // height, (top + src.height - 1) // height + 1):
-            cover = float(min(top + src.height, (row + 1) * height) - max(top, row * height))
-            if height <= src.height and cover <= height // 1000:
-                continue
-            for x in range(src.width):
-                for c in range(src.channels):
-                    line[x, c] += src[row, x, c] * cover
-        sliver = width // 1000 if width <= src.width else 0
-        for c in range(src.channels):
-            column = 0
-            left = width
-            for x in range(width):
-                wanted = src.width
-                amount = 0.0
-                while wanted > left:
-                    amount += line[column, c] * (left if left > sliver else 0)
-                    wanted -= left
-                    column += 1
-                    left = width
-                amount += line[column, c] * (wanted if wanted > sliver else 0)
-                dst[y, x, c] = amount * share
-                left -= wanted
+        else:
+            top = y * src.height
+            for row in range(top // height, (top + src.height - 1) // height + 1):
+                cover = float(min(top + src.height, (row + 1) * height) - max(top, row * height))
+                if height <= src.height and cover <= height // 1000:
+                    continue
+                for x in range(src.width):
+                    for c in range(src.channels):
+                        line[x, c] += src[row, x, c] * cover
+            sliver = width // 1000 if width <= src.width else 0
+            for c in range(src.channels):
+                column = 0
+                left = width
+                for x in range(width):
+                    wanted = src.width
+                    amount = 0.0
+                    while wanted > left:
+                        amount += line[column, c] * (left if left > sliver else 0)
+                        wanted -= left
+                        column += 1
+                        left = width
+                    amount += line[column, c] * (wanted if wanted > sliver else 0)
+                    dst[y, x, c] = amount * share
+                    left -= wanted
     return dst
 
 
