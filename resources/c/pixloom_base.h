@@ -38,9 +38,6 @@
 #endif
 
 #define PX_INLINE static inline __attribute__((always_inline, unused))
-#ifndef PX_LOCALITY
-#define PX_LOCALITY 3
-#endif
 #define PX_HELPER static __attribute__((noinline, unused))
 #define PX_ROW_FUNCTION static __attribute__((noinline)) void
 #define PX_LOOP_FUNCTION static __attribute__((noinline)) int
@@ -116,7 +113,7 @@ PX_HELPER void px_prefetch(px_rows rows, int32_t y, int32_t count, int64_t heigh
     PX_SCALAR for (; count && y < height; y++, count--)
         if (y >= 0)
             PX_SCALAR for (ptrdiff_t at = share * part; at < stop; at += 64)
-                __builtin_prefetch((unsigned char *)px_row(rows, y) + at, 0, PX_LOCALITY);
+                __builtin_prefetch((unsigned char *)px_row(rows, y) + at);
 }
 
 #if defined(__AVX__)
@@ -157,22 +154,19 @@ PX_INLINE void px_finish_streams(void)
 
 /* ---- Loops along a row ---- */
 
-#define PX_EACH(x, count, ...)                                                                   \
-    PX_VECTORISE for (ptrdiff_t x = 0; x < (count); x++) __VA_ARGS__
-
-/* Whole vectors only: the last block overlaps the one before it, so there is no scalar tail. */
-#define PX_BLOCKS(x, count, block, ...)                                                          \
-    if ((count) < (block)) {                                                                     \
-        PX_SCALAR for (ptrdiff_t x = 0; x < (count); x++) __VA_ARGS__                            \
-    } else {                                                                                     \
-        PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next += (block)) {           \
-            const ptrdiff_t px_first = PX_MIN(px_next, (count) - (block));                       \
-            PX_VECTORISE for (ptrdiff_t px_lane = 0; px_lane < (block); px_lane++) {             \
-                const ptrdiff_t x PX_MAY_BE_UNUSED = px_first + px_lane;                         \
-                __VA_ARGS__                                                                      \
-            }                                                                                    \
-        }                                                                                        \
+/* Whole blocks, and then a last one that overlaps them, so that there is no scalar tail. Each of
+ * the two runs goes `more` pixels further. */
+#define PX_BLOCKS(x, count, block, more, ...)                                                    \
+    PX_SCALAR for (ptrdiff_t px_first = 0, px_stop = px_whole((count), (block), (more));;        \
+                   px_first = (count) - (block) - (more), px_stop = (count)) {                   \
+        PX_VECTORISE for (ptrdiff_t x = px_first; x < px_stop; x++) __VA_ARGS__                  \
+        if (px_stop == (count)) break;                                                           \
     }
+
+PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
+{
+    return count < block + more ? count : ((count - more) & -block) + more;
+}
 
 /* As PX_BLOCKS, for a block that goes through several loops, with arrays between them. */
 #define PX_PASSES(count, ...)                                                                    \
@@ -203,6 +197,7 @@ PX_INLINE void px_finish_streams(void)
     PX_GATHER(i, x, found[i] = (table)[page[i] * (128 / (size)) + within[i]];)
 #if defined(__AVX512VBMI__)
 /* A permute replaces the indices in the lanes of its page, and leaves the others for later. */
+#define PX_PAGES
 #define PX_PERMUTE(size, lane_type, suffix)                                                      \
     PX_INLINE void px_permute_##size(void *found, const void *table, const void *within,         \
                                      const void *page, int vectors)                              \
@@ -211,7 +206,7 @@ PX_INLINE void px_finish_streams(void)
         const vector *const pages = page, *const parts = table;                                  \
         vector lanes[size];                                                                      \
         for (int v = 0; v < (size); v++) lanes[v] = ((const vector *)within)[v];                 \
-        PX_SCALAR for (int at = 0; at < vectors; at += 2) {                                      \
+        PX_PAGES for (int at = 0; at < vectors; at += 2) {                                       \
             const vector number = (vector){0} + (lane_type)(at / 2);                             \
             _Pragma("GCC unroll 4") for (int v = 0; v < (size); v++)                             \
                 __asm__("vpcmpeq" suffix " %[page], %[number], %%k1\n\t"                         \

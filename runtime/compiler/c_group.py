@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer
 from pixloom.runtime.compiler.c_rows import reduction_function, row_function
@@ -12,6 +14,9 @@ from pixloom.runtime.ir.expr import Expr, X, Y, walk
 
 _MOST_PREFETCH_PARTS = 8
 _STEPS_AHEAD = 2
+
+_Functions = dict[tuple[int | str, ...], tuple[str, list[str]]]
+"""The name and the text of a row function, by its shape. Stages that are alike share one."""
 
 
 def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> list[str]:
@@ -39,7 +44,7 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
         f"const px_span steps = px_share({common}, {every}, band, bands);",
         "if (steps.start == steps.stop) return 0;",
     ]
-    functions: list[str] = []
+    functions: _Functions = {}
     body: list[str] = []
     for position, stage in enumerate(group.stages):
         body += _prefetch(group, position, printer)
@@ -47,8 +52,16 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
     if any(stage.staging for stage in group.stages):
-        printer.lines.append(f"if ({printer(group.outgrows_cache)[0]}) px_finish_streams();")
-    return functions
+        printer.lines.append(f"if ({printer(group.streams)[0]}) px_finish_streams();")
+    return [line for _, lines in functions.values() for line in lines]
+
+
+def _shape(function: list[str]) -> tuple[int | str, ...]:
+    """A function's text, with numbers for the names that come from nodes."""
+    names: dict[str, int] = {}
+    tokens = re.findall(r"\w+|\S", "\n".join(function))
+    own = re.compile(r"(?!px_)\w+_(row|rows|in|up\d+|down\d+|value)")
+    return tuple(names.setdefault(t, len(names)) if own.fullmatch(t) else t for t in tokens)
 
 
 def _row_bytes(store: Store) -> Expr:
@@ -66,7 +79,7 @@ def _prefetch(group: Group, position: int, outer: Printer) -> list[str]:
         rows = f"step * {rate} + {_STEPS_AHEAD * rate + lead}, {rate}, {height}"
         part = f"{position // spacing}, {parts}"
         printer.lines.append(f"px_prefetch({printer.store_name(buffer)}, {rows}, {size}, {part});")
-    return c.braced(f"if ({outer(group.outgrows_cache)[0]})", printer.lines)
+    return c.braced(f"if ({outer(group.prefetches)[0]})", printer.lines)
 
 
 def _uniform(roots: list[Expr]) -> list[Expr]:
@@ -90,13 +103,13 @@ def _describe(stage: Stage) -> str:
 
 
 def _stage(
-    stage: Stage, group: Group, prefix: str, names: c.Names, outer: Printer, functions: list[str]
+    stage: Stage, group: Group, prefix: str, names: c.Names, outer: Printer, functions: _Functions
 ) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
     streams = []
     for number, (row, ring) in enumerate(stage.staging.items()):
-        large, spare, size = printer(group.outgrows_cache, row_of(ring, y), _row_bytes(ring))
+        large, spare, size = printer(group.streams, row_of(ring, y), _row_bytes(ring))
         large = f"PX_CAN_STREAM && {large}"
         (final,), name = printer(row), f"target{number or ''}"
         kind = c.element_type(row.dtype)
@@ -111,8 +124,8 @@ def _stage(
         else:
             assert stage.reduction is not None
             lines, arguments = reduction_function(name, stage.reduction)
-        functions += [*c.comment(_describe(stage)), *lines]
-        calls.append((name, arguments))
+        shared = functions.setdefault(_shape(lines), (name, [*c.comment(_describe(stage)), *lines]))
+        calls.append((shared[0], arguments))
     conditions = printer(*(variant.condition for variant in stage.variants[:-1]))
     for position, (name, arguments) in enumerate(calls):
         if len(calls) == 1:

@@ -109,15 +109,14 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
 
 
 def _loop_head(variant: Variant, nodes: list[Expr]) -> str:
-    """Whole blocks, unless a load skips elements: a vector of those reads past its last one."""
+    """A vector of a load that skips elements reads past its last one, so a pixel must follow."""
     loads = [e for e in nodes if e.op == "load" and not is_fixed(e)]
     offsets: dict[tuple[Expr, int], set[int]] = {}
     for load in loads:
         offsets.setdefault((load.args[0], load.attr.step), set()).add(load.attr.offset)
-    if any((max(seen) - min(seen) + 1) % step for (_, step), seen in offsets.items()):
-        return "PX_EACH(x, count,"
+    skips = any((max(seen) - min(seen) + 1) % step for (_, step), seen in offsets.items())
     rows = [*(write.row for write in variant.writes), *(load.args[0] for load in loads)]
-    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)},"
+    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)}, {int(skips)},"
 
 
 def reduction_function(name: str, reduction: Reduction) -> tuple[list[str], list[Expr | Store]]:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from pixloom.runtime.compiler.tasks import Task
 from pixloom.runtime.ir.expr import Grid
 
-_MOST_STAGES = 48
+_MOST_STAGES = 96
 _DEEPEST = 192
 """Rows of overlap between bands, past which storing a whole image costs less."""
 _WIDEST_RATES = 32

@@ -46,6 +46,13 @@ def _read_by(stage: Stage) -> set[Store]:
     return {expr.attr.store for expr in walk(roots) if expr.op == "row"}
 
 
+def _vectors(nodes: list[Expr]) -> set[Expr]:
+    """What a loop's vector loads bring in: a strided one brings the elements between too."""
+    return {
+        e.args[0] if e.attr.step > 1 else e for e in nodes if e.op == "load" and not is_fixed(e)
+    }
+
+
 def _widest(variant: Variant, nodes: list[Expr]) -> int:
     rows = [*(w.row for w in variant.writes), *(e for e in nodes if e.op == "row")]
     return max(row.dtype.size for row in rows)
@@ -72,7 +79,7 @@ def _join(first: Stage, second: Stage) -> bool:
     if not _read_by(replace(second, variants=(moved,))).isdisjoint(first.targets):
         return False
     both = {*ours, *theirs}
-    shares = moved != b or any(e.op == "load" for e in set(ours).intersection(theirs))
+    shares = moved != b or not _vectors(ours).isdisjoint(_vectors(theirs))
     rows = {e for e in both if e.op == "row"} | {w.row for w in (*a.writes, *b.writes)}
     if not shares or len(rows) > _MOST_ROWS or len(both) > _MOST_OPERATIONS:
         return False

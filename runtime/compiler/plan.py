@@ -18,7 +18,7 @@ from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
 from pixloom.runtime.ir.routines import HostRoutine, Routine
 
 ALIGNMENT = 64
-_CACHE = 24 << 20
+_OWN_CACHE, _LAST_CACHE = 3 << 20, 24 << 20
 
 
 def aligned(size: ar.Term) -> Expr:
@@ -268,19 +268,27 @@ class Group(Phase):
     feeds: list[Feed]
 
     @cached_property
-    def outgrows_cache(self) -> Expr:
-        """Whether so much memory goes by that it should be fetched ahead, and written past the
-        cache. The bound is near the size of a last-level cache."""
+    def _traffic(self) -> Expr:
         stores = [*(feed.buffer for feed in self.feeds), *self.arrays]
-        sizes = [ar.binary("min", s.size, _CACHE) for s in stores if isinstance(s, Buffer)]
-        return ar.binary("ge", reduce(ar.add, sizes), _CACHE)
+        sizes = [ar.binary("min", s.size, _LAST_CACHE) for s in stores if isinstance(s, Buffer)]
+        return reduce(ar.add, sizes)
+
+    @property
+    def prefetches(self) -> Expr:
+        """Whether its buffers outgrow a core's own cache, so that rows are asked for ahead."""
+        return ar.binary("ge", self._traffic, _OWN_CACHE)
+
+    @property
+    def streams(self) -> Expr:
+        """Whether they outgrow all caches, so that results are written past them."""
+        return ar.binary("ge", self._traffic, _LAST_CACHE)
 
     @property
     def roots(self) -> list[Expr]:
         roots = [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
-        if self.feeds or any(stage.staging for stage in self.stages):
-            roots += [self.outgrows_cache, *(size for f in self.feeds for size in f.buffer.grid)]
-        return roots
+        if self.feeds:
+            roots += [self.prefetches, *(size for feed in self.feeds for size in feed.buffer.grid)]
+        return roots + [self.streams for stage in self.stages if stage.staging]
 
     @property
     def arrays(self) -> list[Store]:

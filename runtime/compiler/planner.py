@@ -27,7 +27,9 @@ def plan(job: Job) -> Plan:
     origins = _origins(job, became)
     buffers = _house([(became[expr], buffer) for expr, buffer in wanted])
     roots = [*buffers, *(became[effect] for effect in job.effects)]
-    tasks = find_tasks(roots, {became[expr] for expr in job.seams if expr in became})
+    seams = {became[expr] for expr in job.seams if expr in became}
+    seams |= {plane for seam in seams if seam.op == "stack" for plane in seam.args}
+    tasks = find_tasks(roots, seams)
     fusions = fuse(tasks)
     _add_buffers(fusions, buffers, origins, {array.attr.name for array in job.states})
     phases = [_phase(fusion, buffers, origins) for fusion in fusions]
@@ -55,7 +57,8 @@ def _origins(job: Job, became: Mapping[Expr, Expr]) -> dict[Expr, str]:
     origins: dict[Expr, str] = {}
     for old, new in became.items():
         if old in job.origins:
-            origins.setdefault(new, job.origins[old])
+            for part in (new, *(new.args if new.op == "stack" != old.op else ())):
+                origins.setdefault(part, job.origins[old])
     for expr in reversed(walk(became.values())):
         for arg in expr.args if expr in origins else ():
             origins.setdefault(arg, origins[expr])

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
+from pixloom.runtime.compiler.planes import split_channels
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make, rewrite
 from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
 from pixloom.runtime.ir.semantics import POINT
 
-Rule = Callable[[Expr], Expr]
 ELEMENTS = "elements"
 """The attribute of a `fetch` whose x counts a row's elements, and not its pixels."""
 _MOST_SPREAD = 4
@@ -139,13 +140,18 @@ def _is_affine(expr: Expr) -> bool:
     return expr.op == "coord" or (expr.op == "fetch" and _unfilled(expr.args[1]).op == "coord")
 
 
-RULES: tuple[Rule, ...] = (skip_unused_pixels, clamp_gathers, tabulate_columns)
+PASSES: tuple[Callable[[list[Expr]], dict[Expr, Expr]], ...] = (
+    partial(rewrite, rule=skip_unused_pixels),
+    split_channels,
+    partial(rewrite, rule=clamp_gathers),
+    partial(rewrite, rule=tabulate_columns),
+)
 
 
 def prepare(roots: list[Expr]) -> dict[Expr, Expr]:
-    """Apply the rules in turn. Maps every expression under the roots to what it became."""
+    """Apply the passes in turn. Maps every expression under the roots to what it became."""
     became = {expr: expr for expr in walk(roots)}
-    for rule in RULES:
-        step = rewrite([became[root] for root in roots], rule)
-        became = {old: step[new] for old, new in became.items() if new in step}
+    for apply in PASSES:
+        step = apply([became[root] for root in roots])
+        became = {old: step.get(new, new) for old, new in became.items()}
     return became

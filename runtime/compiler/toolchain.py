@@ -21,7 +21,8 @@ X86_FLAGS = ("-mprefer-vector-width=512", "-mllvm", "-lower-interleaved-accesses
 _VISIBLE = "__declspec(dllexport)" if sys.platform == "win32" else ""
 LIBRARY_FLAGS = (
     "-O3", "-g0", "-std=c11", "-shared", "-ffreestanding", "-fno-math-errno", "-ffp-contract=off",
-    "-fno-stack-protector", "-fno-slp-vectorize", "-mcpu=native", f"-D{EXPORT}={_VISIBLE}",
+    "-fno-stack-protector", "-fno-slp-vectorize",
+    "-mllvm", "-enable-epilogue-vectorization=false", "-mcpu=native", f"-D{EXPORT}={_VISIBLE}",
     *(["-nostdlib"] if sys.platform == "linux" else []),
     *(X86_FLAGS if platform.machine() in ("x86_64", "AMD64") else []),
 )  # fmt: skip

@@ -1,0 +1,62 @@
+"""Gives each channel rows of its own where the pixel rate changes across the image.
+
+Picking every second pixel of interleaved channels shuffles every tap. In planes, the channels are
+taken apart once on the way in and put together once on the way out.
+"""
+
+from __future__ import annotations
+
+from pixloom.runtime.ir.build import make
+from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.semantics import POINT
+
+_MOST_PLANES = 4
+_CHANNEL_BY_CHANNEL = frozenset({*POINT, "fill", "sample", "tile"})
+
+
+def _can_split(expr: Expr) -> bool:
+    return 1 < expr.channels <= _MOST_PLANES and expr.op in _CHANNEL_BY_CHANNEL and bool(expr.grid)
+
+
+def _filters_across_rates(expr: Expr) -> bool:
+    if expr.op == "sample":
+        return bool(expr.attr.sx > 1 and expr.attr.dx)
+    if expr.op != "tile" or expr.attr[0] == 1:
+        return False
+    cells = walk(expr.args, lambda e: e.op not in POINT and e.op != "fill")
+    return any(cell.op == "sample" and cell.attr.dx for cell in cells)
+
+
+def _region(order: list[Expr]) -> set[Expr]:
+    """All that is connected to such a filter through work that treats the channels alike."""
+    neighbours: dict[Expr, list[Expr]] = {expr: [] for expr in order if _can_split(expr)}
+    for expr in neighbours:
+        for arg in neighbours.keys() & expr.args:
+            neighbours[expr].append(arg)
+            neighbours[arg].append(expr)
+    pending = [expr for expr in neighbours if _filters_across_rates(expr)]
+    region = set(pending)
+    while pending:
+        fresh = set(neighbours[pending.pop()]) - region
+        region |= fresh
+        pending += fresh
+    return region
+
+
+def split_channels(roots: list[Expr]) -> dict[Expr, Expr]:
+    """Maps each expression to an equal one, which in a region is a stack of planes."""
+    order = walk(roots)
+    region = _region(order)
+    new: dict[Expr, Expr] = {}
+    for expr in order:
+        args = tuple(new[arg] for arg in expr.args)
+        if expr in region:
+            attr = 1 if expr.op == "fill" else expr.attr
+            planes = (
+                make(expr.op, tuple(make("channel", (arg,), c) for arg in args), attr)
+                for c in range(expr.channels)
+            )
+            new[expr] = make("stack", tuple(planes))
+        else:
+            new[expr] = expr if args == expr.args else make(expr.op, args, expr.attr)
+    return new
