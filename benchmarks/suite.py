@@ -26,11 +26,9 @@ def edges(node: Drawing) -> str:
 def edges_opencv(kept: Kept, image):
     blurred = _blurred_gray(kept, image)
     dx, dy = kept(cv2.spatialGradient, blurred, into=("dx", "dy"), **REPLICATE)
-    strength = cv2.add(
-        across := kept(cv2.convertScaleAbs, dx), kept(cv2.convertScaleAbs, dy), across
-    )
-    cv2.threshold(strength, 80, 255, cv2.THRESH_BINARY, strength)
-    return kept(cv2.dilate, strength, square(3), **REPLICATE)
+    across, down = cv2.convertScaleAbs(dx, kept.outputs[1]), cv2.convertScaleAbs(dy, blurred)
+    cv2.threshold(cv2.add(across, down, across), 80, 255, cv2.THRESH_BINARY, across)
+    return kept(cv2.dilate, across, square(3), **REPLICATE)
 
 
 def _blurred_gray(kept: Kept, image):

@@ -25,7 +25,7 @@ def photo(width: int, height: int) -> np.ndarray:
 def interleaved(
     rivals: Mapping[str, Callable[[], Any]], rounds: int = 7, turn: float = 0.02
 ) -> dict[str, float]:
-    """Each rival's median seconds for a call.
+    """Each rival's seconds for a call: the median of its best turn, which noise disturbs least.
 
     They take turns of `turn` seconds. A turn starts with a pause, in which the other rivals'
     threads stop spinning, and with one call that isn't counted.
@@ -35,8 +35,9 @@ def interleaved(
         for name, call in rivals.items():
             time.sleep(0.003)
             call()
-            end = time.perf_counter() + turn
+            samples, end = [], time.perf_counter() + turn
             while (start := time.perf_counter()) < end:
                 call()
-                times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(samples) for name, samples in times.items()}
+                samples.append(time.perf_counter() - start)
+            times[name].append(statistics.median(samples))
+    return {name: min(medians) for name, medians in times.items()}

@@ -10,6 +10,7 @@ import typer
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.language.parameters import Typed
+from pixloom.runtime.model.archive import open_file
 
 File = Annotated[Path, typer.Argument(help="A document.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
@@ -31,5 +32,4 @@ def pairs(items: list[str] | None, option: str) -> dict[str, Typed]:
 
 
 def open_document(file: Path) -> tuple[Document, Workspace]:
-    workspace = Workspace(file.absolute().parent)
-    return workspace.open(file), workspace
+    return open_file(file)
