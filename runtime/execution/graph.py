@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +17,6 @@ from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
 from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.media import inlets
-from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.flat import FlatModel
 from pixloom.runtime.model.listing import Listing, list_model
 from pixloom.runtime.model.settings import flatten_with, full_path, present_value, retune
@@ -248,8 +246,3 @@ class _Variables(MutableMapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
-
-
-def load(path: Any, **options: Any) -> Graph:
-    """Open a graph, a program or a model file."""
-    return Graph(*open_file(Path(path)), **options)

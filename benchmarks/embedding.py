@@ -1,0 +1,70 @@
+"""What a call costs, and preparing a network's input: `python -m benchmarks.embedding`."""
+
+from __future__ import annotations
+
+import itertools
+
+import cv2
+import numpy as np
+
+import pixloom as px
+from benchmarks.timing import EXAMPLE, interleaved, photo
+
+THREADS = 2
+
+
+def calls() -> None:
+    rgb = photo(64, 64)
+    bound, plain = (px.load(EXAMPLE / "edges.graph.json", threads=THREADS) for _ in range(2))
+    edges = np.empty((64, 64), np.uint8)
+    bound.tensor("image").bind(rgb)
+    bound.tensor("edges").bind(edges)
+    bound.prerun()
+    frames = itertools.cycle([rgb.copy() for _ in range(4)])
+    times = interleaved(
+        {
+            "prepared, run()": bound.run,
+            "run(inputs, out)": lambda: plain.run({"image": rgb}, {"edges": edges}),
+            "run(inputs)": lambda: plain.run({"image": rgb}),
+            "run(inputs), another array each time": lambda: plain.run({"image": next(frames)}),
+        }
+    )
+    print("The edges graph at 64×64")
+    for name, seconds in times.items():
+        print(f"  {name:40} {seconds * 1e6:6.1f} µs")
+
+
+def preprocessing(kernel: str) -> None:
+    rgb = photo(1920, 1080)
+    built = px.Builder("blob.graph.json")
+    small = built.node(kernel, src=built.input("image", px.u8, channels=3), width=640, height=640)
+    built.output("blob", built.node("to_nchw", src=built.node("mean_scale", src=small)))
+    graph = px.Graph(built.document, threads=THREADS)
+    options = cv2.dnn.Image2BlobParams((1 / 255,) * 3, (640, 640))
+    options.paddingmode, options.borderValue = cv2.dnn.DNN_PMODE_LETTERBOX, (114,) * 3
+    name, opencv = {
+        "resize": ("blobFromImage", lambda: cv2.dnn.blobFromImage(rgb, 1 / 255, (640, 640))),
+        "letterbox": (
+            "blobFromImageWithParams",
+            lambda: cv2.dnn.blobFromImageWithParams(rgb, options),
+        ),
+    }[kernel]
+    np.testing.assert_allclose(graph.run({"image": rgb})["blob"], opencv(), atol=1.01 / 255)
+    times = interleaved({"Pixloom": lambda: graph.run({"image": rgb}), name: opencv})
+    ours, theirs = times.values()
+    print(
+        f"  {kernel:10} Pixloom {ours * 1e3:.2f} ms, {name} {theirs * 1e3:.2f} ms: "
+        f"{theirs / ours:.1f}×"
+    )
+
+
+def main() -> None:
+    cv2.setNumThreads(THREADS)
+    calls()
+    print(f"1080p RGB to (1, 3, 640, 640) f32, on {THREADS} threads")
+    preprocessing("resize")
+    preprocessing("letterbox")
+
+
+if __name__ == "__main__":
+    main()
