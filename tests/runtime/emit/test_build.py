@@ -1,0 +1,85 @@
+"""`pixloom build`, for this machine and for a Cortex-A53 under qemu."""
+
+import os
+import re
+
+import numpy as np
+import pytest
+
+import pixloom as px
+from pixloom.runtime.documents import schema
+from pixloom.runtime.emit import build, c_form
+from pixloom.runtime.emit.folder import EmitError
+from pixloom.runtime.media import display, inlets, outlets
+from tests.emitted import run, subject_of
+from tests.support import EXAMPLE, photo, pixloom
+
+APP = EXAMPLE / "upsample.app.json"
+
+
+def test_the_upsample_application_on_all_three_targets(tmp_path):
+    targets = [f"--target={target}" for target in ("host", "a53-linux", "a53-bare")]
+    done = pixloom("build", APP, "--out", tmp_path, "--check", *targets)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("matches the reference in 1 outlet and the display") == 3
+    assert re.search(r"code size [\d,]+ bytes", done.stdout)
+    assert re.search(r"scratch [\d,]+ bytes at 256×256", done.stdout)
+
+    image = photo("in_grey_256x256.png")
+    doubled = px.load(EXAMPLE / "upsample.program.json").run()["image_out"]
+    frame = np.zeros((720, 1280, 3), np.uint8)
+    frame[232:488, :256] = image[:, :, None]
+    frame[104:616, 500:1012] = image.repeat(2, 0).repeat(2, 1)[:, :, None]
+    shown = {"upsample.image_in": image, "upsample.image_out": doubled}
+    np.testing.assert_array_equal(display.compose(subject_of(APP).display, shown), frame)
+    outlets.write(tmp_path / "in.pgm", image)
+    for command, suffix in ((["./upsample"], "png"), (["qemu-aarch64", "upsample.elf"], "pnm")):
+        results = {f"out.{suffix}": doubled, f"display.{suffix}": frame}
+        run(*command, "in.pgm", f"out.{suffix}", "--display", f"display.{suffix}", cwd=tmp_path)
+        for name, expected in results.items():
+            np.testing.assert_array_equal(inlets.read(tmp_path / name, schema.Inlet()), expected)
+
+    described = run("readelf", "-hl", tmp_path / "upsample.elf").stdout
+    assert b"AArch64" in described and b"INTERP" not in described
+    symbols = run("readelf", "-sW", tmp_path / "libupsample.a").stdout.decode()
+    assert "upsample_run" in symbols and not re.search(r"UND +\S", symbols)
+    run("ar", "x", "libupsample.a", cwd=tmp_path)
+    text = re.search(
+        r"\.text +PROGBITS +\w+ (\w+) (\w+)",
+        run("readelf", "-SW", tmp_path / "upsample.o").stdout.decode(),
+    )
+    start, size = (int(number, 16) for number in text.groups())
+    code = np.fromfile(tmp_path / "upsample.o", "<u4", size // 4, offset=start)
+    assert np.isin(code >> 24, (0x4C, 0x4E)).any()  # NEON's interleaving stores and its zips
+
+
+def test_state_tables_and_callbacks_on_bare_metal(varied, tmp_path):
+    lines = []
+    build.build(
+        subject_of(varied / "mixed.graph.json"), tmp_path, ["a53-bare"], True, (), lines.append
+    )
+    assert "a53-bare: matches the reference in 4 outlets, over 1 frame" in lines
+    hosted = subject_of(varied / "hosted.graph.json")
+    build.build(hosted, tmp_path, ["a53-bare"], False, (), lines.append)
+    assert [path.name for path in tmp_path.glob("*.a")] == ["libhosted.a"]
+    with pytest.raises(px.DocumentError, match="outside: shifted is a host kernel"):
+        build.build(hosted, tmp_path, ["host"], False, (), lines.append)
+
+
+def test_a_wrong_pixel_fails_the_check(tmp_path, monkeypatch):
+    printed = c_form.print_source
+    monkeypatch.setattr(
+        c_form,
+        "print_source",
+        lambda library: printed(library).replace("level = 80;", "level = 82;"),
+    )
+    with pytest.raises(EmitError, match=r"host: edges.edges differs in [\d,]+ of 262,144 elements"):
+        build.build(subject_of(EXAMPLE / "edges.program.json"), tmp_path, ["host"], True, (), print)
+    assert not (tmp_path / "edges").exists()
+
+
+def test_a_check_without_qemu_names_the_package(tmp_path):
+    arguments = ["build", APP, "--out", tmp_path / "out", "--check", "--target", "a53-linux"]
+    done = pixloom(*arguments, env=os.environ | {"PATH": str(tmp_path)})
+    assert done.returncode == 1 and "qemu-user" in done.stderr
+    assert not (tmp_path / "out").exists()
