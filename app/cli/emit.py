@@ -12,6 +12,7 @@ import typer
 from pixloom.app.cli import options
 from pixloom.runtime.emit import emission
 from pixloom.runtime.emit.subject import Subject, of_document, of_kernels
+from pixloom.runtime.model import archive
 
 Source = Annotated[
     Path, typer.Argument(metavar="FILE", help="A document, a kernel file or a kernel's name.")
@@ -45,7 +46,7 @@ def open_subject(file: Path, settings: list[str] | None, types: list[str] | None
         return of_kernels(file, chosen, entries)
     if entries:
         raise typer.BadParameter("a document declares its own types", param_hint="--type")
-    return of_document(*options.open_document(file), chosen)
+    return of_document(*archive.open_file(file), chosen)
 
 
 def emit(

@@ -7,17 +7,20 @@ from pathlib import Path
 
 from pixloom.runtime.emit.c_form import c_files
 from pixloom.runtime.emit.compiling import Log
-from pixloom.runtime.emit.folder import EmitError, Folder
+from pixloom.runtime.emit.folder import Folder
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.names import stems
 from pixloom.runtime.emit.python_form import python_files
 from pixloom.runtime.emit.subject import Subject
+from pixloom.runtime.model import archive
+from pixloom.runtime.model.settings import SettingError
 
 
 def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) -> None:
     """Raises DocumentError or EmitError, and then has changed nothing."""
     if form == "model":
-        raise EmitError("the model form isn't available yet")
+        write(Folder(out), _models(subject, taps), log)
+        return
     libraries = subject.libraries(taps)
     if form == "python":
         files = python_files(stems([subject.name])[subject.name], libraries, log)
@@ -25,6 +28,14 @@ def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) 
         files = encoded(c_files(subject, libraries, subject.kind in ("program", "app")))
     write(Folder(out), files, log)
     report_callbacks(libraries, log)
+
+
+def _models(subject: Subject, taps: Sequence[str]) -> dict[str, bytes]:
+    if subject.settings or taps:
+        raise SettingError(
+            "a model keeps the document's values and every tensor; pass --set when you run it"
+        )
+    return {p.name + archive.SUFFIX: archive.pack(p, subject.workspace) for p in subject.parts}
 
 
 def encoded(files: Mapping[str, str]) -> dict[str, bytes]:

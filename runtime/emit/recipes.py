@@ -23,9 +23,14 @@ _MAKE_FLAGS = f"""\
 
 accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
 ARCH := $(call accepted,-march=native) $(call accepted,{X86_FLAGS[0]})
-TUNING := $(call accepted,{" ".join(X86_FLAGS[1:])} -fno-slp-vectorize)
 CFLAGS ?= -O3
-FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH) $(TUNING)
+FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH)
+
+# The first is for clang. gcc before 13 tunes a newer Zen as a Zen 3, which has no AVX-512.
+TUNING := $(call accepted,{" ".join(X86_FLAGS[1:])} -fno-slp-vectorize)
+MACROS := $(shell $(CC) $(ARCH) -dM -E -x c /dev/null 2>/dev/null)
+TUNING += $(and $(filter __tune_znver3__,$(MACROS)),$(filter __AVX512F__,$(MACROS)),\\
+    $(if $(TUNING),,-mtune=icelake-server))
 """
 
 _MAKE_OPTIONS = """
@@ -62,7 +67,8 @@ def makefile(product: str, sources: Sequence[str], headers: Sequence[str]) -> st
         "",
         f"{target}: $(OBJECTS)\n\t{link}",
         "",
-        "%.o: %.c $(HEADERS) Makefile\n\t$(CC) $(CPPFLAGS) $(CFLAGS) $(FLAGS) -c $< -o $@",
+        "%.o: %.c $(HEADERS) Makefile",
+        "\t$(CC) $(CPPFLAGS) $(CFLAGS) $(FLAGS) $(TUNING) -c $< -o $@",
         "",
         f"clean:\n\trm -f $(OBJECTS) {target}{f' {quoted}' * (target != product)}",
     ]

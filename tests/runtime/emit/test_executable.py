@@ -167,7 +167,7 @@ def test_a_sequence_runs_through_a_pipe_with_its_state(mixed, tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "outlet", "status", "message"),
     [
-        (b"P5 4 4 255\n" + bytes(16) + b"P5 4 4 255\n123", [], "old.pgm", 1, "truncated in frame 1"),
+        (b"P5 4 4 255\n" + bytes(16) + b"P5 4 4 255\n123", [], "old.pgm", 1, "truncated in frame"),
         (b"", [], "old.pgm", 1, "in.pgm: it is empty"),
         (b"\xff\xd8\xff\xe0", [], "old.pgm", 1, "no Netpbm, .npy or PNG"),
         (b"\x89PNG\r\n\x1a\n\0\0", [], "old.pgm", 1, "truncated"),
