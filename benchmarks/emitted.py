@@ -22,7 +22,15 @@ TURN = 0.04
 
 
 def built(folder: Path, compiler: str) -> Path:
-    emit = [sys.executable, "-m", "pixloom", "emit", EXAMPLE / "edges.program.json", "--out", folder]
+    emit = [
+        sys.executable,
+        "-m",
+        "pixloom",
+        "emit",
+        EXAMPLE / "edges.program.json",
+        "--out",
+        folder,
+    ]
     subprocess.run(emit, check=True, capture_output=True)
     subprocess.run(["make", "-s", "-j2", "-C", folder, f"CC={compiler}"], check=True)
     return folder / "edges"
