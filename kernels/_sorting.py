@@ -28,14 +28,16 @@ def ordered(values: Sequence[Image]) -> list[Image]:
 
 def median_of_sorted(columns: Sequence[Sequence[Image]]) -> Image:
     """The median of all the values in sorted columns of equal length."""
-    rows = [ordered(row) for row in zip(*columns, strict=True)]
-    height, width = len(rows), len(columns)
+    height, width = len(columns[0]), len(columns)
     count, rank = height * width, height * width // 2
-    # Rows and columns are both sorted now, so a value's place bounds its rank.
+    # Once rows are sorted as well as columns, a value's place bounds its rank.
     runs, wanted = [], rank
-    for y, row in enumerate(rows):
+    for y in range(height):
+        row = ordered([column[y] for column in columns])
         too_low = [x for x in range(width) if (height - y) * (width - x) > count - rank]
         too_high = [x for x in range(width) if (y + 1) * (x + 1) > rank + 1]
+        if len(too_low) == width - 1 or len(too_high) == width - 1:  # an extreme needs no sort
+            row = [(px.max if too_low else px.min)([column[y] for column in columns])] * width
         runs.append(row[len(too_low) : width - len(too_high)])
         wanted -= len(too_low)
     while len(runs) > 1:

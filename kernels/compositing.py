@@ -36,6 +36,10 @@ def blend(a: px.Image[Number], b: px.Image[Number], weight: px.Image[Light]) -> 
     if a.dtype is weight.dtype is px.u8:
         # The sum never passes 16 bits, and saying so halves the width of the arithmetic.
         return ((a * weight + b * (255 - weight) + 127) & 0xFFFF) // 255
+    low, high = min(a.bounds[0], b.bounds[0]), max(a.bounds[1], b.bounds[1])
+    if weight.dtype is px.u8 and high - low < 512:  # the bands of a u8 pyramid, in 16 bits
+        step = ((a - b) << 6) * (weight * 257 >> 1) >> 16
+        return px.clamp(b + ((step + 16) >> 5), low, high)
     share = weight.astype(precise(a).dtype) * (1 / weight.dtype.peak)
     return precise(a) * share + precise(b) * (1 - share)
 

@@ -93,7 +93,10 @@ def _bands_in(levels: int) -> Ports:
 def laplacian_reconstruct(
     base: px.Image[Pixel], levels: Levels = 3, **bands: Any
 ) -> dict[str, Any]:
-    """The image that a Laplacian pyramid was made from, exactly, in the type of `base`."""
+    """The image that a Laplacian pyramid was made from, exactly, in the type of `base`.
+
+    Bands that were changed may push a level past that type's range, and for u8 from -256 to 511.
+    """
     image = base
     for n in reversed(range(levels)):
         band = bands[f"band{n}"]
@@ -101,4 +104,6 @@ def laplacian_reconstruct(
             message = f"has {band.channels} channels, and 'base' has {base.channels}"
             raise px.PortError(f"band{n}", message)
         image = (pyr_up(image, band) + band).astype(band.dtype)
+        if base.dtype is px.u8 and n:
+            image = px.clamp(image, -256, 511)  # which keeps the next step in 16 bits
     return {"dst": image.astype(base.dtype)}

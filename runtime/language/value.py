@@ -63,6 +63,11 @@ class Value(Generic[T_co]):
         return self.declared or self.expr.dtype
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest that it can be, which may be well inside its type's range."""
+        return self.dtype.limits if self.dtype.is_float else (self.expr.lo, self.expr.hi)
+
+    @property
     def channels(self) -> int:
         return self.expr.channels
 

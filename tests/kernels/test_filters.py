@@ -139,12 +139,22 @@ def test_unsharp_mask(amount, least, dtype, channels):
     check("unsharp_mask", params, sharpened, images(dtype, channels, [(67, 131)]), int(amount != 1))
 
 
-@pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([9, 5, 3, 5])))
+@pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([9, 5, 3, 5, 7])))
 def test_bilateral(size, dtype, channels):
-    sigma = 0.1 * peak(dtype)
+    specks = np.where(noise((40, 70, channels), "float32") < 0.03, peak(dtype), 0)
+    sources = [*images(dtype, channels), specks.squeeze().astype(dtype)]
+    for colour, space in (
+        (25, 3),
+        (0.4, 9),
+        (2, 0.4),
+        (70, 50),
+        (200, 1),
+        (250 * 255 / peak(dtype), 2),
+    ):
+        sigma = min(colour * peak(dtype) / 255, 65535)
 
-    def smoothed(src):
-        return stored(cv2.bilateralFilter(np.float32(src), size, sigma, 2.5, **REPLICATE), dtype)
+        def smoothed(src, sigmas=(sigma, space)):
+            return stored(cv2.bilateralFilter(np.float32(src), size, *sigmas, **REPLICATE), dtype)
 
-    params = {"size": size, "sigma_colour": sigma, "sigma_space": 2.5}
-    check("bilateral", params, smoothed, images(dtype, channels), 1)
+        params = {"size": size, "sigma_colour": sigma, "sigma_space": space}
+        check("bilateral", params, smoothed, sources, 1)
