@@ -25,10 +25,10 @@ def packed(condition: Image) -> Image:
 
 def unpacked(words: Image, like: Image) -> Image:
     """The mask, in the size of the image that was packed."""
-    for count, width in ((4, 8), (2, 4)):
-        words = px.tile([[(words >> (i * width)) & ((1 << width) - 1) for i in range(count)]])
-    pixels = px.tile([[px.mask(words & (1 << i) != 0) for i in range(4)]])
-    return pixels.gather(*px.coords(like))
+    for count, width in ((4, 8), (2, 4), (4, 1)):
+        parts = [(words >> (i * width)) & ((1 << width) - 1) for i in range(count)]
+        words = px.tile([parts], like=like.every(width, 1, ceil=True))
+    return px.mask(words != 0)
 
 
 def lowest_bit(word: Any) -> Any:

@@ -199,8 +199,7 @@ def connected_components(
 
 def _touching_border(inside: px.Value[Any], connectivity: Connectivity) -> px.Value[Any]:
     x, y = px.coords(inside)
-    sides = px.mask((x == 0) | (x == inside.width - 1))
-    border = (sides != 0) | (y == 0) | (y == inside.height - 1)
+    border = (x == 0) | (x == inside.width - 1) | ((y == 0) | (y == inside.height - 1))
     return flood(inside & border, inside, connectivity) != 0
 
 

@@ -111,8 +111,9 @@ def _strongest(
 
 def _away_from_border(image: Image, margin: int) -> Any:
     x, y = px.coords(image)
-    columns = px.mask((x >= margin) & (x < image.width - margin))
-    return (columns != 0) & (y >= margin) & (y < image.height - margin)
+    return ((x >= margin) & (x < image.width - margin)) & (
+        (y >= margin) & (y < image.height - margin)
+    )
 
 
 @px.kernel
@@ -132,9 +133,8 @@ def harris_corners(
     least `min_distance` from any stronger one. At most `limit` are given.
     """
     response = harris(src, block, k, size)
-    least = px.max(px.amax(response) * quality, min_strength)
-    peaks = is_peak(response, 1) & (response > least) & _away_from_border(src, 1)
-    return _strongest(packed(peaks), response, least, min_distance, limit)
+    peaks = is_peak(response, 1) & (response > min_strength) & _away_from_border(src, 1)
+    return _strongest(packed(peaks), response, px.amax(response) * quality, min_distance, limit)
 
 
 _QUARTER = ((0, -3), (1, -3), (2, -2), (3, -1))

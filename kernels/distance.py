@@ -13,24 +13,21 @@ Metric = Literal["l2", "l1", "chessboard"]
 
 @px.loop
 def _column_distances(src: px.Mask) -> px.Image[px.s32]:
-    depth = px.empty_like(src, px.s32)
+    depth, run = px.empty_like(src, px.s32), px.empty(src.width, px.s32)
     for x in range(src.width):
-        depth[0, x] = _FAR if src[0, x] else 0
-    for y in range(1, src.height):
+        run[x] = _FAR
+    for y in range(src.height):
         for x in range(src.width):
-            further = (depth[y - 1, x] & (2 * _FAR - 1)) + 1
-            depth[y, x] = further if src[y, x] else 0
-    for y in range(src.height - 2, -1, -1):
+            depth[y, x] = run[x] = px.select(src[y, x] != 0, (run[x] + 1) & (2 * _FAR - 1), 0)
+    for y in range(src.height - 1, -1, -1):
         for x in range(src.width):
-            depth[y, x] = min(depth[y, x], (depth[y + 1, x] & (2 * _FAR - 1)) + 1)
+            depth[y, x] = run[x] = min(depth[y, x], (run[x] + 1) & (2 * _FAR - 1))
     return depth
 
 
 def _cost(across: Any, down: Any, metric: Metric) -> Any:
     across, down = abs(across), down & (2 * _FAR - 1)
-    if metric == "l2":
-        return across * across + down * down
-    return across + down if metric == "l1" else px.max(across, down)
+    return across * across + down * down if metric == "l2" else px.max(across, down)
 
 
 def _last_nearer(a: Any, down_a: Any, b: Any, down_b: Any, metric: Metric) -> Any:
@@ -38,8 +35,6 @@ def _last_nearer(a: Any, down_a: Any, b: Any, down_b: Any, metric: Metric) -> An
     if metric == "l2":
         gain = _cost(b, down_b, metric) - _cost(a, down_a, metric)
         return px.floor(px.cast(gain, px.f64) / (2 * (b - a))).astype(px.s32)
-    if metric == "l1":
-        return px.select(down_b >= down_a + b - a, _FAR, (down_b - down_a + a + b) >> 1)
     middle = (a + b) >> 1
     return px.select(down_a <= down_b, px.max(a + down_b, middle), px.min(b - down_a, middle))
 
@@ -77,12 +72,29 @@ def _row_distances(depth: px.Image[px.s32], metric: Metric) -> px.Image[px.f32]:
     return costs
 
 
+@px.loop
+def _row_walks(depth: px.Image[px.s32]) -> px.Image[px.f32]:
+    costs = px.empty_like(depth, px.f32)
+    for y in px.rows(depth.height):
+        from_left = px.empty(depth.width, px.s32)
+        nearest = _FAR  # the least depth less its position, so that each step is one minimum
+        for x in range(depth.width):
+            nearest = min(nearest, depth[y, x] - x)
+            from_left[x] = nearest + x
+        nearest = 4 * _FAR
+        for x in range(depth.width - 1, -1, -1):
+            nearest = min(nearest, from_left[x] + x)
+            costs[y, x] = nearest - x
+    return costs
+
+
 @px.kernel
 def distance_transform(src: Plane, metric: Metric = "l2") -> px.Image[px.f32]:
     """Each pixel's exact distance from the nearest 0 of a mask, or infinity if there is none.
 
     `l2` is the straight line, `l1` walks along rows and columns, and `chessboard` also diagonally.
     """
-    costs = _row_distances(_column_distances(src), metric)
+    depth = _column_distances(src)
+    costs = _row_walks(depth) if metric == "l1" else _row_distances(depth, metric)
     distance = px.sqrt(costs) if metric == "l2" else costs
     return px.select(src == 0, 0.0, px.select(distance >= _FAR, math.inf, distance))

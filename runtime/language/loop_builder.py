@@ -41,6 +41,8 @@ class LoopBuilder:
         """For each loop around, the most times that it can go round."""
         self._inputs: dict[Expr, int] = {}
         self._blanks: dict[Blank, tuple[int, str, bool]] = {}
+        self._counts: dict[Blank, Expr] = {}
+        """The rows of each table that is made here. Reading them back from its f64 cell is slow."""
         self._locals = 0
 
     @contextmanager
@@ -73,7 +75,8 @@ class LoopBuilder:
         number = -1 - len(self._blanks)
         self._blanks[blank] = (number, name, self.row is not None)
         if blank.columns is not None:
-            self.block.append(rt.Clear(number, ZERO, ar.ONE))
+            self._counts[blank] = self.local("rows", s64, 0, blank.dims[0].hi - 1)
+            self.block += [rt.Clear(number, ZERO, ar.ONE), rt.Assign(self._counts[blank], ZERO)]
         elif blank.zeroed or blank.dtype is boolean:
             self.block.append(rt.Clear(number, ZERO, ar.grid_of(blank.dims).height))
 
@@ -85,6 +88,8 @@ class LoopBuilder:
         self._store(array, *self._position(array, indices), number)
 
     def count(self, table: AnyArray) -> Value[Any]:
+        if isinstance(table, Blank) and table in self._counts:
+            return Value(self.hold("count", self._counts[table]))
         rows = ar.cast(self._load(table, ZERO, ZERO).expr, s64)
         return Value(self.hold("count", ar.clamp(rows, 0, ar.sub(table.dims[0], 1))))
 
@@ -106,6 +111,8 @@ class LoopBuilder:
             number = ar.cast(scalar(cells[name], column.dtype), column.dtype)
             self._store(table, row, ar.term(position), ar.cast(number, f64))
         self._store(table, ZERO, ZERO, ar.cast(row, f64))
+        assert isinstance(table, Blank)
+        self.block.append(rt.Assign(self._counts[table], row))
 
     def band(self, row: Expr, height: Expr, body: list[rt.Statement]) -> None:
         """Append the banded loop. Each of its rows clears its own part of the shared arrays."""

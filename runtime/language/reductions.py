@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make
-from pixloom.runtime.ir.dtypes import DType, boolean, f64, s64, u8
+from pixloom.runtime.ir.dtypes import DType, boolean, f64, s64, u8, u32
 from pixloom.runtime.language import functions
 from pixloom.runtime.language.annotations import Image, Tensor
 from pixloom.runtime.language.arrays import empty
@@ -16,6 +16,14 @@ from pixloom.runtime.language.value import Value, lift
 from pixloom.runtime.limits import MAX_SIDE
 
 Axis = Literal["x", "y"] | None
+
+
+def _added(total: Value[Any], term: Value[Any], rows: Value[Any]) -> Value[Any]:
+    """No column is long enough to pass these bounds, and with them the sum needs no check."""
+    lo, hi = (bound * rows.expr.hi for bound in (min(term.expr.lo, 0), max(term.expr.hi, 0)))
+    if total.dtype.is_float or not s64.holds(2 * lo, 2 * hi):
+        return total + term
+    return (total + term) & u32.hi if total.dtype is u32 else functions.clamp(total, lo, hi) + term
 
 
 @loop
@@ -28,7 +36,13 @@ def _fold(src: Image[Any], op: Literal["add", "min", "max"], dtype: DType) -> Te
         for x in range(src.width):
             for c in range(src.channels):
                 a, b = folded[x, c], src[y, x, c]
-                folded[x, c] = a + b if op == "add" else min(a, b) if op == "min" else max(a, b)
+                folded[x, c] = (
+                    _added(a, b, src.height)
+                    if op == "add"
+                    else min(a, b)
+                    if op == "min"
+                    else max(a, b)
+                )
     return folded
 
 
@@ -43,7 +57,10 @@ def _reduce(op: Literal["add", "min", "max"], operand: Any, axis: Axis) -> Value
     image = _as_rows(operand)
     dtype = image.dtype if op != "add" else f64 if image.dtype.is_float else s64
     if axis == "y":
-        return _fold(image, op, dtype)
+        fits = u32.holds(image.expr.lo * image.dims[0].hi, image.expr.hi * image.dims[0].hi)
+        return _fold(image, op, u32 if op == "add" and dtype is s64 and fits else dtype).astype(
+            dtype
+        )
     rows = make("reduce", (image.expr,), op)
     column: Value[Any] = Value(rows, rows.size, dtype)
     if axis == "x":
