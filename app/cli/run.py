@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import signal
 import sys
 import threading
@@ -82,6 +83,8 @@ def _stopping() -> Iterator[threading.Event]:
         stop.set()
         for each in signals:
             signal.signal(each, signal.SIG_DFL)
+        with contextlib.suppress(OSError):  # unbuffered, as this may have interrupted a print
+            os.write(2, b"stopping after the frames under way\n")
 
     before = {each: signal.signal(each, ask) for each in signals}
     try:

@@ -31,7 +31,15 @@ def test_exit_statuses(example, tmp_path):
     assert (faulty.returncode, json.loads(faulty.stdout)[0]["node"]) == (1, "n")
     program = example / "edges.program.json"
     assert pixloom("run", program).returncode == 2
-    assert pixloom("run", program, "--out", tmp_path, "--set", "levle=3").returncode == 2
+    for status, *words in [
+        (2, "--set", "levle=3"),
+        (2, "--set", "level=300"),
+        (2, "--in", "foto=a.png"),
+        (1, "--in", "photo=absent.png"),
+    ]:
+        done = pixloom("run", program, "--out", tmp_path / "out", *words)
+        assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_kernels_are_listed():
@@ -46,3 +54,24 @@ def test_with_no_display_the_example_runs():
     done = pixloom(env={key: value for key, value in os.environ.items() if key not in hidden})
     (result,) = [word for word in done.stdout.split() if word.endswith("edges.png")]
     np.testing.assert_array_equal(read(result), opencv_edges(photo()))
+
+
+def test_a_graph_runs_on_its_sample_or_on_a_file(example, tmp_path):
+    done = pixloom("run", example / "edges.graph.json", "--out", tmp_path, "--backend", "reference")
+    assert (done.stdout, done.stderr) == (f"{tmp_path / 'edges.png'}\n", "")
+    np.testing.assert_array_equal(read(tmp_path / "edges.png"), opencv_edges(photo()))
+    done = pixloom("run", example / "upsample.graph.json", "--out", tmp_path)
+    assert done.returncode == 2 and "--in image=PATH" in done.stderr
+
+
+def test_an_application_writes_its_programs_and_its_display(example, tmp_path):
+    small, out = photo("in_grey_256x256.png")[:20, :30], tmp_path / "out"
+    cv2.imwrite(str(tmp_path / "small.png"), small)
+    application = example / "upsample.app.json"
+    assert pixloom("run", application, "--out", out).returncode == 0
+    given = f"upsample.image_in={tmp_path / 'small.png'}"
+    assert pixloom("run", application, "--out", out, "--in", given).returncode == 0
+    doubled, frame = small.repeat(2, 0).repeat(2, 1), np.zeros((720, 1280), np.uint8)
+    frame[232:252, :30], frame[104:144, 500:560] = small, doubled
+    np.testing.assert_array_equal(read(out / "upsample" / "image_out.png"), doubled)
+    np.testing.assert_array_equal(read(out / "display.png"), np.dstack([frame] * 3))

@@ -1,18 +1,18 @@
 """Still images against Pillow, tifffile and OpenCV."""
 
 import struct
-import zlib
 
 import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms
 
 from pixloom.runtime.documents.schema import Inlet
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import type_of
 from pixloom.runtime.media import inlets, outlets
+from tests.images import huge_png
 from tests.support import noise, photo, run_kernel
 
 SAME = {"strict": True}
@@ -23,40 +23,6 @@ def read(path, **keys):
     array = inlets.read(path, Inlet(**keys))
     assert inlets.probe(path, Inlet(**keys)) == (type_of(array), array.shape)
     return array
-
-
-def independent_png(path):
-    """Pillow narrows 16-bit colour and OpenCV drops a gray key, so each does what it can."""
-    image, content = Image.open(path), path.read_bytes()
-    depth, kind, key = content[24], content[25], image.info.get("transparency")
-    if kind == 3:
-        return np.array(image.convert("RGB" if key is None else "RGBA"))
-    pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
-    if kind == 0 and key is not None:
-        white = np.iinfo(pixels.dtype).max
-        (stored,) = struct.unpack_from(">H", content, content.index(b"tRNS") + 4)
-        alpha = (pixels != stored * (white // ((1 << depth) - 1))) * white
-        return np.dstack([pixels, alpha.astype(pixels.dtype)])
-    return (
-        pixels
-        if kind == 0
-        else pixels[..., [0, 3] if kind == 4 else [2, 1, 0, 3][: pixels.shape[2]]]
-    )
-
-
-def test_all_of_pngsuite(shared):
-    files = sorted((shared / "image-files" / "pngsuite").glob("*.png"))
-    assert len(files) > 150
-    for path in files:
-        np.testing.assert_array_equal(read(path), independent_png(path), path.name, **SAME)
-
-
-def test_all_eight_exif_orientations(shared):
-    files = sorted((shared / "image-files" / "exif-orientation").glob("*.jpg"))
-    assert len(files) == 8
-    for path in files:
-        upright = np.array(ImageOps.exif_transpose(Image.open(path)))
-        assert np.abs(read(path).astype(np.int16) - upright).max() <= 2, path.name
 
 
 @pytest.mark.parametrize(
@@ -169,15 +135,6 @@ def test_a_truncated_file_is_refused(tmp_path, suffix, share):
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(MediaError, match=rf"a\.{suffix} can't be read: \w"):
         inlets.read(path, Inlet())
-
-
-def huge_png(path, side=60_000):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
-    parts = (header, b"IDAT" + zlib.compress(bytes(1000)), b"IEND")
-    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts)))
 
 
 def test_a_huge_image_is_refused_from_its_header(tmp_path):
