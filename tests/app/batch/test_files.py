@@ -62,7 +62,7 @@ def test_a_folder_as_people_have_them(tmp_path):
         equal(load(out / result), load(folder / source), strict=True)
     equal(load(out / "stack/000001.png"), noise((2, 4, 5), "u2")[1], strict=True)
     assert Image.open(out / "9.png").info["icc_profile"] == profile.tobytes()
-    assert sorted(os.listdir(tmp_path / "out")) == [".pixloom-journal", "copy"]
+    assert sorted(path.name for path in out.parent.iterdir()) == [".pixloom-journal", "copy"]
 
 
 def test_bad_files_are_named_and_the_rest_is_finished(tmp_path):
