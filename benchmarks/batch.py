@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import DEVNULL
 
 import cv2
 import numpy as np
@@ -85,18 +86,15 @@ def speed(scratch: Path, suffix: str) -> None:
     sizes = {n: sum(f.stat().st_size for f in (scratch / n / "edges").iterdir()) for n in rivals}
     loop = statistics.median(times["loop"])
     for name, seconds in ((name, statistics.median(each)) for name, each in times.items()):
-        size = sizes[name] / sizes["loop"]
-        print(
-            f"{FILES} {suffix} → png, {name:17}{seconds:6.2f} s {loop / seconds:5.2f}×, size {size:.2f}"
-        )
+        speed_up, size = loop / seconds, sizes[name] / sizes["loop"]
+        print(f"{suffix} → png, {name:17}{seconds:6.2f} s {speed_up:5.2f}×, file size {size:.2f}×")
 
 
 def command(out: Path, *words: str) -> tuple[float, float]:
     """The whole process's seconds and peak megabytes."""
     arguments = ["-P", "-m", "pixloom", "run", PROGRAM, "--out", out, "--progress", "none", *words]
     start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([sys.executable, *arguments], stdout=quiet, stderr=quiet)
+    process = subprocess.Popen([sys.executable, *arguments], stdout=DEVNULL, stderr=DEVNULL)
     peak = 0.0
     while words and process.poll() is None:  # rusage would count the memory of this parent too
         status = Path(f"/proc/{process.pid}/status").read_text()

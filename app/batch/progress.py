@@ -12,10 +12,16 @@ from typing import Literal
 
 import msgspec
 
-from pixloom.runtime.batch.report import Progress, Report, Watcher
+from pixloom.runtime.batch.report import Progress, Report, Status, Watcher
 
 Style = Literal["auto", "bar", "lines", "json", "none"]
 
+_WORDS: dict[Status, str] = {
+    "done": "done",
+    "current": "up to date",
+    "failed": "failed",
+    "missing": "not done",
+}
 _NAMED = 10
 """Files that the summary names. The JSON report has them all."""
 
@@ -31,18 +37,34 @@ def say(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def pace(rate: float, seconds_left: float | None) -> str:
-    left = "" if seconds_left is None else f", {timedelta(seconds=round(seconds_left))} left"
-    return f"{rate:.1f} frames/s{left}"
+def _pace(progress: Progress) -> str:
+    seconds = progress.seconds_left
+    left = "" if seconds is None else f", {timedelta(seconds=round(seconds))} left"
+    return f"{progress.rate:.1f} frames/s{left}"
+
+
+def state(progress: Progress) -> str:
+    """Such as `12/200 files, 95.0 frames/s, 0:00:02 left`."""
+    if not progress.frames:
+        return f"{progress.total} to do"
+    files = f"{int(progress.done)}/{progress.total} files"
+    return f"{files if progress.total > 1 else f'{progress.frames} frames'}, {_pace(progress)}"
+
+
+def tally(report: Report) -> str:
+    """Such as `198 done, 2 failed in 2.1 s`."""
+    counts = report.counts
+    parts = ", ".join(
+        f"{counts[status]} {word}" for status, word in _WORDS.items() if counts[status]
+    )
+    return f"{parts or 'nothing done'} in {report.seconds:.1f} s"
 
 
 def summary(report: Report) -> list[str]:
     """Nothing for one file that went well."""
-    counts, lines = report.counts, list(report.errors)
-    words = {"done": "done", "current": "up to date", "failed": "failed", "missing": "not done"}
-    if len(report.items) > 1 or counts["current"]:
-        tally = ", ".join(f"{counts[k]} {word}" for k, word in words.items() if counts[k])  # type: ignore[index]
-        lines.append(f"{tally} in {report.seconds:.1f} s")
+    lines = list(report.errors)
+    if len(report.items) > 1 or report.counts["current"]:
+        lines.append(tally(report))
     empty = [item.file for item in report.items if 0 in item.rows.values()]
     for what, names in (("no rows from", empty), ("passed over", report.passed_over)):
         if names:
@@ -80,7 +102,7 @@ def _lines(style: Style) -> Watcher:
         elif style != "none" and (progress.total > 1 or progress.frames > 1):
             what = item.file if item else f"{progress.frames} frames"
             count = f"{int(progress.done)}/{progress.total}"
-            say(f"[{count}] {what} ({pace(progress.rate, progress.seconds_left)})")
+            say(f"[{count}] {what} ({_pace(progress)})")
 
     return watch
 
@@ -96,9 +118,7 @@ def _bar(stack: contextlib.ExitStack) -> Watcher:
     def watch(progress: Progress) -> None:
         if progress.item and progress.item.reason:
             bar.console.out(printable(progress.item.reason), style="red", highlight=False)
-        count = f"{int(progress.done)}/{progress.total} files"
-        count = count if progress.total > 1 else f"{progress.frames} frames"
-        text = f"{count}, {pace(progress.rate, progress.seconds_left)}"
+        text = state(progress)
         bar.update(task, completed=progress.done, total=progress.total, description=text)
 
     return watch

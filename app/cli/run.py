@@ -21,6 +21,7 @@ from pixloom.runtime.batch.request import Request
 from pixloom.runtime.batch.run import run_batch
 from pixloom.runtime.execution.pool import MOST_THREADS
 from pixloom.runtime.execution.runner import Backend
+from pixloom.runtime.model.archive import open_file
 
 INTERRUPTED = 130
 
@@ -57,7 +58,7 @@ def run(
         raise typer.BadParameter(f"{empty[0]!r} has no path", param_hint="--in")
     files = {name: Path(path).expanduser() for name, path in paths.items()}
     request = Request(out, files, chosen, backend, jobs, scheduler, overwrite, frames)
-    document, workspace = options.open_document(file)
+    document, workspace = open_file(file)
     kernel_prints = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
     with _stopping() as stop, kernel_prints, shown.watching(progress) as watcher:
         report = run_batch(document, workspace, request, watcher, stop)

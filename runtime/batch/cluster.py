@@ -17,6 +17,7 @@ from pixloom.runtime.batch.worker import Assignment, Order, Step, Worker
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import PixloomError
+from pixloom.runtime.model.archive import open_file
 
 _IN_FLIGHT = 1024
 """Tasks that the scheduler holds at a time."""
@@ -33,6 +34,8 @@ class _Parcel:
     path: Path
     trees: Mapping[Path, Mapping[str, Any]]
     kernels: Mapping[str, bytes]
+    model_file: Path | None
+    """It may hold a network's weights, so a worker reads it from the shared storage."""
 
 
 def _pack(program: Program, order: Order) -> _Parcel:
@@ -40,7 +43,7 @@ def _pack(program: Program, order: Order) -> _Parcel:
     trees = {graph.document.path: graph.document.tree for graph in flat.subgraphs}
     needed = any(node.operation.startswith(PREFIX) for node in flat.nodes.values())
     kernels = {file.name: file.read_bytes() for file in program.workspace.kernel_files if needed}
-    return _Parcel(__version__, order, program.document.path, trees, kernels)
+    return _Parcel(__version__, order, program.document.path, trees, kernels, program.model_file)
 
 
 def _unpack(parcel: _Parcel, scratch: Path) -> Worker:
@@ -48,6 +51,8 @@ def _unpack(parcel: _Parcel, scratch: Path) -> Worker:
         raise PixloomError(f"a worker has Pixloom {__version__}, and needs {parcel.version}")
     if not parcel.order.staging.is_dir():
         raise PixloomError(f"a worker can't see {parcel.order.folder}; it must be shared storage")
+    if parcel.model_file:
+        return Worker(*open_file(parcel.model_file), parcel.order, threads=1)
     (scratch / "kernels").mkdir()
     for name, source in parcel.kernels.items():
         (scratch / "kernels" / name).write_bytes(source)

@@ -16,6 +16,7 @@ from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, MediaError, Place, unknown
 from pixloom.runtime.execution.runner import Backend
 from pixloom.runtime.media import inlets, outlets, tables
+from pixloom.runtime.model.archive import PackedWorkspace
 from pixloom.runtime.model.settings import SettingError
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.model.validation import analyse, inlet_of
@@ -50,6 +51,7 @@ class Program:
     ) -> None:
         self.document, self.workspace = document, workspace
         self.request, self.prefix = request, prefix
+        self.model_file = workspace.model_file if isinstance(workspace, PackedWorkspace) else None
         self.inlets = {name: inlet_of(entry) for name, entry in document.sources.items()}
         paths = self._paths()
         self.is_live = any(map(inlets.is_camera, paths.values()))
@@ -69,13 +71,14 @@ class Program:
         }
         self.tables = [name for name, kind in self.types.items() if kind in tables.TYPES]
         self._keep_apart()
-        common = fingerprint.digest(self.inlets, request.backend, request.frames)
+        common = fingerprint.digest(self.inlets, request.backend, request.frames, self.model_file)
         self._recipes = {name: (r, common) for name, r in fingerprint.recipes(self.model).items()}
 
     @property
     def inputs(self) -> Iterator[Path]:
         """Every file that the run reads."""
         yield from self.pairing.inputs
+        yield from filter(None, [self.model_file])
         for graph in self.model.flat.subgraphs:
             yield graph.document.path
             values = (
@@ -108,8 +111,8 @@ class Program:
                 paths[name] = given[name].absolute()
             elif inlet.path:
                 paths[name] = self.document.locate(inlet.path)
-            elif self.document.kind == "graph" and not self.document.faults:
-                raise SettingError(f"the input {name!r} has no sample; pass --in {name}=PATH")
+            elif (self.model_file or self.document.kind == "graph") and not self.document.faults:
+                raise SettingError(f"{name!r} has no file; pass --in {name}=PATH")
         return paths
 
     def _model(self, paths: Mapping[str, Path]) -> tuple[Model, Task | None]:

@@ -1,0 +1,145 @@
+"""The Batch dialog: `pixloom run` with fields, a progress bar and a log."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextCharFormat
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pixloom.app.batch.form import Form
+from pixloom.app.batch.job import Job
+from pixloom.app.batch.progress import printable, state, tally
+from pixloom.app.theme import theme
+from pixloom.runtime.batch.report import Progress, Report
+
+_BAR_STEPS = 1000
+_LOG_LINES = 5000
+
+
+class BatchDialog(QDialog):
+    def __init__(self, parent: QWidget | None, path: Path) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Batch: {path.name}")
+        self.form, self.job = Form(path.absolute()), Job(self)
+        self.bar = QProgressBar(maximum=_BAR_STEPS, textVisible=False)
+        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=_LOG_LINES)
+        self.log.setPlaceholderText(
+            "Files that fail are listed here. Running again makes only what is missing or outdated."
+        )
+        self.copy_button = QPushButton("Copy command", autoDefault=False)
+        self.open_button = QPushButton("Open output folder", autoDefault=False)
+        self.stop_button = QPushButton("Stop", autoDefault=False)
+        self.run_button = QPushButton("Run", default=True)
+        self.close_button = QPushButton("Close", autoDefault=False)
+        self._lay_out()
+        self.copy_button.clicked.connect(self._copy)
+        self.open_button.clicked.connect(self._open_folder)
+        self.stop_button.clicked.connect(self._stop)
+        self.run_button.clicked.connect(self._run)
+        self.close_button.clicked.connect(self.reject)
+        self.form.changed.connect(self._refresh)
+        self.job.advanced.connect(self._advance)
+        self.job.said.connect(self._write)
+        self.job.ended.connect(self._end)
+        self._refresh()
+        self.run_button.setFocus()
+
+    def reject(self) -> None:
+        """Escape mustn't end a batch that was left to run."""
+        if self.job.is_running:
+            self.status.setText("The batch is running. Stop it before closing.")
+        else:
+            super().reject()
+
+    def _lay_out(self) -> None:
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.copy_button)
+        buttons.addWidget(self.open_button)
+        buttons.addStretch()
+        for button in (self.run_button, self.stop_button, self.close_button):
+            buttons.addWidget(button)
+        column = QVBoxLayout(self)
+        for widget in (self.form, self.bar, self.status):
+            column.addWidget(widget)
+        column.addWidget(self.log, stretch=1)
+        column.addLayout(buttons)
+        self.resize(720, 480)
+
+    def _refresh(self) -> None:
+        busy = self.job.is_running
+        for widget in (self.form, self.run_button, self.close_button):
+            widget.setEnabled(not busy)
+        self.stop_button.setEnabled(busy)
+        self.open_button.setEnabled(os.path.isdir(self.form.folder))  # noqa: PTH112 (any text)
+
+    def _arguments(self) -> list[str] | None:
+        try:
+            return self.form.arguments()
+        except ValueError:
+            self.status.setText("Set has a quote that isn't closed.")
+            return None
+
+    def _copy(self) -> None:
+        if arguments := self._arguments():
+            QGuiApplication.clipboard().setText(shlex.join(["pixloom", *arguments]))
+            self.status.setText("The command is on the clipboard.")
+
+    def _open_folder(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self.form.folder))
+
+    def _run(self) -> None:
+        if arguments := self._arguments():
+            self.form.remember()
+            self.log.clear()
+            self.bar.setRange(0, 0)
+            self.status.setText("Starting…")
+            self.job.start(arguments)
+            self._refresh()
+
+    def _stop(self) -> None:
+        self.status.setText("Stopping…")
+        self.job.stop()
+
+    def _advance(self, progress: Progress) -> None:
+        if progress.item and progress.item.reason:
+            self._write(printable(progress.item.reason), "error")
+        if progress.done:
+            self.bar.setRange(0, _BAR_STEPS)
+            self.bar.setValue(round(_BAR_STEPS * progress.done / progress.total))
+        self.status.setText(state(progress))
+
+    def _write(self, line: str, colour: str | None = None) -> None:
+        look = QTextCharFormat()
+        if colour:
+            look.setForeground(theme.colour(colour))
+        self.log.setCurrentCharFormat(look)
+        self.log.appendPlainText(line)
+
+    def _end(self, report: Report | None) -> None:
+        self.bar.setRange(0, _BAR_STEPS)
+        if report and not report.stopped and not report.errors:
+            self.bar.setValue(_BAR_STEPS)
+        self.status.setText(tally(report) if report else "The batch didn't finish.")
+        self._refresh()
+
+
+def open_batch(parent: QWidget | None, path: Path) -> BatchDialog:
+    """Show the dialog for a saved document, in a workspace that the user trusts."""
+    dialog = BatchDialog(parent, path)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.show()
+    return dialog

@@ -1,0 +1,121 @@
+"""The Batch dialog's fields, which spell a `pixloom run` command."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
+
+from pixloom.app import preferences
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.errors import DocumentError
+from pixloom.runtime.execution.pool import MOST_THREADS
+from pixloom.runtime.model.validation import inlet_of, programs_of
+
+
+def _inlet_paths(path: Path) -> dict[str, str]:
+    """Each name that `--in` takes, with the document's own path. Running names any fault."""
+    workspace = Workspace(path.parent, trusted=False)
+    try:
+        document = workspace.open(path)
+    except DocumentError:
+        return {}
+    programs = {"": document}
+    if document.kind == "app":
+        programs = {f"{name}.": each for name, each in programs_of(document, workspace)[0].items()}
+    return {
+        prefix + name: inlet_of(entry).path or ""
+        for prefix, program in programs.items()
+        for name, entry in program.sources.items()
+    }
+
+
+class Form(QWidget):
+    """A relative path is below the workspace, as in a document."""
+
+    changed = Signal()
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._remembered: dict[str, QLineEdit] = {}
+        self.inlets = {
+            name: self._line(name, f"in/{name}", own or "A file, folder, glob or camera:0", 2)
+            for name, own in _inlet_paths(path).items()
+        }
+        self._usual_out = f"out/{path.name.rsplit('.', 2)[0]}"
+        self.out = self._line("Output folder", "out", self._usual_out, 1)
+        self.settings = self._line("Set", "set", "NAME=VALUE, such as level=60 blur.size=7")
+        self.scheduler = self._line("Dask scheduler", "scheduler", "None: run on this machine")
+        self.jobs = QSpinBox(maximum=MOST_THREADS)
+        self.jobs.setSpecialValueText("All")
+        self.jobs.valueChanged.connect(self.changed)
+        self._rows.addRow("Cores", self.jobs)
+        self.overwrite = QCheckBox("Replace files that Pixloom didn't write")
+        self.overwrite.toggled.connect(self.changed)
+        self._rows.addRow("", self.overwrite)
+
+    @property
+    def folder(self) -> Path:
+        return self._located(self.out.text().strip() or self._usual_out)
+
+    def arguments(self) -> list[str]:
+        """The words after `pixloom`. Raises ValueError for a quote that isn't closed."""
+        words = ["run", str(self._path), "--out", str(self.folder)]
+        for name, line in self.inlets.items():
+            if text := line.text().strip():
+                words += ["--in", f"{name}={self._located(text)}"]
+        for setting in shlex.split(self.settings.text()):
+            words += ["--set", setting]
+        if address := self.scheduler.text().strip():
+            words += ["--scheduler", address]
+        if self.jobs.value():
+            words += ["--jobs", str(self.jobs.value())]
+        return words + ["--overwrite"] * self.overwrite.isChecked()
+
+    def remember(self) -> None:
+        for key, line in self._remembered.items():
+            preferences.remember(key, line.text())
+
+    def _located(self, text: str) -> Path:
+        return self._path.parent / os.path.expanduser(text)  # noqa: PTH111 (Path's would raise)
+
+    def _line(self, title: str, key: str, hint: str, pickers: int = 0) -> QLineEdit:
+        """With one picker it takes a folder, and with two a file as well."""
+        key = f"{preferences.workspace_key(self._path)}/batch/{key}"
+        line = self._remembered[key] = QLineEdit(str(preferences.recall(key) or ""))
+        line.setPlaceholderText(hint)
+        line.setAccessibleName(title)
+        line.textChanged.connect(self.changed)
+        row = QHBoxLayout()
+        row.addWidget(line)
+        for text, is_folder in reversed((("Folder…", True), ("File…", False))[:pickers]):
+            button = QToolButton(text=text)
+            button.clicked.connect(lambda _=False, is_folder=is_folder: self._pick(line, is_folder))
+            row.addWidget(button)
+        self._rows.addRow(QLabel(title, textFormat=Qt.TextFormat.PlainText), row)
+        return line
+
+    def _pick(self, line: QLineEdit, is_folder: bool) -> None:
+        start = self._located(line.text())
+        picker = QFileDialog(self, directory=str(start if start.is_dir() else start.parent))
+        modes = QFileDialog.FileMode
+        picker.setFileMode(modes.Directory if is_folder else modes.ExistingFile)
+        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        picker.fileSelected.connect(line.setText)
+        picker.open()
