@@ -129,11 +129,13 @@ class BatchDialog(QDialog):
         self.log.setCurrentCharFormat(look)
         self.log.appendPlainText(line)
 
-    def _end(self, report: Report | None) -> None:
+    def _end(self, report: object) -> None:
         self.bar.setRange(0, _BAR_STEPS)
-        if report and not report.stopped and not report.errors:
-            self.bar.setValue(_BAR_STEPS)
-        self.status.setText(tally(report) if report else "The batch didn't finish.")
+        self.status.setText("The batch didn't finish.")
+        if isinstance(report, Report):
+            self.status.setText(tally(report))
+            if not report.stopped and not report.errors:
+                self.bar.setValue(_BAR_STEPS)
         self._refresh()
 
 

@@ -33,7 +33,7 @@ def test_a_labelled_table_from_a_network(tmp_path):
         "best": {
             "kernel": "top_k",
             "params": {"k": 4, "labels": "labels.txt"},
-            "in": {"src": "net.scores"},
+            "in": {"src": "net.logits"},
         },
     }
     program = write(
