@@ -2,12 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+import os
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document, Wire, name_fault
+from pixloom.runtime.documents.document import (
+    SECTIONS,
+    SINK_SECTIONS,
+    BlockId,
+    Document,
+    Wire,
+    name_fault,
+)
 from pixloom.runtime.errors import PixloomError
+
+Point = tuple[float, float]
+End = tuple[BlockId, str]
+"""Where a wire ends: a block and its port."""
+
+NOTES = "notes"
+"""The section in a note's `BlockId`. Notes are moved, copied and removed as blocks are."""
 
 _KEY_ORDER = (
     "format", "note", "inputs", "inlets", "variables", "constants", "nodes", "outputs", "outlets",
@@ -21,30 +38,65 @@ class EditError(PixloomError):
 
 def put(document: Document, keys: tuple[str, ...], value: Any) -> Document:
     """Set the JSON value at a path of keys. None removes it, and what that leaves empty."""
+    return put_all(document, {keys: value})
 
-    def changed(tree: Any, depth: int) -> dict[str, Any]:
-        copy, key = dict(tree) if isinstance(tree, Mapping) else {}, keys[depth]
-        item = changed(copy.get(key), depth + 1) if depth + 1 < len(keys) else value
-        is_block = depth == 1 and key in copy and BlockId(keys[0], key) in document.blocks
-        if item is None or (item == {} and value is None and not is_block):
-            copy.pop(key, None)
+
+def put_all(document: Document, changes: Mapping[tuple[str, ...], Any]) -> Document:
+    """As `put` for each change in turn, copying each object once however many there are."""
+    root = dict(document.tree)
+    copies = {id(root): root}
+    for keys, value in changes.items():
+        chain = [root]
+        for key in keys[:-1]:
+            child = chain[-1].get(key)
+            if not isinstance(child, Mapping) and value is None:
+                break
+            if id(child) not in copies:
+                child = chain[-1][key] = dict(child) if isinstance(child, Mapping) else {}
+                copies[id(child)] = child
+            chain.append(copies[id(child)])
         else:
-            copy[key] = item
-        return copy
-
-    tree = changed(document.tree, 0)
-    if keys[0] not in document.tree:
+            if value is not None:
+                chain[-1][keys[-1]] = value
+                continue
+            for depth in reversed(range(len(keys))):
+                chain[depth].pop(keys[depth], None)
+                if chain[depth] or (depth == 2 and keys[0] in (*SECTIONS, NOTES)):
+                    break  # a block with no keys is still a block
+    if root.keys() - document.tree.keys():
         rank = {key: position for position, key in enumerate(_KEY_ORDER)}
-        tree = dict(sorted(tree.items(), key=lambda item: rank.get(item[0], len(rank))))
-    return replace(document, tree=tree)
+        root = dict(sorted(root.items(), key=lambda item: rank.get(item[0], len(rank))))
+    return replace(document, tree=root)
+
+
+def entry_of(document: Document, block: BlockId) -> dict[str, Any]:
+    """A copy of a block's JSON entry, which is empty if the file holds something else there."""
+    entry = document.tree[block.section][block.name]
+    return dict(entry) if isinstance(entry, Mapping) else {}
+
+
+def unused(wanted: str, taken: Container[str]) -> str:
+    """`wanted`, with a number added if it is taken."""
+    stem = wanted.rstrip("0123456789") or wanted
+    candidates = itertools.chain([wanted], (f"{stem}{n}" for n in itertools.count(2)))
+    return next(name for name in candidates if name not in taken)
 
 
 def free_name(document: Document, wanted: str) -> str:
-    """`wanted`, with a number added if a block has that name."""
-    taken = {block.name for block in document.blocks}
-    stem = wanted.rstrip("0123456789") or wanted
-    candidates = (wanted, *(f"{stem}{n}" for n in range(2, len(taken) + 3)))
-    return next(name for name in candidates if name not in taken)
+    """`wanted`, made fit for a block and with a number added if a block has that name."""
+    fit = "".join("_" if name_fault(f"_{letter}_") else letter for letter in wanted[:48]).strip()
+    return unused(fit or "block", {block.name for block in document.blocks})
+
+
+def written_path(document: Document, file: Path) -> str:
+    """How a document names a file: relative if it lies in the workspace, so that both can move."""
+    file, folder = (Path(os.path.normpath(p.absolute())) for p in (file, document.path.parent))
+    return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+
+
+def source_name(block: BlockId, port: str) -> str:
+    """What a wire from this port calls its source."""
+    return f"{block.name}.{port}" if block.section == "nodes" else block.name
 
 
 def _check_name(document: Document, name: str) -> None:
@@ -58,7 +110,7 @@ def add(
     document: Document,
     block: BlockId,
     entry: Mapping[str, Any],
-    at: tuple[float, float] | None = None,
+    at: Point | None = None,
 ) -> Document:
     """Add a block, given as its JSON entry."""
     _check_name(document, block.name)
@@ -68,16 +120,18 @@ def add(
     return move(document, {block: at}) if at else document
 
 
+def add_note(document: Document, note: Mapping[str, Any]) -> tuple[Document, BlockId]:
+    """Add a note or a backdrop, given as its JSON entry."""
+    wanted = "backdrop" if note.get("backdrop") else "note"
+    block = BlockId(NOTES, unused(wanted, document.diagram.notes))
+    return put(document, block, dict(note)), block
+
+
 def remove(document: Document, blocks: Iterable[BlockId]) -> Document:
-    """Remove blocks and their wires."""
+    """Remove blocks with their wires, and notes."""
     gone = set(blocks)
-    edited = document
-    for wire in document.wires:
-        if (origin := document.origin(wire.source)) and origin[0] in gone:
-            edited = disconnect(edited, wire.block, wire.port)
-    for block in gone:
-        edited = put(edited, block, None)
-    return _with_layout(edited, positions(document))
+    edited = rewire(document, {(w.block, w.port): None for w in wires_from(document, *gone)})
+    return _with_layout(put_all(edited, dict.fromkeys(gone)), positions(document))
 
 
 def rename(document: Document, block: BlockId, name: str) -> Document:
@@ -85,9 +139,10 @@ def rename(document: Document, block: BlockId, name: str) -> Document:
     if name == block.name:
         return document
     _check_name(document, name)
-    edited = document
-    for wire in wires_from(document, block):
-        edited = connect(edited, name + wire.source.removeprefix(block.name), wire.block, wire.port)
+    wires = wires_from(document, block)
+    edited = rewire(
+        document, {(w.block, w.port): name + w.source.removeprefix(block.name) for w in wires}
+    )
     entries = edited.tree[block.section].items()
     edited = put(edited, (block.section,), {name if k == block.name else k: v for k, v in entries})
     renamed = block._replace(name=name)
@@ -96,15 +151,25 @@ def rename(document: Document, block: BlockId, name: str) -> Document:
     )
 
 
+def rewire(document: Document, sources: Mapping[End, str | None]) -> Document:
+    """Give each port its source, in place of the wire or the parameter's value that it had."""
+    changes: dict[tuple[str, ...], Any] = {}
+    for (block, port), source in sources.items():
+        if block not in document.blocks:
+            raise EditError(f"there is no {block.name!r} among the {block.section}")
+        if block.section in SINK_SECTIONS:
+            changes[*block, "from"] = source
+            continue
+        if block.section != "nodes":
+            raise EditError(f"{block.name!r} takes no wire")
+        changes[*block, "in", port] = source
+        if source is not None:
+            changes[*block, "params", port] = None
+    return put_all(document, changes)
+
+
 def connect(document: Document, source: str | None, block: BlockId, port: str = "from") -> Document:
-    """Wire a source to a port, in place of the wire or the parameter's value that it had."""
-    if block not in document.blocks:
-        raise EditError(f"there is no {block.name!r} among the {block.section}")
-    if block.section in SINK_SECTIONS:
-        return put(document, (*block, "from"), source)
-    if source is not None and port in document.diagram.nodes[block.name].params:
-        document = put(document, (*block, "params", port), None)
-    return put(document, (*block, "in", port), source)
+    return rewire(document, {(block, port): source})
 
 
 def disconnect(document: Document, block: BlockId, port: str = "from") -> Document:
@@ -116,23 +181,28 @@ def set_parameter(document: Document, node: str, name: str, value: Any) -> Docum
     return put(document, ("nodes", node, "params", name), value)
 
 
-def positions(document: Document) -> dict[BlockId, tuple[float, float]]:
+def positions(document: Document) -> dict[BlockId, Point]:
     """Where the blocks that have a place stand."""
     layout = document.diagram.layout
     return {block: layout[key] for block, key in document.blocks.items() if key in layout}
 
 
-def move(document: Document, places: Mapping[BlockId, tuple[float, float]]) -> Document:
-    return _with_layout(document, positions(document) | dict(places))
+def move(document: Document, places: Mapping[BlockId, Point]) -> Document:
+    """Move blocks and notes."""
+    notes = {(*b, "at"): _rounded(at) for b, at in places.items() if b.section == NOTES}
+    return put_all(_with_layout(document, positions(document) | dict(places)), notes)
 
 
-def _with_layout(document: Document, places: Mapping[BlockId, tuple[float, float]]) -> Document:
+def _rounded(point: Point) -> list[int]:
+    return [round(point[0]), round(point[1])]
+
+
+def _with_layout(document: Document, places: Mapping[BlockId, Point]) -> Document:
     keys = document.blocks
-    layout = {keys[b]: [round(x), round(y)] for b, (x, y) in places.items() if b in keys}
+    layout = {keys[block]: _rounded(at) for block, at in places.items() if block in keys}
     return put(document, ("layout",), layout or None)
 
 
-def wires_from(document: Document, block: BlockId) -> list[Wire]:
-    return [
-        w for w in document.wires if (origin := document.origin(w.source)) and origin[0] == block
-    ]
+def wires_from(document: Document, *blocks: BlockId) -> list[Wire]:
+    starts = set(blocks)
+    return [w for w in document.wires if (at := document.origin(w.source)) and at[0] in starts]
