@@ -1,56 +1,226 @@
-"""One block on the canvas: a frame, a title and its ports."""
+"""One block on the canvas: its title, ports, parameters and thumbnails, or its fault.
+
+The block paints its own ports. An item for each would triple the time to open a large diagram.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from NodeGraphQt.constants import PortTypeEnum
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
-from NodeGraphQt.qgraphics.port import PortItem
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
-from pixloom.app.blocks import Look
+from pixloom.app.canvas import style
+from pixloom.app.canvas.looks import HEAD, PICTURE, ROW, WIDTH, Look, Row, Socket
+from pixloom.app.theme import theme
 from pixloom.runtime.documents.document import BlockId
 
-_WIDTH, _HEAD, _ROW = 160, 42, 22
+if TYPE_CHECKING:
+    from pixloom.app.canvas.wire_item import WireItem
+
+REACH = 11
+"""How far from a port's centre a click still means the port."""
+_PAD = 10
+_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+_MARKS = {"host": "warning", "bypassed": "muted", "missing": "error", "untrusted": "warning"}
+
+
+class Live(NamedTuple):
+    """What the last results say about a block."""
+
+    types: Mapping[tuple[str, bool], str] = {}
+    """By port and by whether that is an output."""
+    pictures: tuple[QImage, ...] = ()
+    summary: str = ""
+    faults: tuple[str, ...] = ()
+    faulty_ports: frozenset[str] = frozenset()
 
 
 class BlockItem(AbstractNodeItem):  # type: ignore[misc]
     def __init__(self, block: BlockId, look: Look) -> None:
         super().__init__(block.name)
-        self.block, self.look, self.faulty = block, look, False
+        self.block, self.live = block, Live()
         self.id = "/".join(block)
-        self.width = _WIDTH
-        self.height = _HEAD + _ROW * max(len(look.inputs), len(look.outputs)) + 6
-        self.inputs = [self._port(n, row, PortTypeEnum.IN) for row, n in enumerate(look.inputs)]
-        self.outputs = [self._port(n, row, PortTypeEnum.OUT) for row, n in enumerate(look.outputs)]
+        self.wires: set[WireItem] = set()
+        self._measure(look)
 
-    def _port(self, name: str, row: int, side: Any) -> Any:
-        port = PortItem(self)
-        port.name, port.port_type = name, side.value
-        port.multi_connection = side is PortTypeEnum.OUT
-        port.setToolTip("")
-        x = _WIDTH if port.multi_connection else 0
-        port.setPos(x - port.boundingRect().width() / 2, _HEAD + _ROW * row)
-        return port
+    @property
+    def faulty(self) -> bool:
+        return bool(self.live.faults)
 
-    def input(self, name: str) -> Any:
-        return self.inputs[self.look.inputs.index(name)]
+    @property
+    def frame(self) -> QRectF:
+        """Its outline in the scene."""
+        return QRectF(self.pos(), QSizeF(*self.look.size))
 
-    def output(self, name: str) -> Any:
-        return self.outputs[self.look.outputs.index(name)]
+    def show_look(self, look: Look) -> None:
+        self.prepareGeometryChange()
+        self._measure(look)
+        self.update()
+
+    def show_live(self, live: Live) -> None:
+        self.live = live
+        self.update()
+
+    def port_point(self, port: str, is_output: bool) -> QPointF:
+        """A port's centre in the scene."""
+        point: QPointF = self.pos() + self._centres[port, is_output]
+        return point
+
+    def sockets(self) -> list[Socket]:
+        return [Socket(self.block, *key) for key in self._centres]
+
+    def help(self) -> str:
+        title = f"{self.block.name} ({self.look.caption})"
+        return "\n\n".join(filter(None, (title, *self.live.faults, self.look.help)))
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def _measure(self, look: Look) -> None:
+        self.look = look
+        self.width, self.height = look.size
+        self._bounds = QRectF(-REACH, -9, WIDTH + 2 * REACH, self.height + 12)
+        self._centres = {
+            (row.name, is_output): QPointF(WIDTH * is_output, y)
+            for row, is_output, y in self._rows()
+        }
+
+    def _rows(self) -> Iterator[tuple[Row, bool, float]]:
+        look = self.look
+        sides = (look.inputs, False, 0), (look.outputs, True, 0)
+        for rows, is_output, first in (*sides, (look.parameters, False, look.port_rows)):
+            for index, row in enumerate(rows, first):
+                yield row, is_output, HEAD + 3 + ROW * (index + 0.5)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        frame = "#f0524f" if self.faulty else "#ffc857" if self.isSelected() else "#4a5160"
-        painter.setPen(QPen(QColor(frame), 3 if self.faulty else 1.5))
-        painter.setBrush(QColor("#2b303b"))
-        painter.drawRoundedRect(self.boundingRect().adjusted(1, 1, -1, -1), 6, 6)
-        left, right = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
-        texts = [(4, left, "#f2f4f8", self.block.name), (21, left, "#9aa3b5", self.look.caption)]
-        for names, side in ((self.look.inputs, left), (self.look.outputs, right)):
-            texts += [(_HEAD + _ROW * row + 2, side, "#c8cedb", n) for row, n in enumerate(names)]
-        for y, side, colour, text in texts:
-            painter.setPen(QColor(colour))
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _WIDTH - 24)
-            painter.drawText(QRectF(12, y, _WIDTH - 24, 18), side, shown)
+        body = QRectF(0, 0, WIDTH, self.height)
+        legible = painter.worldTransform().m11() >= style.LEGIBLE
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, legible)
+        painter.setOpacity(0.5 if self.look.mark == "bypassed" else 1)
+        if not legible:
+            painter.fillRect(body, theme.colour("node"))
+            painter.fillRect(QRectF(0, 0, WIDTH, HEAD), theme.colour(self.look.role))
+        else:
+            self._paint_body(painter, body)
+        if self.look.role != "value":
+            area = QRectF(6, self.height - PICTURE, WIDTH - 12, PICTURE - 6)
+            self._paint_preview(painter, area, legible)
+        painter.setOpacity(1)
+        self._paint_frame(painter, body)
+        if legible:
+            for row, is_output, y in self._rows():
+                self._paint_port(painter, row, is_output, y)
+            self._paint_mark(painter)
+
+    def _paint_body(self, painter: QPainter, body: QRectF) -> None:
+        look, room = self.look, WIDTH - 2 * _PAD
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("node"))
+        painter.drawRoundedRect(body, 7, 7)
+        head = QPainterPath()
+        head.setFillRule(Qt.FillRule.WindingFill)
+        head.addRoundedRect(0, 0, WIDTH, HEAD, 7, 7)
+        head.addRect(0, HEAD / 2, WIDTH, HEAD / 2)
+        painter.fillPath(head, theme.colour(look.role))
+        name = self.block.name
+        _write(painter, name, HEAD / 2, room, _LEFT, "text", 12, bold=True)
+        if look.caption != name.rstrip("0123456789"):
+            left = room - style.text_width(name, 12, True) - 6
+            painter.setOpacity(painter.opacity() * 0.72)
+            _write(painter, look.caption, HEAD / 2 + 1, left, _RIGHT, "text", 10)
+            painter.setOpacity(painter.opacity() / 0.72)
+        for row, is_output, y in self._rows():
+            colour = "error" if not is_output and row.name in self.live.faulty_ports else "text"
+            if row in look.parameters:
+                left = room - min(style.text_width(row.label, 11), room / 2) - 8
+                _write(painter, row.value, y, left, _RIGHT, colour, 11)
+                left = room - min(style.text_width(row.value, 11), left) - 6
+                _write(painter, row.label, y, left, _LEFT, colour.replace("text", "muted"), 11)
+            else:
+                shared = room / 2 if look.inputs and look.outputs else room
+                _write(painter, row.label, y, shared, _RIGHT if is_output else _LEFT, colour, 11)
+
+    def _paint_preview(self, painter: QPainter, area: QRectF, legible: bool) -> None:
+        live = self.live
+        painter.fillRect(area, theme.colour("canvas"))
+        if live.pictures and not live.faults:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            share = QRectF(area.topLeft(), QSizeF(area.width() / len(live.pictures), area.height()))
+            for picture in live.pictures:
+                size = QSizeF(picture.size()).scaled(
+                    share.size(), Qt.AspectRatioMode.KeepAspectRatio
+                )
+                target = QRectF(QPointF(), size.expandedTo(QSizeF(2, 2)))
+                target.moveCenter(share.center())
+                painter.drawImage(target, picture)
+                share.translate(share.width(), 0)
+        elif legible:
+            text = live.faults[0] if live.faults else live.summary
+            painter.setFont(style.font(14 if len(text) < 16 and not live.faults else 10))
+            painter.setPen(theme.colour("error" if live.faults else "text"))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            words = [style.elided(word, area.width() - 8, 10) for word in text.split(" ")]
+            text = style.elided(" ".join(words), 5 * area.width(), 10)
+            painter.drawText(area.adjusted(4, 2, -4, -2), flags, text)
+
+    def _paint_frame(self, painter: QPainter, body: QRectF) -> None:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        least = 1 / painter.worldTransform().m11()
+        pen = QPen(theme.colour("node_border"), 1)
+        if self.faulty:
+            pen = QPen(theme.colour("error"), min(max(2, least), 5))
+        if self.look.mark in ("bypassed", "missing", "untrusted"):
+            pen.setStyle(Qt.PenStyle.DashLine)
+        painter.setPen(pen)
+        painter.drawRoundedRect(body, 7, 7)
+        if self.isSelected():
+            grown = 2 * self.faulty
+            painter.setPen(
+                QPen(theme.colour("accent"), 2 if self.faulty else min(max(2, least), 5))
+            )
+            painter.drawRoundedRect(body.adjusted(-grown, -grown, grown, grown), 7, 7)
+
+    def _paint_port(self, painter: QPainter, row: Row, is_output: bool, y: float) -> None:
+        """A circle carries pixels, a diamond a value and a square a table. It is full if wired."""
+        kind = self.live.types.get((row.name, is_output))
+        colour = style.type_colour(kind or ("table" if row.form == "table" else row.dtype))
+        if not is_output and row.name in self.live.faulty_ports:
+            colour = theme.colour("error")
+        socket = Socket(self.block, row.name, is_output)
+        wired = any(socket in (wire.start, wire.end) for wire in self.wires)
+        painter.setPen(QPen(colour, 1.6))
+        painter.setBrush(colour if wired else theme.colour("node"))
+        x = WIDTH * is_output
+        if row.form == "scalar":
+            corners = (x - 4.5, y), (x, y - 4.5), (x + 4.5, y), (x, y + 4.5)
+            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+        elif row.form == "table" or kind == "table":
+            painter.drawRect(QRectF(x - 4, y - 4, 8, 8))
+        else:
+            painter.drawEllipse(QPointF(x, y), 4.5, 4.5)
+
+    def _paint_mark(self, painter: QPainter) -> None:
+        if mark := self.look.mark:
+            width = style.text_width(mark, 9, True) + 10
+            pill = QRectF(WIDTH - width - 8, -8, width, 13)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour(_MARKS[mark]))
+            painter.drawRoundedRect(pill, 6, 6)
+            painter.setFont(style.font(9, True))
+            painter.setPen(QColor(theme.colour("on_accent")))
+            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, mark)
+
+
+def _write(
+    painter: QPainter, text: str, y: float, room: float, side: Qt.AlignmentFlag, colour: str,
+    pixels: int, bold: bool = False,
+) -> None:  # fmt: skip
+    if text and room > 12:
+        painter.setFont(style.font(pixels, bold))
+        painter.setPen(theme.colour(colour))
+        line = QRectF(_PAD, y - ROW / 2, WIDTH - 2 * _PAD, ROW)
+        flags = side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+        painter.drawText(line, flags, style.elided(text, room + 1, pixels, bold))

@@ -1,97 +1,244 @@
-"""Shows the selected block's properties, and turns what is typed into edits."""
+"""Shows the properties of the selected block, or of the diagram, and turns changes into edits."""
 
 from __future__ import annotations
 
-import contextlib
-import json
-from collections.abc import Callable
+import functools
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QScrollArea, QWidget
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QGridLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
-from pixloom.app.project import OpenDocument, Project
+from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.canvas.descriptions import named
+from pixloom.app.canvas.looks import VALUE, Socket
+from pixloom.app.canvas.prompts import Remedy
+from pixloom.app.canvas.style import menu_text
+from pixloom.app.inspector import arrays
+from pixloom.app.inspector.fields import Field, LinesField, TextField, text_label
+from pixloom.app.inspector.properties import Property, Sheet
+from pixloom.app.inspector.row import Row, show_text
+from pixloom.app.project import Project
+from pixloom.app.theme import theme
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId
-from pixloom.runtime.ir.dtypes import BY_NAME
-from pixloom.runtime.media.outlets import TYPES
-
-_VALUE = {"dtype": list(BY_NAME), "value": []}
-_FIELDS: dict[str, dict[str, list[Any]]] = {
-    "inputs": {"dtype": list(BY_NAME), "channels": [1, 2, 3, 4], "sample": []},
-    "inlets": {"path": [], "as": ["gray8", "rgb8", "rgba8", "gray16", "rgb16", "rgba16"]},
-    "outlets": {"type": list(TYPES)},
-    "variables": _VALUE,
-    "constants": _VALUE,
-}
+from pixloom.runtime.errors import PixloomError
+from pixloom.runtime.ir.tensors import NDArray
 
 
 class Inspector(QScrollArea):
-    refused = Signal(str)
+    message = Signal(str)
+    colour_wanted = Signal(str)
+    """The source whose pixels the user is to pick from. `take_colour` is the answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, project: Project) -> None:
         super().__init__()
+        self.project = project
+        self._canvas: Canvas | None = None
+        self._block: BlockId | None = None
+        self._picking: tuple[Canvas, BlockId, list[Property]] | None = None
+        self.rows: dict[Property, Row] = {}
+        self.title, self.help, self.fault = text_label(), text_label(), text_label()
+        self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        font = self.title.font()
+        font.setBold(True)
+        self.title.setFont(font)
+        self.remedy, self.eyedropper = QPushButton(), QPushButton("Pick from the image")
+        self.eyedropper.setToolTip("Click a pixel in the pane, or drag over a patch")
+        self._grid = QGridLayout()
+        self._grid.setColumnStretch(1, 1)
+        self._grid.setVerticalSpacing(4)
         self.setWidgetResizable(True)
-        self.fields: dict[str, QWidget] = {}
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        page = QWidget()
+        layout = QVBoxLayout(page)
+        for widget in (self.title, self.help, self.eyedropper):
+            layout.addWidget(widget)
+        layout.addLayout(self._grid)
+        # Faults come last, so that one that appears during a drag doesn't move the slider.
+        for widget in (self.fault, self.remedy):
+            layout.addWidget(widget)
+        layout.addStretch()
+        self.setWidget(page)
+        self.remedy.setMinimumWidth(80)
+        self.remedy.clicked.connect(self._mend)
+        self.eyedropper.clicked.connect(self._want_colour)
+        theme.changed.connect(self._rebuild)
+        self._rebuild()
 
-    def inspect(self, project: Project, opened: OpenDocument, block: BlockId | None) -> None:
-        if old := self.takeWidget():
-            old.deleteLater()  # it may be in the middle of the signal that brought us here
-        self.setWidget(page := QWidget())
-        self._form, self.fields = QFormLayout(page), {}
-        if block is None or block not in opened.document.blocks:
+    @property
+    def fields(self) -> dict[str, Field]:
+        """By their labels."""
+        return {shown.label: row.field for shown, row in reversed(self.rows.items())}
+
+    def attach(self, canvas: Canvas | None) -> None:
+        """Follow this canvas's selection."""
+        self._finish_typing()
+        if old := self._canvas:
+            old.selection_changed.disconnect(self._follow)
+            old.drawing.changed.disconnect(self._follow)
+            old.rename_requested.disconnect(self._focus_first)
+        self._canvas = canvas
+        if canvas:
+            canvas.selection_changed.connect(self._follow)
+            canvas.drawing.changed.connect(self._follow)
+            canvas.rename_requested.connect(self._focus_first)
+        self._rebuild()
+
+    def take_colour(self, pixels: NDArray) -> None:
+        """Set the colours that asked for pixels. The last axis of `pixels` is their channels."""
+        if self._picking is None:
             return
-        entry = opened.document.tree[block.section][block.name]
-        entry = entry if isinstance(entry, dict) else {}
+        canvas, block, colours = self._picking
+        if block in canvas.blocks and pixels.size:
+            rules = [each.parameter for each in colours if each.parameter]
+            values = arrays.picked(np.reshape(pixels, (-1, colours[0].channels)), rules)
+            changes = {each.keys: value for each, value in zip(colours, values, strict=True)}
+            canvas.opened.edit("Pick a colour", edits.put_all(canvas.document, changes))
 
-        def setter(*keys: str) -> Callable[[Any], None]:
-            return lambda value: opened.edit(
-                "Set", edits.put(opened.document, (*block, *keys), value)
-            )
+    def _finish_typing(self) -> None:
+        if (focused := QApplication.focusWidget()) and self.isAncestorOf(focused):
+            focused.clearFocus()
 
-        def rename(name: Any) -> None:
-            try:
-                opened.edit("Rename", edits.rename(opened.document, block, name or ""))
-            except edits.EditError as error:
-                self.refused.emit(str(error))
+    def _rebuild(self) -> None:
+        self._show_rows([])
+        self._follow()
 
-        self._text("name", block.name, rename, as_json=False)
-        for key, choices in _FIELDS.get(block.section, {}).items():
-            self._field(key, entry.get(key), choices, setter(key))
-        node = opened.document.diagram.nodes[block.name] if block.section == "nodes" else None
-        if node and (kernel := project.kernels.get(node.kernel or "")):
-            for parameter in kernel["parameters"]:
-                name = parameter["name"]
-                value = node.params.get(name, parameter.get("default"))
-                if name not in node.wires:
-                    self._field(name, value, parameter.get("choices", []), setter("params", name))
+    def _follow(self) -> None:
+        canvas = self._canvas
+        chosen = canvas.drawing.selection() if canvas else []
+        self._block = block = chosen[0] if len(chosen) == 1 else None
+        title, text, faults, remedies, shown = "", "", [], [], []
+        if canvas and block:
+            item = canvas.blocks.get(block)
+            title = item.look.caption if item else "note"
+            text = self._help(canvas, block)
+            shown = self._properties(canvas, block)
+            faults = canvas.drawing.faults.get(block.name, []) if item else []
+            remedies = canvas.prompts.remedies(block) if item else []
+        elif canvas and chosen:
+            title, text = f"{len(chosen)} selected", "Select one block to see its properties."
+        elif canvas:
+            title = canvas.document.path.name
+            shown = Sheet(canvas.drawing.wiring).of_diagram()
+        self._show_rows(shown)
+        at_rows = {f.port: f.message for f in faults if f.port in {p.port for p in shown} - {None}}
+        for each in shown:
+            self.rows[each].show(each, at_rows.get(each.port, ""))
+        others = [
+            f"{f.port}: {f.message}" if f.port else f.message
+            for f in faults
+            if f.port not in at_rows
+        ]
+        self.title.setText(title)
+        show_text(self.help, text, "muted")
+        show_text(self.fault, "\n".join(others), "error")
+        self.remedy.setVisible(bool(remedies))
+        self.remedy.setText(menu_text(remedies[0][0]) if remedies else "")
+        self.eyedropper.setVisible(bool(self._colours()))
 
-    def _field(self, name: str, value: Any, choices: list[Any], put: Callable[[Any], None]) -> None:
-        if not choices:
-            self._text(name, value, put, as_json=name not in ("path", "sample"))
+    def _help(self, canvas: Canvas, block: BlockId) -> str:
+        described = canvas.drawing.wiring.nodes[block.name] if block.section == "nodes" else None
+        return " ".join(described["help"].partition("\n\n")[0].split()) if described else ""
+
+    def _properties(self, canvas: Canvas, block: BlockId) -> list[Property]:
+        kind = canvas.editing.arriving(block) if block.section == "nodes" else None
+        return Sheet(canvas.drawing.wiring).of(block, (kind.dtype, kind.channels) if kind else None)
+
+    def _show_rows(self, wanted: list[Property]) -> None:
+        """Rows that are still wanted stay, with their focus and their drag."""
+        if wanted == list(self.rows):
             return
-        box, options = QComboBox(), [None, *choices]
-        box.addItems(["", *map(str, choices)])
-        box.setCurrentIndex(options.index(value) if value in options else 0)
-        box.activated.connect(lambda index: put(options[index]))
-        self._add(name, box)
+        kept = {shown: self.rows.pop(shown) for shown in wanted if shown in self.rows}
+        gone, self.rows = self.rows, {}
+        for row in gone.values():
+            row.remove(self._grid)
+        for index, shown in enumerate(wanted):
+            if shown in kept:
+                row = kept[shown]
+            else:
+                assert self._canvas is not None
+                row = Row(shown, self._canvas.document, self._grid)
+                row.edited.connect(self._edit)
+                row.menu_wanted.connect(self._menu)
+            row.place(self._grid, index)
+            self.rows[shown] = row
+        if self._colours():
+            self.eyedropper.setIcon(theme.icon("eyedropper"))
 
-    def _text(self, name: str, value: Any, put: Callable[[Any], None], as_json: bool) -> None:
-        line = QLineEdit(
-            "" if value is None else value if isinstance(value, str) else json.dumps(value)
-        )
+    def _edit(self, row: Any, value: Any, drag: object) -> None:
+        canvas, shown = self._canvas, row.shown
+        assert canvas is not None
+        try:
+            if shown.keys == self._block:
+                self._rename(canvas, BlockId(*shown.keys), value)
+            else:
+                edited = shown.applied(canvas.document, value)
+                canvas.editing.set(f"Set {shown.label}", edited, drag)
+        except (ValueError, PixloomError) as error:
+            row.refuse(str(error))
+            self.message.emit(f"{shown.label}: {error}")
 
-        def finish() -> None:
-            if line.isModified():
-                line.setModified(False)
-                typed: Any = line.text() or None
-                with contextlib.suppress(ValueError):
-                    typed = json.loads(typed) if typed and as_json else typed
-                put(typed)
+    def _rename(self, canvas: Canvas, block: BlockId, name: str) -> None:
+        self.project.rename_block(canvas.opened, block, name)
+        canvas.drawing.select([block._replace(name=name)])
+        canvas.setFocus()
 
-        line.editingFinished.connect(finish)
-        self._add(name, line)
+    def _focus_first(self) -> None:
+        """Start on the name, or on a note's text."""
+        field = next((row.field for row in self.rows.values()), None)
+        if isinstance(field, TextField | LinesField):
+            field.show()
+            field.setFocus()
+            (field.line if isinstance(field, TextField) else field.lines).selectAll()
 
-    def _add(self, name: str, widget: QWidget) -> None:
-        self.fields[name] = widget
-        self._form.addRow(name, widget)
+    def _mend(self) -> None:
+        canvas, block = self._canvas, self._block
+        if canvas and block and (remedies := canvas.prompts.remedies(block)):
+            canvas.prompts.attempt(remedies[0][1])
+
+    def _colours(self) -> list[Property]:
+        return [row.shown for row in self.rows.values() if row.shown.editor == "channels"]
+
+    def _want_colour(self) -> None:
+        canvas, block = self._canvas, self._block
+        assert canvas is not None and block is not None
+        if source := canvas.editing.first_source(block):
+            self._picking = canvas, block, self._colours()
+            self.colour_wanted.emit(source)
+        else:
+            self.message.emit(f"Wire an image to {block.name} first, to pick from it")
+
+    def _menu(self, row: Any) -> None:
+        canvas, block = self._canvas, self._block
+        assert canvas is not None and block is not None and row.shown.port and row.button
+        menu = canvas.prompts.menu()
+        canvas.prompts.add_remedies(menu, _ways(canvas, Socket(block, row.shown.port, False)))
+        menu.popup(row.button.mapToGlobal(row.button.rect().bottomLeft()))
+
+
+def _ways(canvas: Canvas, end: Socket) -> list[Remedy]:
+    """Where a parameter's value can come from."""
+    editing, wiring, document = canvas.editing, canvas.drawing.wiring, canvas.document
+    if wire := canvas.drawing.wire_into(end):
+        return [(f"Unwire from {wire.source}", functools.partial(editing.cut, [wire]))]
+    reset = edits.set_parameter(document, end.block.name, end.port, None)
+    ways: list[Remedy] = [("Reset to the default", lambda: editing.set(f"Reset {end.port}", reset))]
+    parameter = named(wiring.nodes[end.block.name], "parameters", end.port) or {}
+    for section in ("variables", "constants")[parameter.get("structural", False) :]:
+        make = functools.partial(editing.promote, end, section)
+        ways.append((f"Make it a {section.removesuffix('s')}", make))
+    for block in document.blocks:
+        if block.section in ("variables", "constants") and not wiring.misfit(block.name, *end[:2]):
+            connect = functools.partial(editing.connect, Socket(block, VALUE, True), end)
+            ways.append((f"Wire from {block.name}", connect))
+    return ways

@@ -4,74 +4,189 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import Any
 
-from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
 
+from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.canvas.looks import role_of
+from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer, matching, offers_for, summary
+from pixloom.app.canvas.style import tooltip
 from pixloom.app.project import Project
-from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.workspace import PREFIX
+from pixloom.app.theme import theme
 
-MIME_TYPE = "application/x-pixloom-block"
-_OFFER = Qt.ItemDataRole.UserRole
+_HINT = "Drag an entry to the canvas, or click it and then the canvas."
 
 
-def _offer(section: str, name: str, **entry: Any) -> dict[str, Any]:
-    return {"section": section, "name": name, "entry": entry}
+class _Tree(QTreeWidget):
+    cancelled = Signal()
 
-
-class Palettes(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.offers: dict[QTreeWidgetItem, Offer] = {}
+        self.setColumnCount(2)
         self.setHeaderHidden(True)
+        self.setIndentation(12)
+        self.setUniformRowHeights(True)
         self.setDragEnabled(True)
-        self._shown: object = None
-
-    def offer_for(self, document: Document, project: Project) -> None:
-        names = [path.name.rsplit(".", 2)[0] for path in project.snapshot().paths("graph")]
-        is_graph = document.kind == "graph"
-        ends = {"Input": _offer("inputs", "image"), "Output": _offer("outputs", "result")}
-        if not is_graph:
-            ends = {"Inlet": _offer("inlets", "image_in"), "Outlet": _offer("outlets", "image_out")}
-        graphs = {
-            n: _offer("nodes", n, graph=n) for n in names if not is_graph or n != document.name
-        }
-        kernels: dict[bool, dict[str, Any]] = {False: {}, True: {}}
-        for reference, kernel in sorted(project.kernels.items()):
-            offer = _offer("nodes", kernel["name"], kernel=reference)
-            kernels[reference.startswith(PREFIX)][kernel["name"]] = offer
-        tree = {
-            "Graph": ends | {"Graph from workspace" if is_graph else "Process from graph": graphs},
-            "Connection": {"Connector": {}},
-            "Kernel": {"From workspace": kernels[True], "From registry": kernels[False]},
-        }
-        if tree != self._shown:
-            self._shown = tree
-            self.clear()
-            self._fill(self.invisibleRootItem(), tree)
-            self.expandAll()
-
-    def _fill(self, parent: QTreeWidgetItem, tree: dict[str, Any]) -> None:
-        for label, content in tree.items():
-            item = QTreeWidgetItem(parent, [label])
-            if isinstance(content.get("section"), str):
-                item.setData(0, _OFFER, json.dumps(content))
-            else:
-                item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
-                self._fill(item, content)
-
-    def take_chosen(self) -> dict[str, Any] | None:
-        """The entry that was clicked, which is then no longer chosen."""
-        offers = [item.data(0, _OFFER) for item in self.selectedItems()]
-        self.clearSelection()
-        return json.loads(offers[0]) if offers and offers[0] else None
+        self.setMouseTracking(True)
+        self.setExpandsOnDoubleClick(False)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().resizeSection(1, self.fontMetrics().horizontalAdvance("host") + 10)
 
     def mimeData(self, items: Iterable[QTreeWidgetItem]) -> QMimeData:
         data = QMimeData()
-        data.setData(MIME_TYPE, next(iter(items)).data(0, _OFFER).encode())
+        data.setData(MIME_TYPE, json.dumps(self.offers[next(iter(items))]).encode())
         return data
 
     def startDrag(self, actions: Qt.DropAction) -> None:
-        super().startDrag(actions)
-        self.clearSelection()
+        super().startDrag(Qt.DropAction.CopyAction)
+        self.cancelled.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.cancelled.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class Palettes(QWidget):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = project
+        self._canvas: Canvas | None = None
+        self._offers: list[Offer] = []
+        self._open: dict[tuple[str, ...], bool] = {}
+        """The groups that the user has opened or closed."""
+        self._groups: dict[QTreeWidgetItem, tuple[str, ...]] = {}
+        self.filter, self.tree, self.help = QLineEdit(), _Tree(), QLabel(_HINT)
+        self.filter.setPlaceholderText("Filter")
+        self.filter.setClearButtonEnabled(True)
+        self.help.setTextFormat(Qt.TextFormat.PlainText)
+        self.help.setWordWrap(True)
+        self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.help.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 4)
+        for widget in (self.filter, self.tree, self.help):
+            layout.addWidget(widget)
+        self.filter.textChanged.connect(self._fill)
+        self.filter.returnPressed.connect(self._add_best)
+        self.tree.itemSelectionChanged.connect(self._choose)
+        self.tree.itemEntered.connect(self._explain)
+        self.tree.itemClicked.connect(self._toggle)
+        self.tree.itemDoubleClicked.connect(lambda item: self._add(self.tree.offers.get(item)))
+        self.tree.itemExpanded.connect(self._remember)
+        self.tree.itemCollapsed.connect(self._remember)
+        self.tree.cancelled.connect(self.tree.clearSelection)
+        project.changed.connect(self._follow)
+        theme.changed.connect(self._fill)
+        self.attach(None)
+
+    def attach(self, canvas: Canvas | None) -> None:
+        """Offer what this canvas can take."""
+        self.tree.clearSelection()
+        if self._canvas:
+            self._canvas.tool_dropped.disconnect(self.tree.clearSelection)
+        self._canvas = canvas
+        if canvas:
+            canvas.tool_dropped.connect(self.tree.clearSelection)
+        self.setEnabled(canvas is not None)
+        self._follow()
+
+    def entry(self, label: str) -> QTreeWidgetItem | None:
+        return next((item for item, o in self.tree.offers.items() if o.label == label), None)
+
+    def _follow(self) -> None:
+        offers = offers_for(self._canvas.document, self.project) if self._canvas else self._offers
+        before, self._offers = self._offers, offers
+        if list(map(_essence, offers)) != list(map(_essence, before)):
+            self._fill()
+
+    def _fill(self) -> None:
+        tree, text = self.tree, self.filter.text().strip()
+        tree.clearSelection()
+        tree.offers, self._groups = {}, {}
+        tree.clear()
+        groups: dict[tuple[str, ...], QTreeWidgetItem] = {(): tree.invisibleRootItem()}
+        for offer in matching(self._offers, text):
+            place = offer.place[:1] if text else offer.place
+            for depth in range(1, len(place) + 1):
+                if place[:depth] not in groups:
+                    groups[place[:depth]] = _group(groups[place[: depth - 1]], place[:depth])
+            item = QTreeWidgetItem(groups[place], [offer.label, "host" * offer.is_host])
+            item.setIcon(0, _swatch(theme.colour(role_of(offer.section, offer.entry))))
+            item.setForeground(1, theme.colour("warning"))
+            item.setToolTip(0, tooltip(summary(offer)))
+            if offer is CONNECTOR:
+                item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
+            tree.offers[item] = offer
+        del groups[()]
+        for place, group in groups.items():
+            group.setExpanded(bool(text) or self._open.get(place, len(place) < 3))
+        self._groups = {} if text else {group: place for place, group in groups.items()}
+
+    def _remember(self, group: QTreeWidgetItem) -> None:
+        if group in self._groups:
+            self._open[self._groups[group]] = group.isExpanded()
+
+    def _toggle(self, item: QTreeWidgetItem) -> None:
+        item.setExpanded(not item.isExpanded())
+
+    def _choose(self) -> None:
+        item = next(iter(self.tree.selectedItems()), None)
+        if self._canvas:
+            self._canvas.use_tool(self.tree.offers.get(item) if item else None)
+        if item:
+            self._explain(item)
+
+    def _explain(self, item: QTreeWidgetItem) -> None:
+        offer = self.tree.offers.get(item)
+        self.help.setText(summary(offer) if offer else _HINT)
+
+    def _add_best(self) -> None:
+        if self.filter.text().strip():
+            self._add(next(iter(matching(self._offers, self.filter.text())), None))
+
+    def _add(self, offer: Offer | None) -> None:
+        if (canvas := self._canvas) and offer and offer is not CONNECTOR:
+            centre = canvas.visible_area.center()
+            canvas.use_tool(None)
+            canvas.prompts.attempt(canvas.editing.add_all, [offer], (centre.x(), centre.y() - 80))
+            canvas.setFocus()
+
+
+def _essence(offer: Offer) -> object:
+    """All but a graph's values, which change with each step of a slider."""
+    return offer[:-1], offer.described and (offer.described["inputs"], offer.described["outputs"])
+
+
+def _group(parent: QTreeWidgetItem, place: tuple[str, ...]) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(parent, [place[-1]])
+    item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+    font = item.font(0)
+    font.setBold(len(place) == 1)
+    item.setFont(0, font)
+    return item
+
+
+def _swatch(colour: QColor) -> QIcon:
+    """The colour of the title that the block will have."""
+    picture = QPixmap(32, 32)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(colour.lighter(140) if theme.dark else colour.darker(130))
+        painter.setBrush(colour)
+        painter.drawRoundedRect(5, 7, 22, 18, 5, 5)
+    return QIcon(picture)

@@ -115,7 +115,8 @@ def _wrap(
     height = sum(spans) / len(spans) + _ROW_GAP
     rows = max(1, round(math.sqrt(len(columns) * pitch / (height * _ASPECT))))
     length = len(columns) if len(columns) <= _UNWRAPPED else math.ceil(len(columns) / rows)
-    result, y = {}, corner[1]
+    result: dict[BlockId, Point] = {}
+    y = corner[1]
     for first in range(0, len(columns), length):
         row = columns[first : first + length]
         top = min(tops[block] for blocks in row for block in blocks)

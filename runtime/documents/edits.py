@@ -75,6 +75,11 @@ def entry_of(document: Document, block: BlockId) -> dict[str, Any]:
     return dict(entry) if isinstance(entry, Mapping) else {}
 
 
+def as_json(value: Any) -> Any:
+    """A parameter's value with lists for its tuples, as it is when its file is read again."""
+    return [as_json(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def unused(wanted: str, taken: Container[str]) -> str:
     """`wanted`, with a number added if it is taken."""
     stem = wanted.rstrip("0123456789") or wanted
@@ -189,7 +194,9 @@ def positions(document: Document) -> dict[BlockId, Point]:
 
 def move(document: Document, places: Mapping[BlockId, Point]) -> Document:
     """Move blocks and notes."""
-    notes = {(*b, "at"): _rounded(at) for b, at in places.items() if b.section == NOTES}
+    notes: dict[tuple[str, ...], Any] = {
+        (*b, "at"): _rounded(at) for b, at in places.items() if b.section == NOTES
+    }
     return put_all(_with_layout(document, positions(document) | dict(places)), notes)
 
 

@@ -1,0 +1,135 @@
+"""What a node takes and gives, as plain data, and the runtime's own rules rebuilt from that data.
+
+The window runs no workspace code, so it knows a kernel only by its description. A graph gets a
+description of the same shape, with its variables and constants as parameters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pixloom.app.previews.results import Results
+from pixloom.app.project import Project
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.errors import DocumentError, Place
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, string
+from pixloom.runtime.language.annotations import Form
+from pixloom.runtime.language.parameters import REQUIRED, Parameter
+from pixloom.runtime.language.signature import Port, Signature
+
+Description = Mapping[str, Any]
+
+_PIXEL: Any = TypeVar("_PIXEL")  # type: ignore[misc]
+
+
+def describe_graph(graph: Document) -> Description:
+    inputs = [
+        {
+            "name": name,
+            "form": "tensor",
+            "dtypes": [entry.dtype] if entry.dtype else [],
+            "channels": [entry.channels] if entry.channels else [],
+        }
+        for name, entry in graph.section("inputs").items()
+    ]
+    return {
+        "name": graph.name,
+        "kind": "graph",
+        "help": graph.body.note,
+        "inputs": [port | {"form": None} if _takes_all(port) else port for port in inputs],
+        "outputs": [{"name": name, "form": None, "dtypes": []} for name in graph.sinks],
+        "parameters": [
+            describe_value(name, entry, section == "constants")
+            for section in ("variables", "constants")
+            for name, entry in graph.section(section).items()
+        ],
+    }
+
+
+def _takes_all(port: Description) -> bool:
+    return not (port["dtypes"] or port["channels"])
+
+
+def describe_value(name: str, entry: schema.Variable, constant: bool) -> Description:
+    """A variable or a constant as a parameter."""
+    described = {
+        "name": name,
+        "type": entry.dtype,
+        "list_depth": len(shape_of(entry.value)),
+        "structural": constant,
+        "default": entry.value,
+        "help": entry.note,
+        "file": entry.path,
+    }
+    return described | ({"range": list(entry.range)} if entry.range else {})
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """The lengths of nested lists, along their first items."""
+    shape = []
+    while isinstance(value, list | tuple):
+        shape.append(len(value))
+        value = value[0] if value else None
+    return tuple(shape)
+
+
+def describe_nodes(
+    document: Document, project: Project, results: Results
+) -> dict[str, Description | None]:
+    """Each node's description, or None if its kernel or its graph is missing."""
+    workspace, nodes = project.snapshot(), document.diagram.nodes
+    graphs: dict[str | None, Description] = {}
+    for name in {node.graph for node in nodes.values() if node.graph}:
+        try:
+            graphs[name] = describe_graph(workspace.find(name, "graph", Place(document.path)))
+        except DocumentError:
+            continue
+    found: dict[str, Description | None] = {}
+    for name, node in nodes.items():
+        kernel, actual = project.kernels.get(node.kernel or ""), results.kernels.get(name)
+        is_current = kernel and actual and actual["name"] == kernel["name"]
+        found[name] = actual if is_current else kernel or graphs.get(node.graph)
+    return found
+
+
+def named(described: Description | None, part: str, name: str) -> Description | None:
+    """One of the `inputs`, `outputs` or `parameters`."""
+    return next((p for p in described[part] if p["name"] == name), None) if described else None
+
+
+def signature_of(described: Description) -> Signature:
+    """The inputs that restrict what arrives, for `Signature.match`."""
+    shared: dict[str, Any] = {}
+    ports = {}
+    for port in described["inputs"]:
+        if port["form"] is not None:
+            dtypes, key = [BY_NAME[n] for n in port["dtypes"]], port.get("shares") or port["name"]
+            variable: Any = TypeVar
+            dtype = (
+                dtypes[0] if len(dtypes) == 1 else shared.setdefault(key, variable(key, *dtypes))
+            )
+            form = Form.IMAGE if port["form"] == "mask" else Form(port["form"])
+            ports[port["name"]] = Port(port["name"], form, dtype, tuple(port["channels"]))
+    return Signature(ports, {}, {})
+
+
+def parameter_of(described: Description, pixel: DType | None = None) -> Parameter:
+    """`pixel` is the element type that arrives, for a parameter that follows it."""
+    kind: Any = described["type"] if described["type"] in ("choice", "dtype", "path") else "value"
+    dtype = BY_NAME.get(described["type"], pixel or _PIXEL) if kind == "value" else string
+    low, high = described.get("range", (None, None))
+    return Parameter(
+        described["name"],
+        kind,
+        dtype,
+        described.get("default", REQUIRED),
+        described["list_depth"],
+        described["structural"],
+        low,
+        high,
+        tuple(described.get("choices", ())),
+        described.get("odd", False),
+        described.get("colour", False),
+    )

@@ -1,0 +1,275 @@
+"""The items of one document in a scene. They follow the document by difference."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QGraphicsScene
+
+from pixloom.app.canvas.block_item import REACH, BlockItem, Live
+from pixloom.app.canvas.descriptions import describe_nodes, named
+from pixloom.app.canvas.looks import Socket, looks, socket_of, tensor_text
+from pixloom.app.canvas.note_item import NoteItem
+from pixloom.app.canvas.wire_item import WireItem
+from pixloom.app.canvas.wiring import Wiring
+from pixloom.app.previews.results import Results
+from pixloom.app.project import OpenDocument, Project
+from pixloom.runtime.documents import arrange, edits
+from pixloom.runtime.documents.document import BlockId, Wire
+from pixloom.runtime.documents.edits import NOTES, Point
+from pixloom.runtime.errors import Diagnostic
+from pixloom.runtime.ir.tensors import NDArray
+
+_PICTURES = 3
+"""The most outputs of one node that get a thumbnail."""
+
+
+class Drawing(QObject):
+    changed = Signal()
+    """It shows another document, other kernels or other results."""
+    selection_changed = Signal()
+
+    def __init__(self, scene: QGraphicsScene, project: Project, opened: OpenDocument) -> None:
+        super().__init__(scene)
+        self.scene, self.project, self.opened = scene, project, opened
+        self.blocks: dict[BlockId, BlockItem] = {}
+        self.notes: dict[BlockId, NoteItem] = {}
+        self.wires: dict[Wire, WireItem] = {}
+        self.results = Results(opened.document.path)
+        self.places: dict[BlockId, Point] = {}
+        """Where the document has its blocks and notes. An item differs while it is dragged."""
+        self.faults: dict[str, list[Diagnostic]] = {}
+        """By block."""
+        self._pictures: dict[str, tuple[NDArray, QImage]] = {}
+        # An index costs more to keep up than it saves, and Qt's loses items that change size.
+        scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        scene.selectionChanged.connect(self.selection_changed)
+        opened.changed.connect(self.follow)
+        project.changed.connect(self.follow)
+        self.follow()
+
+    @property
+    def items(self) -> dict[BlockId, BlockItem | NoteItem]:
+        return {**self.blocks, **self.notes}
+
+    def follow(self) -> None:
+        """Make the scene show the document."""
+        document, project, before = self.opened.document, self.project, self.selection()
+        nodes = describe_nodes(document, project, self.results)
+        self.wiring = Wiring(document, nodes, self.results, project.kernels)
+        with QSignalBlocker(self.scene):
+            shifted = self._follow_blocks()
+            self._follow_notes()
+            self._follow_wires(shifted)
+        self._follow_results()
+        if self.selection() != before:
+            self.selection_changed.emit()
+        self.changed.emit()
+
+    def show_results(self, results: Results) -> None:
+        self.results, self.faults = results, {}
+        for fault in results.faults:
+            if name := next(iter(fault.place.path), fault.place.node):
+                self.faults.setdefault(name, []).append(fault)
+        known, self._pictures = self._pictures, {}
+        for name, pixels in results.thumbnails.items():
+            is_same = name in known and known[name][0] is pixels
+            self._pictures[name] = known[name] if is_same else (pixels, _image(pixels))
+        self.follow()
+
+    def restyle(self) -> None:
+        for item in self.blocks.values():
+            item.update()
+
+    def selection(self) -> list[BlockId]:
+        """The selected blocks and notes, in the document's order."""
+        return [block for block, item in self.items.items() if item.isSelected()]
+
+    def selected_wires(self) -> list[Wire]:
+        return [wire for wire, item in self.wires.items() if item.isSelected()]
+
+    def select(self, blocks: Collection[BlockId]) -> None:
+        items = self.items
+        with QSignalBlocker(self.scene):
+            self.scene.clearSelection()
+            for block in blocks:
+                items[block].setSelected(True)
+        self.selection_changed.emit()
+
+    def moved(self) -> dict[BlockId, Point]:
+        """The blocks and notes that have been dragged from their places."""
+        now = {block: (item.x(), item.y()) for block, item in self.items.items()}
+        return {block: at for block, at in now.items() if at != self.places[block]}
+
+    def put_back(self) -> None:
+        """Undo a drag that led to no edit."""
+        items = self.items
+        for block in (moved := self.moved()):
+            items[block].setPos(*self.places[block])
+        self.lay_wires(moved)
+        for item in self.notes.values():
+            item.show_note(item.note)
+
+    def lay_wires(self, blocks: Iterable[BlockId]) -> None:
+        for item in {w for b in blocks if b in self.blocks for w in self.blocks[b].wires}:
+            self._lay(item)
+
+    def bounds(self, blocks: Iterable[BlockId]) -> QRectF:
+        whole, items = QRectF(), self.items
+        for block in blocks:
+            whole = whole.united(items[block].frame)
+        return whole
+
+    def standing_on(self, backdrop: BlockId) -> list[BlockId]:
+        """What lies wholly on a backdrop, by the places in the document."""
+        frames = {b: QRectF(*self.places[b], *item.size) for b, item in self.items.items()}
+        area = frames.pop(backdrop)
+        return [block for block, frame in frames.items() if area.contains(frame)]
+
+    def point_of(self, socket: Socket) -> QPointF:
+        return self.blocks[socket.block].port_point(socket.port, socket.is_output)
+
+    def item_at(self, point: QPointF) -> BlockItem | NoteItem | WireItem | None:
+        kinds = BlockItem | NoteItem | WireItem
+        return next((item for item in self.scene.items(point) if isinstance(item, kinds)), None)
+
+    def socket_at(self, point: QPointF, reach: float = REACH) -> Socket | None:
+        """The nearest port within reach."""
+        near = QRectF(point.x() - reach, point.y() - reach, 2 * reach, 2 * reach)
+        items = self.scene.items(near, Qt.ItemSelectionMode.IntersectsItemBoundingRect)
+        distances = {
+            socket: QLineF(point, self.point_of(socket)).length()
+            for item in items
+            if isinstance(item, BlockItem)
+            for socket in item.sockets()
+        }
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return nearest if nearest and distances[nearest] <= reach else None
+
+    def wire_into(self, end: Socket) -> Wire | None:
+        return next((w.wire for w in self.blocks[end.block].wires if w.end == end), None)
+
+    def sources_of(self, block: BlockId) -> list[str]:
+        """The tensors that a block shows: what it gives, or for an output what it gets."""
+        item = self.blocks[block]
+        if item.look.role == "sink":
+            return [wire.wire.source for wire in item.wires]
+        return [edits.source_name(block, row.name) for row in item.look.outputs]
+
+    def type_name(self, source: str) -> str | None:
+        """What colours a source's ports and wires."""
+        kind = self.wiring.type_of(source)
+        return ("table" if kind.columns is not None else kind.dtype.name) if kind else None
+
+    def port_help(self, socket: Socket) -> str:
+        """What a port carries, and what it can take."""
+        wire, block = self.wire_into(socket), socket.block
+        source = edits.source_name(block, socket.port) if socket.is_output else wire and wire.source
+        facts = self.results.tensors.get(source or "")
+        described = self.wiring.nodes[block.name] if block.section == "nodes" else None
+        port = None if socket.is_output else named(described, "inputs", socket.port)
+        lines = [f"{socket.port}: {tensor_text(facts)}" if facts else socket.port]
+        if facts and facts.type.columns is not None:
+            lines = [f"{socket.port}: {facts.type}"]
+        if port and port["form"]:
+            lines.append(f"Takes: {port['form']} of {', '.join(port['dtypes']) or 'any type'}")
+        if port and port["channels"]:
+            lines.append(f"Channels: {' or '.join(map(str, port['channels']))}")
+        return "\n".join(lines)
+
+    def _follow_blocks(self) -> set[BlockId]:
+        document = self.wiring.document
+        wanted = looks(document, self.wiring.nodes, self.project.trusted)
+        places = arrange.places(document, {block: look.size for block, look in wanted.items()})
+        for block in self.blocks.keys() - wanted.keys():
+            self.scene.removeItem(self.blocks.pop(block))
+        shifted = set()
+        for block, look in wanted.items():
+            if (item := self.blocks.get(block)) is None:
+                item = self.blocks[block] = BlockItem(block, look)
+                self.scene.addItem(item)
+            elif item.look != look:
+                item.show_look(look)
+                shifted.add(block)
+            if places[block] != self.places.get(block):
+                item.setPos(*places[block])
+                shifted.add(block)
+        self.blocks, self.places = {block: self.blocks[block] for block in wanted}, places
+        return shifted
+
+    def _follow_notes(self) -> None:
+        notes = self.wiring.document.diagram.notes
+        wanted = {BlockId(NOTES, name): note for name, note in notes.items()}
+        for block in self.notes.keys() - wanted.keys():
+            self.scene.removeItem(self.notes.pop(block))
+        for block, note in wanted.items():
+            self.places[block] = note.at
+            if block not in self.notes:
+                self.notes[block] = NoteItem(block, note)
+                self.scene.addItem(self.notes[block])
+            elif self.notes[block].note != note:
+                self.notes[block].show_note(note)
+
+    def _follow_wires(self, shifted: set[BlockId]) -> None:
+        document = self.wiring.document
+        starts = {wire: socket_of(document, wire.source) for wire in document.wires}
+        for wire, item in list(self.wires.items()):
+            if starts.get(wire) != item.start:
+                self.scene.removeItem(self.wires.pop(wire))
+                for end in self._ends(item):
+                    end.wires.discard(item)
+                    end.update()
+        for wire, start in starts.items():
+            if start and wire not in self.wires:
+                item = self.wires[wire] = WireItem(wire, start)
+                self._lay(item)
+                self.scene.addItem(item)
+                for end in self._ends(item):
+                    end.wires.add(item)
+                    end.update()
+            elif start and (start.block in shifted or wire.block in shifted):
+                self._lay(self.wires[wire])
+
+    def _ends(self, item: WireItem) -> list[BlockItem]:
+        return [self.blocks[s.block] for s in (item.start, item.end) if s.block in self.blocks]
+
+    def _lay(self, item: WireItem) -> None:
+        first, second = (self.blocks[socket.block].frame for socket in (item.start, item.end))
+        lower, upper = (first, second) if first.top() > second.top() else (second, first)
+        clear = lower if lower.top() > upper.bottom() else upper
+        item.lay(self.point_of(item.start), self.point_of(item.end), clear)
+
+    def _follow_results(self) -> None:
+        results = self.results
+        for block, item in self.blocks.items():
+            sources, faults = self.sources_of(block), self.faults.get(block.name, ())
+            ports = {(w.end.port, False): w.wire.source for w in item.wires if w.end.block == block}
+            ports |= {(r.name, True): s for r, s in zip(item.look.outputs, sources, strict=False)}
+            live = Live(
+                {port: name for port, source in ports.items() if (name := self.type_name(source))},
+                tuple(self._pictures[s][1] for s in sources if s in self._pictures)[:_PICTURES],
+                "\n".join(results.summaries[s] for s in sources if s in results.summaries),
+                tuple(map(_reason, faults)),
+                frozenset(f.port for f in faults if f.port and len(f.place.path) < 2),
+            )
+            if live != item.live:
+                item.show_live(live)
+        for wire, line in self.wires.items():
+            facts = results.tensors.get(wire.source)
+            faulty = wire.port in self.blocks[wire.block].live.faulty_ports
+            line.show_tensor(
+                self.type_name(wire.source), tensor_text(facts) if facts else "", faulty
+            )
+
+
+def _reason(fault: Diagnostic) -> str:
+    where = ".".join((*fault.place.path[1:], *filter(None, [fault.port])))
+    return f"{where}: {fault.message}" if where else fault.message
+
+
+def _image(pixels: NDArray) -> QImage:
+    height, width, _ = pixels.shape
+    image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)

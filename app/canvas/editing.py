@@ -1,0 +1,323 @@
+"""Turns each gesture on a drawing into one step of its document's history."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QMimeData, QRectF
+from PySide6.QtGui import QGuiApplication
+
+from pixloom.app.canvas.descriptions import named, parameter_of
+from pixloom.app.canvas.drawing import Drawing
+from pixloom.app.canvas.looks import HEAD, ROW, WIDTH, Socket, socket_of
+from pixloom.app.canvas.note_item import TITLE
+from pixloom.app.canvas.offers import BACKDROP, Offer, file_key
+from pixloom.app.canvas.wiring import Fix
+from pixloom.runtime.documents import arrange, edits, fragments, restructure, storage
+from pixloom.runtime.documents.document import BlockId, Document, Wire, kind_of, name_fault
+from pixloom.runtime.documents.edits import NOTES, EditError, Point
+from pixloom.runtime.errors import DocumentError
+from pixloom.runtime.ir.dtypes import DType
+from pixloom.runtime.ir.tensors import TensorType
+
+_ORIGIN = "application/x-pixloom-origin"
+"""The path of the document that the clipboard's blocks come from."""
+_PITCH = WIDTH + arrange.GAP[0]
+_USUAL = WIDTH, 190
+"""The size of a block that isn't drawn yet."""
+_FIRST_PORT = HEAD + 3 + ROW / 2
+
+
+class Editing:
+    """Its methods raise EditError for what can't be done, and then change nothing."""
+
+    def __init__(self, drawing: Drawing) -> None:
+        self.drawing = drawing
+
+    @property
+    def document(self) -> Document:
+        """With every block's place written down, so that an edit moves nothing by itself."""
+        document = self.drawing.opened.document
+        is_placed = len(edits.positions(document)) == len(document.blocks)
+        return document if is_placed else edits.move(document, self.drawing.places)
+
+    def set(self, label: str, edited: Document, merge: object = None) -> None:
+        if edited.is_newer:
+            raise EditError("this document is of a newer format; upgrade Pixloom to edit it")
+        self.drawing.opened.edit(label, edited, merge)
+
+    def commit(
+        self, label: str, edited: Document, select: Collection[BlockId] | None = None,
+        merge: object = None,
+    ) -> None:  # fmt: skip
+        if edited != self.document:
+            self.set(label, edited, merge)
+        if select is not None:
+            self.drawing.select(select)
+
+    def add(self, offer: Offer, at: Point, into: Wire | None = None) -> None:
+        """Add what is offered with its title at a point, and into a wire if it fits there."""
+        edited, block = self._with(offer, (at[0] - WIDTH / 2, at[1] - HEAD / 2))
+        if into and (ports := self.way_through(offer, into)):
+            edited = self._spliced(edited, into, block, ports)
+        self.commit(f"Add {block.name}", edited, [block])
+
+    def add_wired(self, offer: Offer, at: Point, socket: Socket) -> None:
+        """Add what is offered at the loose end of a wire."""
+        wiring, source = self.drawing.wiring, edits.source_name(socket.block, socket.port)
+        corner = at[0] - WIDTH * (not socket.is_output), at[1] - _FIRST_PORT
+        if not socket.is_output and offer.described is None and self._parameter(socket):
+            self.promote(socket, offer.section, corner)
+            return
+        edited, block = self._with(offer, corner)
+        if socket.is_output:
+            edited = edits.connect(edited, source, block, wiring.entrance(offer, source) or "")
+        else:
+            source = edits.source_name(block, wiring.exit(offer, socket) or "")
+            edited = edits.connect(edited, source, socket.block, socket.port)
+        self.commit(f"Add {block.name}", edited, [block])
+
+    def add_all(self, offers: Iterable[Offer], at: Point) -> None:
+        """Add blocks below each other, where they cover none."""
+        edited, added = self.document, []
+        for offer in offers:
+            edited, block = self._with(offer, (at[0] - WIDTH / 2, at[1]), edited)
+            if block.section != NOTES:
+                edited = self._set_down(edited, block, _USUAL)
+            added.append(block)
+        self.commit(f"Add {', '.join(block.name for block in added)}", edited, added)
+
+    def connect(
+        self, start: Socket, end: Socket, lifted: Wire | None = None, fix: Fix | None = None
+    ) -> None:
+        """Make a wire, in place of the one that was lifted, and through the node of a fix."""
+        edited = self.document
+        if lifted:
+            edited = edits.disconnect(edited, lifted.block, lifted.port)
+        wire = Wire(edits.source_name(start.block, start.port), end.block, end.port)
+        edited = edits.connect(edited, *wire)
+        if fix:
+            (x, y), (_, end_y) = self.drawing.places[start.block], self.drawing.places[end.block]
+            block = BlockId("nodes", edits.free_name(edited, fix.entry["kernel"]))
+            at = x + _PITCH, y if self._is_forward(wire) and y > end_y else end_y
+            edited = edits.add(edited, block, fix.entry, at)
+            edited = self._spliced(edited, wire, block, ("src", "dst"))
+            edited = self._set_down(edited, block, _USUAL)
+        self.commit(f"Wire {wire.source} to {end.block.name}", edited)
+
+    def cut(self, wires: Iterable[Wire]) -> None:
+        cuts = {(wire.block, wire.port): None for wire in wires}
+        self.commit("Remove wire", edits.rewire(self.document, cuts))
+
+    def way_through(self, offer: Offer, wire: Wire) -> tuple[str, str] | None:
+        """The input and the output by which a node could be spliced into a wire."""
+        if offer.described is None or not offer.described["outputs"]:
+            return None
+        into = self.drawing.wiring.entrance(offer, wire.source)
+        out_of = self.drawing.wiring.exit(offer, Socket(wire.block, wire.port, False))
+        return (into, out_of) if into and out_of else None
+
+    def offer_of(self, block: BlockId) -> Offer | None:
+        """A node with no wire but to its parameters, as something to splice."""
+        item = self.drawing.blocks.get(block)
+        if item is None or block.section != "nodes":
+            return None
+        parameters = {Socket(block, row.name, False) for row in item.look.parameters}
+        if any(wire.end not in parameters for wire in item.wires):
+            return None
+        return Offer("", (), "", "nodes", described=self.drawing.wiring.nodes[block.name])
+
+    def move(self, places: Mapping[BlockId, Point], into: Wire | None = None) -> None:
+        edited, block = edits.move(self.document, places), next(iter(places))
+        if into and (offer := self.offer_of(block)) and (ports := self.way_through(offer, into)):
+            self.commit(f"Insert {block.name}", self._spliced(edited, into, block, ports))
+        else:
+            self.commit("Move", edited)
+
+    def nudge(self, step: Point) -> None:
+        chosen, places = self.drawing.selection(), self.drawing.places
+        moved = {b: (places[b][0] + step[0], places[b][1] + step[1]) for b in chosen}
+        self.commit("Move", edits.move(self.document, moved), merge=("nudge", *chosen))
+
+    def resize(self, note: BlockId, size: Point) -> None:
+        self.commit("Resize", edits.put(self.document, (*note, "size"), list(map(round, size))))
+
+    def delete(self) -> None:
+        if chosen := self.drawing.selection():
+            self.commit("Delete", edits.remove(self.document, chosen))
+        else:
+            self.cut(self.drawing.selected_wires())
+
+    def dissolve(self) -> None:
+        chosen, through = self.drawing.selection(), {}
+        for block in chosen:
+            rows = self.drawing.blocks[block].look.inputs if block.section == "nodes" else ()
+            for row in reversed(rows):
+                if self.drawing.wire_into(Socket(block, row.name, False)):
+                    through[block] = row.name
+        self.commit("Delete and reconnect", restructure.dissolve(self.document, chosen, through))
+
+    def bypass(self) -> None:
+        self.commit("Bypass", restructure.toggle_bypass(self.document, self.drawing.selection()))
+
+    def copy(self) -> None:
+        """The clipboard also gets the blocks as a document's text, to paste into a message."""
+        copied, data = fragments.fragment(self.document, self.drawing.selection()), QMimeData()
+        data.setText(storage.render(copied).decode())
+        data.setData(_ORIGIN, bytes(copied.path))
+        QGuiApplication.clipboard().setMimeData(data)
+
+    def cut_out(self) -> None:
+        self.copy()
+        self.delete()
+
+    def paste(self, at: Point) -> None:
+        data, document = QGuiApplication.clipboard().mimeData(), self.document
+        origin = Path(os.fsdecode(bytes(data.data(_ORIGIN).data()))) if data else Path()
+        try:
+            text = data.text().encode() if data else b""
+            copied = storage.parse(origin if kind_of(origin) else document.path, text)
+        except DocumentError:
+            raise EditError("the clipboard holds no blocks") from None
+        if not (copied.blocks or copied.diagram.notes):
+            raise EditError("the clipboard holds no blocks")
+        self.commit("Paste", *fragments.paste(document, copied, at))
+
+    def duplicate(self) -> None:
+        chosen = self.drawing.selection()
+        offset = 0, self.drawing.bounds(chosen).height() + arrange.GAP[1]
+        self.commit("Duplicate", *fragments.duplicate(self.document, chosen, offset))
+
+    def extract(self, name: str) -> None:
+        project, document = self.drawing.project, self.document
+        samples = {
+            source: written
+            for source, entry in document.sources.items()
+            if (written := getattr(entry, "sample", None) or getattr(entry, "path", None))
+        }
+        if fault := name_fault(name):
+            raise EditError(fault)
+        path = project.snapshot().path(name, "graph")
+        edited, graph, node = restructure.extract(document, self.drawing.selection(), path, samples)
+        project.create(name, "graph", graph.tree)
+        self.commit(f"Extract {name}", edited, [node])
+
+    def add_backdrop(self, at: Point) -> None:
+        """Behind the selection, or else at a point."""
+        if not (chosen := self.drawing.selection()):
+            self.add(BACKDROP, at)
+            return
+        entry = {**BACKDROP.entry, **_around(self.drawing.bounds(chosen))}
+        edited, block = edits.add_note(self.document, entry)
+        self.commit("Add backdrop", edited, [block])
+
+    def arrange(self) -> None:
+        """Lay out the selected blocks, or all. A backdrop follows the blocks that are on it."""
+        drawing = self.drawing
+        chosen = [block for block in drawing.selection() if block in drawing.blocks]
+        chosen = chosen if len(chosen) > 1 else list(drawing.blocks)
+        sizes = {block: drawing.blocks[block].look.size for block in chosen}
+        corner = drawing.bounds(chosen).topLeft()
+        places = arrange.arrange(self.document, sizes, (corner.x(), corner.y()))
+        changes: dict[tuple[str, ...], Any] = {}
+        for block, item in drawing.notes.items():
+            held = [b for b in drawing.standing_on(block) if b in drawing.blocks]
+            if item.note.backdrop and any(b in places for b in held):
+                area = QRectF()
+                for b in held:
+                    at = places.get(b, drawing.places[b])
+                    area = area.united(QRectF(*at, *drawing.blocks[b].look.size))
+                changes |= {(*block, key): value for key, value in _around(area).items()}
+        self.commit("Lay out", edits.put_all(edits.move(self.document, places), changes))
+
+    def relink(self, block: BlockId, offer: Offer) -> None:
+        self.commit("Relink", restructure.relink(self.document, block.name, offer.entry))
+
+    def set_file(self, block: BlockId, file: Path) -> None:
+        keys, document = (*block, file_key(block.section)), self.document
+        self.commit("Relink", edits.put(document, keys, edits.written_path(document, file)))
+
+    def promote(self, end: Socket, section: str, at: Point | None = None) -> None:
+        """Feed a parameter from a new variable or constant that has its value."""
+        described, node = self._parameter(end), self.document.diagram.nodes[end.block.name]
+        assert described is not None
+        kind = self.arriving(end.block)
+        parameter = parameter_of(described, kind.dtype if kind else None)
+        value = node.params.get(end.port, described.get("default"))
+        dtype = parameter.dtype.name if isinstance(parameter.dtype, DType) else "f32"
+        if parameter.choices and not isinstance(parameter.choices[0], str):
+            dtype = "bool" if isinstance(parameter.choices[0], bool) else "s32"
+        if value is None:
+            value = (
+                "" if dtype == "string" else min(max(0, parameter.bounds[0]), parameter.bounds[1])
+            )
+        entry = {"dtype": dtype, "value": edits.as_json(value)}
+        if None not in described.get("range", [None]):
+            entry["range"] = described["range"]
+        edited = restructure.promote(self.document, end[:2], section, entry)
+        (block,) = edited.blocks.keys() - self.document.blocks.keys()
+        x, y = self.drawing.places[end.block]
+        edited = edits.move(edited, {block: at or (x - _PITCH, y + 2 * ROW)})
+        self.commit(f"Add {block.name}", self._set_down(edited, block, (WIDTH, HEAD + ROW + 6)))
+
+    def arriving(self, node: BlockId) -> TensorType | None:
+        """The type at a node's first input, which some parameters follow."""
+        source = self.first_source(node)
+        return self.drawing.wiring.type_of(source) if source else None
+
+    def first_source(self, node: BlockId) -> str | None:
+        rows = self.drawing.blocks[node].look.inputs
+        wire = self.drawing.wire_into(Socket(node, rows[0].name, False)) if rows else None
+        return wire and wire.source
+
+    def _parameter(self, end: Socket) -> Mapping[str, Any] | None:
+        nodes = self.drawing.wiring.nodes if end.block.section == "nodes" else {}
+        return named(nodes.get(end.block.name), "parameters", end.port)
+
+    def _with(
+        self, offer: Offer, at: Point, document: Document | None = None
+    ) -> tuple[Document, BlockId]:
+        document = document or self.document
+        if offer.section == NOTES:
+            return edits.add_note(document, {**offer.entry, "at": list(map(round, at))})
+        block = BlockId(offer.section, edits.free_name(document, offer.name))
+        return edits.add(document, block, offer.entry, at), block
+
+    def _is_forward(self, wire: Wire) -> bool:
+        start, places = socket_of(self.drawing.opened.document, wire.source), self.drawing.places
+        return start is not None and places[start.block][0] < places[wire.block][0]
+
+    def _spliced(
+        self, document: Document, wire: Wire, block: BlockId, ports: tuple[str, str]
+    ) -> Document:
+        """With the node in the wire, and what lies to its right pushed on to make room."""
+        edited = restructure.splice(document, wire, block.name, *ports)
+        start, places = socket_of(document, wire.source), self.drawing.places
+        if start is None or not self._is_forward(wire):
+            return edited
+        x, y = edits.positions(document)[block]
+        x, edge = max(x, places[start.block][0] + _PITCH), places[wire.block][0]
+        push = max(0, x + _PITCH - edge)
+        pushed = {b: (at[0] + push, at[1]) for b, at in places.items() if at[0] >= edge}
+        return edits.move(edited, pushed | {block: (x, y)})
+
+    def _set_down(self, document: Document, block: BlockId, size: Point) -> Document:
+        """With a new block moved down until it covers no other."""
+        places, blocks = edits.positions(document), self.drawing.blocks
+        area = QRectF(*places.pop(block), *size)
+        others = [
+            QRectF(*at, *(blocks[b].size if b in blocks else size)) for b, at in places.items()
+        ]
+        for other in sorted(others, key=QRectF.top):
+            if other.intersects(area):
+                area.moveTop(other.bottom() + arrange.GAP[1])
+        return edits.move(document, {block: (area.x(), area.y())})
+
+
+def _around(area: QRectF) -> dict[str, list[int]]:
+    """The place and size of a backdrop for an area."""
+    box = area.adjusted(-24, -TITLE - 14, 24, 24).toRect()
+    return {"at": [box.x(), box.y()], "size": [box.width(), box.height()]}

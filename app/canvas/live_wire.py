@@ -1,0 +1,87 @@
+"""The wire that is being drawn: where it would end, and whether it may."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from pixloom.app.canvas import style
+from pixloom.app.canvas.block_item import BlockItem
+from pixloom.app.canvas.drawing import Drawing
+from pixloom.app.canvas.looks import Socket
+from pixloom.app.canvas.wire_item import route
+from pixloom.app.canvas.wiring import Refusal
+from pixloom.app.theme import theme
+from pixloom.runtime.documents import edits
+from pixloom.runtime.documents.document import Wire
+
+_SNAP = 18
+
+
+class LiveWire:
+    def __init__(self, drawing: Drawing, grabbed: Socket, lift: bool) -> None:
+        """With `lift`, a wired input gives up its wire, which then hangs from its source."""
+        self.drawing = drawing
+        self.lifted: Wire | None = drawing.wire_into(grabbed) if lift else None
+        self.anchor = drawing.wires[self.lifted].start if self.lifted else grabbed
+        self.point = drawing.point_of(grabbed)
+        self.target: Socket | None = None
+        self.refusal: Refusal | None = None
+        self._show_lifted(False)
+
+    def end(self) -> None:
+        self._show_lifted(True)
+
+    def _show_lifted(self, shown: bool) -> None:
+        if self.lifted in self.drawing.wires:
+            self.drawing.wires[self.lifted].setVisible(shown)
+
+    def lead_to(self, point: QPointF) -> None:
+        """Snap to the port under the pointer, or to the best port of the block under it."""
+        drawing = self.drawing
+        self.point, target = point, drawing.socket_at(point, _SNAP)
+        item = drawing.item_at(point)
+        if target is None and isinstance(item, BlockItem) and item.block != self.anchor.block:
+            facing = [s for s in item.sockets() if s.is_output != self.anchor.is_output]
+            target = min(facing, key=self._unfitness, default=None)
+        target = None if target == self.anchor else target
+        if target != self.target:
+            self.target = target
+            self.refusal = target and drawing.wiring.refusal(self.anchor, target)
+
+    def _unfitness(self, socket: Socket) -> tuple[bool, bool, bool, float]:
+        drawing = self.drawing
+        start, end = (self.anchor, socket) if self.anchor.is_output else (socket, self.anchor)
+        refusal = drawing.wiring.misfit(edits.source_name(*start[:2]), *end[:2])
+        is_value = start.block.section in ("variables", "constants")
+        is_parameter = any(r.name == end.port for r in drawing.blocks[end.block].look.parameters)
+        return (
+            is_parameter != is_value,
+            refusal is not None,
+            drawing.wire_into(socket) is not None,
+            QLineF(self.point, drawing.point_of(socket)).length() if is_value else 0,
+        )
+
+    def paint(self, painter: QPainter, zoom: float) -> None:
+        drawing, anchor = self.drawing, self.anchor
+        loose = drawing.point_of(self.target) if self.target else self.point
+        ends = (drawing.point_of(anchor), loose)[:: 1 if anchor.is_output else -1]
+        kind = drawing.type_name(edits.source_name(*anchor[:2])) if anchor.is_output else None
+        colour = theme.colour("error") if self.refusal else style.type_colour(kind)
+        line = Qt.PenStyle.SolidLine if self.target else Qt.PenStyle.DashLine
+        painter.strokePath(route(ends[0], ends[1]), QPen(colour, 2.5, line))
+        painter.setPen(QPen(colour, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush if self.target else colour)
+        radius = 8 if self.target else 3
+        painter.drawEllipse(loose, radius, radius)
+        if self.refusal:
+            painter.translate(loose)
+            painter.scale(1 / zoom, 1 / zoom)
+            painter.setFont(style.font(12))
+            flags, reason = Qt.TextFlag.TextWordWrap, self.refusal.reason
+            text = painter.boundingRect(QRectF(-130, 24, 260, 200), flags, reason)
+            painter.setBrush(theme.colour("base"))
+            painter.setPen(QPen(colour, 1))
+            painter.drawRoundedRect(text.adjusted(-8, -5, 8, 5), 5, 5)
+            painter.setPen(theme.colour("text"))
+            painter.drawText(text, flags, reason)

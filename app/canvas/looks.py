@@ -1,0 +1,175 @@
+"""What the canvas draws for each block of a document, and how large it is. It knows no Qt."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from pixloom.app.canvas.descriptions import Description, shape_of
+from pixloom.app.previews.results import TensorFacts
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document
+from pixloom.runtime.documents.edits import NOTES, Point
+from pixloom.runtime.documents.workspace import PREFIX
+
+WIDTH, HEAD, ROW, PICTURE = 156, 26, 19, 100
+VALUE, FROM = "value", "from"
+"""The port of a block that gives one value, and of an output or an outlet."""
+_LISTED = 5
+"""A node lists this many parameters, and beyond those the ones that are wired."""
+
+
+class Socket(NamedTuple):
+    """A port of a block."""
+
+    block: BlockId
+    port: str
+    is_output: bool
+
+
+class Row(NamedTuple):
+    """A port or a parameter. `dtype` is its element type if it has just one."""
+
+    name: str
+    label: str
+    dtype: str | None = None
+    form: str | None = None
+    value: str = ""
+
+
+class Look(NamedTuple):
+    role: str
+    """Names the colour of its title."""
+    caption: str
+    inputs: tuple[Row, ...] = ()
+    outputs: tuple[Row, ...] = ()
+    parameters: tuple[Row, ...] = ()
+    mark: str = ""
+    """`host`, `bypassed`, `missing` or `untrusted`."""
+    help: str = ""
+
+    @property
+    def port_rows(self) -> int:
+        return max(len(self.inputs), len(self.outputs), 1)
+
+    @property
+    def size(self) -> Point:
+        rows = self.port_rows + len(self.parameters)
+        return WIDTH, HEAD + 6 + ROW * rows + (0 if self.role == "value" else PICTURE)
+
+
+def socket_of(document: Document, source: str) -> Socket | None:
+    """Where a wire starts, unless its source names no block."""
+    origin = document.origin(source)
+    return origin and Socket(origin[0], VALUE if origin[1] is None else origin[1], True)
+
+
+def role_of(section: str, entry: Mapping[str, Any]) -> str:
+    """The name of a block's colour."""
+    if section == NOTES:
+        return "backdrop" if entry.get("backdrop") else "note"
+    if section == "nodes":
+        is_own = (entry.get("kernel") or "").startswith(PREFIX)
+        return "graph" if entry.get("graph") else "workspace" if is_own else "kernel"
+    return (
+        "sink"
+        if section in SINK_SECTIONS
+        else "source"
+        if section in ("inputs", "inlets")
+        else "value"
+    )
+
+
+def looks(
+    document: Document, nodes: Mapping[str, Description | None], trusted: bool
+) -> dict[BlockId, Look]:
+    """A port that has a wire is drawn even if its kernel or graph is missing."""
+    used: dict[BlockId, dict[str, None]] = {}
+    for wire in document.wires:
+        if start := socket_of(document, wire.source):
+            used.setdefault(start.block, {})[start.port] = None
+    found = {}
+    for block in document.blocks:
+        entry = document.section(block.section)[block.name]
+        if block.section == "nodes":
+            found[block] = _node(entry, nodes[block.name], used.get(block, {}), trusted)
+        else:
+            found[block] = _end(block.section, entry)
+    return found
+
+
+def _end(section: str, entry: Any) -> Look:
+    role, caption = role_of(section, {}), section.removesuffix("s")
+    if section in SINK_SECTIONS:
+        row = Row(FROM, getattr(entry, "type", ""))
+        return Look(role, caption, inputs=(row,), help=entry.note)
+    if isinstance(entry, schema.Variable):
+        label = PurePath(entry.path).name if entry.path else value_text(entry.value)
+        row = Row(VALUE, label, entry.dtype, "scalar")
+    elif isinstance(entry, schema.Inlet):
+        row = Row(VALUE, PurePath(entry.path or "").name)
+    else:
+        row = Row(VALUE, PurePath(entry.sample or "").name, entry.dtype)
+    return Look(role, caption, outputs=(row,), help=entry.note)
+
+
+def _node(
+    node: schema.Node, described: Description | None, used: Mapping[str, None], trusted: bool
+) -> Look:
+    role = role_of("nodes", {"kernel": node.kernel, "graph": node.graph})
+    mark = "bypassed" if node.bypass else ""
+    if described is None:
+        mark = "untrusted" if role == "workspace" and not trusted else "missing"
+        described = {"inputs": (), "outputs": (), "parameters": (), "help": "", "kind": ""}
+    inputs, outputs = (
+        {
+            p["name"]: Row(p["name"], p["name"], _sole(p["dtypes"]), p["form"])
+            for p in described[side]
+        }
+        for side in ("inputs", "outputs")
+    )
+    parameters = {}
+    for index, parameter in enumerate(described["parameters"]):
+        name = parameter["name"]
+        if index < _LISTED or name in node.wires:
+            value = value_text(node.params.get(name, parameter.get("default")))
+            value = "" if name in node.wires else value
+            parameters[name] = Row(name, name, parameter["type"], "scalar", value)
+    inputs |= {n: Row(n, n) for n in node.wires if n not in inputs and n not in parameters}
+    outputs |= {n: Row(n, n) for n in used if n not in outputs}
+    return Look(
+        role,
+        (node.graph or node.kernel or "").removeprefix(PREFIX),
+        tuple(inputs.values()),
+        tuple(outputs.values()),
+        tuple(parameters.values()),
+        mark or ("host" if described["kind"] == "host" else ""),
+        "\n\n".join(filter(None, (node.note, described["help"]))),
+    )
+
+
+def _sole(dtypes: list[str]) -> str | None:
+    return dtypes[0] if len(dtypes) == 1 else None
+
+
+def value_text(value: Any) -> str:
+    """A value in a few characters."""
+    shape = shape_of(value)
+    if len(shape) > 1 or (shape and shape[0] > 6):
+        return f"[{'×'.join(map(str, shape))}]"
+    if shape:
+        return ", ".join(map(value_text, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.5g}" if isinstance(value, float) else "" if value is None else str(value)[:80]
+
+
+def tensor_text(facts: TensorFacts) -> str:
+    """Such as `u8×3 640×480`: an image's size is its width and then its height."""
+    kind = facts.type
+    if kind.columns is not None:
+        return "table"
+    element = f"{kind.dtype}×{kind.channels}" if kind.channels > 1 else str(kind.dtype)
+    dims = (facts.shape or ())[: kind.rank]
+    return f"{element} {'×'.join(map(str, dims[::-1] if kind.is_image else dims))}".strip()

@@ -1,0 +1,99 @@
+"""The search that opens at the cursor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pixloom.app.canvas.offers import Offer, matching, summary
+from pixloom.app.theme import theme
+
+_STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class Search(QFrame):
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget, offers: Sequence[Offer], prompt: str) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.resize(340, 400)
+        self._offers = offers
+        self.shown: list[Offer] = []
+        self.line, self.list = QLineEdit(), QTreeWidget()
+        self.line.setPlaceholderText(prompt)
+        self.list.setColumnCount(2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self._help = QLabel()
+        self._help.setTextFormat(Qt.TextFormat.PlainText)
+        self._help.setWordWrap(True)
+        self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._help.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 6, 6, 6)
+        for widget in (self.line, self.list, self._help):
+            layout.addWidget(widget)
+        self.line.textChanged.connect(self._filter)
+        self.line.returnPressed.connect(self._choose)
+        self.line.installEventFilter(self)
+        self.list.itemClicked.connect(self._choose)
+        self.list.currentItemChanged.connect(self._explain)
+        self._filter("")
+
+    def open(self, at: QPoint) -> None:
+        screen = self.screen().availableGeometry()
+        x, y = (
+            min(at.x(), screen.right() - self.width()),
+            min(at.y(), screen.bottom() - self.height()),
+        )
+        self.move(x, y)
+        self.show()
+        self.line.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_press = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if is_press and isinstance(event, QKeyEvent) and event.key() in _STEPS:
+            return QCoreApplication.sendEvent(self.list, event)
+        return False
+
+    def _filter(self, text: str) -> None:
+        self.list.clear()
+        self.shown = matching(self._offers, text)
+        for offer in self.shown:
+            item = QTreeWidgetItem(
+                self.list, [offer.label, offer.place[-1] + " · host" * offer.is_host]
+            )
+            item.setForeground(1, theme.colour("muted"))
+            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.list.setCurrentIndex(self.list.model().index(0, 0))
+        self._explain()
+
+    def _current(self) -> Offer | None:
+        row = self.list.currentIndex().row()
+        return self.shown[row] if 0 <= row < len(self.shown) else None
+
+    def _explain(self) -> None:
+        offer = self._current()
+        self._help.setText(summary(offer) if offer else "Nothing matches.")
+
+    def _choose(self) -> None:
+        if offer := self._current():
+            self.close()
+            self.chosen.emit(offer)

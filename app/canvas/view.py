@@ -1,0 +1,155 @@
+"""NodeGraphQt's viewer with its faults worked around: zoom, pan, box selection and the slicer."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
+from NodeGraphQt.widgets.viewer import NodeViewer
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPen,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QFrame, QGraphicsView
+
+from pixloom.app.theme import theme
+
+ZOOMS = 0.05, 3.0
+_GRID, _MARGIN = 40, 44
+_Key = Qt.KeyboardModifier
+
+
+class View(NodeViewer):  # type: ignore[misc]
+    zoom = 1.0
+    MMB_state: bool
+    steered = False
+    """The user has chosen what to look at, so it isn't framed anew when the window changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.SmartViewportUpdate)
+        self.setMouseTracking(True)
+        self._ctx_menu_bar.hide()
+        self._search_widget.setParent(self, Qt.WindowType.Popup)  # or it outlives the viewer
+
+    @property
+    def cursor_point(self) -> QPointF:
+        """Where in the scene the pointer is, or the middle of the view if it is outside."""
+        area = self.viewport().rect()
+        at = self._previous_pos if area.contains(self._previous_pos) else area.center()
+        point: QPointF = self.mapToScene(at)
+        return point
+
+    @property
+    def visible_area(self) -> QRectF:
+        return QRectF(self._scene_range)
+
+    def frame(self, area: QRectF) -> None:
+        """Show all of an area, no larger than life."""
+        area, size = area.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN), self.viewport().size()
+        self.look_at(
+            area.center(), min(size.width() / area.width(), size.height() / area.height(), 1)
+        )
+
+    def look_at(self, centre: QPointF, zoom: float) -> None:
+        self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[1])
+        self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / self.zoom)
+        self._scene_range.moveCenter(centre)
+        self._update_scene()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        centre, self.steered = self._scene_range.center(), True
+        about = centre if about is None else about
+        zoom = min(max(self.zoom * factor, ZOOMS[0]), ZOOMS[1])
+        self.look_at(about + (centre - about) * (self.zoom / zoom), zoom)
+
+    def _update_scene(self) -> None:
+        """NodeGraphQt fits the range with a margin, so that its zoom drifts."""
+        self.setSceneRect(self._scene_range)
+        self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
+
+    def _set_viewer_zoom(self, value: float, *_: Any, pos: QPoint | None = None) -> None:
+        self.zoom_by(1 + value / 2, None if pos is None else self.mapToScene(pos))
+
+    def _items_near(self, point: QPointF, *_: Any) -> list[Any]:
+        """NodeGraphQt looks above and left of the point, and takes hold of any wire there."""
+        return [item for item in self.scene().items(point) if isinstance(item, AbstractNodeItem)]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        QGraphicsView.resizeEvent(self, event)
+        self.look_at(self._scene_range.center(), self.zoom)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turn, self.steered = event.angleDelta(), True
+        is_swipe = event.phase() != Qt.ScrollPhase.NoScrollPhase
+        if turn.x() or (is_swipe and not event.modifiers() & _Key.ControlModifier):
+            step = QPointF(event.pixelDelta() or turn / 2) / -self.zoom
+            self._set_viewer_pan(step.x(), step.y())
+        else:
+            self.zoom_by(1.0012 ** turn.y(), self.mapToScene(event.position().toPoint()))
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        pinch = Qt.NativeGestureType.ZoomNativeGesture
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
+            self.zoom_by(1 + event.value(), self.mapToScene(event.position().toPoint()))
+            return True
+        if event.type() == QEvent.Type.Leave and not (self.LMB_state or self.MMB_state):
+            self._previous_pos = QPoint(-1, -1)
+        return bool(super().viewportEvent(event))
+
+    def read_modifiers(self, event: QMouseEvent) -> None:
+        """NodeGraphQt keeps them from key events, so they stick when the focus is lost."""
+        self.ALT_state = bool(event.modifiers() & _Key.AltModifier)
+        self.SHIFT_state = bool(event.modifiers() & (_Key.ShiftModifier | _Key.ControlModifier))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.read_modifiers(event)
+        self._previous_pos = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton:
+            super().mousePressEvent(event)
+        elif event.button() == Qt.MouseButton.MiddleButton:
+            self.MMB_state = True
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.LMB_state:
+            super().mouseReleaseEvent(event)
+        self.MMB_state = bool(event.buttons() & Qt.MouseButton.MiddleButton)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.ignore()
+
+    keyReleaseEvent = keyPressEvent  # noqa: N815
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.clear_key_state()
+        super().focusOutEvent(event)
+
+    def sceneMousePressEvent(self, event: Any) -> None:
+        """NodeGraphQt would delete a wire's graphic here, at a press of any button."""
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, theme.colour("canvas"))
+        step = _GRID * 4 ** max(0, math.ceil(math.log(0.45 / self.zoom, 4)))
+        left, top, right, bottom = area.getCoords()
+        columns = range(math.floor(left / step) * step, math.ceil(right) + 1, step)
+        rows = range(math.floor(top / step) * step, math.ceil(bottom) + 1, step)
+        colour = theme.colour("grid")
+        colour.setAlpha(130)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(colour, 0))
+        painter.drawLines(
+            [QLineF(x, top, x, bottom) for x in columns] + [QLineF(left, y, right, y) for y in rows]
+        )
+        painter.restore()

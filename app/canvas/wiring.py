@@ -1,0 +1,214 @@
+"""Whether a wire may be made, why not, and which node would mend it. It knows no Qt."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pixloom.app.canvas.descriptions import Description, named, signature_of
+from pixloom.app.canvas.looks import FROM, VALUE, Socket
+from pixloom.app.canvas.offers import Offer
+from pixloom.app.previews.results import Results
+from pixloom.runtime.documents import edits, restructure
+from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document
+from pixloom.runtime.errors import PortError
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, string, u8, u16
+from pixloom.runtime.ir.tensors import TensorType
+from pixloom.runtime.model.trace import declared_type
+
+_CHANNEL_KERNELS = ("rgb_to_gray", "gray_to_rgb")
+
+
+class Fix(NamedTuple):
+    """A node of one `src` and one `dst` to put into a wire."""
+
+    label: str
+    entry: Mapping[str, Any]
+
+
+class Refusal(NamedTuple):
+    reason: str
+    fixes: tuple[Fix, ...] = ()
+    can_force: bool = True
+    """Later edits may make the wire right, as when both inputs of a node are to change type."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """A document with what is known of its nodes and tensors."""
+
+    document: Document
+    nodes: Mapping[str, Description | None]
+    results: Results
+    kernels: Mapping[str, Description]
+
+    def type_of(self, source: str) -> TensorType | None:
+        """What a source gives, as far as that is known."""
+        if facts := self.results.tensors.get(source):
+            return facts.type
+        entry = self.document.section("inputs").get(source)
+        return declared_type(entry) if entry else None
+
+    def refusal(self, one: Socket, other: Socket) -> Refusal | None:
+        if one.is_output == other.is_output:
+            return Refusal("a wire runs from an output to an input", can_force=False)
+        start, end = (one, other) if one.is_output else (other, one)
+        if start.block in {end.block} | self._after(end) and not self._is_later(end):
+            return Refusal("this wire would close a cycle, which needs a delay")
+        source = edits.source_name(start.block, start.port)
+        return self.misfit(source, end.block, end.port)
+
+    def misfit(self, source: str, block: BlockId, port: str) -> Refusal | None:
+        """Why a port can't take what a source gives."""
+        described = self.nodes[block.name] if block.section == "nodes" else None
+        if described is None:
+            return None
+        if parameter := named(described, "parameters", port):
+            return self._parameter_misfit(source, parameter)
+        sources = self.document.diagram.nodes[block.name].wires | {port: source}
+        for fault in self._faults(described, sources):
+            if fault.port == port:
+                return self._refused(fault, source, sources, described)
+        alone = {name: other for name, other in sources.items() if name != port}
+        known = {fault.port for fault in self._faults(described, alone)}
+        for fault in self._faults(described, sources):
+            if fault.port not in known and (wanted := self.type_of(sources[fault.port])):
+                message = f"must be like {fault.port!r}, which gets a {wanted}"
+                differs = fault.convert_to and wanted.dtype.name
+                return self._refused(PortError(port, message, differs), source, sources, described)
+        return None
+
+    def entrance(self, offer: Offer, source: str) -> str | None:
+        """The first port of an offer that takes a source."""
+        if offer.described is None:
+            return FROM if offer.section in SINK_SECTIONS else None
+        origin = self.document.origin(source)
+        if origin and origin[0].section in ("variables", "constants"):
+            for parameter in offer.described["parameters"]:
+                if not self._parameter_misfit(source, parameter):
+                    return str(parameter["name"])
+        for port in offer.described["inputs"]:
+            if not self._faults(offer.described, {port["name"]: source}):
+                return str(port["name"])
+        return None
+
+    def exit(self, offer: Offer, end: Socket) -> str | None:
+        """The first port of an offer that may give what an input takes."""
+        described = self.nodes[end.block.name] if end.block.section == "nodes" else None
+        parameter = named(described, "parameters", end.port)
+        port = named(described, "inputs", end.port) or {"form": parameter and "scalar"}
+        if offer.section in ("variables", "constants"):
+            is_fixed = parameter and parameter["structural"] and offer.section == "variables"
+            return (
+                VALUE if port["form"] not in ("image", "mask", "table") and not is_fixed else None
+            )
+        if parameter and parameter["structural"]:
+            return None
+        if offer.described is None:
+            return VALUE if offer.section in ("inputs", "inlets") and not parameter else None
+        return next((p["name"] for p in offer.described["outputs"] if _may_fit(p, port)), None)
+
+    def conversions(self, source: str, dtype: DType, like: str | None = None) -> tuple[Fix, ...]:
+        """Ways to another element type. The first keeps white white, or as white as in `like`."""
+        kind = self.type_of(source)
+        if kind is None or string in (kind.dtype, dtype):
+            return ()
+        white = self._white(source) if kind.is_image else None
+        target = (like and self._white(like)) or (dtype.peak if _is_light(dtype) else white)
+        whites = [white, *([4095, 1023, 16383, 65535] if kind.dtype is u16 else [])]
+        fixes = {}
+        for level in whites if target and kind.is_image else ():
+            if level and target:
+                label = f"Convert to {dtype}, scaling {level:g} to {target:g}"
+                fixes[target / level] = _convert(label, dtype, target / level)
+        fixes[1] = _convert(f"Convert to {dtype}, keeping the values", dtype, 1)
+        return tuple(fixes.values())
+
+    def _white(self, source: str) -> float | None:
+        """The value that stands for white, followed from the inlet through the conversions."""
+        scale, passed = 1.0, set()
+        while source not in passed and (kind := self.type_of(source)):
+            passed.add(source)
+            node = self.document.diagram.nodes.get(source.partition(".")[0] * ("." in source))
+            feed = node and next(filter(self._is_image, node.wires.values()), None)
+            if kind.dtype in (u8, boolean) or not (node and feed):
+                facts = self.results.tensors.get(source)
+                bits = facts.bits if facts and kind.dtype is u16 else None
+                return scale * (2**bits - 1 if bits else kind.dtype.peak)
+            factor = node.params.get("scale", 1) if node.kernel == "convert" else 1
+            scale, source = scale * (abs(factor) if isinstance(factor, int | float) else 1), feed
+        return None
+
+    def _is_image(self, source: str) -> bool:
+        return bool((kind := self.type_of(source)) and kind.is_image)
+
+    def _faults(self, described: Description, sources: Mapping[str, str]) -> list[PortError]:
+        arriving = {port: kind for port, s in sources.items() if (kind := self.type_of(s))}
+        return signature_of(described).match(arriving)[1]
+
+    def _refused(
+        self, fault: PortError, source: str, sources: Mapping[str, str], described: Description
+    ) -> Refusal:
+        reason = f"{fault.port} {fault.message.partition('; insert')[0]}"
+        if fault.convert_to:
+            dtype = BY_NAME[fault.convert_to]
+            others = (s for s in sources.values() if s != source and self._is_image(s))
+            like = next((s for s in others if (k := self.type_of(s)) and k.dtype is dtype), None)
+            return Refusal(reason, self.conversions(source, dtype, like))
+        kind, fixes = self.type_of(source), []
+        types = {port: k for port, s in sources.items() if (k := self.type_of(s))}
+        for name in _CHANNEL_KERNELS:
+            kernel = self.kernels.get(name)
+            if kind and kernel and not self._faults(kernel, {"src": source}):
+                after = TensorType(kind.dtype, 2, kernel["outputs"][0]["channels"][0])
+                if not signature_of(described).match(types | {fault.port: after})[1]:
+                    fixes.append(Fix(f"Insert {name}", {"kernel": name}))
+        return Refusal(reason, tuple(fixes))
+
+    def _parameter_misfit(self, source: str, parameter: Description) -> Refusal | None:
+        name, kind = parameter["name"], self.type_of(source)
+        variable = self.document.diagram.variables.get(source)
+        is_fixed = source in self.document.diagram.constants or (
+            variable is not None and variable.dtype == "string"
+        )
+        if parameter["structural"] and not is_fixed:
+            return Refusal(f"a change of {name} compiles, so it takes a constant", can_force=False)
+        if kind and not parameter.get("file") and kind.rank > parameter["list_depth"]:
+            return Refusal(f"{name} is a parameter, and can't take a {kind}", can_force=False)
+        return None
+
+    def _is_later(self, end: Socket) -> bool:
+        described = self.nodes[end.block.name] if end.block.section == "nodes" else None
+        return bool((named(described, "inputs", end.port) or {}).get("later"))
+
+    def _after(self, end: Socket) -> set[BlockId]:
+        later = {
+            (BlockId("nodes", name), port["name"])
+            for name, described in self.nodes.items()
+            for port in (described["inputs"] if described else ())
+            if port.get("later")
+        }
+        return restructure.downstream(self.document, [end.block], later)
+
+
+def _is_light(dtype: DType) -> bool:
+    """Images of these types use their whole range, or 0 to 1. The others hold counts and sums."""
+    return dtype.is_float or dtype in (u8, u16)
+
+
+def _convert(label: str, dtype: DType, scale: float) -> Fix:
+    params = {"dtype": dtype.name} | ({} if scale == 1 else {"scale": scale})
+    return Fix(label, {"kernel": "convert", "params": params})
+
+
+def _may_fit(output: Description, port: Description) -> bool:
+    forms = {"image" if p["form"] == "mask" else p["form"] for p in (output, port)} - {None}
+    if len(forms - {"tensor"}) > 1 or forms == {"tensor", "table"}:
+        return False
+    if port["form"] == "scalar" and output["form"] != "scalar":
+        return False
+    return all(
+        not (output.get(key) and port.get(key)) or set(output[key]) & set(port[key])
+        for key in ("dtypes", "channels")
+    )

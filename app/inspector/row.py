@@ -1,0 +1,123 @@
+"""One property in the inspector's grid: its label, its field, and a remark or a fault below."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QGridLayout, QLabel, QToolButton
+
+from pixloom.app.canvas.style import tooltip
+from pixloom.app.inspector import fields
+from pixloom.app.inspector.grid import GridField
+from pixloom.app.inspector.properties import Property
+from pixloom.app.theme import theme
+from pixloom.runtime.documents.document import Document
+
+_LABEL_WIDTH = 96
+
+
+def show_text(label: QLabel, text: str, colour: str) -> None:
+    """Show a text in one of the theme's colours, or hide the label if there is none."""
+    palette = label.palette()
+    if palette.color(QPalette.ColorRole.WindowText) != theme.colour(colour):
+        palette.setColor(QPalette.ColorRole.WindowText, theme.colour(colour))
+        label.setPalette(palette)
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
+def _field(shown: Property, document: Document) -> fields.Field:
+    match shown.editor, shown.parameter:
+        case "number", parameter if parameter:
+            return fields.NumberField(parameter)
+        case "channels", parameter if parameter:
+            return fields.ChannelsField(parameter, shown.channels)
+        case "grid", parameter if parameter:
+            return GridField(parameter)
+        case "choice", _:
+            return fields.ChoiceField(shown)
+        case "path", _:
+            return fields.PathField(shown, document)
+        case "switch", _:
+            return fields.SwitchField()
+        case "lines", _:
+            return fields.LinesField()
+        case "fixed", _:
+            return fields.FixedField()
+    return fields.TextField(shown)
+
+
+class Row(QObject):
+    edited = Signal(object, object, object)
+    """The row, the value, and the key of its drag."""
+    menu_wanted = Signal(object)
+
+    def __init__(self, shown: Property, document: Document, grid: QGridLayout) -> None:
+        super().__init__(grid)
+        self.shown, self.field, self.remark = shown, _field(shown, document), fields.text_label()
+        self._refusal = self._fault = ""
+        self._label, self.button = QLabel(), QToolButton() if shown.port else None
+        self._label.setTextFormat(Qt.TextFormat.PlainText)
+        elide = self._label.fontMetrics().elidedText
+        self._label.setText(elide(shown.label, Qt.TextElideMode.ElideMiddle, _LABEL_WIDTH))
+        self._label.setToolTip(tooltip("\n".join(filter(None, (shown.label, shown.hint)))))
+        self._label.setMinimumHeight(self._label.fontMetrics().height() + 8)
+        if self.button:
+            self.button.setIcon(theme.icon("dots-vertical", "muted"))
+            self.button.setAutoRaise(True)
+            self.button.setToolTip("Reset it, or wire it from a variable")
+            self.button.clicked.connect(self._want_menu)
+        self.field.edited.connect(self._report)
+        self.field.typed.connect(self._read)
+        if isinstance(self.field, GridField):
+            self.field.refused.connect(self.refuse)
+
+    def place(self, grid: QGridLayout, index: int) -> None:
+        y, top = 2 * index, Qt.AlignmentFlag.AlignTop
+        grid.addWidget(self._label, y, 0, top)
+        grid.addWidget(self.field, y, 1, 1, 1 if self.button else 2)
+        grid.addWidget(self.remark, y + 1, 1, 1, 2)
+        if self.button:
+            grid.addWidget(self.button, y, 2, top)
+
+    def remove(self, grid: QGridLayout) -> None:
+        """It is deleted later, since it may be in the signal that led here."""
+        self.blockSignals(True)
+        for widget in filter(None, (self._label, self.field, self.remark, self.button)):
+            grid.removeWidget(widget)
+            widget.hide()
+            widget.deleteLater()
+        self.deleteLater()
+
+    def show(self, shown: Property, fault: str) -> None:
+        if shown.value != self.shown.value:
+            self._refusal = ""
+        self.shown, self._fault = shown, fault
+        self.field.show_value(shown.value)
+        self._remark()
+
+    def refuse(self, reason: str) -> None:
+        self._refusal = reason
+        self._remark()
+
+    def _remark(self) -> None:
+        wrong = self._refusal or self._fault
+        colour = "error" if wrong else "warning" if "overrides" in self.shown.remark else "muted"
+        show_text(self.remark, wrong or self.shown.remark, colour)
+
+    def _want_menu(self) -> None:
+        self.menu_wanted.emit(self)
+
+    def _report(self, value: Any, drag: object) -> None:
+        self.refuse("")
+        self.edited.emit(self, value, drag)
+
+    def _read(self, text: str) -> None:
+        try:
+            value = self.shown.read(text)
+        except ValueError as error:
+            self.refuse(str(error))
+        else:
+            self._report(value, None)
