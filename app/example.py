@@ -18,9 +18,13 @@ def data_folder() -> Path:
     return Path(os.environ.get("PIXLOOM_HOME") or platformdirs.user_data_path("pixloom"))
 
 
+def original_example() -> Path:
+    return Path(str(files("pixloom.resources"))) / "example"
+
+
 def example_workspace() -> Path:
     """Copy the example's files that the user's copy lacks. Edited files stay as they are."""
-    original, copy = Path(str(files("pixloom.resources"))) / "example", data_folder() / "example"
+    original, copy = original_example(), data_folder() / "example"
     for file in original.rglob("*"):
         target = copy / file.relative_to(original)
         if file.is_file() and "__pycache__" not in file.parts and not target.exists():

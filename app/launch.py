@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from pixloom.app import preferences
 from pixloom.app.example import FIRST_DOCUMENT, example_workspace
+from pixloom.app.theme import theme
 from pixloom.app.window import Window
 
 
+def first_window(path: Path | None) -> Window:
+    """On a workspace or a file in one; with neither, on the last workspace or the example."""
+    theme.use(preferences.recall("theme") != "light")
+    recent = preferences.recent_workspaces()
+    if path is None and not recent:
+        root = example_workspace()
+        return Window.start(root, [root / FIRST_DOCUMENT, root / "edges.graph.json"])
+    path = (path or recent[0]).absolute()
+    if path.is_dir():
+        return Window.start(path.resolve())
+    in_kernels = path.suffix == ".py" and path.parent.name == "kernels"
+    root = path.parents[in_kernels]
+    return Window.start(root.resolve(), [root.resolve() / path.relative_to(root)])
+
+
 def launch(path: Path | None) -> int:
-    path = (path or example_workspace() / FIRST_DOCUMENT).absolute()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Pixloom")
-    window = Window(path if path.is_dir() else path.parent)
-    window.show()
-    if path.is_file():
-        window.open(path)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it; unsaved work is recovered
+    first_window(path)
     return application.exec()

@@ -92,6 +92,11 @@ class OpenFile(QObject):
         if before != (self.conflict, self.missing):
             self.state_changed.emit()
 
+    def move(self, path: Path) -> None:
+        """Go on under the name that the file now has."""
+        self.path = path
+        self.state_changed.emit()
+
     def _stored(self) -> bytes | None:
         try:
             return self.path.read_bytes()
@@ -150,11 +155,9 @@ class OpenDocument(OpenFile):
             self.show(changed)
 
     def move(self, path: Path) -> None:
-        """Go on under the name that the file now has."""
-        self.path = path
+        self.path, self._saved = path, replace(self._saved, path=path)
         self.rewrite(lambda document: replace(document, path=path))
-        self._saved = replace(self._saved, path=path)
-        self.state_changed.emit()
+        super().move(path)
 
     def show(self, document: Document) -> None:
         self.document = document

@@ -34,8 +34,8 @@ class Project(QObject):
     """Something that a preview may depend on is new, here or on disk."""
     state_changed = Signal()
     """A file was changed, saved or renamed, or came into conflict with the disk."""
-    kernel_changed = Signal(str, object, object)
-    """A workspace kernel's name, and its descriptions before and after."""
+    kernel_changed = Signal(object, object)
+    """A workspace kernel's descriptions before and after an edit of its code."""
 
     def __init__(self, root: Path, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -44,6 +44,8 @@ class Project(QObject):
         self.opened: dict[Path, OpenDocument] = {}
         self.texts: dict[Path, OpenText] = {}
         self.kernel_files: list[Path] = []
+        self.paths: list[Path] = []
+        """The documents and the kernel files on disk."""
         self._registry = {name: describe_kernel(k) for name, k in registry().kernels.items()}
         self.kernels: dict[str, dict[str, Any]] = self._registry
         """Each kernel's description, by the name that a node gives it."""
@@ -85,9 +87,15 @@ class Project(QObject):
             return
         self.kernels = self._registry | own
         before, self._last_sound = self._last_sound, self._last_sound | own
-        for name, description in own.items():
-            if before.get(name, description) != description:
-                self.kernel_changed.emit(name, before[name], description)
+        for name, now in own.items():
+            alike = [
+                old
+                for old, was in before.items()
+                if old not in own and name not in before and was | {"name": now["name"]} == now
+            ]
+            was = self._last_sound.pop(alike[0], now) if len(alike) == 1 else before.get(name, now)
+            if was != now:
+                self.kernel_changed.emit(was, now)
         self.changed.emit()
 
     def open(self, path: Path) -> OpenDocument:
@@ -117,6 +125,18 @@ class Project(QObject):
         self.texts.pop(path, None)
         self._follow_edit()
         self.state_changed.emit()
+
+    def move(self, path: Path, target: Path) -> None:
+        """Rename a file, which keeps its edits if it is open. Raises OSError."""
+        path.rename(target)
+        self._stored.pop(path, None)
+        if opened := self.opened.pop(path, None):
+            self.opened[target] = opened
+            opened.move(target)
+        if text := self.texts.pop(path, None):
+            self.texts[target] = text
+            text.move(target)
+        self.rescan()
 
     def free_path(self, name: str, kind: str) -> Path:
         """Where a new document goes. Raises EditError if the name is taken or can't be used."""
@@ -182,7 +202,8 @@ class Project(QObject):
         """Catch up with the disk."""
         disk = Workspace(self.root, trusted=False)
         self.kernel_files, documents = disk.kernel_files, disk.paths()
-        paths = [*documents, *self.kernel_files, *self._media, *(f.path for f in self.files)]
+        self.paths = [*documents, *self.kernel_files]
+        paths = [*self.paths, *self._media, *(f.path for f in self.files)]
         before, self._stamps = self._stamps, {path: stamp(path) for path in paths}
         fresh = {path for path, now in self._stamps.items() if before.get(path, 0) != now}
         kept = set(documents) - fresh
@@ -221,7 +242,7 @@ class Project(QObject):
             for path, document in self.documents().items()
             if document.kind == "graph"
         }
-        outline = (graphs, self._stamps.keys() - self._media)
+        outline = (graphs, self.paths)
         if outline != self._outline:
             self._outline = outline
             self.changed.emit()

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from importlib.resources import files
+from string import Template
+
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor, QIcon
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
 
 # name: (dark, light)
 _COLOURS = {
@@ -23,6 +27,8 @@ _COLOURS = {
     "node": ("#2c3038", "#ffffff"),
     "node_border": ("#484e5a", "#aeb4c0"),
     "wire": ("#8a93a2", "#6c7583"),
+    "notice": ("#4a3d1c", "#fdf0cb"),
+    "selection": ("#2f4f7c", "#cfe2fc"),
     "note": ("#4d4526", "#fff3bf"),
     "backdrop": ("#33465e", "#bcd2ee"),
     "kernel": ("#35577f", "#c2daf7"),
@@ -34,6 +40,16 @@ _COLOURS = {
     "keyword": ("#c792ea", "#8031b8"),
     "string": ("#9ad18b", "#1d7a33"),
     "number": ("#f5a97f", "#b4500e"),
+}
+_ROLES = {
+    "window": ("Window", "AlternateBase"),
+    "base": ("Base",),
+    "raised": ("Button", "ToolTipBase", "Light", "Midlight"),
+    "border": ("Mid", "Dark", "Shadow"),
+    "text": ("WindowText", "Text", "ButtonText", "ToolTipText", "BrightText"),
+    "muted": ("PlaceholderText",),
+    "accent": ("Highlight", "Accent", "Link"),
+    "on_accent": ("HighlightedText",),
 }
 
 
@@ -51,11 +67,28 @@ class Theme(QObject):
         """A Material Design icon, such as `eyedropper`. It is sharp at any scale."""
         import qtawesome
 
-        icon: QIcon = qtawesome.icon(f"mdi6.{name}", color=self.colour(colour))
+        icon: QIcon = qtawesome.icon(
+            f"mdi6.{name}", color=self.colour(colour), color_disabled=self.colour("node_border")
+        )
         return icon
 
     def use(self, dark: bool) -> None:
-        self.dark = dark
+        """Restyle the whole application."""
+        self.dark, palette = dark, QPalette()
+        for name, roles in _ROLES.items():
+            for role in map(QPalette.ColorRole.__getitem__, roles):
+                palette.setColor(role, self.colour(name))
+                if name == "text":
+                    palette.setColor(QPalette.ColorGroup.Disabled, role, self.colour("muted"))
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        sheet = files("pixloom.resources").joinpath("theme.qss").read_text(encoding="utf-8")
+        if not application.styleSheet():
+            application.setStyle("Fusion")
+        application.setPalette(palette)
+        application.setStyleSheet(
+            Template(sheet).substitute({name: self.colour(name).name() for name in _COLOURS})
+        )
         self.changed.emit()
 
 

@@ -2,186 +2,328 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QMouseEvent, QUndoGroup
-from PySide6.QtWidgets import (
-    QDockWidget,
-    QInputDialog,
-    QListWidget,
-    QMainWindow,
-    QMenu,
-    QMessageBox,
-    QTabWidget,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
 
+from pixloom.app import dialogs, menus, preferences
 from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.canvas.commands import Commands
+from pixloom.app.chain.files import TRUST_QUESTION, Files
+from pixloom.app.chain.history import History
+from pixloom.app.chain.page import KINDS, DiagramPage, Page
+from pixloom.app.chain.tabs import Tabs
+from pixloom.app.chain.tree import Tree
+from pixloom.app.chain.welcome import Welcome
+from pixloom.app.example import example_workspace
 from pixloom.app.inspector.inspector import Inspector
+from pixloom.app.live_views import LiveViews
+from pixloom.app.menus import Command
 from pixloom.app.palette.palettes import Palettes
-from pixloom.app.previews.client import Previews
-from pixloom.app.previews.panes import Panes
-from pixloom.app.previews.worker import Reply, Request
 from pixloom.app.project import Project
-from pixloom.runtime.errors import PixloomError
+from pixloom.app.recovery import Recovery
+from pixloom.app.shipping.menus import Shipping
+from pixloom.app.theme import theme
+from pixloom.app.widgets import Notice, plain_label
+from pixloom.runtime.documents.document import kind_of
 
 _Area = Qt.DockWidgetArea
+_NEW_KEYS = {"kernel": "Ctrl+K", "graph": "Ctrl+N", "program": "Ctrl+Shift+N", "app": "Ctrl+Alt+N"}
 
 
 class Window(QMainWindow):
+    """The editor on one workspace. Switching workspaces replaces the window."""
+
+    living: ClassVar[list[Window]] = []
+    """Nothing else refers to an open window."""
+
     def __init__(self, root: Path) -> None:
         super().__init__()
-        self.setWindowTitle(f"{root.name} - Pixloom")
-        self.resize(1400, 900)
-        self.project, self.previews = Project(root, self), Previews(self)
-        self.tabs, self.tree, self.palettes = QTabWidget(), QTreeWidget(), Palettes()
-        self.inspector, self.problems, self.panes = Inspector(), QListWidget(), Panes()
-        self.history = QUndoGroup(self)
-        self.setCentralWidget(self.tabs)
-        self.tree.setHeaderHidden(True)
-        self._dock("Workspace", self.tree, _Area.LeftDockWidgetArea)
-        self._dock("Palettes", self.palettes, _Area.LeftDockWidgetArea)
-        self._dock("Properties", self.inspector, _Area.RightDockWidgetArea)
-        self._dock("Previews", self.panes, _Area.BottomDockWidgetArea)
-        self._dock("Problems", self.problems, _Area.RightDockWidgetArea)
-        self._menus()
-        self.project.edited.connect(self._refresh)
-        self.tree.itemClicked.connect(
-            lambda item: self.open(root / item.text(0)) if item.parent() else None
+        self.project = project = Project(root, self)
+        self.tabs = Tabs(project)
+        self.live, self.files = LiveViews(self.tabs), Files(self.tabs)
+        self.recovery, self.history = Recovery(project), History(self.tabs)
+        self.tree, self.palettes, self.inspector = (
+            Tree(project),
+            Palettes(project),
+            Inspector(project),
         )
-        self.tabs.currentChanged.connect(self._refresh)
-        self.project.changed.connect(self._refresh)
-        self.inspector.refused.connect(self.statusBar().showMessage)
-        self.previews.replied.connect(self._show)
-        self.previews.ask(Request(root, {}))
-        self._refresh()
+        self.commands, self.trust_notice = Commands(self), Notice()
+        self.shipping = Shipping(project, self._current_file, self.files.prepare_to_run, self)
+        self.docks: dict[str, QDockWidget] = {}
+        self._stack = QStackedWidget()
+        self._attached: Canvas | None = None
+        self._may_close = False
+        self._lay_out()
+        self._add_menus()
+        self._connect()
+        self._usual_layout = self.saveState()
+        if isinstance(geometry := preferences.recall("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        if isinstance(state := preferences.recall("docks"), QByteArray):
+            self.restoreState(state)
+        self.shipping.dock.hide()
+        self._follow_project()
+        self._follow_tab()
+
+    @classmethod
+    def start(cls, root: Path, paths: Sequence[Path] = ()) -> Window:
+        """Show a workspace with these files or its last tabs, and with any work that was lost."""
+        window = cls(root)
+        cls.living.append(window)
+        preferences.note_visit(root)
+        recovered, present = window.recovery.restore(), window.project.paths
+        last = [root / name for name in preferences.recall_list(window._tabs_key)]
+        programs = [path for path in present if kind_of(path) == "program"]
+        window.show()
+        for path in [*(paths or [p for p in last if p in present] or programs[:1]), *recovered]:
+            window.tabs.open(path)
+        return window
 
     @property
     def canvas(self) -> Canvas | None:
-        current = self.tabs.currentWidget()
-        return current if isinstance(current, Canvas) else None
+        page = self.tabs.page
+        return page.canvas if isinstance(page, DiagramPage) else None
 
-    def open(self, path: Path) -> None:
-        for index in range(self.tabs.count()):
-            if self.tabs.tabText(index) == path.name:
-                self.tabs.setCurrentIndex(index)
-                return
-        try:
-            opened = self.project.open(path)
-        except PixloomError as error:
-            self.problems.addItem(str(error))
-            return
-        if opened.document.kind == "app":
-            self.previews.ask(Request(self.project.root, self.project.documents(), path))
-            return
-        canvas = Canvas(self.project, opened)
-        canvas.menu_requested.connect(self._canvas_menu)
-        canvas.selection_changed.connect(self._inspect)
-        canvas.viewport().installEventFilter(self)
-        self.history.addStack(opened.history)
-        opened.changed.connect(canvas.follow)
-        self.tabs.setCurrentIndex(self.tabs.addTab(canvas, path.name))
-        canvas.frame_all()
+    def say(self, text: str) -> None:
+        self.statusBar().showMessage(text, 12_000)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click on the canvas places the entry that was clicked in a palette."""
-        pressed = isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress
-        if pressed and self.canvas and (offer := self.palettes.take_chosen()):
-            assert isinstance(event, QMouseEvent)
-            self.canvas.add_block(offer, event.position().toPoint())
-            return True
-        return False
+    def switch_to(self, root: Path) -> None:
+        def switch() -> None:
+            self._remember()
+            Window.start(root.resolve())
+            self._close_now()
+
+        if root.resolve() != self.project.root.resolve():
+            self.files.settle(switch)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not all(opened.history.isClean() for opened in self.project.opened.values()):
-            buttons = QMessageBox.StandardButton
-            choices = buttons.Save | buttons.Discard | buttons.Cancel
-            answer = QMessageBox.question(self, "Pixloom", "Save your changes?", choices)
-            if answer == buttons.Cancel or (answer == buttons.Save and not self._save()):
-                event.ignore()
-                return
-        self.previews.close()
+        if not self._may_close and any(file.modified for file in self.project.files):
+            event.ignore()
+            self.files.settle(self._close_now)
+        elif self.isEnabled():
+            self._remember()
+            self.setEnabled(False)
+            for part in (self.shipping, self.live, self.recovery, self.project):
+                part.close()
+            if self in Window.living:
+                self.destroyed.connect(partial(Window.living.remove, self))
+                self.deleteLater()
 
-    def _dock(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> None:
-        dock = QDockWidget(title, self)
-        dock.setWidget(widget)
-        self.addDockWidget(area, dock)
+    def changeEvent(self, event: QEvent) -> None:
+        """A network drive doesn't tell of changes, so look when the user comes back."""
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.project.rescan()
 
-    def _action(self, menu: QMenu, text: str, keys: str, slot: Callable[[], object]) -> QAction:
-        action = menu.addAction(text)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda: slot())
-        return action
+    @property
+    def _tabs_key(self) -> str:
+        return f"{preferences.workspace_key(self.project.root)}/tabs"
 
-    def _menus(self) -> None:
-        file, edit, diagram = (
-            self.menuBar().addMenu(name) for name in ("&File", "&Edit", "&Diagram")
-        )
-        self._action(file, "New graph…", "Ctrl+N", lambda: self._new("graph"))
-        self._action(file, "New program…", "Ctrl+Shift+N", lambda: self._new("program"))
-        self._action(file, "Save all", "Ctrl+S", self._save)
-        self._action(edit, "Undo", "Ctrl+Z", self.history.undo)
-        self._action(edit, "Redo", "Ctrl+Shift+Z", self.history.redo)
-        self._action(diagram, "Validate diagram", "F7", lambda: self._ask(run=False))
-        self._action(diagram, "Run", "F5", lambda: self._ask(run=True))
-        self.diagram_menu = diagram
+    def _lay_out(self) -> None:
+        centre, live = QWidget(), self.live
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.trust_notice)
+        column.addWidget(self._stack, 1)
+        self._stack.addWidget(Welcome(self.files.new))
+        self._stack.addWidget(self.tabs)
+        self.setCentralWidget(centre)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        for title, widget, area in (
+            ("Workspace", self.tree, _Area.LeftDockWidgetArea),
+            ("Palettes", self.palettes, _Area.LeftDockWidgetArea),
+            ("Properties", self.inspector, _Area.RightDockWidgetArea),
+            ("Problems", live.problems, _Area.RightDockWidgetArea),
+            ("Previews", live.panes, _Area.BottomDockWidgetArea),
+            ("Profile", live.profile, _Area.BottomDockWidgetArea),
+        ):
+            dock = self.docks[title] = QDockWidget(title, self)
+            dock.setObjectName(title)
+            dock.setWidget(widget)
+            self.addDockWidget(area, dock)
+        self.addDockWidget(_Area.BottomDockWidgetArea, self.shipping.dock)
+        for dock in (self.docks["Profile"], self.shipping.dock):
+            self.tabifyDockWidget(self.docks["Previews"], dock)
+        self.docks["Previews"].setTitleBarWidget(live.panes.bar)
+        self.docks["Previews"].raise_()
+        screen = QGuiApplication.primaryScreen().availableSize()
+        self.resize(min(1600, max(screen.width(), 1000)), min(1000, max(screen.height(), 700)))
+        docks, height = list(self.docks.values()), self.height()
+        self.resizeDocks(docks[:4], [210, 210, 290, 290], Qt.Orientation.Horizontal)
+        heights = [round(height * share) for share in (0.35, 0.6, 0.7, 0.25, 0.38)]
+        self.resizeDocks(docks[:5], heights, Qt.Orientation.Vertical)
+        live.status.setFixedWidth(200)
+        live.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.statusBar().addPermanentWidget(live.stop_button)
+        self.statusBar().addPermanentWidget(live.status)
 
-    def _canvas_menu(self, at: QPoint) -> None:
-        self.diagram_menu.popup(at)
-
-    def _new(self, kind: str) -> None:
-        name, accepted = QInputDialog.getText(self, f"New {kind}", "Name")
-        try:
-            if accepted:
-                self.open(self.project.create(name, kind))
-        except (PixloomError, OSError) as error:
-            self.statusBar().showMessage(str(error))
-
-    def _save(self) -> bool:
-        try:
-            for opened in self.project.opened.values():
-                if not opened.history.isClean():
-                    opened.save()
-        except OSError as error:
-            self.statusBar().showMessage(f"Not saved: {error}")
-            return False
-        return True
-
-    def _ask(self, run: bool) -> None:
-        if self.canvas:
-            path = self.canvas.document.path
-            self.previews.ask(Request(self.project.root, self.project.documents(), path, run))
-
-    def _show(self, reply: Reply) -> None:
-        self.project.set_own_kernels(reply.kernels)
-        if reply.path is None:
-            return
-        self.problems.clear()
-        self.problems.addItems([str(fault) for fault in reply.faults] or ["No faults"])
-        if self.canvas and self.canvas.document.path == reply.path:
-            self.canvas.mark(reply.faults)
-        if reply.outlets:
-            shown = {f"{name} (in)": array for name, array in reply.inlets.items()}
-            self.panes.display(shown | reply.outlets)
-
-    def _refresh(self) -> None:
-        self.tree.clear()
-        for kind, title in (("graph", "Graphs"), ("program", "Programs"), ("app", "Applications")):
-            branch = QTreeWidgetItem(self.tree, [title])
-            for path in self.project.snapshot().paths(kind):
-                QTreeWidgetItem(branch, [path.name])
-        self.tree.expandAll()
-        if self.canvas:
-            self.history.setActiveStack(self.canvas.opened.history)
-            self.palettes.offer_for(self.canvas.document, self.project)
-            self._inspect()
-
-    def _inspect(self) -> None:
-        if canvas := self.canvas:
-            self.inspector.inspect(
-                self.project, canvas.opened, next(iter(canvas.selected_blocks()), None)
+    def _add_menus(self) -> None:
+        files, tabs, live, history = self.files, self.tabs, self.live, self.history
+        new = [
+            Command(f"&{word.capitalize()}…", partial(files.new, kind), _NEW_KEYS[kind], icon)
+            for kind, (word, icon) in reversed(KINDS.items())
+        ]
+        new_menu, switch_menu = menus.menu(self, "&New", new), QMenu("Switch &workspace", self)
+        switch_menu.aboutToShow.connect(partial(self._list_workspaces, switch_menu))
+        save, validate, run, stop, profile, batch = (
+            menus.action(self, command)
+            for command in (
+                Command("&Save all", files.save, "Ctrl+S", "content-save-outline"),
+                Command("&Validate diagram", self._validate, "F7", "check-circle-outline"),
+                Command("&Run", self._run, "F5", "play"),
+                Command("S&top", live.stop, "Shift+F5", "stop"),
+                Command("&Profile", partial(self._raise, "Profile"), "F6", "speedometer"),
+                Command("&Batch…", self._batch, "Ctrl+B", "folder-multiple-image"),
             )
+        )
+        self._diagram_entries = [validate, run, self.shipping.emit_menu]
+        file_entries = [
+            new_menu,
+            Command("&Open workspace…", self._choose_workspace, "Ctrl+O", "folder-open-outline"),
+            switch_menu,
+            None,
+            save,
+            Command("&Rename…", self._on_page(lambda page: files.rename(page.file.path))),
+            Command("Re&vert", self._on_page(Page.revert)),
+            Command("&Close tab", self._on_page(tabs.close_page), "Ctrl+W"),
+            None,
+            Command("&Quit", self.close, "Ctrl+Q"),
+        ]
+        view_entries = [
+            *self.commands.view,
+            Command("&Up the chain", tabs.ascend, "Alt+Up; Alt+Left"),
+            None,
+            *(dock.toggleViewAction() for dock in (*self.docks.values(), self.shipping.dock)),
+            Command("&Reset the layout", self._reset_layout),
+            None,
+            Command("&Light or dark theme", self._switch_theme, "Ctrl+Shift+T", "theme-light-dark"),
+        ]
+        play = Command("P&lay or pause", live.panes.transport.play.click, "F8")
+        diagram_entries = [validate, run, stop, play, None, profile, batch, self.shipping.emit_menu]
+        for title, entries in (
+            ("&File", file_entries),
+            ("&Edit", [history.undo, history.redo, None, *self.commands.edit]),
+            ("&View", view_entries),
+            ("&Diagram", diagram_entries),
+        ):
+            self.menuBar().addMenu(menus.menu(self, title, entries))  # type: ignore[arg-type]
+        self.menuBar().addMenu(self.shipping.build_menu)
+        toolbar = self.addToolBar("Toolbar")
+        toolbar.setObjectName("Toolbar")
+        toolbar.setMovable(False)
+        for action, (word, _) in zip(new_menu.actions(), reversed(KINDS.values()), strict=True):
+            action.setToolTip(f"New {word} ({action.shortcut().toString()})")
+        menus.fill(toolbar, [*new_menu.actions(), None, save, history.undo, history.redo, None])
+        menus.fill(toolbar, [validate, run, stop, None, profile, batch])
+
+    def _connect(self) -> None:
+        for part in (self.tabs, self.files, self.live, self.inspector):
+            part.message.connect(self.say)
+        self.recovery.failed.connect(self.say)
+        self.tree.chosen.connect(lambda path: self.tabs.open(path, None))
+        self.tree.menu_wanted.connect(self.files.offer)
+        self.tabs.page_added.connect(self._adopt)
+        self.tabs.currentChanged.connect(self._follow_tab)
+        self.project.changed.connect(self._follow_project)
+        self.project.state_changed.connect(self._follow_state)
+        self.inspector.colour_wanted.connect(self._pick_colour)
+        self.docks["Profile"].visibilityChanged.connect(self.live.previews.want_profile)
+
+    def _adopt(self, page: Page) -> None:
+        if isinstance(page, DiagramPage):
+            page.canvas.menu_opening.connect(self._extend_menu)
+            page.canvas.rename_requested.connect(partial(self._raise, "Properties"))
+
+    def _extend_menu(self, menu: QMenu) -> None:
+        menus.fill(menu, [None, *self._diagram_entries])
+
+    def _follow_tab(self) -> None:
+        self._stack.setCurrentIndex(1 if self.tabs.page else 0)
+        self.tree.mark_current(self._current_file())
+        if self.canvas is not self._attached:
+            self._attached = self.canvas
+            for part in (self.commands, self.palettes, self.inspector):
+                part.attach(self.canvas)
+
+    def _follow_project(self) -> None:
+        if self.project.kernel_files and not self.project.trusted:
+            self.trust_notice.say(TRUST_QUESTION, {"Trust and run them": self.project.trust})
+        else:
+            self.trust_notice.hide()
+        self.tree.mark_current(self._current_file())
+        self._follow_state()
+
+    def _follow_state(self) -> None:
+        mark = " •" * any(file.modified for file in self.project.files)
+        self.setWindowTitle(f"{self.project.root.name}{mark} – Pixloom")
+
+    def _current_file(self) -> Path | None:
+        path = self.tabs.page.file.path if self.tabs.page else None
+        return path if path in self.project.paths else None
+
+    def _on_page(self, command: Callable[[Page], object]) -> Callable[[], object]:
+        return lambda: self.tabs.page and command(self.tabs.page)
+
+    def _raise(self, title: str) -> None:
+        self.docks[title].show()
+        self.docks[title].raise_()
+
+    def _validate(self) -> None:
+        self._raise("Problems")
+        self.live.validate()
+
+    def _run(self) -> None:
+        self._raise("Previews")
+        self.live.run()
+
+    def _pick_colour(self, source: str) -> None:
+        self._raise("Previews")
+        self.live.pick_colour(source, self.inspector.take_colour)
+
+    def _batch(self) -> None:
+        path = self._current_file()
+        if path is None or kind_of(path) is None:
+            self.say("Open a program to run it on a folder or a video.")
+        elif self.files.prepare_to_run():
+            from pixloom.app.batch.dialog import open_batch
+
+            open_batch(self, path)
+
+    def _choose_workspace(self) -> None:
+        title = "Open a workspace, or an empty folder for a new one"
+        dialogs.choose_folder(self, title, self.project.root.parent, self.switch_to)
+
+    def _list_workspaces(self, menu: QMenu) -> None:
+        menu.clear()
+        for root in preferences.recent_workspaces():
+            if root != self.project.root:
+                menu.addAction(plain_label(str(root)), partial(self.switch_to, root))
+        menu.addSeparator()
+        menu.addAction("The example", lambda: self.switch_to(example_workspace()))
+        menu.addAction("Other…", self._choose_workspace)
+
+    def _switch_theme(self) -> None:
+        theme.use(not theme.dark)
+        preferences.remember("theme", "dark" if theme.dark else "light")
+
+    def _reset_layout(self) -> None:
+        self.restoreState(self._usual_layout)
+        self.shipping.dock.hide()
+
+    def _remember(self) -> None:
+        root, pages = self.project.root, sorted(self.tabs.pages, key=lambda p: p is self.tabs.page)
+        paths = [page.file.path for page in pages if page.file.path in self.project.paths]
+        preferences.remember(self._tabs_key, [str(path.relative_to(root)) for path in paths])
+        preferences.remember("geometry", self.saveGeometry())
+        preferences.remember("docks", self.saveState())
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        self.close()

@@ -33,4 +33,4 @@ def edit(
         raise PixloomError("the editor needs a display; to run a document, use `pixloom run`")
     folder = example_workspace()
     print("There is no display, so the example runs headless. Its result:", flush=True)
-    run(folder / FIRST_DOCUMENT, folder / "out", overwrite=True)
+    run(folder / FIRST_DOCUMENT, folder / "out")

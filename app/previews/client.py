@@ -1,60 +1,198 @@
-"""The window's end of the worker process. Of the requests that wait, the newest wins."""
+"""Keeps validation and previews up with the edits, through two workers.
+
+The first validates and fills the panes, with no taps but the pinned ones. The second follows with
+thumbnails and the profile, so that those never hold up a slider.
+"""
 
 from __future__ import annotations
 
-import multiprocessing
-import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from pixloom.app.previews.worker import Reply, Request, serve
+from pixloom.app.previews.lane import Lane
+from pixloom.app.previews.messages import (
+    Checked,
+    Picture,
+    Pictures,
+    Profile,
+    Request,
+    Subject,
+    Thumbnails,
+)
+from pixloom.app.previews.results import Results
+from pixloom.app.project import Project
 from pixloom.runtime.errors import Diagnostic, Place
+from pixloom.runtime.ir.tensors import NDArray
+
+T = TypeVar("T")
+
+_DETAILS_MS = 60
+"""The least time from one round of thumbnails to the next."""
+_SLOW_MS = 700
+
+
+def _completed(news: Mapping[str, T | None], last: Mapping[str, T]) -> dict[str, T]:
+    return {name: last[name] if item is None else item for name, item in news.items()}
 
 
 class Previews(QObject):
-    replied = Signal(Reply)
-    _arrived = Signal(object)
+    checked = Signal(Checked)
+    results_changed = Signal(Results)
+    pictures_changed = Signal(object)
+    profiled = Signal(Profile)
+    settled = Signal()
+    """The panes show the newest request."""
+    slow = Signal(bool)
+    """Whether a worker has been at one request for a while."""
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._running: Request | None = None
-        self._waiting: Request | None = None
-        self._arrived.connect(self._finish)
-        self._start()
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.project = project
+        self.subject: Subject | None = None
+        self.results: Results | None = None
+        self.pictures: dict[str, Picture] = {}
+        self.seconds = 0.0
+        """How long the panes' last run took."""
+        self._request = Request(project.root, False, {})
+        self._panes, self._details = Lane(self, False), Lane(self, True)
+        self._sent_pictures: dict[str, Picture] = {}
+        self._sent_thumbnails: dict[Lane, dict[str, NDArray]] = {}
+        self._found: list[Diagnostic] = []
+        self._failed: dict[Lane, list[Diagnostic]] = {}
+        self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_MS)
+        self._details_due.timeout.connect(self._ask_details)
+        self._watch = QTimer(self, interval=_SLOW_MS)
+        self._watch.timeout.connect(self._look_at_time)
+        for lane in (self._panes, self._details):
+            lane.replied.connect(lambda request, reply, lane=lane: self._take(lane, request, reply))
+            lane.died.connect(lambda request, how, lane=lane: self._mourn(lane, request, how))
+        self._panes.finished.connect(self._finish)
+        self._panes.start()
+        project.edited.connect(self.refresh)
 
-    def ask(self, request: Request) -> None:
-        if self._running is not None:
-            self._waiting = request
-            return
-        self._running = request
-        threading.Thread(target=self._exchange, args=[request], daemon=True).start()
+    @property
+    def idle(self) -> bool:
+        return not (self._panes.running or self._details.running or self._details_due.isActive())
+
+    def show(self, subject: Subject | None, pins: tuple[str, ...] = ()) -> None:
+        if subject != self.subject:
+            self.subject, self.results, self._failed = subject, None, {}
+        self._ask(subject=subject, pins=pins)
+
+    def seek(self, frame: int) -> None:
+        self._ask(frame=frame)
+
+    def want_profile(self, wanted: bool) -> None:
+        self._request = replace(self._request, profile=wanted)
+        if wanted:
+            self._details_due.start()
+
+    def run(self) -> None:
+        """Read, validate and compute everything afresh."""
+        self._ask(run=self._request.run + 1)
+
+    def refresh(self) -> None:
+        self._ask()
+
+    def stop(self) -> None:
+        """End what is running. The next edit starts it again."""
+        self._details_due.stop()
+        for lane in (self._panes, self._details):
+            if request := lane.running:
+                lane.stop()
+                self._fail(lane, request, "the preview was stopped; Run or an edit starts it again")
+        self._look_at_time()
 
     def close(self) -> None:
-        self._arrived.disconnect()
-        self._process.kill()
-        self._process.join()
+        self.project.edited.disconnect(self.refresh)
+        self.blockSignals(True)
+        self._details_due.stop()
+        self._watch.stop()
+        self._panes.stop()
+        self._details.stop()
 
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._connection, theirs = context.Pipe()
-        self._process = context.Process(target=serve, args=[theirs], daemon=True)
-        self._process.start()
-        theirs.close()
+    def _ask(self, **changes: object) -> None:
+        trees = {path: opened.document.tree for path, opened in self.project.opened.items()}
+        fields: dict[str, object] = {"trees": trees, "trusted": self.project.trusted, **changes}
+        self._request = replace(self._request, **fields)  # type: ignore[arg-type]
+        self._panes.ask(self._request)
+        if not self._watch.isActive():
+            self._watch.start()
 
-    def _exchange(self, request: Request) -> None:
-        try:
-            self._connection.send(request)
-            self._arrived.emit(self._connection.recv())
-        except (EOFError, OSError):
-            self._arrived.emit(None)
+    def _ask_details(self) -> None:
+        if self.subject is not None:
+            self._details.ask(replace(self._request, details=True))
+            self._watch.start()
 
-    def _finish(self, reply: object) -> None:
-        assert self._running is not None
-        if not isinstance(reply, Reply):
-            place = Place(self._running.path or self._running.root)
-            reply = Reply(self._running.path, faults=[Diagnostic(place, "a kernel crashed")])
-            self._start()
-        self._running, waiting, self._waiting = None, self._waiting, None
-        if waiting:
-            self.ask(waiting)
-        self.replied.emit(reply)
+    def _finish(self, _: Request) -> None:
+        if not self._details_due.isActive():
+            self._details_due.start()
+        if not self._panes.running:
+            self.settled.emit()
+
+    def _look_at_time(self) -> None:
+        self.slow.emit(max(self._panes.seconds, self._details.seconds) * 1000 > _SLOW_MS / 2)
+        if self.idle:
+            self._watch.stop()
+
+    def _take(self, lane: Lane, request: Request, reply: object) -> None:
+        is_current = request.subject == self.subject
+        if isinstance(reply, Checked):
+            self.project.set_own_kernels(reply.kernels)
+            if is_current:
+                self._take_checked(reply)
+        elif isinstance(reply, Pictures):
+            self._sent_pictures = _completed(reply.pictures, self._sent_pictures)
+            if is_current:
+                self.pictures, self.seconds = self._sent_pictures, reply.seconds
+                self.pictures_changed.emit(self.pictures)
+                if reply.faults != self._failed.get(lane, []):
+                    self._failed[lane] = reply.faults
+                    self._publish()
+        elif isinstance(reply, Thumbnails):
+            images = _completed(reply.images, self._sent_thumbnails.get(lane, {}))
+            self._sent_thumbnails[lane] = images
+            if is_current:
+                self._failed[self._details] = reply.faults
+                self._publish(thumbnails=images, ranges=reply.ranges, summaries=reply.summaries)
+        elif isinstance(reply, Diagnostic):
+            self._fail(lane, request, reply.message)
+        elif is_current:
+            self.profiled.emit(reply)
+
+    def _take_checked(self, checked: Checked) -> None:
+        self.project.watch(checked.files)
+        self.checked.emit(checked)
+        if (results := checked.results) is None:
+            return
+        if old := self.results:  # until the new ones come, so that nodes don't flicker
+            results.thumbnails, results.ranges = old.thumbnails, old.ranges
+            results.summaries = old.summaries
+        self.results, self._found, self._failed = results, results.faults, {}
+        self._publish()
+
+    def _mourn(self, lane: Lane, request: Request, how: str) -> None:
+        if lane is self._panes:
+            self._details_due.stop()
+        self._fail(lane, request, f"a kernel crashed the preview ({how}); your work is safe")
+
+    def _fail(self, lane: Lane, request: Request, message: str) -> None:
+        if self.subject is None or request.subject != self.subject:
+            return
+        if self.results is None:
+            self.results, self._found = Results(self.subject.path), []
+        self._failed[lane] = [Diagnostic(Place(self.subject.path), message)]
+        if lane is self._panes:  # what they show is no longer the document's result
+            self.pictures = {}
+            self.pictures_changed.emit(self.pictures)
+        self._publish(thumbnails={}, summaries={})
+
+    def _publish(self, **changes: object) -> None:
+        if self.results is not None:
+            faults = [*self._found, *(f for faults in self._failed.values() for f in faults)]
+            fields: dict[str, object] = {"faults": list(dict.fromkeys(faults)), **changes}
+            self.results = replace(self.results, **fields)  # type: ignore[arg-type]
+            self.results_changed.emit(self.results)

@@ -44,7 +44,7 @@ class Results:
     """`place.path[0]` is the block of this document that has the fault, or holds it."""
     tensors: dict[str, TensorFacts] = field(default_factory=dict)
     kernels: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By node: its kernel's description, with the ports that its parameters give it."""
+    """The description of each node whose parameters give it other ports than its kernel has."""
     overrides: dict[str, Override] = field(default_factory=dict)
     thumbnails: dict[str, NDArray] = field(default_factory=dict)
     """Dense u8 RGB. One that is the same object as in the last results hasn't changed."""

@@ -1,0 +1,137 @@
+"""The commands on a workspace's files, with the questions that they ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QFile, QObject, QPoint, Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMenu
+
+from pixloom.app import dialogs
+from pixloom.app.chain import renaming
+from pixloom.app.chain.new_kernel import NewKernel
+from pixloom.app.chain.page import KINDS, title_of
+from pixloom.app.chain.tabs import Tabs
+from pixloom.app.opened import SaveError
+from pixloom.runtime.documents import uses
+from pixloom.runtime.documents.document import kind_of
+from pixloom.runtime.files import save_bytes
+
+TRUST_QUESTION = (
+    "This workspace has kernels of its own. They are Python code, which can do anything that you "
+    "can. Run them only if you trust their author."
+)
+
+
+class Files(QObject):
+    message = Signal(str)
+
+    def __init__(self, tabs: Tabs) -> None:
+        super().__init__(tabs)
+        self.tabs, self.project = tabs, tabs.project
+        self.project.kernel_changed.connect(self._follow_kernel)
+
+    def new(self, kind: str) -> None:
+        if kind == "kernel":
+            NewKernel(self.tabs, self._write_kernel).ask()
+            return
+
+        def create(name: str) -> None:
+            self.tabs.open(self.project.create(name, kind))
+
+        dialogs.Form(self.tabs, f"New {KINDS[kind][0]}", "", create).ask()
+
+    def rename(self, path: Path) -> None:
+        def take(name: str) -> None:
+            try:
+                self.tabs.follow_rename(path, renaming.rename(self.project, path, name))
+            finally:
+                self.project.rescan()
+
+        dialogs.Form(self.tabs, f"Rename {path.name}", title_of(path), take).ask()
+
+    def duplicate(self, path: Path) -> None:
+        def take(name: str) -> None:
+            document = self.project.snapshot().open(path)
+            self.tabs.open(self.project.create(name, document.kind, document.tree))
+
+        dialogs.Form(self.tabs, f"Duplicate {path.name}", f"{title_of(path)} copy", take).ask()
+
+    def delete(self, path: Path) -> None:
+        documents = self.project.documents()
+        used = documents.get(path)
+        users = [p.name for p, user in documents.items() if used and uses.uses(user, used)]
+        text = f"Move {path.name} to the trash?"
+        text += f" It is used by {', '.join(users)}." if users else ""
+        dialogs.ask(self.tabs, "Delete", text, {"Move to trash": lambda: self._trash(path)})
+
+    def save(self) -> bool:
+        """Save everything, and say what couldn't be."""
+        try:
+            self.project.save()
+        except SaveError as error:
+            for file in self.project.files:
+                if file.modified and file.conflict:
+                    self.tabs.open(file.path)
+            dialogs.tell(self.tabs, "Not saved", str(error))
+            return False
+        return True
+
+    def prepare_to_run(self) -> bool:
+        """Another process is about to run the workspace from its files. False stops it."""
+        if self.project.kernel_files and not self.project.trusted:
+            dialogs.ask(self.tabs, "Trust", TRUST_QUESTION, {"Trust": self.project.trust})
+            return False
+        return self.save()
+
+    def settle(self, then: Callable[[], object]) -> None:
+        """Go on once every edit is saved or given up."""
+        names = [file.path.name for file in self.project.files if file.modified]
+        if not names:
+            then()
+            return
+        answers = {"Save": lambda: self.save() and then(), "Discard": then}
+        text = "Save your changes to these files?\n\n" + "\n".join(names)
+        dialogs.ask(self.tabs, "Unsaved changes", text, answers)
+
+    def offer(self, kind: str, path: Path | None, at: QPoint) -> None:
+        """The tree's menu."""
+        menu = QMenu(self.tabs)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(f"New {KINDS[kind][0]}…", lambda: self.new(kind))
+        if path is not None:
+            menu.addSeparator()
+            menu.addAction("Rename…", lambda: self.rename(path))
+            if kind_of(path):
+                menu.addAction("Duplicate…", lambda: self.duplicate(path))
+            menu.addAction("Delete…", lambda: self.delete(path))
+        menu.addSeparator()
+        folder = QUrl.fromLocalFile(str(self.project.root))
+        menu.addAction("Show the folder", lambda: QDesktopServices.openUrl(folder))
+        menu.popup(at)
+
+    def _write_kernel(self, name: str, code: str) -> None:
+        project = self.project
+        project.rescan()
+        path, is_first = renaming.free_kernel_path(project, name), not project.kernel_files
+        path.parent.mkdir(exist_ok=True)
+        save_bytes(path, code.encode())
+        if is_first:  # all the code in the workspace is now the user's own
+            project.trust()
+        project.rescan()
+        self.tabs.open(path)
+
+    def _trash(self, path: Path) -> None:
+        if path.exists() and not QFile(str(path)).moveToTrash():
+            dialogs.tell(self.tabs, "Not deleted", f"{path} can't be moved to the trash.")
+            return
+        self.tabs.close_page(self.tabs.page_of(path))
+        self.project.forget(path)
+        self.project.rescan()
+
+    def _follow_kernel(self, before: dict[str, Any], after: dict[str, Any]) -> None:
+        if users := renaming.follow_kernel(self.project, before, after):
+            self.message.emit(f"The new name is now in {', '.join(path.name for path in users)}")

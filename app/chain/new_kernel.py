@@ -1,0 +1,102 @@
+"""The New kernel dialog: a name, and a row for each port."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from pixloom.app.chain.kernel_source import ELEMENTS, NewPort, kernel_code
+from pixloom.app.dialogs import Form
+from pixloom.app.widgets import tool_button
+
+_HEADINGS = (
+    ("", 1, ""),
+    ("Port", 1, ""),
+    ("Element type", 1, ""),
+    ("e0 size", 1, "The elements in one pixel: 3 for RGB"),
+    ("ek size\nwidth, height", 2, "The pixels that one step takes or gives"),
+    ("Spatial dependency\nleft, right, top, bottom", 4, "The neighbours that the kernel reads"),
+)
+
+
+def _spin(low: int, high: int) -> QSpinBox:
+    spin = QSpinBox()
+    spin.setRange(low, high)
+    return spin
+
+
+class PortRow:
+    def __init__(self, name: str, is_input: bool) -> None:
+        self.is_input, self.name, self.element = is_input, QLineEdit(name), QComboBox()
+        self.element.addItems(ELEMENTS)
+        self.channels = _spin(0, 4)
+        self.channels.setSpecialValueText("any")
+        self.step = (_spin(1, 8), _spin(1, 8))
+        self.reach = tuple(_spin(0, 7) for _ in range(4 if is_input else 0))
+        self.cells: list[QWidget] = [QLabel("Input" if is_input else "Output")]
+        self.cells += [self.name, self.element, self.channels, *self.step, *self.reach]
+
+    @property
+    def port(self) -> NewPort:
+        left, right, top, bottom = [spin.value() for spin in self.reach] or [0] * 4
+        return NewPort(
+            self.name.text().strip(),
+            self.element.currentText(),
+            self.channels.value(),
+            (self.step[0].value(), self.step[1].value()),
+            (left, right, top, bottom),
+        )
+
+
+class NewKernel(Form):
+    def __init__(self, parent: QWidget, write: Callable[[str, str], object]) -> None:
+        """`write` takes the kernel's name and its code."""
+        super().__init__(parent, "New kernel", "", lambda name: write(name, self._code(name)))
+        self.rows: list[PortRow] = []
+        self._grid, buttons, column = QGridLayout(), QHBoxLayout(), 0
+        for text, span, tip in _HEADINGS:
+            heading = QLabel(text)
+            heading.setToolTip(tip)
+            self._grid.addWidget(heading, 0, column, 1, span, Qt.AlignmentFlag.AlignBottom)
+            column += span
+        self._last_column = column
+        for text, is_input in (("Add input", True), ("Add output", False)):
+            button = QPushButton(text, autoDefault=False)
+            button.clicked.connect(lambda _=False, side=is_input: self.add_port(side))
+            buttons.addWidget(button)
+            self.add_port(is_input)
+        buttons.addStretch()
+        self.body.addSpacing(8)
+        self.body.addLayout(self._grid)
+        self.body.addLayout(buttons)
+
+    def add_port(self, is_input: bool) -> None:
+        count = sum(row.is_input == is_input for row in self.rows)
+        row = PortRow(f"{'src' if is_input else 'dst'}{count + 1 if count else ''}", is_input)
+        line = self._grid.rowCount()
+        for column, cell in enumerate(row.cells):
+            self._grid.addWidget(cell, line, column)
+        if count:
+            row.cells.append(tool_button("close", "Remove this port", lambda: self._remove(row)))
+            self._grid.addWidget(row.cells[-1], line, self._last_column)
+        self.rows.append(row)
+
+    def _remove(self, row: PortRow) -> None:
+        self.rows.remove(row)
+        for cell in row.cells:
+            cell.deleteLater()
+
+    def _code(self, name: str) -> str:
+        inputs, outputs = ([r.port for r in self.rows if r.is_input == side] for side in (1, 0))
+        return kernel_code(name, inputs, outputs)

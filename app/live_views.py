@@ -1,0 +1,141 @@
+"""Joins the current tab to the workers, and their answers to the panes, problems and profile."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QPushButton
+
+from pixloom.app.chain.page import DiagramPage
+from pixloom.app.chain.tabs import Tabs
+from pixloom.app.previews.client import Previews
+from pixloom.app.previews.messages import Checked, Picture
+from pixloom.app.previews.panes import Panes
+from pixloom.app.previews.problems import Problems
+from pixloom.app.previews.profile_view import ProfileView
+from pixloom.app.previews.results import Results
+from pixloom.app.widgets import Caption, set_icon
+from pixloom.runtime.ir.tensors import NDArray
+
+
+def _count(faults: int) -> str:
+    return f"{faults or 'No'} fault{'' if faults == 1 else 's'}"
+
+
+class LiveViews(QObject):
+    message = Signal(str)
+
+    def __init__(self, tabs: Tabs) -> None:
+        super().__init__(tabs)
+        self.tabs, self.previews = tabs, Previews(tabs.project)
+        self.panes, self.problems, self.profile = (
+            Panes(tabs.project.root),
+            Problems(),
+            ProfileView(),
+        )
+        self.status, self.stop_button = Caption(muted=True), QPushButton("Still running: stop")
+        self._shown: object = None
+        self._asked_for = ""
+        set_icon(self.stop_button, "stop")
+        self.stop_button.hide()
+        previews = self.previews
+        tabs.subject_changed.connect(self._follow_tab)
+        previews.checked.connect(self._show_checked)
+        previews.results_changed.connect(self._show_results)
+        previews.pictures_changed.connect(self._show_pictures)
+        previews.profiled.connect(self.profile.display)
+        previews.settled.connect(self._settle)
+        previews.slow.connect(self.stop_button.setVisible)
+        self.stop_button.clicked.connect(self.stop)
+        self.panes.transport.sought.connect(previews.seek)
+        self.panes.unpinned.connect(self._toggle_pin)
+        self.panes.message.connect(self.message)
+        self.problems.chosen.connect(tabs.go_to)
+        self.profile.nodes_chosen.connect(self._select)
+        previews.refresh()
+
+    def validate(self) -> None:
+        self._asked_for = "Validated"
+        self.previews.run()
+
+    def run(self) -> None:
+        self._asked_for = "Ran"
+        self.previews.run()
+
+    def stop(self) -> None:
+        self.panes.transport.pause()
+        self.previews.stop()
+
+    def pick_colour(self, source: str, take: Callable[[NDArray], object]) -> None:
+        """Show a tensor in a pane until the user has picked pixels from it."""
+        self.panes.end_pick()
+        page = self.tabs.page
+        if not isinstance(page, DiagramPage):
+            return
+        is_borrowed = source not in self.panes.panes
+
+        def finish(pixels: NDArray | None) -> None:
+            if is_borrowed and source in page.pins:
+                page.toggle_pin(source)
+            if pixels is not None:
+                take(pixels)
+
+        if is_borrowed and source not in page.pins:
+            page.toggle_pin(source)
+        self.panes.pick(source, finish)
+
+    def close(self) -> None:
+        self.tabs.subject_changed.disconnect(self._follow_tab)
+        self.panes.transport.pause()
+        self.previews.close()
+
+    def _follow_tab(self) -> None:
+        page = self.tabs.page
+        subject, pins = (page.subject, page.pins) if page else (None, ())
+        if (page, subject) != self._shown:
+            self._shown = (page, subject)
+            self.panes.end_pick()
+            self.panes.display({})
+            self.problems.display(None)
+            self.profile.display(None)
+            self.status.setText("")
+            self.previews.show(None)
+        self.previews.show(subject, pins)
+
+    def _show_checked(self, checked: Checked) -> None:
+        self.panes.transport.offer(checked.frames, checked.rate)
+        if page := self.tabs.page:
+            page.show_checked(checked)
+
+    def _show_results(self, results: Results) -> None:
+        self.problems.display(results.faults)
+        if page := self.tabs.page:
+            page.show_results(results)
+
+    def _show_pictures(self, pictures: dict[str, Picture]) -> None:
+        self.panes.display(pictures)
+        if page := self.tabs.page:
+            page.show_pictures(pictures)
+
+    def _settle(self) -> None:
+        self.panes.transport.frame_shown()
+        if results := self.previews.results:
+            took = f"  ·  {self.previews.seconds * 1e3:.2f} ms" if self.previews.seconds else ""
+            self.status.setText(_count(len(results.faults)) + took)
+            if self._asked_for:
+                faults = _count(len(results.faults)).lower()
+                self.message.emit(f"{self._asked_for} {results.path.name}: {faults}")
+        self._asked_for = ""
+
+    def _toggle_pin(self, source: str) -> None:
+        if isinstance(page := self.tabs.page, DiagramPage):
+            page.toggle_pin(source)
+
+    def _select(self, nodes: tuple[str, ...]) -> None:
+        if isinstance(page := self.tabs.page, DiagramPage):
+            prefix = "".join(f"{node}." for node in page.subject.nodes)
+            names = {
+                n.removeprefix(prefix).partition(".")[0] for n in nodes if n.startswith(prefix)
+            }
+            page.select(names)

@@ -1,0 +1,109 @@
+"""The window's end of one worker process. Of the requests that wait, the newest wins."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+from multiprocessing.process import BaseProcess
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from pixloom.app.previews import channel
+from pixloom.app.previews.messages import Request
+from pixloom.app.previews.worker import serve
+
+_PATIENCE = 4.0
+"""Seconds after which a request that a newer one waits for is given up, as it may never end."""
+
+
+class Lane(QObject):
+    replied = Signal(object, object)
+    """A request, and one of its replies."""
+    finished = Signal(object)
+    died = Signal(object, str)
+    """The request that ended the worker, and how."""
+    _arrived = Signal(object, object)
+
+    def __init__(self, parent: QObject, background: bool) -> None:
+        super().__init__(parent)
+        self.running: Request | None = None
+        self._waiting: Request | None = None
+        self._background, self._started = background, 0.0
+        self._worker: tuple[BaseProcess, socket.socket] | None = None
+        self._overdue = QTimer(self, singleShot=True)
+        self._overdue.timeout.connect(self._give_up)
+        self._arrived.connect(self._take)
+
+    @property
+    def seconds(self) -> float:
+        """How long the running request has taken."""
+        return time.monotonic() - self._started if self.running else 0
+
+    def start(self) -> socket.socket:
+        """Have a worker."""
+        if self._worker is None:
+            os.environ["PYTHONSAFEPATH"] = "1"  # or it would import from the current folder
+            ours, theirs = socket.socketpair()
+            with theirs:
+                process = multiprocessing.get_context("spawn").Process(
+                    target=serve, args=[theirs, self._background], daemon=True
+                )
+                process.start()
+            self._worker = process, ours
+        return self._worker[1]
+
+    def ask(self, request: Request) -> None:
+        if self.running is not None:
+            self._waiting = request
+            self._overdue.start(max(0, round(1000 * (_PATIENCE - self.seconds))))
+            return
+        self.running, self._started = request, time.monotonic()
+        threading.Thread(target=self._exchange, args=[self.start(), request], daemon=True).start()
+
+    def stop(self) -> int | None:
+        """End the worker and drop the requests. Gives its exit code."""
+        worker, self._worker, self.running, self._waiting = self._worker, None, None, None
+        self._overdue.stop()
+        if worker is None:
+            return None
+        worker[0].kill()
+        worker[0].join()
+        worker[1].close()
+        return worker[0].exitcode
+
+    def _exchange(self, link: socket.socket, request: Request) -> None:
+        reply: object = request
+        try:
+            channel.send(link, request)
+            while reply is not None:
+                self._arrived.emit(link, reply := channel.receive(link))
+        except (EOFError, OSError) as error:
+            if self._worker and link is self._worker[1]:
+                self._arrived.emit(link, error)
+
+    def _take(self, link: socket.socket, reply: object) -> None:
+        if self._worker is None or link is not self._worker[1]:
+            return
+        request, waiting = self.running, self._waiting
+        if reply is not None and not isinstance(reply, Exception):
+            self.replied.emit(request, reply)
+            return
+        self.running = self._waiting = None
+        self._overdue.stop()
+        if reply is not None:
+            self._worker[0].join(0.2)
+            code = self.stop() or 0
+            self.died.emit(request, signal.strsignal(-code) if code < 0 else f"exit status {code}")
+        if waiting:
+            self.ask(waiting)
+        if reply is None:
+            self.finished.emit(request)
+
+    def _give_up(self) -> None:
+        if waiting := self._waiting:
+            self.stop()
+            self.ask(waiting)

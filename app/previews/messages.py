@@ -1,0 +1,116 @@
+"""What the window asks of a worker, and the replies. A request gets several, and then None."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pixloom.app.previews.results import Results
+from pixloom.runtime.errors import Diagnostic
+from pixloom.runtime.ir.tensors import NDArray, TensorType
+from pixloom.runtime.language.annotations import Reach, Step
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a tab shows: a document, or a `kernel` of the file at `path`."""
+
+    path: Path
+    kernel: str | None = None
+    above: Path | None = None
+    """The document that feeds this graph, through the nested graph nodes in `nodes`."""
+    nodes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    root: Path
+    trusted: bool
+    trees: Mapping[Path, Mapping[str, Any]]
+    """The open documents, which stand in for their files."""
+    subject: Subject | None = None
+    pins: tuple[str, ...] = ()
+    frame: int = 0
+    run: int = 0
+    """A new number makes the worker forget what it has read and computed."""
+    details: bool = False
+    """Asks for thumbnails in place of validation and panes."""
+    profile: bool = False
+
+
+@dataclass(frozen=True)
+class PortFacts:
+    name: str
+    is_input: bool
+    element: str
+    channels: tuple[int, ...]
+    step: Step | None = None
+    reach: Reach | None = None
+    """None with a `step` means the whole image."""
+
+
+@dataclass
+class Checked:
+    """Validation's outcome. It is sent before anything runs, and only when it is new."""
+
+    kernels: dict[str, dict[str, Any]]
+    results: Results | None = None
+    files: list[Path] = field(default_factory=list)
+    frames: int = 1
+    rate: float | None = None
+    ports: list[PortFacts] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Picture:
+    """A tensor for a pane."""
+
+    array: NDArray
+    type: TensorType
+    range: tuple[float, float]
+    """The values to show as black and as white."""
+    role: str
+    """`in`, `out` or `pin`."""
+    note: str = ""
+
+
+@dataclass
+class Pictures:
+    """None stands for what this worker last sent under that name."""
+
+    pictures: dict[str, Picture | None]
+    faults: list[Diagnostic]
+    seconds: float
+
+
+@dataclass
+class Thumbnails:
+    """None stands for what this worker last sent under that name."""
+
+    images: dict[str, NDArray | None]
+    ranges: dict[str, tuple[float, float]]
+    summaries: dict[str, str]
+    faults: list[Diagnostic]
+
+
+@dataclass(frozen=True)
+class PhaseFacts:
+    kind: str
+    nodes: tuple[str, ...]
+    seconds: float
+    scratch: int
+    """The bytes of its rings, over all threads."""
+    stored: int
+    """The bytes of the whole images that it is the first to use, apart from inputs."""
+    code: str
+
+
+@dataclass
+class Profile:
+    phases: list[PhaseFacts]
+    threads: int
+
+
+Reply = Checked | Pictures | Thumbnails | Profile

@@ -1,0 +1,135 @@
+"""Someone at the real window, with a mouse and a keyboard."""
+
+import time
+
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+
+from pixloom.app import preferences
+from pixloom.app.window import Window
+from tests.app.canvas.desk import LEFT, Desk
+
+
+def wait_until(condition, seconds=60):
+    end = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < end, "it never happened"
+        time.sleep(0.002)  # unlike Qt's waits, this lets the threads that read replies run
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return outcome
+
+
+class User:
+    item, title, output, input, empty = Desk.item, Desk.title, Desk.output, Desk.input, Desk.empty
+    click, hover, drag, right_click = Desk.click, Desk.hover, Desk.drag, Desk.right_click
+    enter, set, pick, select, menu = Desk.enter, Desk.set, Desk.pick, Desk.select, Desk.menu
+    document, wires, search = Desk.document, Desk.wires, Desk.search
+
+    def __init__(self, root, *names, trusted=True):
+        if trusted:
+            preferences.trust(root)
+        self.root, self.window = root, Window.start(root, [root / name for name in names])
+        self.window.resize(1600, 1000)
+        self.project, self.tabs, self.live = self.window.project, self.window.tabs, self.window.live
+        self.palettes, self.inspector = self.window.palettes, self.window.inspector
+
+    @property
+    def canvas(self):
+        return self.window.canvas
+
+    @property
+    def page(self):
+        return self.tabs.page
+
+    @property
+    def panes(self):
+        return self.live.panes.panes
+
+    @property
+    def faults(self):
+        """Once the previews have caught up."""
+        wait_until(lambda: self.live.previews.idle and self.live.problems.faults is not None)
+        return [str(fault) for fault in self.live.problems.faults]
+
+    def pixels(self, name):
+        assert self.faults == [], self.faults
+        return self.panes[name].picture.array
+
+    def keys(self, sequence):
+        self.window.activateWindow()
+        QApplication.processEvents()
+        wait_until(self.window.isActiveWindow)
+        if self.page:
+            self.page.setFocus()
+        QTest.keySequence(QApplication.focusWidget() or self.window, sequence)
+
+    def dialog(self):
+        return wait_until(lambda: [d for d in self.window.findChildren(QDialog) if d.isVisible()])[
+            -1
+        ]
+
+    def press(self, text, within=None):
+        """Click the button with this text, in the open dialog unless told where."""
+        buttons = (within or self.dialog()).findChildren(QAbstractButton)
+        self.push(next(b for b in buttons if b.isVisible() and b.text().replace("&", "") == text))
+
+    def push(self, button):
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+
+    def name(self, text):
+        """Answer the open dialog's question for a name."""
+        self.enter(self.dialog().name, text)
+
+    def new(self, shortcut, name):
+        self.keys(shortcut)
+        self.name(name)
+
+    def open(self, name):
+        tree = self.window.tree
+        item = wait_until(lambda: tree.entries.get(self.root / name))
+        QTest.mouseClick(tree.viewport(), LEFT, pos=tree.visualItemRect(item).center())
+
+    def rename(self, file, name):
+        tree = self.window.tree
+        tree.customContextMenuRequested.emit(
+            tree.visualItemRect(tree.entries[self.root / file]).center()
+        )
+        self.menu("Rename")
+        self.name(name)
+
+    def place(self, label, x, y=120):
+        self.faults  # noqa: B018, the palette has the workspace's kernels by then
+        self.pick(label)
+        self.click(QPoint(x, y))
+
+    def wire(self, source, end):
+        self.drag(self.output(source), self.input(end))
+
+    def descend(self, name):
+        QApplication.processEvents()
+        QTest.mouseDClick(self.canvas.viewport(), LEFT, pos=self.title(name))
+
+    def tick(self, view, text):
+        """Click the check box of a list's row."""
+        item = wait_until(lambda: view.findItems(text, Qt.MatchFlag.MatchExactly))[0]
+        area = view.visualItemRect(item)
+        QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(area.x() + 10, area.center().y()))
+
+    def write_code(self, old, new):
+        """Select a piece of the code and type over it."""
+        editor = self.page.editor
+        editor.moveCursor(editor.textCursor().MoveOperation.Start)
+        assert editor.find(old)
+        QTest.keyClicks(editor, new)
+
+    def leave(self):
+        """Close every window, and discard what is unsaved."""
+        for window in list(Window.living):
+            for dialog in window.findChildren(QDialog):
+                dialog.reject()
+            self.window = window
+            if not window.close():
+                self.press("Discard")
+        wait_until(lambda: not Window.living)
