@@ -19,7 +19,7 @@ Source = Annotated[
 ]
 Folder = Annotated[
     Path | None,
-    typer.Option("--out", metavar="DIR", help="By default the document's, or build/NAME."),
+    typer.Option("--out", metavar="DIR", help="By default the document's, or one in build/."),
 ]
 Taps = Annotated[
     list[str] | None,

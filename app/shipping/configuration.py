@@ -24,6 +24,7 @@ from pixloom.app.shipping.choices import FORMS, TARGETS
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.schema import Body
+from pixloom.runtime.emit.places import usual_folder
 
 _Button = QDialogButtonBox.StandardButton
 
@@ -34,7 +35,7 @@ class ConfigurationDialog(QDialog):
         self.setWindowTitle(f"Emit configurations: {document.path.name}")
         self.setMinimumWidth(520)
         self._root, body = document.path.parent, document.body
-        self.folder = QLineEdit(body.emit.out or "", placeholderText=f"build/{document.name}")
+        self.folder = QLineEdit(body.emit.out or "", placeholderText=usual_folder(document.name, document.kind))
         browse = QPushButton("Browse…", autoDefault=False)
         browse.clicked.connect(self._browse)
         self.form = QComboBox()

@@ -6,6 +6,7 @@ import platform
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files as package_files
 from pathlib import Path
 
 from pixloom.runtime.compiler import toolchain
@@ -91,11 +92,13 @@ def _emulator() -> list[str]:
     )
 
 
-def _objects(work: Bench, sources: Sequence[str], flags: Sequence[str]) -> list[str]:
-    objects = [source.removesuffix(".c") + ".o" for source in sources]
-    pairs = zip(sources, objects, strict=True)
-    work.side_by_side([("cc", *_COMMON, *flags, "-c", c, "-o", o) for c, o in pairs])
-    return objects
+def _objects(
+    work: Bench, sources: Sequence[str], flags: Sequence[str], keep: bool = False
+) -> list[str]:
+    objects = {source: f"{Path(source).stem}.o" for source in sources}
+    commands = [("cc", *_COMMON, *flags, "-c", c, "-o", o) for c, o in objects.items()]
+    work.side_by_side(commands, keep)
+    return list(objects.values())
 
 
 def _compile(work: Bench, target: Target, libraries: Sequence[Library]) -> tuple[Path, int]:
@@ -116,7 +119,9 @@ def _link(work: Bench, target: Target, parts: Sequence[str]) -> Path:
     machine = _MACHINES[target]
     png = ["-lpng"] * (not machine.emulated and _has_libpng(work))
     flags = ["-O2", *machine.flags, f"-DPX_PNG={len(png)}"]
-    objects = _objects(work, ["main.c", *EXECUTABLE_SOURCES], flags)
+    # The same text as in the folder, but from where it is installed, so that it compiles once.
+    support = [str(package_files("pixloom.resources") / "c" / name) for name in EXECUTABLE_SOURCES]
+    objects = [*_objects(work, ["main.c"], flags), *_objects(work, support, flags, keep=True)]
     work.zig(
         "cc", "-O2", "-s", *machine.flags, *objects, *parts, *png, "-pthread", "-o", "built.exe",
         waiting="building the target's C library, which only the first build does",

@@ -26,11 +26,12 @@ class Bench:
     def __init__(self, root: Path, log: Log) -> None:
         self.root, self._log = root, log
 
-    def zig(self, *arguments: str, waiting: str = "still compiling") -> None:
-        """The C library that zig builds for a target is kept in the user's cache."""
+    def zig(self, *arguments: str, waiting: str = "still compiling", keep: bool = False) -> None:
+        """A target's C library is kept in the user's cache, and with `keep` so is this result."""
+        kept = cache.folder().with_name("zig").absolute()
         caches = {
-            "ZIG_GLOBAL_CACHE_DIR": str(cache.folder().with_name("zig").absolute()),
-            "ZIG_LOCAL_CACHE_DIR": str(self.root / ".cache"),
+            "ZIG_GLOBAL_CACHE_DIR": str(kept),
+            "ZIG_LOCAL_CACHE_DIR": str(kept if keep else self.root / ".cache"),
         }
         try:
             process = subprocess.Popen(
@@ -51,9 +52,9 @@ class Bench:
         if process.returncode:
             raise CompileError(f"the C compiler failed:\n{output[:4000]}")
 
-    def side_by_side(self, commands: Sequence[Sequence[str]]) -> None:
+    def side_by_side(self, commands: Sequence[Sequence[str]], keep: bool = False) -> None:
         with ThreadPoolExecutor(available_cores()) as compilers:
-            list(compilers.map(lambda command: self.zig(*command), commands))
+            list(compilers.map(lambda command: self.zig(*command, keep=keep), commands))
 
 
 @contextlib.contextmanager

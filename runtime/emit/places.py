@@ -7,10 +7,14 @@ from pathlib import Path
 from pixloom.runtime.documents.schema import EmitSettings
 
 
-def configured_folder(root: Path, name: str, settings: EmitSettings, form: str | None) -> Path:
-    """The configuration's folder, by default `build/NAME` in the workspace.
+def usual_folder(name: str, kind: str) -> str:
+    """A kernel and a graph often share a name with their program, and get folders of their own."""
+    return f"build/{name}-{kind}" if kind in ("kernel", "graph") else f"build/{name}"
 
-    A form other than the configuration's goes beside that, so that neither removes the other.
-    """
-    folder = root / (settings.out or f"build/{name}")
+
+def configured_folder(
+    root: Path, name: str, kind: str, settings: EmitSettings, form: str | None
+) -> Path:
+    """Another form than the configuration's goes beside its folder, and so removes nothing."""
+    folder = root / (settings.out or usual_folder(name, kind))
     return folder if form in (None, settings.form) else folder.parent / f"{folder.name}-{form}"

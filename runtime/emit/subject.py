@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
 from pixloom.runtime.model.settings import SettingError, flatten_with
 from pixloom.runtime.model.single import kernel_graph
 from pixloom.runtime.model.typed import Model
-from pixloom.runtime.model.validation import analyse, validate_document
+from pixloom.runtime.model.validation import analyse, display_faults, programs_of
 
 
 @dataclass
@@ -30,13 +30,14 @@ class Subject:
     body: schema.Body
     parts: list[Document]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    application: Document | None = None
 
     @property
     def display(self) -> schema.Display | None:
         return self.body.display if isinstance(self.body, schema.Application) else None
 
     def folder(self, form: str | None) -> Path:
-        return configured_folder(self.workspace.root, self.name, self.body.emit, form)
+        return configured_folder(self.workspace.root, self.name, self.kind, self.body.emit, form)
 
     def settings_for(self, part: Document) -> dict[str, Any]:
         """Among several parts, a name holds for each that has it, and `PART.NAME` for one."""
@@ -61,25 +62,24 @@ class Subject:
 
     def libraries(self, taps: Sequence[str] = ()) -> list[Library]:
         """Raises DocumentError with every fault of every part."""
-        models = [analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts]
-        if faults := [fault for model in models for fault in model.faults or _untyped(model)]:
-            raise DocumentError(dict.fromkeys(faults))
-        names = stems(part.name for part in self.parts)
-        taps, prefixes = (*self.body.emit.taps, *taps), {f"{p.name}.": p.name for p in self.parts}
-        for tap in taps if self.kind == "app" else ():
-            if not tap.startswith(tuple(prefixes)):
-                message = f"emit.taps: {tap!r} must start with the name of one of the programs"
-                raise DocumentError(
-                    [Diagnostic(Place(self.workspace.path(self.name, "app")), message)]
-                )
-        libraries = []
-        for part, model in zip(self.parts, models, strict=True):
-            prefix = f"{part.name}." * (self.kind == "app")
-            own = [
-                *part.body.emit.taps,
-                *(t.removeprefix(prefix) for t in taps if t.startswith(prefix)),
+        models = {p.name: analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts}
+        faults = [fault for model in models.values() for fault in model.faults or _untyped(model)]
+        taps = (*self.body.emit.taps, *taps)
+        if self.application:
+            faults += display_faults(self.application, models)
+            faults += [
+                Diagnostic(Place(self.application.path), f"the tap {tap!r} names no program first")
+                for tap in taps
+                if not tap.startswith(tuple(f"{name}." for name in models))
             ]
-            libraries.append(Library(model, names[part.name], own))
+        if faults:
+            raise DocumentError(dict.fromkeys(faults))
+        libraries = []
+        for name, stem in stems(models).items():
+            prefix = f"{name}." if self.application else ""
+            own = [tap.removeprefix(prefix) for tap in taps if tap.startswith(prefix)]
+            model = models[name]
+            libraries.append(Library(model, stem, [*model.flat.document.body.emit.taps, *own]))
         return libraries
 
 
@@ -99,13 +99,13 @@ def _untyped(model: Model) -> list[Diagnostic]:
 
 
 def of_document(document: Document, workspace: Workspace, settings: Mapping[str, Any]) -> Subject:
-    parts = [document]
-    if isinstance(document.body, schema.Application):
-        if faults := validate_document(document, workspace):
-            raise DocumentError(faults)
-        names = dict.fromkeys(document.body.programs)
-        parts = [workspace.find(name, "program", Place(document.path)) for name in names]
-    return Subject(document.name, document.kind, workspace, document.body, parts, settings)
+    subject = Subject(document.name, document.kind, workspace, document.body, [document], settings)
+    if document.kind != "app":
+        return subject
+    programs, faults = programs_of(document, workspace)
+    if faults:
+        raise DocumentError(faults)
+    return replace(subject, parts=list(programs.values()), application=document)
 
 
 def of_kernels(
