@@ -35,7 +35,9 @@ class ConfigurationDialog(QDialog):
         self.setWindowTitle(f"Emit configurations: {document.path.name}")
         self.setMinimumWidth(520)
         self._root, body = document.path.parent, document.body
-        self.folder = QLineEdit(body.emit.out or "", placeholderText=usual_folder(document.name, document.kind))
+        self.folder = QLineEdit(
+            body.emit.out or "", placeholderText=usual_folder(document.name, document.kind)
+        )
         browse = QPushButton("Browse…", autoDefault=False)
         browse.clicked.connect(self._browse)
         self.form = QComboBox()

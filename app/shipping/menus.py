@@ -96,7 +96,9 @@ class Shipping(QObject):
         if kind_of(path):
             document = self._project.open(path).document
             name, settings = document.name, document.body.emit
-        folder = configured_folder(self._project.root, name, kind_of(path) or "kernel", settings, form)
+        folder = configured_folder(
+            self._project.root, name, kind_of(path) or "kernel", settings, form
+        )
         arguments = [verb.lower(), str(path.absolute()), f"--out={folder}", *options]
         self.dock.start(f"{verb} {path.name}", arguments, folder)
 

@@ -62,7 +62,9 @@ class Subject:
 
     def libraries(self, taps: Sequence[str] = ()) -> list[Library]:
         """Raises DocumentError with every fault of every part."""
-        models = {p.name: analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts}
+        models = {
+            p.name: analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts
+        }
         faults = [fault for model in models.values() for fault in model.faults or _untyped(model)]
         taps = (*self.body.emit.taps, *taps)
         if self.application:
