@@ -1,12 +1,12 @@
 """Moving whole pixels: cutting, framing, mirroring and turning."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pixloom as px
 from pixloom.kernels._types import Colour, Number, Side, per_channel
 from pixloom.runtime.limits import MAX_SIDE, MAX_WINDOW
 
-Start = Annotated[int, px.Range(0, MAX_SIDE - 1)]
+Start = Annotated[int | Any, px.Range(0, MAX_SIDE - 1)]
 Margin = Annotated[int, px.Structural, px.Range(0, 4096)]
 
 
@@ -20,6 +20,7 @@ def crop(
         "the rectangle of {}×{} at {}, {} doesn't fit in the image of {}×{}",
         *(width, height, x, y, src.width, src.height),
     )
+    x, y = px.min(x, src.width - 1), px.min(y, src.height - 1)
     across, down = px.coords(
         width=px.min(px.select(width > 0, width, MAX_SIDE), src.width - x),
         height=px.min(px.select(height > 0, height, MAX_SIDE), src.height - y),

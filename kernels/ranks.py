@@ -8,6 +8,9 @@ from pixloom.kernels._types import Pixel, Window
 from pixloom.kernels._windows import Shape, half_widths
 
 _LARGEST_NETWORK = 7
+_LARGEST_SEARCH = 15
+"""A search costs the window's area, in vectors, and a histogram its side, pixel by pixel."""
+_MOST_UNROLLED = 31
 _MOST_PICKED = 81
 
 
@@ -17,8 +20,9 @@ def median_blur(src: px.Image[Pixel], size: Window = 3) -> px.Image[Pixel]:
     radius = size // 2
     if size > _LARGEST_NETWORK:
         bordered = src.padded(radius, radius, radius, radius)
-        slide = _median_by_selection if src.dtype.is_float else _median_by_histogram
-        return slide(bordered, src, size)
+        if size > _LARGEST_SEARCH and not src.dtype.is_float:
+            return _median_by_histogram(bordered, src, size)
+        return _searched(bordered, src, size)
     offsets = range(-radius, radius + 1)
     column = ordered([src.at(0, dy) for dy in offsets])  # sorted once, for all windows it is in
     return median_of_sorted([[rank.at(dx, 0) for rank in column] for dx in offsets])
@@ -72,41 +76,53 @@ def _median_by_histogram(
     return dst
 
 
+def _searched(bordered: px.Value[Any], src: px.Value[Any], size: int) -> px.Value[Any]:
+    """`_median_by_bits` on rows that hold their channels side by side, as integers."""
+
+    def in_order(bits: px.Value[Any]) -> px.Value[Any]:
+        """Between a float's bits and an integer that sorts as the float does."""
+        return (bits ^ ((bits >> 31) & px.s32.hi)).astype(px.s32)
+
+    if src.dtype.is_float:
+        bordered = px.select(
+            bordered != bordered, px.s32.hi, in_order(px.bitcast(bordered, px.s32))
+        )
+    step = src.channels
+    found = _median_by_bits(px.tile([list(bordered)]), src, size, step)
+    x, y = px.coords(src)
+    medians = found.gather(x * step + px.stack(range(step)), y)
+    return px.bitcast(in_order(medians), px.f32) if src.dtype.is_float else medians
+
+
+def _unrolled(size: int) -> tuple[int, ...]:
+    return tuple(range(max(n for n in range(1, _MOST_UNROLLED + 1) if size % n == 0)))
+
+
 @px.loop
-def _median_by_selection(
-    bordered: px.Image[Pixel], src: px.Image[Pixel], size: Window
-) -> px.Image[Pixel]:
-    """Keep the side of a pivot that holds the median until it is the pivot. The last one starts."""
-    dst = px.empty_like(src)
-    for y in px.rows(src.height):
-        pool = px.empty(size * size, src.dtype)
-        for c in range(src.channels):
-            pivot = 0.0
-            for x in range(src.width):
-                for dy in range(size):
-                    for dx in range(size):
-                        pool[dy * size + dx] = bordered[y + dy, x + dx, c]
-                count = size * size
-                rank = count // 2
-                while True:
-                    less = 0
-                    more = 0
-                    for i in range(count):
-                        less += 1 if pool[i] < pivot else 0
-                        more += 1 if pool[i] > pivot else 0
-                    if less <= rank and rank < count - more:
-                        break
-                    lower = rank < less
-                    kept = 0
-                    for i in range(count):
-                        value = pool[i]
-                        pool[kept] = value
-                        kept += 1 if (value < pivot if lower else value > pivot) else 0
-                    rank -= 0 if lower else count - more
-                    count = kept
-                    pivot = pool[count // 2]
-                dst[y, x, c] = pivot
-                pivot = pivot if pivot == pivot else 0  # a NaN would end every later search at once
+def _median_by_bits(
+    keys: px.Image[Any], like: px.Image[Any], size: Window, step: Annotated[int, px.Structural]
+) -> px.Image[Any]:
+    """Find the median from its highest bit down: a bit stays set unless too many lie below that."""
+    dst = px.empty((like.height, like.width * step), keys.dtype)
+    counter = px.u8 if size * size < 256 else px.u16
+    for y in px.rows(dst.height):
+        below = px.zeros(dst.width, counter)
+        for x in range(dst.width):
+            dst[y, x] = keys.dtype.lo + (1 << (8 * keys.dtype.size - 1))
+        for place in range(8 * keys.dtype.size - 1, -1, -1):
+            for dy in range(size):
+                for start in range(0, size, len(_unrolled(size))):
+                    for x in range(dst.width):
+                        trial = dst[y, x]
+                        count = below[x]
+                        for dx in _unrolled(size):
+                            less = keys[y + dy, x + (start + dx) * step] < trial
+                            count = (count + (1 if less else 0)) & counter.hi
+                        below[x] = count
+            bit = 1 << (place & 31)
+            for x in range(dst.width):
+                dst[y, x] += (bit >> 1) - (bit if below[x] > size * size // 2 else 0)
+                below[x] = 0
     return dst
 
 

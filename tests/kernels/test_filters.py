@@ -50,7 +50,13 @@ def test_gaussian_blur(size, sigma, dtype, channels):
 
 @pytest.mark.parametrize(
     ("size", "dtype", "channels"),
-    [*spread(*zip([3, 5, 7, 3, 15, 9, 11, 9, 1])), (5, "float32", 1), (9, "int16", 2)],
+    [
+        *spread(*zip([3, 5, 7, 3, 15, 9, 11, 9, 1])),
+        (5, "float32", 1),
+        (9, "int16", 2),
+        (17, "uint8", 2),
+        (19, "int16", 1),
+    ],
 )
 def test_median_blur(size, dtype, channels):
     def median(src):
@@ -60,7 +66,7 @@ def test_median_blur(size, dtype, channels):
 
 
 def test_a_large_median_survives_nan():
-    src = noise((12, 40), "float32")
+    src = noise((3, 30), "float32") - np.float32(0.5)
     src[:, :12] = np.nan
     result = run_both("median_blur", {"src": src}, {"size": 9})["dst"]
     np.testing.assert_equal(
