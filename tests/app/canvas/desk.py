@@ -131,9 +131,12 @@ class Desk(QWidget):
         self.canvas.setFocus()
         assert QTest.qWaitForWindowActive(self)
         if answer:
-            dialog = QApplication.activeModalWidget
-            QTimer.singleShot(0, lambda: self.enter(dialog().focusWidget(), answer))
+            QTimer.singleShot(0, lambda: self.answer(answer))
         QTest.keySequence(self.canvas, sequence)
+
+    def answer(self, text):
+        dialog = QApplication.activeModalWidget()
+        self.enter(dialog.focusWidget(), text)
 
     def enter(self, widget, text):
         """Type over what a field holds."""
