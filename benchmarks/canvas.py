@@ -5,6 +5,7 @@ Run it as `scripts/python -m benchmarks.canvas`.
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import statistics
@@ -77,10 +78,11 @@ def measure(root: Path) -> None:
     editing, drawing, history = canvas.editing, canvas.drawing, canvas.opened.history
     names = ["image", *(f"n{i}.dst" for i in range(NODES))]
     facts = dict.fromkeys(names, TensorFacts(TensorType(u8), (1080, 1920)))
-    picture = photo(192, 108)
+    picture, shades = photo(192, 108), itertools.count()
 
     def results() -> None:
-        thumbnails = {name: np.array(picture) for name in names}
+        shade = next(shades)
+        thumbnails = {name: np.array(picture + shade) for name in names}
         canvas.show_results(Results(path, tensors=facts, thumbnails=thumbnails))
 
     one, other = BlockId("nodes", "n150"), BlockId("nodes", "n100")

@@ -95,7 +95,8 @@ class WireItem(PipeItem):  # type: ignore[misc]
         colour = theme.colour("error") if self.faulty else style.type_colour(self.dtype)
         pen = QPen(theme.colour("text") if lit else colour, 3.5 if lit else 2)
         if zoom < style.LEGIBLE:
-            pen.setWidth(0)  # one pixel, which is many times faster to draw
+            pen.setWidth(0)  # one hard pixel, which is many times faster to draw
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         elif self.faulty:
             pen.setStyle(Qt.PenStyle.DashLine)
         painter.strokePath(self.path(), pen)

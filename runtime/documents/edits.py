@@ -80,10 +80,10 @@ def as_json(value: Any) -> Any:
     return [as_json(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def unused(wanted: str, taken: Container[str]) -> str:
-    """`wanted`, with a number added if it is taken."""
+def unused(wanted: str, taken: Container[str], numbers: Iterable[int] | None = None) -> str:
+    """`wanted`, with a number added if it is taken. Calls that share `numbers` try each once."""
     stem = wanted.rstrip("0123456789") or wanted
-    candidates = itertools.chain([wanted], (f"{stem}{n}" for n in itertools.count(2)))
+    candidates = itertools.chain([wanted], (f"{stem}{n}" for n in numbers or itertools.count(2)))
     return next(name for name in candidates if name not in taken)
 
 

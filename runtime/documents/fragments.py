@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import itertools
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from pixloom.runtime.documents import edits
@@ -62,6 +63,7 @@ def _paste(
 ) -> tuple[Document, dict[BlockId, BlockId]]:
     places, (left, top) = _places(copied), corner(copied)
     taken = {block.name for block in document.blocks} | set(document.diagram.notes)
+    numbers: dict[str, Iterator[int]] = {}
     new: dict[BlockId, BlockId] = {}
     entries: dict[tuple[str, ...], Any] = {}
     for block in {**copied.blocks, **places}:
@@ -69,7 +71,8 @@ def _paste(
         if not hasattr(document.body, section):
             section = _COUNTERPARTS[section]
             entry = {_SHARED_KEYS[key]: item for key, item in entry.items() if key in _SHARED_KEYS}
-        name = edits.unused(block.name, taken)
+        stem = block.name.rstrip("0123456789")
+        name = edits.unused(block.name, taken, numbers.setdefault(stem, itertools.count(2)))
         taken.add(name)
         new[block] = BlockId(section, name)
         entries[new[block]] = entry

@@ -141,6 +141,7 @@ class Desk(QWidget):
     def enter(self, widget, text):
         """Type over what a field holds."""
         widget = widget.focusProxy() or widget
+        widget.setFocus()
         widget.selectAll()
         widget.insert(text)
         widget.setModified(True)

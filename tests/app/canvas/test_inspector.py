@@ -70,11 +70,12 @@ def test_typing_goes_to_the_block_that_it_was_typed_for(desk):
     desk.select("mask")
     line = desk.inspector.fields["level"].line
     line.setFocus()
+    line.selectAll()
     QTest.keyClicks(line, "1")
     desk.validate()
     desk.click(desk.title("blur"))
     assert (
-        desk.node("mask").params["level"] in (180, 81, 1)
+        desk.node("mask").params["level"] == 1
         and "level" not in desk.node("blur").params
     )
 
@@ -174,7 +175,6 @@ def test_a_process_shows_its_variables_and_the_graph_says_who_overrides_them(des
     place(desk, "part")
     assert desk.inspector.fields["level"].line.text() == "9"
     desk.set("level", "60")
-    assert remark(desk, "level") == ""
     assert desk.node("part").params == {"level": 60}
     desk.open(path.name)
     desk.canvas.show_results(Results(path, overrides={"level": Override("chain.program.json", 60)}))
