@@ -5,7 +5,6 @@ Run it as `scripts/python -m benchmarks.canvas`.
 
 from __future__ import annotations
 
-import itertools
 import json
 import os
 import statistics
@@ -15,21 +14,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QApplication, QSplitter
+from PySide6.QtWidgets import QApplication
 
 from benchmarks.timing import photo
-from pixloom.app.canvas.canvas import Canvas
-from pixloom.app.canvas.commands import Commands
 from pixloom.app.canvas.looks import Socket
 from pixloom.app.canvas.offers import offers_for
-from pixloom.app.inspector.inspector import Inspector
-from pixloom.app.palette.palettes import Palettes
-from pixloom.app.previews.results import Results, TensorFacts
-from pixloom.app.project import Project
+from pixloom.app.launch import first_window
+from pixloom.app.window import Window
 from pixloom.runtime.documents import arrange
 from pixloom.runtime.documents.document import BlockId, Document
-from pixloom.runtime.ir.dtypes import u8
-from pixloom.runtime.ir.tensors import TensorType
 
 NODES, ROUNDS = 300, 5
 
@@ -44,7 +37,10 @@ def diagram(count: int) -> dict[str, object]:
             else {"kernel": "threshold", "params": {"level": 80}, "in": {"src": sources[-1]}}
         )
         sources.append(f"n{i}.dst")
-    ends = {"inputs": {"image": {"dtype": "u8"}}, "outputs": {"result": {"from": sources[-1]}}}
+    ends = {
+        "inputs": {"image": {"sample": "photo.npy"}},
+        "outputs": {"result": {"from": sources[-1]}},
+    }
     return {"format": 1, "nodes": nodes, **ends}
 
 
@@ -53,50 +49,43 @@ def painted(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     QApplication.processEvents()
-    QApplication.processEvents()
     return 1000 * (time.perf_counter() - start)
 
 
+def settle(window: Window) -> float:
+    """Wait for the previews, and give the longest turn of the event loop meanwhile."""
+    turns = []
+    while len(turns) < 20 or not window.live.previews.idle:
+        time.sleep(0.002)
+        turns.append(painted(lambda: None))
+    return max(turns)
+
+
 def measure(root: Path) -> None:
+    np.save(root / "photo.npy", photo(256, 144)[:, :, 1])
     path = root / "large.graph.json"
+    window = first_window(root)
+    window.resize(1600, 1000)
     path.write_text(json.dumps(diagram(NODES)))
-    project, window = Project(root), QSplitter()
-    palettes, inspector, commands = Palettes(project), Inspector(project), Commands(window)
-    window.addWidget(palettes)
-    window.addWidget(inspector)
-    window.resize(1600, 900)
-    painted(window.show)
-
-    def open_canvas() -> None:
-        window.insertWidget(1, Canvas(project, project.open(path)))
-        window.setSizes([250, 1050, 300])
-        for part in (palettes, inspector, commands):
-            part.attach(window.widget(1))
-
-    print(f"open {NODES} nodes and lay them out: {painted(open_canvas):.0f} ms")
-    canvas = window.widget(1)
+    settle(window)
+    print(
+        f"open {NODES} nodes, lay out and paint: {painted(lambda: window.tabs.open(path)):.0f} ms"
+    )
+    print(f"longest turn until every node has its thumbnail: {settle(window):.0f} ms")
+    canvas, inspector = window.canvas, window.inspector
+    assert canvas is not None and len(canvas.drawing.results.thumbnails) > NODES
     editing, drawing, history = canvas.editing, canvas.drawing, canvas.opened.history
-    names = ["image", *(f"n{i}.dst" for i in range(NODES))]
-    facts = dict.fromkeys(names, TensorFacts(TensorType(u8), (1080, 1920)))
-    picture, shades = photo(192, 108), itertools.count()
-
-    def results() -> None:
-        shade = next(shades)
-        thumbnails = {name: np.array(picture + shade) for name in names}
-        canvas.show_results(Results(path, tensors=facts, thumbnails=thumbnails))
-
     one, other = BlockId("nodes", "n150"), BlockId("nodes", "n100")
-    erode = next(offer for offer in offers_for(canvas.document, project) if offer.label == "erode")
+    erode = next(o for o in offers_for(canvas.document, window.project) if o.label == "erode")
     wire = Socket(other, "dst", True), Socket(one, "src", False)
     everything = list(drawing.blocks)
     cases: dict[str, tuple[list[BlockId], Callable[[], object]]] = {
-        "new thumbnails for all": ([], results),
         "select a node": ([], lambda: drawing.select([one])),
         "slider step": ([one], lambda: inspector.fields["level"].slider.setValue(9)),
         "add": ([], lambda: editing.add(erode, (0, -200))),
         "splice": ([], lambda: editing.add(erode, (0, 0), drawing.wire_into(wire[1]))),
         "wire": ([], lambda: canvas.prompts.connect_ports(*wire, None)),
-        "rename": ([one], lambda: project.rename_block(canvas.opened, one, "other")),
+        "rename": ([one], lambda: window.project.rename_block(canvas.opened, one, "other")),
         "bypass": ([one], editing.bypass),
         "delete and reconnect": ([one], editing.dissolve),
         "select all": ([], lambda: drawing.select(everything)),
@@ -105,8 +94,7 @@ def measure(root: Path) -> None:
         "duplicate all": (everything, editing.duplicate),
         "delete all": (everything, editing.delete),
     }
-    painted(results)
-    print(f"{'':24}{'median ms':>10}{'worst':>7}{'undo':>7}{'worst':>7}")
+    print(f"{'ms':24}{'median':>7}{'worst':>7}{'undo':>7}{'worst':>7}")
     for label, (chosen, action) in cases.items():
         done, undone = [], []
         for _ in range(ROUNDS):
@@ -114,8 +102,8 @@ def measure(root: Path) -> None:
             done.append(painted(action))
             undone.append(painted(history.undo))
         figures = (f(times) for times in (done, undone) for f in (statistics.median, max))
-        print(f"{label:27}" + "".join(f"{figure:7.0f}" for figure in figures))
-    project.close()
+        print(f"{label:24}" + "".join(f"{figure:7.0f}" for figure in figures))
+    window.close()
 
 
 def main() -> None:

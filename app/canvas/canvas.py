@@ -34,6 +34,7 @@ from pixloom.app.canvas.wire_item import WireItem
 from pixloom.app.previews.results import Results
 from pixloom.app.project import OpenDocument, Project
 from pixloom.app.theme import theme
+from pixloom.app.widgets import plain_tip
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document, Wire
 
@@ -330,7 +331,7 @@ class Canvas(View):
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
             text = self.help_at(self.mapToScene(event.pos()))
-            QToolTip.showText(event.globalPos(), style.tooltip(text), self)
+            QToolTip.showText(event.globalPos(), text and plain_tip(text), self)
             return True
         return super().viewportEvent(event)
 

@@ -6,6 +6,7 @@ description of the same shape, with its variables and constants as parameters.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -92,6 +93,12 @@ def describe_nodes(
         is_current = kernel and actual and actual["name"] == kernel["name"]
         found[name] = actual if is_current else kernel or graphs.get(node.graph)
     return found
+
+
+@functools.cache
+def plain_help(docstring: str) -> str:
+    """With a line for each paragraph, and without the marks around code."""
+    return "\n".join(" ".join(part.split()) for part in docstring.replace("`", "").split("\n\n"))
 
 
 def named(described: Description | None, part: str, name: str) -> Description | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QImage
@@ -69,6 +70,7 @@ class Drawing(QObject):
         self.changed.emit()
 
     def show_results(self, results: Results) -> None:
+        same_ports = results.kernels == self.results.kernels
         self.results, self.faults = results, {}
         for fault in results.faults:
             if name := next(iter(fault.place.path), fault.place.node):
@@ -77,7 +79,12 @@ class Drawing(QObject):
         for name, pixels in results.thumbnails.items():
             is_same = name in known and known[name][0] is pixels
             self._pictures[name] = known[name] if is_same else (pixels, _image(pixels))
-        self.follow()
+        if same_ports:
+            self.wiring = replace(self.wiring, results=results)
+            self._follow_results()
+            self.changed.emit()
+        else:
+            self.follow()
 
     def restyle(self) -> None:
         for item in self.blocks.values():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from pixloom.app.canvas.descriptions import Description, shape_of
+from pixloom.app.canvas.descriptions import Description, plain_help, shape_of
 from pixloom.app.previews.results import TensorFacts
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document
@@ -145,7 +145,7 @@ def _node(
         tuple(outputs.values()),
         tuple(parameters.values()),
         mark or ("host" if described["kind"] == "host" else ""),
-        "\n\n".join(filter(None, (node.note, described["help"]))),
+        "\n\n".join(filter(None, (node.note, plain_help(described["help"])))),
     )
 
 

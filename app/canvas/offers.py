@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pixloom.app.canvas.descriptions import Description, describe_graph
+from pixloom.app.canvas.descriptions import Description, describe_graph, plain_help
 from pixloom.app.project import Project
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import Document, kind_of
@@ -81,7 +81,8 @@ def offers_for(document: Document, project: Project) -> list[Offer]:
         groups = ("From workspace",) if reference.startswith(PREFIX) else ("From registry", family)
         name, params = kernel["name"], _starting_values(kernel)
         use = {"kernel": reference} | ({"params": params} if params else {})
-        kernels.append(Offer(name, ("Kernel", *groups), kernel["help"], "nodes", name, use, kernel))
+        text = plain_help(kernel["help"])
+        kernels.append(Offer(name, ("Kernel", *groups), text, "nodes", name, use, kernel))
     kernels.sort(key=lambda offer: (len(offer.place), offer.place, offer.label))
     return [*found, CONNECTOR, *kernels]
 

@@ -14,9 +14,9 @@ from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.looks import Socket, socket_of
 from pixloom.app.canvas.offers import CONNECTOR, Offer, matching, offers_for
 from pixloom.app.canvas.search import Search
-from pixloom.app.canvas.style import menu_text
 from pixloom.app.canvas.view import View
 from pixloom.app.canvas.wiring import Refusal
+from pixloom.app.widgets import plain_label
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Wire
 from pixloom.runtime.documents.workspace import PREFIX
@@ -47,7 +47,7 @@ class Prompts(QObject):
 
     def add_remedies(self, menu: QMenu, remedies: Sequence[Remedy]) -> None:
         for label, remedy in remedies:
-            menu.addAction(menu_text(label), functools.partial(self.attempt, remedy))
+            menu.addAction(plain_label(label), functools.partial(self.attempt, remedy))
 
     def search(self, point: QPointF, into: Wire | None = None) -> None:
         """Ask what to add at a point, or into a wire."""
@@ -79,7 +79,7 @@ class Prompts(QObject):
         self.message.emit(f"Not wired: {refusal.reason}")
         if refusal.can_force:
             menu = self.menu()
-            menu.addAction(menu_text(refusal.reason)).setEnabled(False)
+            menu.addAction(plain_label(refusal.reason)).setEnabled(False)
             menu.addSeparator()
             force = functools.partial(self.editing.connect, start, end, lifted)
             self.add_remedies(

@@ -1,9 +1,8 @@
-"""The canvas's fonts, the colours of the types, and users' text made safe to show."""
+"""The canvas's fonts, and the colours of the types."""
 
 from __future__ import annotations
 
 import functools
-import html
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF
@@ -52,12 +51,3 @@ def text_width(text: str, pixels: int, bold: bool = False) -> float:
 @functools.lru_cache(4096)
 def elided(text: str, width: float, pixels: int, bold: bool = False) -> str:
     return QFontMetricsF(font(pixels, bold)).elidedText(text, Qt.TextElideMode.ElideRight, width)
-
-
-def tooltip(text: str) -> str:
-    """Qt takes a tooltip for HTML if it looks like it, so this makes it HTML that shows `text`."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
-
-
-def menu_text(text: str) -> str:
-    return text.replace("&", "&&")

@@ -18,16 +18,16 @@ from PySide6.QtWidgets import (
 )
 
 from pixloom.app.canvas.canvas import Canvas
-from pixloom.app.canvas.descriptions import named
+from pixloom.app.canvas.descriptions import named, plain_help
 from pixloom.app.canvas.looks import VALUE, Socket
 from pixloom.app.canvas.prompts import Remedy
-from pixloom.app.canvas.style import menu_text
 from pixloom.app.inspector import arrays
 from pixloom.app.inspector.fields import Field, LinesField, TextField, text_label
 from pixloom.app.inspector.properties import Property, Sheet
 from pixloom.app.inspector.row import Row, show_text
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
+from pixloom.app.widgets import plain_label
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.errors import PixloomError
@@ -61,13 +61,13 @@ class Inspector(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         page = QWidget()
         layout = QVBoxLayout(page)
-        for widget in (self.title, self.help, self.eyedropper):
+        for widget in (self.title, self.eyedropper):
             layout.addWidget(widget)
         layout.addLayout(self._grid)
-        # Faults come last, so that one that appears during a drag doesn't move the slider.
-        for widget in (self.fault, self.remedy):
+        # Faults come below, so that one that appears during a drag doesn't move the slider.
+        for widget in (self.fault, self.remedy, self.help):
             layout.addWidget(widget)
-        layout.addStretch()
+        layout.addStretch(1)
         self.setWidget(page)
         self.remedy.setMinimumWidth(80)
         self.remedy.clicked.connect(self._mend)
@@ -82,7 +82,7 @@ class Inspector(QScrollArea):
 
     def attach(self, canvas: Canvas | None) -> None:
         """Follow this canvas's selection."""
-        self._finish_typing()
+        self.finish_typing()
         if old := self._canvas:
             old.selection_changed.disconnect(self._follow)
             old.drawing.changed.disconnect(self._follow)
@@ -105,9 +105,11 @@ class Inspector(QScrollArea):
             changes = {each.keys: value for each, value in zip(colours, values, strict=True)}
             canvas.opened.edit("Pick a colour", edits.put_all(canvas.document, changes))
 
-    def _finish_typing(self) -> None:
+    def finish_typing(self) -> None:
+        """Take what has been typed, as before a save or a run."""
         if (focused := QApplication.focusWidget()) and self.isAncestorOf(focused):
             focused.clearFocus()
+            focused.setFocus()
 
     def _rebuild(self) -> None:
         self._show_rows([])
@@ -130,6 +132,8 @@ class Inspector(QScrollArea):
         elif canvas:
             title = canvas.document.path.name
             shown = Sheet(canvas.drawing.wiring).of_diagram()
+        else:
+            text = "The properties of a diagram's blocks appear here."
         self._show_rows(shown)
         at_rows = {f.port: f.message for f in faults if f.port in {p.port for p in shown} - {None}}
         for each in shown:
@@ -143,12 +147,12 @@ class Inspector(QScrollArea):
         show_text(self.help, text, "muted")
         show_text(self.fault, "\n".join(others), "error")
         self.remedy.setVisible(bool(remedies))
-        self.remedy.setText(menu_text(remedies[0][0]) if remedies else "")
+        self.remedy.setText(plain_label(remedies[0][0]) if remedies else "")
         self.eyedropper.setVisible(bool(self._colours()))
 
     def _help(self, canvas: Canvas, block: BlockId) -> str:
         described = canvas.drawing.wiring.nodes[block.name] if block.section == "nodes" else None
-        return " ".join(described["help"].partition("\n\n")[0].split()) if described else ""
+        return plain_help(described["help"]) if described else ""
 
     def _properties(self, canvas: Canvas, block: BlockId) -> list[Property]:
         kind = canvas.editing.arriving(block) if block.section == "nodes" else None

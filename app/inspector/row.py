@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QToolButton
 
-from pixloom.app.canvas.style import tooltip
-from pixloom.app.inspector import fields
+from pixloom.app.inspector import fields, sliders
 from pixloom.app.inspector.grid import GridField
 from pixloom.app.inspector.properties import Property
 from pixloom.app.theme import theme
+from pixloom.app.widgets import plain_tip
 from pixloom.runtime.documents.document import Document
 
 _LABEL_WIDTH = 96
@@ -31,9 +31,9 @@ def show_text(label: QLabel, text: str, colour: str) -> None:
 def _field(shown: Property, document: Document) -> fields.Field:
     match shown.editor, shown.parameter:
         case "number", parameter if parameter:
-            return fields.NumberField(parameter)
+            return sliders.NumberField(parameter)
         case "channels", parameter if parameter:
-            return fields.ChannelsField(parameter, shown.channels)
+            return sliders.ChannelsField(parameter, shown.channels)
         case "grid", parameter if parameter:
             return GridField(parameter)
         case "choice", _:
@@ -62,7 +62,7 @@ class Row(QObject):
         self._label.setTextFormat(Qt.TextFormat.PlainText)
         elide = self._label.fontMetrics().elidedText
         self._label.setText(elide(shown.label, Qt.TextElideMode.ElideMiddle, _LABEL_WIDTH))
-        self._label.setToolTip(tooltip("\n".join(filter(None, (shown.label, shown.hint)))))
+        self._label.setToolTip(plain_tip("\n".join(filter(None, (shown.label, shown.hint)))))
         self._label.setMinimumHeight(self._label.fontMetrics().height() + 8)
         if self.button:
             self.button.setIcon(theme.icon("dots-vertical", "muted"))

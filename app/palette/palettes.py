@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.looks import role_of
 from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer, matching, offers_for, summary
-from pixloom.app.canvas.style import tooltip
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
+from pixloom.app.widgets import plain_tip
 
 _HINT = "Drag an entry to the canvas, or click it and then the canvas."
 
@@ -127,7 +127,7 @@ class Palettes(QWidget):
             item = QTreeWidgetItem(groups[place], [offer.label, "host" * offer.is_host])
             item.setIcon(0, _swatch(theme.colour(role_of(offer.section, offer.entry))))
             item.setForeground(1, theme.colour("warning"))
-            item.setToolTip(0, tooltip(summary(offer)))
+            item.setToolTip(0, plain_tip(summary(offer)))
             if offer is CONNECTOR:
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
             tree.offers[item] = offer

@@ -54,7 +54,9 @@ def test_a_slider_drag_is_one_step_and_keeps_its_widget(desk, wired):
 def test_a_size_slides_over_odd_numbers_and_a_bad_one_is_refused(desk):
     desk.select("blur")
     seen = set()
-    desk.canvas.opened.changed.connect(lambda: seen.add(desk.node("blur").params.get("size", 1) % 2))
+    desk.canvas.opened.changed.connect(
+        lambda: seen.add(desk.node("blur").params.get("size", 1) % 2)
+    )
     slide(desk, desk.inspector.fields["size"].slider, 0, 0.4)
     assert seen == {1}
     before = desk.document
@@ -74,10 +76,7 @@ def test_typing_goes_to_the_block_that_it_was_typed_for(desk):
     QTest.keyClicks(line, "1")
     desk.validate()
     desk.click(desk.title("blur"))
-    assert (
-        desk.node("mask").params["level"] == 1
-        and "level" not in desk.node("blur").params
-    )
+    assert desk.node("mask").params["level"] == 1 and "level" not in desk.node("blur").params
 
 
 def test_rename_keeps_the_wires_and_refuses_a_taken_name(desk):
