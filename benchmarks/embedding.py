@@ -41,27 +41,27 @@ def preprocessing(kernel: str) -> None:
     built.output("blob", built.node("to_nchw", src=built.node("mean_scale", src=small)))
     graph = px.Graph(built.document, threads=THREADS)
     options = cv2.dnn.Image2BlobParams((1 / 255,) * 3, (640, 640))
-    options.paddingmode, options.borderValue = cv2.dnn.DNN_PMODE_LETTERBOX, (114,) * 3
-    name, opencv = {
-        "resize": ("blobFromImage", lambda: cv2.dnn.blobFromImage(rgb, 1 / 255, (640, 640))),
-        "letterbox": (
-            "blobFromImageWithParams",
-            lambda: cv2.dnn.blobFromImageWithParams(rgb, options),
+    blob = np.empty((1, 3, 640, 640), np.float32)
+    rivals = {
+        "Pixloom": lambda: graph.run({"image": rgb})["blob"],
+        "blobFromImageWithParams, preallocated": (
+            lambda: cv2.dnn.blobFromImageWithParams(rgb, blob, options)
         ),
-    }[kernel]
-    np.testing.assert_allclose(graph.run({"image": rgb})["blob"], opencv(), atol=1.01 / 255)
-    times = interleaved({"Pixloom": lambda: graph.run({"image": rgb}), name: opencv})
-    ours, theirs = times.values()
-    print(
-        f"  {kernel:10} Pixloom {ours * 1e3:.2f} ms, {name} {theirs * 1e3:.2f} ms: "
-        f"{theirs / ours:.1f}×"
-    )
+    }
+    if kernel == "letterbox":
+        options.paddingmode, options.borderValue = cv2.dnn.DNN_PMODE_LETTERBOX, (114,) * 3
+    else:
+        rivals["blobFromImage"] = lambda: cv2.dnn.blobFromImage(rgb, 1 / 255, (640, 640))
+    for rival in rivals.values():
+        np.testing.assert_allclose(rival(), rivals["Pixloom"](), atol=1.01 / 255)
+    print(f"{kernel}, from 1080p RGB to (1, 3, 640, 640) f32, on {THREADS} threads")
+    for name, seconds in (times := interleaved(rivals)).items():
+        print(f"  {name:40} {seconds * 1e3:6.2f} ms {seconds / times['Pixloom']:5.1f}×")
 
 
 def main() -> None:
     cv2.setNumThreads(THREADS)
     calls()
-    print(f"1080p RGB to (1, 3, 640, 640) f32, on {THREADS} threads")
     preprocessing("resize")
     preprocessing("letterbox")
 

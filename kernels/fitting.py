@@ -60,7 +60,8 @@ def letterbox(
     x, y = px.coords(scaled)
     across = (x >= fit.left) & (x < fit.left + fit.width)
     down = (y >= fit.top) & (y < fit.top + fit.height)
-    return px.select(across & down, scaled, per_channel("fill", fill or (grey,), src))
+    bars = per_channel("fill", fill or (grey,), src)
+    return px.select(down, px.select(across, scaled, bars), bars)
 
 
 @px.kernel

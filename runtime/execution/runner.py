@@ -18,7 +18,7 @@ from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.tensors import NDArray, from_storage, storage_shape
-from pixloom.runtime.limits import MAX_PIXELS
+from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
 
 Backend = Literal["native", "reference"]
 _FRESH, _BANDS = ar.FRESH.attr.name, ar.BANDS.attr.name
@@ -208,5 +208,6 @@ def input_sizes(name: str, tensor: Tensor, shape: tuple[int, ...]) -> dict[str, 
     if math.prod(dims) > MAX_PIXELS or any(
         not 1 <= n <= d.hi for d, n in zip(tensor.dims, dims, strict=True)
     ):
-        raise RunError(f"{name!r} has the shape {shape}; it can't be empty or past the size limits")
+        most = f"at most {MAX_SIDE} along a side and {MAX_PIXELS} in all"
+        raise RunError(f"{name!r} has the shape {shape}; it must have pixels, {most}")
     return {d.attr.name: n for d, n in zip(tensor.dims, dims, strict=True) if d.op == "symbol"}

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pixloom.runtime.documents import schema
-from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.document import Document, Wire
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, unknown
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.tracing import located
-from pixloom.runtime.limits import MAX_NESTING, MAX_NODES
+from pixloom.runtime.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, MAX_NODES
 from pixloom.runtime.model import values
 from pixloom.runtime.model.flat import Boundary, FlatModel, FlatNode, FlatValue, SubGraph
 from pixloom.runtime.model.order import sort_nodes
@@ -26,11 +28,22 @@ def flatten(
     flattener = _Flattener(workspace, settings or {}, FlatModel(document))
     try:
         flattener.lay_out(_Scope(document, (), None), schema.Node())
-    except _TooLargeError:
-        message = f"it has more than {MAX_NODES} blocks once its graphs are flattened"
+    except _TooLargeError as error:
+        message = f"it has more than {error} once its graphs are flattened"
         fault = Diagnostic(Place(document.path), message)
         return FlatModel(document, subgraphs=[SubGraph("", document)], faults=[fault])
     return flattener.connect()
+
+
+_LIMITS = {
+    "nodes": (MAX_NODES, f"{MAX_NODES} nodes"),
+    "blocks": (3 * MAX_NODES, f"{3 * MAX_NODES} blocks"),
+    "text": (2 * MAX_DOCUMENT_BYTES, f"{2 * MAX_DOCUMENT_BYTES >> 20} MB of documents"),
+    "arrays": (1 << 30, "1 GB of constants and variables"),
+}
+"""Each use of a graph counts again, so a few small files can come to any amount."""
+_MOST_SUGGESTED = 10
+"""Faults after which no near name is looked for, since each search reads all names."""
 
 
 class _TooLargeError(Exception):
@@ -66,16 +79,24 @@ class _Flattener:
         self.ports: dict[str, list[str]] = {}
         """The output ports of each node whose kernel or graph is known."""
         self.scopes: list[_Scope] = []
-        self.blocks = 0
+        self.spent: Counter[str] = Counter()
+        self.lengths: dict[Path, int] = {}
+
+    def spend(self, what: str, amount: int) -> None:
+        self.spent[what] += amount
+        if self.spent[what] > _LIMITS[what][0]:
+            raise _TooLargeError(_LIMITS[what][1])
 
     def fault(self, place: Place, message: str, port: str | None = None) -> None:
         self.model.faults.append(Diagnostic(place, message, port))
 
     def lay_out(self, scope: _Scope, use: schema.Node) -> None:
         document = scope.document
-        self.blocks += len(document.section("nodes")) + len(document.section("variables"))
-        if self.blocks > MAX_NODES:
-            raise _TooLargeError
+        if document.path not in self.lengths:
+            self.lengths[document.path] = len(repr(document.tree))
+        self.spend("nodes", len(document.section("nodes")))
+        self.spend("blocks", len(document.blocks) + len(document.faults))
+        self.spend("text", self.lengths[document.path])
         self.model.faults += [replace(f, place=scope.place(f.place.node)) for f in document.faults]
         subgraph = SubGraph(".".join(scope.path), document)
         self.model.subgraphs.append(subgraph)
@@ -121,6 +142,7 @@ class _Flattener:
         except ValueError as error:
             self.fault(blame[0], str(error), blame[1])
             return
+        self.spend("arrays", getattr(value, "nbytes", 0))
         self.model.values[path] = FlatValue(
             scope.place(name), scope.document, parameter, value, constant, entry.layout
         )
@@ -285,12 +307,28 @@ class _Flattener:
             if origin is None and not dot and ports:
                 self.fault(place, f"name a port of the node, as in '{node}.{ports[0]}'", port)
             elif origin is None:
-                known = [b.name for b in document.blocks if (b.section == "nodes") == bool(dot)]
+                blocks = document.blocks if len(self.model.faults) < _MOST_SUGGESTED else {}
+                known = [b.name for b in blocks if (b.section == "nodes") == bool(dot)]
                 self.fault(place, unknown("node" if dot else "source", node, known), port)
             elif dot and ports is not None and output not in ports:
                 self.fault(place, f"{node} has an {unknown('output', output, ports)}", port)
-            elif self._resolve(scope.end(wire.source)) == "":
+            elif (tensor := self._resolve(scope.end(wire.source))) == "":
                 self.fault(place, "this wire is in a cycle", port)
+            elif self._is_label_list(tensor) and self._needs_tensor(scope, wire):
+                self.fault(
+                    place, "a list of strings can feed only a parameter that takes one", port
+                )
+
+    def _is_label_list(self, tensor: str | None) -> bool:
+        value = self.model.values.get(tensor or "")
+        return bool(value and value.parameter.dtype is string and value.parameter.depth)
+
+    def _needs_tensor(self, scope: _Scope, wire: Wire) -> bool:
+        """A nested graph's ports only pass it on, and a structural parameter has taken it."""
+        if wire.block.section != "nodes":
+            return scope.parent is None
+        node = self.model.nodes.get(scope.name(wire.block.name))
+        return node is not None and wire.port in node.inputs
 
     def _resolve(self, key: str) -> str | None:
         """The tensor behind a key: None if a fault broke the way to it, and "" in a cycle."""

@@ -8,6 +8,9 @@ import itertools
 from pixloom.runtime.errors import Diagnostic, Place
 from pixloom.runtime.model.flat import FlatModel, FlatNode
 
+_MOST_CYCLES = 20
+"""Each one that is reported costs a pass over all nodes."""
+
 
 def sort_nodes(model: FlatModel) -> dict[str, FlatNode]:
     nodes = model.nodes
@@ -20,7 +23,7 @@ def sort_nodes(model: FlatModel) -> dict[str, FlatNode]:
         }
         for name, node in nodes.items()
     }
-    while True:
+    for _ in range(_MOST_CYCLES):
         try:
             return {name: nodes[name] for name in graphlib.TopologicalSorter(needs).static_order()}
         except graphlib.CycleError as error:
@@ -28,6 +31,9 @@ def sort_nodes(model: FlatModel) -> dict[str, FlatNode]:
             model.faults += _describe(model, [nodes[name] for name in cycle], needs)
             for name in cycle:
                 nodes[name].sound, needs[name] = False, {}
+    for node in nodes.values():
+        node.sound = False
+    return nodes
 
 
 def _describe(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from pixloom.runtime.documents import schema
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, string
+from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.parameters import Parameter
 
 
@@ -24,8 +27,8 @@ def declared(name: str, entry: schema.Variable, file: Path | None) -> tuple[Para
     dtype, value = BY_NAME[entry.dtype], entry.value
     if file:
         try:
-            value = np.load(file, allow_pickle=False)
-        except (OSError, ValueError, EOFError) as error:
+            value = np.load(file, mmap_mode="r")
+        except (OSError, ValueError, EOFError, BadZipFile) as error:
             raise ValueError(f"{entry.path} can't be read as .npy: {error}") from None
         if not isinstance(value, np.ndarray) or value.dtype.newbyteorder("=") != dtype.numpy:
             raise ValueError(f"{entry.path} doesn't hold {dtype}; change the dtype to match it")
@@ -44,7 +47,23 @@ def parse(parameter: Parameter, value: Any) -> Any:
         raise ValueError('needs a "value"')
     if not parameter.depth or dtype is string:
         return parameter.parse(value)
-    ready = isinstance(value, np.ndarray) and value.dtype == dtype.numpy and parameter.low is None
-    if ready and value.ndim == parameter.depth and value.size:
-        return np.array(value, order="C")
-    return np.array(parameter.parse(value), dtype.numpy)
+    array = _at_once(parameter, dtype, value)
+    return np.array(parameter.parse(value), dtype.numpy) if array is None else array
+
+
+def _at_once(parameter: Parameter, dtype: DType, value: Any) -> NDArray | None:
+    """A copy of an array that plainly fits. Any other is read number by number, for the cause."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    if array.ndim != parameter.depth or not array.size:
+        return None
+    if array.dtype != dtype.numpy or parameter.low is not None or isinstance(value, list | tuple):
+        low, high = parameter.bounds
+        most = float(np.finfo(dtype.numpy).max) if dtype.is_float else math.inf
+        if array.dtype.kind not in ("iuf" if dtype.is_float else "iu" if dtype.is_integer else "b"):
+            return None
+        if not max(low, -most) <= array.min().item() <= array.max().item() <= min(high, most):
+            return None
+    return np.array(array, dtype.numpy, order="C")

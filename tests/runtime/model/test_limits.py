@@ -1,0 +1,103 @@
+"""Large documents work, and those past a stated limit are refused with that limit."""
+
+import cProfile
+import pstats
+
+import numpy as np
+import pytest
+
+import pixloom as px
+from pixloom.runtime import limits
+from tests.support import noise, write
+
+GREY = {"image": {"dtype": "u8", "channels": 1}}
+
+
+def chain(folder, length, source="n{before}.dst"):
+    wires = ["image", *(source.format(before=i - 1, own=i) for i in range(1, length))]
+    nodes = {
+        f"n{i}": {"kernel": "abs_diff", "in": {"a": wire, "b": "image"}}
+        for i, wire in enumerate(wires)
+    }
+    outputs = {"out": {"from": f"n{length - 1}.dst"}}
+    return write(folder, "chain.graph.json", inputs=GREY, nodes=nodes, outputs=outputs)
+
+
+def nest(folder, levels, uses, **leaf):
+    """Each level uses the one below it. Gives the top one."""
+    tree = {"inputs": GREY, "outputs": {"out": {"from": "image"}}}
+    path = write(folder, "level0.graph.json", **tree, **leaf)
+    for level in range(1, levels + 1):
+        use = {"graph": f"level{level - 1}", "in": {"image": "image"}}
+        nodes = {f"use{i}": use for i in range(uses)}
+        path = write(folder, f"level{level}.graph.json", **tree, nodes=nodes)
+    return path
+
+
+def calls(work):
+    """A measure of work that no other process disturbs."""
+    with cProfile.Profile() as profile:
+        work()
+    return pstats.Stats(profile).total_calls
+
+
+@pytest.mark.parametrize("backend", ["native", "reference"])
+def test_a_chain_of_2000_nodes_runs(tmp_path, backend):
+    path, image = chain(tmp_path, 2000), noise((8, 9))
+    np.testing.assert_array_equal(
+        px.load(path, backend=backend).run({"image": image})["out"], image
+    )
+
+
+@pytest.mark.parametrize("source", ["n{before}.dst", "gone{own}.dst", "n{own}.dst"])
+def test_work_grows_in_step_with_the_nodes(tmp_path, source):
+    def work(length):
+        path = chain(tmp_path, length, source)
+        if not px.validate(path):
+            px.load(path).run({"image": noise((8, 9))})
+
+    work(5)
+    assert calls(lambda: work(400)) < 4.5 * calls(lambda: work(100))
+
+
+@pytest.mark.parametrize(
+    ("leaf", "message"),
+    [
+        ({}, "20000 nodes"),
+        ({"constants": {f"c{i}": {"value": 1} for i in range(5000)}}, "60000 blocks"),
+        ({"note": "x" * 100_000}, "32 MB of documents"),
+    ],
+)
+def test_graphs_that_double_at_each_level_are_refused(tmp_path, leaf, message):
+    (fault,) = px.validate(nest(tmp_path, 30, 2, **leaf))
+    assert f"more than {message} once its graphs are flattened" in fault.message
+
+
+def test_nesting_has_a_limit(tmp_path):
+    assert not px.validate(nest(tmp_path, limits.MAX_NESTING, 1))
+    (fault,) = px.validate(nest(tmp_path, limits.MAX_NESTING + 1, 1))
+    assert f"at most {limits.MAX_NESTING} deep" in fault.message
+
+
+@pytest.mark.parametrize(
+    ("tree", "limit"),
+    [
+        ({"note": "x" * limits.MAX_DOCUMENT_BYTES}, "16 MB"),
+        ({"inputs": {"x": {"channels": limits.MAX_CHANNELS + 1}}}, limits.MAX_CHANNELS),
+        ({"inputs": {"x": {"shape": [limits.MAX_SIDE + 1]}}}, limits.MAX_SIDE),
+        ({"nodes": {"n": {"kernel": "dilate", "params": {"size": 10**9 + 1}}}}, limits.MAX_WINDOW),
+    ],
+)
+def test_a_document_past_a_limit_is_told_the_limit(tmp_path, tree, limit):
+    assert str(limit) in px.validate(write(tmp_path, "a.graph.json", **tree))[0].message
+
+
+def test_an_image_past_the_limit_is_refused_before_it_is_read(tmp_path):
+    graph = px.load(chain(tmp_path, 1))
+    for shape, limit in ((1, 1 << 21), limits.MAX_SIDE), ((1 << 16,) * 2, limits.MAX_PIXELS):
+        with pytest.raises(px.RunError, match=str(limit)):
+            graph.run({"image": np.broadcast_to(np.uint8(0), shape)})
+    built = px.Builder(tmp_path / "huge.graph.json")
+    built.output("out", built.node("resize", src=built.input("x"), width=1 << 16, height=1 << 16))
+    with pytest.raises(px.RunError, match=str(limits.MAX_PIXELS)):
+        px.Graph(built.document).run({"x": noise((2, 2))})
