@@ -27,12 +27,10 @@ def bounded(image: hl.ImageParam) -> hl.Func:
     return hl.BoundaryConditions.repeat_edge(image, [(0, image.width()), (0, image.height())])
 
 
-def blurred(source: hl.Func, *more: hl.Var) -> hl.Func:
-    down = stage(
-        sum(hl.u16(source[x, y + i - 2, *more]) * w for i, w in enumerate(BELL)), x, y, *more
-    )
-    total = sum(down[x + i - 2, y, *more] * w for i, w in enumerate(BELL))
-    return stage(hl.u8((total + 128) >> 8), x, y, *more)
+def blurred(source: hl.Func, channels: int = 1) -> hl.Func:
+    down = stage(sum(hl.u16(source[x, y + i - 2]) * w for i, w in enumerate(BELL)), x, y)
+    total = sum(down[x + (i - 2) * channels, y] * w for i, w in enumerate(BELL))
+    return stage(hl.u8((total + 128) >> 8), x, y)
 
 
 def sobel(source: hl.Func) -> tuple[hl.Expr, hl.Expr]:
@@ -58,9 +56,10 @@ def edges(image: hl.ImageParam) -> hl.Func:
 
 
 def unsharp(image: hl.ImageParam) -> hl.Func:
-    pixel = hl.i16(image[x, y, c])
-    detail = pixel - blurred(bounded(image), c)[x, y, c]
-    return stage(hl.u8_sat(pixel + ((detail * 3 + 1) >> 1)), x, y, c)
+    """On rows as one long channel, which Halide's schedulers vectorise far better than three."""
+    pixel = hl.i16(image[x, y])
+    detail = pixel - blurred(bounded(image), channels=3)[x, y]
+    return stage(hl.u8_sat(pixel + ((detail * 3 + 1) >> 1)))
 
 
 def harris(image: hl.ImageParam) -> hl.Func:
@@ -163,7 +162,8 @@ def compiled(
 ) -> Callable[[], np.ndarray]:
     """A call that runs a pipeline from `image` into `out`, scheduled for their sizes."""
     _load(scheduler)
-    source, target = _buffer(image), _buffer(out)
+    flat = ALGORITHMS[name] is unsharp
+    source, target = (_buffer(a.reshape(len(a), -1) if flat else a) for a in (image, out))
     parameter = hl.ImageParam(source.type(), source.dimensions())
     result = ALGORITHMS[name](parameter)
     parameter.set_estimates(_describe(parameter, source))

@@ -40,6 +40,9 @@ def install_python_packages(extras: str) -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
     subprocess.run(pip, cwd=ROOT, stdout=sys.stderr, check=True)
+    # An editable install leaves the source without bytecode, which every start would then compile.
+    sources = ["app", "kernels", "runtime"]
+    subprocess.run([PYTHON, "-m", "compileall", "-q", *sources], cwd=ROOT, check=True)
     stamp.write_text(digest)
 
 

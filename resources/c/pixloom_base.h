@@ -26,11 +26,13 @@
 #pragma STDC FP_CONTRACT OFF
 #define PX_VECTORISE _Pragma("clang loop interleave_count(1) unroll(disable)")
 #define PX_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
+#define PX_SPAN(block) (block)
 #define PX_UNROLLED _Pragma("clang loop vectorize(disable) unroll_count(4)")
 #else
 #pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
 #define PX_VECTORISE _Pragma("GCC ivdep")
 #define PX_SCALAR
+#define PX_SPAN(block) 64 /* gcc sizes its vectors by the narrowest type, and not the widest */
 #define PX_UNROLLED _Pragma("GCC unroll 4")
 #endif
 #ifdef __FAST_MATH__
@@ -157,8 +159,8 @@ PX_INLINE void px_finish_streams(void)
 /* Whole blocks, and then a last one that overlaps them, so that there is no scalar tail. Each of
  * the two runs goes `more` pixels further. */
 #define PX_BLOCKS(x, count, block, more, ...)                                                    \
-    PX_SCALAR for (ptrdiff_t px_first = 0, px_stop = px_whole((count), (block), (more));;        \
-                   px_first = (count) - (block) - (more), px_stop = (count)) {                   \
+    PX_SCALAR for (ptrdiff_t px_first = 0, px_stop = px_whole((count), PX_SPAN(block), (more));; \
+                   px_first = (count) - PX_SPAN(block) - (more), px_stop = (count)) {            \
         PX_VECTORISE for (ptrdiff_t x = px_first; x < px_stop; x++) __VA_ARGS__                  \
         if (px_stop == (count)) break;                                                           \
     }
@@ -191,6 +193,15 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
     }
 #define PX_LANES(...) PX_IN_BLOCK(PX_VECTORISE, __VA_ARGS__)
 #define PX_GATHER(...) PX_IN_BLOCK(PX_UNROLLED, __VA_ARGS__)
+
+/* The channels of a pixel in one go, on a little-endian target. */
+PX_INLINE int64_t px_load(const void *pixel, int size)
+{
+    const unsigned char *const bytes = pixel;
+    uint64_t value = 0;
+    _Pragma("GCC unroll 6") for (int i = 0; i < size; i++) value |= (uint64_t)bytes[i] << 8 * i;
+    return (int64_t)value;
+}
 
 /* found[i] = table[page[i] * 128 / size + within[i]], for a table of `vectors` times 64 bytes. */
 #define PX_LOOK_UP_EACH(size, found, table, within, page)                                        \
@@ -274,22 +285,75 @@ PX_PERMUTE(4, uint32_t, "d")
     for (ptrdiff_t px_i = 0; px_i < (ptrdiff_t)(count); px_i++) (row)[px_i] = 0
 
 /* Lane `i` takes the pixels `i`, `i + lanes` and so on; then the lanes are folded in halves. */
-#define PX_REDUCE(op, lane_type, type, start, lanes, channels, out, in, width)                   \
+#define PX_REDUCE(op, type, start, lanes, channels, out, in, width)                              \
     do {                                                                                         \
         enum { px_n = (lanes) * (channels) };                                                    \
-        lane_type px_lanes[px_n];                                                                \
-        type px_wide[px_n];                                                                      \
+        type px_lanes[px_n];                                                                     \
         ptrdiff_t px_at = 0;                                                                     \
         for (int i = 0; i < px_n; i++) px_lanes[i] = (start);                                    \
-        for (; px_at + px_n <= (width) * (channels); px_at += px_n)                              \
-            for (int i = 0; i < px_n; i++)                                                       \
-                px_lanes[i] = (lane_type)op(px_lanes[i], (lane_type)(in)[px_at + i]);            \
-        for (int i = 0; i < px_n; i++) px_wide[i] = (type)px_lanes[i];                           \
+        PX_SCALAR for (; px_at + px_n <= (width) * (channels); px_at += px_n)                    \
+            for (int i = 0; i < px_n; i++)                                        \
+                px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                            \
         PX_SCALAR for (int i = 0; i < px_n && px_at + i < (width) * (channels); i++)             \
-            px_wide[i] = (type)op(px_wide[i], (type)(in)[px_at + i]);                            \
+            px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                                \
         for (int half = px_n / 2; half >= (channels); half /= 2)                                 \
-            for (int i = 0; i < half; i++) px_wide[i] = (type)op(px_wide[i], px_wide[i + half]); \
-        for (int i = 0; i < (channels); i++) (out)[i] = px_wide[i];                              \
+            for (int i = 0; i < half; i++) px_lanes[i] = op(px_lanes[i], px_lanes[i + half]);    \
+        for (int i = 0; i < (channels); i++) (out)[i] = px_lanes[i];                             \
+    } while (0)
+
+#define PX_CHUNK(x, first, count, chunk)                                                         \
+    PX_VECTORISE for (ptrdiff_t x = (first), px_stop = PX_MIN(x + (chunk), count); x < px_stop; x++)
+
+/* A bit for each of 32 bytes, the first one lowest, and back to 0 and 255. */
+#if defined(__AVX512BW__) && defined(__AVX512VL__)
+typedef char px_bytes __attribute__((vector_size(32), aligned(1), may_alias));
+PX_INLINE uint32_t px_pack(const uint8_t *bytes)
+{
+    uint32_t word;
+    __asm__("vptestmb %1, %1, %0" : "=k"(word) : "v"(*(const px_bytes *)bytes));
+    return word;
+}
+PX_INLINE void px_unpack(uint8_t *bytes, uint32_t word)
+{
+    __asm__("vpmovm2b %1, %0" : "=v"(*(px_bytes *)bytes) : "k"(word));
+}
+#else
+/* Eight at a time, on a little-endian target: a product moves each byte's bit to its place. */
+typedef uint64_t px_bytes __attribute__((aligned(1), may_alias));
+#define PX_EACH_BYTE UINT64_C(0x0101010101010101)
+PX_INLINE uint64_t px_nonzero(uint64_t bytes)
+{
+    return (((bytes & 127 * PX_EACH_BYTE) + 127 * PX_EACH_BYTE) | bytes) >> 7 & PX_EACH_BYTE;
+}
+PX_INLINE uint32_t px_pack(const uint8_t *bytes)
+{
+    uint32_t word = 0;
+    for (int i = 0; i < 32; i += 8)
+        word |= (uint32_t)(px_nonzero(*(const px_bytes *)(bytes + i)) * 0x0102040810204080 >> 56) << i;
+    return word;
+}
+PX_INLINE void px_unpack(uint8_t *bytes, uint32_t word)
+{
+    for (int i = 0; i < 32; i += 8)
+        *(px_bytes *)(bytes + i) = px_nonzero((word >> i & 255) * PX_EACH_BYTE & 0x8040201008040201) * 255;
+}
+#endif
+#define PX_PACK_BITS(out, in, width)                                                             \
+    do {                                                                                         \
+        const ptrdiff_t px_words = (width) / 32;                                                 \
+        uint32_t px_rest = 0;                                                                    \
+        PX_UNROLLED for (ptrdiff_t i = 0; i < px_words; i++) (out)[i] = px_pack((in) + 32 * i);  \
+        PX_SCALAR for (int i = 0; i < (width) % 32; i++)                                         \
+            px_rest |= (uint32_t)((in)[32 * px_words + i] != 0) << i;                            \
+        if ((width) % 32) (out)[px_words] = px_rest;                                             \
+    } while (0)
+#define PX_UNPACK_BITS(out, in, width)                                                           \
+    do {                                                                                         \
+        const ptrdiff_t px_words = (width) / 32;                                                 \
+        PX_UNROLLED for (ptrdiff_t i = 0; i < px_words; i++)                                     \
+            px_unpack((uint8_t *)(out) + 32 * i, (uint32_t)(in)[i]);                             \
+        PX_SCALAR for (int i = 0; i < (width) % 32; i++)                                         \
+            (out)[32 * px_words + i] = (in)[px_words] >> i & 1 ? 255 : 0;                        \
     } while (0)
 
 #define PX_COUNT(out, in, width, channels)                                                       \
@@ -345,6 +409,15 @@ PX_INLINE ptrdiff_t px_reflect(ptrdiff_t x, ptrdiff_t width)
     }
 PX_DIVISION(s32, int32_t)
 PX_DIVISION(s64, int64_t)
+
+/* The high half of a product is one vector instruction, unless the optimiser looks into a factor
+ * and finds it simpler in 32 bits. A zero that it can't see keeps it out. */
+#define PX_UNKNOWN_ZERO                                                                          \
+    uint16_t px_zero = 0;                                                                        \
+    __asm__("" : "+r"(px_zero))
+#define PX_FACTOR(type, value) (type)((type)(value) ^ (type)px_zero)
+#define px_high_u16(a, b) (u16)((uint32_t)(u16)(a) * (u16)(b) >> 16)
+#define px_high_s16(a, b) (s16)((int32_t)(s16)(a) * (s16)(b) >> 16)
 
 #define px_add_overflows(a, b, result) __builtin_add_overflow(a, b, result)
 #define px_sub_overflows(a, b, result) __builtin_sub_overflow(a, b, result)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from pixloom.runtime.compiler.c_text import element_type, literal, value_type
 from pixloom.runtime.compiler.plan import Store
 from pixloom.runtime.ir.build import CHECKED
-from pixloom.runtime.ir.dtypes import DType, boolean, f32, narrowest, s32, s64
+from pixloom.runtime.ir.dtypes import DType, boolean, f32, narrowest, s16, s32, s64, u16
 from pixloom.runtime.ir.expr import Expr, walk
 
 _INFIX = {
@@ -137,7 +137,10 @@ class Printer:
             return Text(f"({element_type(dtype)} *)px_row({store}, {operands[0].code})", dtype, 1)
         if op == "load":
             index = element_index(operands[1], expr.attr.step, expr.attr.offset)
-            return Text(f"{_within(operands[0], 0)}[{index}]", promoted(expr.args[0].dtype))
+            element = f"{_within(operands[0], 0)}[{index}]"
+            if expr.attr.bytes:
+                return Text(f"px_load(&{element}, {expr.attr.bytes})", s64)
+            return Text(element, promoted(expr.args[0].dtype))
         if op == "float":
             return _cast(operands[0], dtype)
         if op in ("round", "bitcast"):
@@ -146,6 +149,15 @@ class Printer:
             )
         if op in ("sqrt", "floor", "rint") or (op == "abs" and dtype.is_float):
             return Text(f"px_{op}_{dtype}({operands[0].code})", dtype)
+        if op == "mulhi":
+            lane = s16 if any(arg.lo < 0 for arg in expr.args) else u16
+            factors = (
+                text.code
+                if arg.op == "load" or (not arg.varies and arg.op != "const")
+                else f"PX_FACTOR({lane}, {text.code})"
+                for arg, text in zip(expr.args, operands, strict=True)
+            )
+            return Text(f"px_high_{lane}({', '.join(factors)})", lane, 1)
         work = self._working_type(expr)
         if op == "select":
             a, b = (_within(_cast(text, work), 1) for text in operands[1:])
@@ -181,7 +193,7 @@ class Printer:
         if op in ("min", "max"):
             return Text(f"PX_{op.upper()}({a.code}, {b.code})", work)
         if op == "abs":
-            return Text(f"PX_MAX({a.code}, -{_within(a, 0)})", work)
+            return Text(f"PX_MAX({a.code}, ({_c_type(work)})-{_within(a, 0)})", work)
         if op == "neg":
             return Text(f"-{_within(a, 0)}", work, 1)
         if op == "pow2":

@@ -6,7 +6,7 @@ import re
 
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer
-from pixloom.runtime.compiler.c_rows import reduction_function, row_function
+from pixloom.runtime.compiler.c_rows import primitive_function, row_function
 from pixloom.runtime.compiler.lower import BAND, row_index, row_of
 from pixloom.runtime.compiler.plan import Buffer, Group, Ring, Stage, Store
 from pixloom.runtime.ir import arithmetic as ar
@@ -122,8 +122,8 @@ def _stage(
         if variant is not None:
             lines, arguments = row_function(name, variant)
         else:
-            assert stage.reduction is not None
-            lines, arguments = reduction_function(name, stage.reduction)
+            assert stage.primitive is not None
+            lines, arguments = primitive_function(name, stage.primitive)
         shared = functions.setdefault(_shape(lines), (name, [*c.comment(_describe(stage)), *lines]))
         calls.append((shared[0], arguments))
     conditions = printer(*(variant.condition for variant in stage.variants[:-1]))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer, Text, element_index
 from pixloom.runtime.compiler.gathers import is_fixed
-from pixloom.runtime.compiler.plan import ALIGNMENT, Pass, Reduction, Store, Variant
-from pixloom.runtime.ir.dtypes import boolean, narrowest, s64
+from pixloom.runtime.compiler.plan import ALIGNMENT, Pass, Primitive, Store, Variant
+from pixloom.runtime.ir.dtypes import narrowest, s64
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.semantics import REDUCTION_LANES
+
+_CHUNK = 4096
 
 
 def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | Store]]:
@@ -46,8 +49,12 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
     if steps:
         steps += c.braced("PX_LANES(i, x,", _writes(variant, printer.inner()), "});")
         body = c.braced("PX_PASSES(count,", steps, "});")
+    elif variant.writes[0].fold:
+        body = _folds(variant, printer)
     else:
         body = c.braced(_loop_head(variant, nodes), _writes(variant, printer), "});")
+    if any("PX_FACTOR" in line for line in body):
+        body.insert(0, "PX_UNKNOWN_ZERO;")
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
     return lines, [*targets, *fixed, *stores, variant.length]
 
@@ -60,6 +67,26 @@ def _writes(variant: Variant, printer: Printer) -> list[str]:
         stored = value if plain else f"({c.element_type(write.row.dtype)})({value})"
         printer.lines.append(f"{printer.known[write.row].code}[{index}] = {stored};")
     return printer.lines
+
+
+def _folds(variant: Variant, printer: Printer) -> list[str]:
+    """Integers fold in any order. A chunk of the row is summed in lanes just wide enough for it."""
+    before, starts, ends, after = [], [], [], []
+    values = printer(*(write.value for write in variant.writes))
+    for n, (write, value) in enumerate(zip(variant.writes, values, strict=True), 1):
+        like, macro, kind = write.value, f"PX_{write.fold}".upper(), c.element_type(write.row.dtype)
+        lanes, start = like.dtype, like.hi if write.fold == "min" else like.lo
+        if write.fold == "add":
+            lanes, start = narrowest(min(like.lo, 0) * _CHUNK, max(like.hi, 0) * _CHUNK), 0
+        lane, first = c.element_type(lanes), c.literal(start, lanes)
+        before.append(f"{kind} total{n} = {first};")
+        starts.append(f"{lane} part{n} = {first};")
+        printer.lines.append(f"part{n} = ({lane}){macro}(part{n}, ({lane})({value}));")
+        ends.append(f"total{n} = ({kind}){macro}(total{n}, ({kind})part{n});")
+        after.append(f"{printer.known[write.row].code}[{write.offset}] = total{n};")
+    chunk = [*starts, *c.braced(f"PX_CHUNK(x, first, count, {_CHUNK})", printer.lines), *ends]
+    head = f"for (ptrdiff_t first = 0; first < count; first += {_CHUNK})"
+    return [*before, *c.braced(head, chunk), *after]
 
 
 def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
@@ -119,8 +146,8 @@ def _loop_head(variant: Variant, nodes: list[Expr]) -> str:
     return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)}, {int(skips)},"
 
 
-def reduction_function(name: str, reduction: Reduction) -> tuple[list[str], list[Expr | Store]]:
-    op, source, target, width, like = reduction
+def primitive_function(name: str, primitive: Primitive) -> tuple[list[str], list[Expr | Store]]:
+    op, source, target, width, like = primitive
     n, kind = like.channels, c.element_type(target.dtype)
     parameters = [
         f"{kind} *restrict out",
@@ -129,13 +156,10 @@ def reduction_function(name: str, reduction: Reduction) -> tuple[list[str], list
     ]
     if op == "histogram":
         body = [f"PX_COUNT(out, in, width, {n});"]
+    elif op in ("pack", "unpack"):
+        body = [f"PX_{op.upper()}_BITS(out, in, width);"]
     else:
-        lanes = target.dtype
-        if op == "add" and not lanes.is_float:
-            most = -(width.hi // -REDUCTION_LANES)
-            lanes = narrowest(min(like.lo, 0) * most, max(like.hi, 0) * most)
-        low, high = (0, 1) if lanes is boolean else lanes.limits
-        start = c.literal({"add": 0.0 if lanes.is_float else 0, "min": high, "max": low}[op], lanes)
-        arguments = f"{c.element_type(lanes)}, {kind}, {start}, {REDUCTION_LANES}, {n}"
+        start = c.literal({"add": 0.0, "min": math.inf, "max": -math.inf}[op], target.dtype)
+        arguments = f"{kind}, {start}, {REDUCTION_LANES}, {n}"
         body = [f"PX_REDUCE(PX_{op.upper()}, {arguments}, out, in, width);"]
     return c.function(f"PX_ROW_FUNCTION {name}", parameters, body), [target, source, width]

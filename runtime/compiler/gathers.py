@@ -5,9 +5,12 @@ A block of the row then goes through several short loops, which hand values on i
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pixloom.runtime.compiler.plan import (
     ALIGNMENT,
     Buffer,
+    Element,
     Lookup,
     Pass,
     Ring,
@@ -16,12 +19,13 @@ from pixloom.runtime.compiler.plan import (
     Window,
 )
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.build import make
-from pixloom.runtime.ir.dtypes import u8
+from pixloom.runtime.ir.build import make, rewrite
+from pixloom.runtime.ir.dtypes import u8, u16
 from pixloom.runtime.ir.expr import Expr, Grid, X, Y, walk
 
 _PAGE = 2 * ALIGNMENT
 """The bytes of a table that one permute instruction chooses from."""
+_WIDEST_PIXEL = 6
 _MOST_PERMUTES = 32
 """For a block of 64 elements. Past that, loading them one by one is as fast."""
 
@@ -29,6 +33,11 @@ _MOST_PERMUTES = 32
 def is_fixed(expr: Expr) -> bool:
     """Whether it is the same all along a row."""
     return not expr.varies & X
+
+
+def rewritten(variant: Variant, rule: Callable[..., Expr]) -> Variant:
+    new = rewrite([write.value for write in variant.writes], rule, is_fixed)
+    return variant._replace(writes=tuple(w._replace(value=new[w.value]) for w in variant.writes))
 
 
 def is_gather(expr: Expr) -> bool:
@@ -45,6 +54,8 @@ def _lookup(load: Expr) -> Lookup | None:
     row, index = load.args
     store, size = row.attr.store, row.dtype.size
     if not is_fixed(row) or not isinstance(store, Buffer) or store.grid.width.op != "const":
+        return None
+    if load.attr.bytes:
         return None
     element = ar.add(ar.mul(index, load.attr.step), load.attr.offset)
     vectors = -((min(element.hi + 1, store.grid.width.value * store.channels) * size) // -ALIGNMENT)
@@ -64,7 +75,7 @@ def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | Non
     store, size = row.attr.store, row.dtype.size
     if not is_fixed(row) or size > 4 or index.op != "load" or index.varies & Y:
         return None
-    if index.args[1].op != "index" or (*load.attr[1:], *index.attr[1:]) != (1, 0, 1, 0):
+    if index.args[1].op != "index" or (*load.attr[1:3], *index.attr[1:3]) != (1, 0, 1, 0):
         return None
     limit = ar.mul(store.grid.width, store.channels)
     if (key := (index, size, limit)) not in plans:
@@ -79,7 +90,27 @@ def _places(load: Expr) -> list[Expr]:
     return [place for place in (row.args[0], index) if not is_fixed(place)]
 
 
+def _whole_pixels(variant: Variant) -> Variant:
+    """Gather a small pixel's channels as one integer, which vector shifts then take apart."""
+
+    def from_whole(expr: Expr) -> Expr:
+        if not is_gather(expr) or is_fixed(expr.args[0]):
+            return expr
+        like, channels, channel, _ = expr.attr
+        size, unsigned = expr.args[0].dtype.size, expr.args[0].dtype in (u8, u16)
+        if not unsigned or channels == 1 or channels * size > _WIDEST_PIXEL:
+            return expr
+        whole = make("load", expr.args, Element(like, channels, 0, channels * size))
+        part = ar.binary("shr", whole, 8 * size * channel)
+        return ar.clamp(ar.binary("and", part, (1 << 8 * size) - 1), like.lo, like.hi)
+
+    return rewritten(variant, from_whole)
+
+
 def split_at_gathers(variant: Variant) -> Variant:
+    if variant.writes[0].fold:
+        return variant
+    variant = _whole_pixels(variant)
     values = [write.value for write in variant.writes]
     depth: dict[Expr, int] = {}
     levels: dict[int, list[Expr]] = {}

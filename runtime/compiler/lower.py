@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pixloom.runtime.compiler.plan import Element, Reduction, Ring, RowOf, Store, Variant, Write
+from pixloom.runtime.compiler.plan import Element, Primitive, Ring, RowOf, Store, Variant, Write
 from pixloom.runtime.compiler.prepare import ELEMENTS
 from pixloom.runtime.compiler.schedule import Placed
 from pixloom.runtime.compiler.specialise import specialise
-from pixloom.runtime.compiler.tasks import Read, Task, sampling_of
+from pixloom.runtime.compiler.tasks import Read, Task, is_row_primitive, sampling_of
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.ir.dtypes import s32
@@ -97,34 +97,36 @@ class Scalariser:
                 return [self[args[0]][expr.attr]]
             case "stack" | "tile":
                 return [lane for arg in args for lane in self[arg]]
-            case "fill" | "copy" | "planes":
+            case "fill" | "copy" | "planes" | "reduce":
                 return self._spread(args[0], max(expr.channels, args[0].channels))
         return [expr]
 
 
 def lower(placed: Placed) -> None:
-    """Give a scheduled stage its variants, or its reduction."""
+    """Give a scheduled stage its variants, or its primitive."""
     stage, work = placed.stage, placed.work
     (target,) = stage.targets
     expr = work.expr if isinstance(work, Task) else work
     op = expr.op if isinstance(work, Task) else "copy"
     y = row_index(stage.height)
-    width = (
-        expr.args[0].size.width
-        if op in ("tile", "planes", "reduce", "histogram")
-        else expr.size.width
-    )
-    if op in ("reduce", "histogram"):
+    over = expr.args[0] if op in ("tile", "planes", "reduce", "histogram", "pack") else expr
+    width = over.size.width
+    if isinstance(work, Task) and is_row_primitive(expr):
         source = row_of(placed.stores[Read(expr.args[0], Sampling())], y)
-        result = row_of(target, y if op == "reduce" else BAND)
+        result = row_of(target, BAND if op == "histogram" else y)
         kind: Any = expr.attr if op == "reduce" else op
-        stage.reduction = Reduction(kind, source, result, width, expr.args[0])
+        stage.primitive = Primitive(kind, source, result, width, expr.args[0])
         return
     x = make("index", (), Symbol("x", s32, 0, width.hi - 1))
     rows = stage.rows_per_source_row
     scalariser = Scalariser(placed.stores, x, ar.binary("floordiv", y, rows))
     scalariser.run(work.body if isinstance(work, Task) else [])
     lanes = scalariser[expr]
+    if op == "reduce":
+        row = row_of(target, y)
+        totals = tuple(Write(row, 0, c, lane, expr.attr) for c, lane in enumerate(lanes))
+        stage.variants = specialise([Variant(ar.every([]), width, totals)], x)
+        return
     if op == "planes":
         planes = (row_of(target, ar.add(ar.mul(stage.height, c), y), c) for c in range(len(lanes)))
         writes = tuple(Write(row, 1, 0, lane) for row, lane in zip(planes, lanes, strict=True))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pixloom.runtime.compiler.gathers import is_fixed
+from pixloom.runtime.compiler.gathers import is_fixed, rewritten
 from pixloom.runtime.compiler.plan import Buffer, Stage, Store, Variant
-from pixloom.runtime.ir.build import rewrite
 from pixloom.runtime.ir.expr import Expr, walk
 
 _MOST_ROWS = 13
@@ -42,7 +41,7 @@ def _nodes(variant: Variant) -> list[Expr]:
 
 def _read_by(stage: Stage) -> set[Store]:
     roots = [write.value for variant in stage.variants for write in variant.writes]
-    roots += [stage.reduction.source] if stage.reduction else []
+    roots += [stage.primitive.source] if stage.primitive else []
     return {expr.attr.store for expr in walk(roots) if expr.op == "row"}
 
 
@@ -54,8 +53,8 @@ def _vectors(nodes: list[Expr]) -> set[Expr]:
 
 
 def _widest(variant: Variant, nodes: list[Expr]) -> int:
-    rows = [*(w.row for w in variant.writes), *(e for e in nodes if e.op == "row")]
-    return max(row.dtype.size for row in rows)
+    rows = [*(w.row for w in variant.writes if not w.fold), *(e for e in nodes if e.op == "row")]
+    return max([1, *(row.dtype.size for row in rows)])
 
 
 def _join(first: Stage, second: Stage) -> bool:
@@ -64,7 +63,7 @@ def _join(first: Stage, second: Stage) -> bool:
     if timing[0] != timing[1] or len(first.variants) != 1:
         return False
     (a,), (b,) = first.variants, second.variants
-    if a.length is not b.length:
+    if a.length is not b.length or bool(a.writes[0].fold) != bool(b.writes[0].fold):
         return False
     fresh = {(write.row, write.step, write.offset): write.value for write in a.writes}
 
@@ -73,8 +72,7 @@ def _join(first: Stage, second: Stage) -> bool:
             return expr
         return fresh.get((expr.args[0], expr.attr.step, expr.attr.offset), expr)
 
-    new = rewrite([write.value for write in b.writes], forwarded, is_fixed)
-    moved = b._replace(writes=tuple(w._replace(value=new[w.value]) for w in b.writes))
+    moved = rewritten(b, forwarded)
     ours, theirs = _nodes(a), _nodes(moved)
     if not _read_by(replace(second, variants=(moved,))).isdisjoint(first.targets):
         return False

@@ -97,15 +97,18 @@ class Element(NamedTuple):
     """The stored expression, whose range the element has."""
     step: int
     offset: int
+    bytes: int = 0
+    """If not 0, the load gives this many bytes from there as one little-endian integer."""
 
 
 class Write(NamedTuple):
-    """`row[x * step + offset] = value`."""
+    """`row[x * step + offset] = value`, or with `fold`, all the row's values at `row[offset]`."""
 
     row: Expr
     step: int
     offset: int
     value: Expr
+    fold: Literal["add", "min", "max"] | None = None
 
 
 class Lookup(NamedTuple):
@@ -149,10 +152,10 @@ class Variant(NamedTuple):
         return [window for step in self.passes for window in step.windows]
 
 
-class Reduction(NamedTuple):
-    """Folds the `width` pixels at `source` into the pixel, or the histogram, at `target`."""
+class Primitive(NamedTuple):
+    """A loop of the base header, over `width` pixels, from the row `source` to `target`."""
 
-    op: Literal["add", "min", "max", "histogram"]
+    op: Literal["add", "min", "max", "histogram", "pack", "unpack"]
     source: Expr
     target: Expr
     width: Expr
@@ -177,13 +180,13 @@ class Stage:
     lead: int = 0
     behind: int = 0
     variants: tuple[Variant, ...] = ()
-    reduction: Reduction | None = None
+    primitive: Primitive | None = None
     staging: dict[Expr, Ring] = field(default_factory=dict)
     """For rows of buffers, where they are put together when they are written past the cache."""
 
     @property
     def roots(self) -> list[Expr]:
-        roots = [self.height, *(self.reduction[1:4] if self.reduction else ())]
+        roots = [self.height, *(self.primitive[1:4] if self.primitive else ())]
         for variant in self.variants:
             roots += [variant.condition, variant.length]
             roots += [part for window in variant.windows for part in window[1:]]
@@ -306,7 +309,7 @@ class Group(Phase):
     @property
     def histograms(self) -> list[Stage]:
         """A group that has any must run in exactly `arithmetic.BANDS` bands."""
-        return [s for s in self.stages if s.reduction and s.reduction.op == "histogram"]
+        return [s for s in self.stages if s.primitive and s.primitive.op == "histogram"]
 
     @property
     def rings(self) -> list[Ring]:

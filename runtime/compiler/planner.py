@@ -69,7 +69,10 @@ def _house(wanted: list[tuple[Expr, Buffer]]) -> dict[Expr, Buffer]:
     """Compute straight into the caller's buffers, and copy only what lives elsewhere already."""
     buffers: dict[Expr, Buffer] = {}
     for expr, buffer in wanted:
-        fixed_type = expr.op in ("result", "copy", "reduce") and expr.dtype is not buffer.dtype
+        fixed_type = (
+            expr.op in ("result", "copy", "reduce", "pack", "unpack")
+            and expr.dtype is not buffer.dtype
+        )
         if expr in buffers or expr.op in ("array", "data") or fixed_type:
             buffers[make("copy", (expr,), (buffer.dtype, (buffer.role, buffer.name)))] = buffer
         else:

@@ -8,23 +8,48 @@ from functools import partial
 from pixloom.runtime.compiler.planes import split_channels
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make, rewrite
-from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
+from pixloom.runtime.ir.expr import MEMORY, Expr, Grid, Sampling, X, Y, walk
 from pixloom.runtime.ir.semantics import POINT
 
 ELEMENTS = "elements"
 """The attribute of a `fetch` whose x counts a row's elements, and not its pixels."""
 _MOST_SPREAD = 4
 _INLINE = frozenset({*POINT, "channel", "stack"})
+_THINNABLE = _INLINE | {"fill", "gather"}
 
 
-def skip_unused_pixels(expr: Expr) -> Expr:
+def _only_thins(expr: Expr) -> bool:
+    return (
+        expr.op == "sample"
+        and expr.attr == Sampling(sx=expr.attr.sx, sy=expr.attr.sy) != Sampling()
+    )
+
+
+def skip_unused_pixels(roots: list[Expr]) -> dict[Expr, Expr]:
     """Move a rate change down to where pixels are read, so that dropped ones are never computed."""
-    if expr.op != "sample" or expr.attr != Sampling(sx=expr.attr.sx, sy=expr.attr.sy):
-        return expr
+    order, whole = walk(roots), set(roots)
+    for expr in reversed(order):
+        if not _only_thins(expr) and (expr in whole or expr.op not in _THINNABLE):
+            whole.update(expr.args)
+        elif expr.op == "gather":
+            whole.add(expr.args[0])
+    new: dict[Expr, Expr] = {}
+    needed: set[Expr] = set()
+    for expr in order:
+        args = tuple(new[arg] for arg in expr.args)
+        rebuilt = expr if args == expr.args else make(expr.op, args, expr.attr)
+        new[expr] = _thinned(rebuilt, needed) if _only_thins(rebuilt) else rebuilt
+        if expr in whole:
+            needed.add(new[expr])
+    return new
+
+
+def _thinned(expr: Expr, needed: set[Expr]) -> Expr:
+    """What is `needed` at every pixel anyway is read, and the rest computed at the lower rate."""
     step, grid, source = expr.attr, expr.size, expr.args[0]
 
     def is_leaf(e: Expr) -> bool:
-        return e.grid is None or e.op not in (*_INLINE, "fill", "gather")
+        return e.grid is None or e.op not in _THINNABLE or (e in needed and e.varies & MEMORY > 0)
 
     new: dict[Expr, Expr] = {}
 
@@ -141,7 +166,7 @@ def _is_affine(expr: Expr) -> bool:
 
 
 PASSES: tuple[Callable[[list[Expr]], dict[Expr, Expr]], ...] = (
-    partial(rewrite, rule=skip_unused_pixels),
+    skip_unused_pixels,
     split_channels,
     partial(rewrite, rule=clamp_gathers),
     partial(rewrite, rule=tabulate_columns),

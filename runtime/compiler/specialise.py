@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
 
-from pixloom.runtime.compiler.gathers import is_fixed
+from pixloom.runtime.compiler.gathers import is_fixed, rewritten
 from pixloom.runtime.compiler.plan import Variant, Write
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import const, make, rewrite
-from pixloom.runtime.ir.dtypes import boolean
+from pixloom.runtime.ir.dtypes import boolean, s16, u16
 from pixloom.runtime.ir.expr import Expr, walk
 
 _MOST_SPLITS = 2
@@ -22,12 +21,7 @@ def specialise(variants: list[Variant], x: Expr) -> tuple[Variant, ...]:
         variants = [part for variant in variants for part in _split(variant)]
     if len({variant[1:] for variant in variants}) == 1:
         variants = variants[:1]
-    return tuple(_flattened(_rewritten(v, _narrowed), x) for v in variants)
-
-
-def _rewritten(variant: Variant, rule: Callable[..., Expr]) -> Variant:
-    new = rewrite([write.value for write in variant.writes], rule, is_fixed)
-    return variant._replace(writes=tuple(w._replace(value=new[w.value]) for w in variant.writes))
+    return tuple(_flattened(rewritten(v, _narrowed), x) for v in variants)
 
 
 def _size(variant: Variant) -> int:
@@ -43,7 +37,7 @@ def _split(variant: Variant) -> list[Variant]:
     best, most = [variant], _WORTH_SPLITTING - 1
     for condition, _ in choices.most_common(4):
         sides = [
-            _rewritten(variant, lambda e, c=condition, v=value: const(v, boolean) if e is c else e)
+            rewritten(variant, lambda e, c=condition, v=value: const(v, boolean) if e is c else e)
             for value in (1, 0)
         ]
         if (saved := _size(variant) - min(map(_size, sides))) > most:
@@ -55,7 +49,7 @@ def _split(variant: Variant) -> list[Variant]:
 def _flattened(variant: Variant, x: Expr) -> Variant:
     """Treat the row as one long channel, if each channel is computed alike from its own kind."""
     n = variant.writes[0].step
-    if n == 1:
+    if n <= 1:
         return variant
     flat = make("index", (), x.attr._replace(hi=(x.hi + 1) * n - 1))
     values = set()
@@ -83,6 +77,8 @@ def _flattened(variant: Variant, x: Expr) -> Variant:
 def _narrowed(expr: Expr) -> Expr:
     """An equal form whose steps all fit the lanes of its operands."""
     inner = expr.args[0] if expr.args else expr
+    if expr.op == "shr" and inner.op == "mul" and expr.args[1].op == "const" and not is_fixed(expr):
+        return _high_half(inner, expr.args[1].value) or expr
     if inner.op != "sub" or inner.dtype.is_float or is_fixed(expr):
         return expr
     a, b = inner.args
@@ -93,3 +89,15 @@ def _narrowed(expr: Expr) -> Expr:
     if expr.op == "max" and expr.args[1].lo == expr.args[1].hi == 0:
         return ar.sub(make("max", (a, b)), b)
     return expr
+
+
+def _high_half(product: Expr, shift: int) -> Expr | None:
+    """A shifted product of 16-bit factors as the high half that vector units give directly."""
+    scale = 1 << max(16 - shift, 0)
+    fixed_first = sorted(product.args, key=lambda factor: not is_fixed(factor))
+    for scaled, other in (fixed_first, fixed_first[::-1]) * (product.dtype.size > 2):
+        lo, hi = min(scaled.lo * scale, other.lo), max(scaled.hi * scale, other.hi)
+        if u16.holds(lo, hi) or s16.holds(lo, hi):
+            high = make("mulhi", (other, ar.mul(scaled, scale)))
+            return ar.binary("shr", high, max(shift - 16, 0))
+    return None

@@ -14,14 +14,19 @@ SOURCES = frozenset({"array", "data", "result"})
 """These are in memory already."""
 WHOLE = frozenset({"reduce", "histogram", "planes"})
 """These can be read only when they are complete."""
-_OWN_LOOP = WHOLE | {"tile", "copy"}
-_READS_MEMORY = frozenset({"sample", "fetch", "reduce", "histogram"})
+_OWN_LOOP = WHOLE | {"tile", "copy", "pack", "unpack"}
 _FREE = frozenset({"fill", "channel", "stack"})
 
 _CHEAP = 3
 """An expression of at most this many operations is computed again by each stage that needs it."""
 _LARGE = 120
 """A stage of this many operations takes in no further node, so that compiles stay linear."""
+
+
+def is_row_primitive(expr: Expr) -> bool:
+    """Whether the base header has its loop, which takes its operand from memory."""
+    in_lanes = expr.op == "reduce" and expr.dtype.is_float
+    return in_lanes or expr.op in ("histogram", "pack", "unpack")
 
 
 class Read(NamedTuple):
@@ -68,7 +73,7 @@ def _required(order: list[Expr], roots: list[Expr]) -> set[Expr]:
     for expr in order:
         if expr.op in SOURCES or expr.op in _OWN_LOOP:
             stored.add(expr)
-        if expr.op in _READS_MEMORY:
+        if expr.op in ("sample", "fetch") or is_row_primitive(expr):
             stored.add(expr.args[0])
         elif expr.op == "call":
             stored.update([expr, *expr.args[: expr.attr.arrays]])

@@ -15,14 +15,18 @@ from pixloom.runtime.errors import CompileError
 EXPORT = "PX_EXPORT"
 LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 
+# Rows have no tails to vectorise, and a neighbour is cheaper loaded again than shuffled along.
+CLANG_FLAGS = (
+    "-mllvm", "-enable-epilogue-vectorization=false", "-mllvm", "-enable-load-in-loop-pre=false",
+)  # fmt: skip
 # clang's special case for interleaved channels predates byte permutes, and is slower than they are.
 X86_FLAGS = ("-mprefer-vector-width=512", "-mllvm", "-lower-interleaved-accesses=false")
 
 _VISIBLE = "__declspec(dllexport)" if sys.platform == "win32" else ""
 LIBRARY_FLAGS = (
     "-O3", "-g0", "-std=c11", "-shared", "-ffreestanding", "-fno-math-errno", "-ffp-contract=off",
-    "-fno-stack-protector", "-fno-slp-vectorize",
-    "-mllvm", "-enable-epilogue-vectorization=false", "-mcpu=native", f"-D{EXPORT}={_VISIBLE}",
+    "-fno-stack-protector", "-fno-slp-vectorize", *CLANG_FLAGS,
+    "-mcpu=native", f"-D{EXPORT}={_VISIBLE}",
     *(["-nostdlib"] if sys.platform == "linux" else []),
     *(X86_FLAGS if platform.machine() in ("x86_64", "AMD64") else []),
 )  # fmt: skip

@@ -24,6 +24,6 @@ def add_staging(stage: Stage) -> None:
     """A row that is written past the cache needn't be read first, but must be written whole."""
     for write in (write for variant in stage.variants for write in variant.writes):
         store = write.row.attr.store
-        if isinstance(store, Buffer) and store.grid.height.op != "const":
+        if isinstance(store, Buffer) and store.grid.height.op != "const" and not write.fold:
             ring = Ring(f"{store.name} staging", store.dtype, store.channels, store.grid)
             stage.staging.setdefault(write.row, ring)

@@ -85,6 +85,12 @@ class Reference:
                 source, x, y = operands
                 y, x = np.clip(y, 0, len(source) - 1), np.clip(x, 0, source.shape[1] - 1)
                 return source[y, x, np.arange(source.shape[2])]
+            case "pack":
+                bits = np.pad(operands[0][:, :, 0] != 0, ((0, 0), (0, -operands[0].shape[1] % 32)))
+                return np.packbits(bits, 1, "little").view("<u4")[:, :, None]
+            case "unpack":
+                words = operands[0][:, :, 0].astype("<u4", order="C").view(np.uint8)
+                return np.unpackbits(words, 1, width, "little")[:, :, None] * 255
             case "planes":
                 return operands[0].transpose(2, 0, 1).reshape(shape)
             case "reduce":

@@ -208,6 +208,20 @@ def _histogram(expr: Expr) -> None:
     _stored(expr, Grid(expr.args[1], const(expr.attr)), expr.channels)
 
 
+def _pack(expr: Expr) -> None:
+    height, width = expr.size
+    _typed(expr, u32)
+    _stored(expr, Grid(height, make("shr", (make("add", (width, const(31))), const(5)))), 1)
+
+
+def _unpack(expr: Expr) -> None:
+    words, width = expr.args
+    _typed(expr, u8)
+    most = make("mul", (words.size.width, const(32)))
+    exact = words.size.width is make("shr", (make("add", (width, const(31))), const(5)))
+    _stored(expr, Grid(words.size.height, width if exact else make("min", (width, most))), 1)
+
+
 def _call(expr: Expr) -> None:
     _typed(expr, u8)
     expr.grid, expr.channels, expr.varies = None, 1, MEMORY
@@ -228,6 +242,8 @@ def _row(expr: Expr) -> None:
 
 def _load(expr: Expr) -> None:
     _like(expr, [expr.attr.like])
+    if expr.attr.bytes:
+        _bounded(expr, 0, (1 << 8 * expr.attr.bytes) - 1)
     expr.varies |= MEMORY
 
 
@@ -236,7 +252,7 @@ _INFER: dict[str, Callable[[Expr], None]] = {
     "data": _data, "channel": _channel, "stack": _stack, "fill": _fill, "copy": _copy,
     "sample": _sample, "tile": _tile, "gather": _gather, "fetch": _gather, "planes": _planes,
     "reduce": _reduce, "histogram": _histogram, "call": _call, "result": _result, "row": _row,
-    "load": _load, "index": _symbol,
+    "load": _load, "index": _symbol, "pack": _pack, "unpack": _unpack,
 }  # fmt: skip
 
 

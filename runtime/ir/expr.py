@@ -19,6 +19,8 @@ Others:
     sample(e, h, w)         attr Sampling: neighbours and rate changes down
     tile(e...)              attr (nx, ny): a block of pixels for each pixel
     gather(e, x, y)         `e` at computed, clamped coordinates
+    pack(e)                 one channel of bytes as u32 words, a bit for each that isn't 0
+    unpack(e, width)        those words as a mask again
     planes(e)               the channels, one below the other
     reduce(e)               attr "add", "min" or "max": one pixel for each row
     histogram(e, bands)     attr bins: one row of counts for each band

@@ -56,6 +56,7 @@ RANGES: dict[str, Callable[..., Range]] = {
     "add": lambda a, b: (a.lo + b.lo, a.hi + b.hi),
     "sub": _sub,
     "mul": _mul,
+    "mulhi": lambda a, b: _span([n >> 16 for n in _mul(a, b)]),
     "floordiv": _floordiv,
     "mod": _mod,
     "shr": lambda a, b: _span([n >> k for n in (a.lo, a.hi) for k in (b.lo, b.hi)]),

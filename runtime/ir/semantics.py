@@ -37,6 +37,7 @@ POINT: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "sub": np.subtract,
     "mul": np.multiply,
+    "mulhi": lambda a, b: a * b >> 16,
     "div": np.divide,
     "floordiv": np.floor_divide,  # NumPy gives 0 for a zero divisor, as we do
     "mod": np.remainder,

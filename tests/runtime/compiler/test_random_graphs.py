@@ -33,6 +33,10 @@ FORMS = [
     "px.constant(range(300, 428))[{}.astype(px.u8)]",
     "(({} + a).gather(x * 5 % 131, y) * (x % 3) + b.gather(a.width - x * 9, y // 2))",
     "(({} + a).gather(gain, y) + b)", "b.gather(({} + a)[0].astype(px.u8).at(1, 0), y)",
+    "(unpack_bits(pack_bits(({} + a)[0] > 99).at(1, -1) ^ 9, a) + b)",
+    "({} + px.amin(b + {}, 'x')[y])", "({} + px.sum(b.astype(px.s16) ** 2) % 99 + px.amax(b))",
+    "({}.astype(px.s16) * {}.astype(px.s8) >> 9)", "({}.astype(px.u16) * 777 >> 18)",
+    "({} + a).astype(px.u8).gather(y, x)", "({} + a).astype(px.u16).gather(x + y, x - y)",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip
@@ -94,7 +98,7 @@ def random_graph(draw, folder):
             peers.append(f"n{index}.dst")
         else:
             by_size.append([f"n{index}.dst"])
-    write_kernels(folder, "".join(sources))
+    write_kernels(folder, "from pixloom.runtime.language.bits import *" + "".join(sources))
     chosen = {*draw.sample(list(nodes), min(len(nodes), 2)), f"n{len(nodes) - 1}"}
     outputs = {f"out_{name}": {"from": f"{name}.dst"} for name in sorted(chosen)}
     return write(folder, "g.graph.json", inputs={"p": {}, "q": {}}, nodes=nodes, outputs=outputs)
