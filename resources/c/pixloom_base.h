@@ -411,11 +411,13 @@ PX_DIVISION(s32, int32_t)
 PX_DIVISION(s64, int64_t)
 
 /* The high half of a product is one vector instruction, unless the optimiser looks into a factor
- * and finds it simpler in 32 bits. A zero that it can't see keeps it out. */
+ * and finds it simpler in 32 bits, or widens it once before the loop. A zero that it can't see
+ * stops both. */
 #define PX_UNKNOWN_ZERO                                                                          \
     uint16_t px_zero = 0;                                                                        \
     __asm__("" : "+r"(px_zero))
 #define PX_FACTOR(type, value) (type)((type)(value) ^ (type)px_zero)
+#define PX_FACTOR_BESIDE(type, value, other) (type)((type)(value) ^ ((type)(other) & (type)px_zero))
 #define px_high_u16(a, b) (u16)((uint32_t)(u16)(a) * (u16)(b) >> 16)
 #define px_high_s16(a, b) (s16)((int32_t)(s16)(a) * (s16)(b) >> 16)
 

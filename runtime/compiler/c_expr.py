@@ -11,7 +11,7 @@ from pixloom.runtime.compiler.c_text import element_type, literal, value_type
 from pixloom.runtime.compiler.plan import Store
 from pixloom.runtime.ir.build import CHECKED
 from pixloom.runtime.ir.dtypes import DType, boolean, f32, narrowest, s16, s32, s64, u16
-from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.expr import Expr, X, walk
 
 _INFIX = {
     "mul": ("*", 2), "div": ("/", 2), "floordiv": ("/", 2), "mod": ("%", 2), "add": ("+", 3),
@@ -150,14 +150,7 @@ class Printer:
         if op in ("sqrt", "floor", "rint") or (op == "abs" and dtype.is_float):
             return Text(f"px_{op}_{dtype}({operands[0].code})", dtype)
         if op == "mulhi":
-            lane = s16 if any(arg.lo < 0 for arg in expr.args) else u16
-            factors = (
-                text.code
-                if arg.op == "load" or (not arg.varies and arg.op != "const")
-                else f"PX_FACTOR({lane}, {text.code})"
-                for arg, text in zip(expr.args, operands, strict=True)
-            )
-            return Text(f"px_high_{lane}({', '.join(factors)})", lane, 1)
+            return _high_half(expr, operands)
         work = self._working_type(expr)
         if op == "select":
             a, b = (_within(_cast(text, work), 1) for text in operands[1:])
@@ -202,6 +195,19 @@ class Printer:
         sides = (binding, binding - 1) if binding < 4 else (1, 1)
         code = f"{_within(a, sides[0])} {symbol} {_within(b, sides[1])}"
         return Text(code, s32 if expr.dtype is boolean else work, binding)
+
+
+def _high_half(expr: Expr, operands: list[Text]) -> Text:
+    lane = s16 if any(arg.lo < 0 for arg in expr.args) else u16
+    factors = []
+    for arg, text, other in zip(expr.args, operands, operands[::-1], strict=True):
+        if arg.op == "const" or (arg.op == "load" and arg.args[0].dtype is lane and arg.varies & X):
+            factors.append(text.code)
+        elif arg.varies & X:
+            factors.append(f"PX_FACTOR({lane}, {text.code})")
+        else:
+            factors.append(f"PX_FACTOR_BESIDE({lane}, {text.code}, {other.code})")
+    return Text(f"px_high_{lane}({', '.join(factors)})", lane, 1)
 
 
 def _within(text: Text, binding: int) -> str:

@@ -98,12 +98,14 @@ def _is_inside(index: Expr, axis: str, size: Expr) -> bool:
         return False
     coord, start = index.args
     extent = coord.args[coord.attr == "x"]
-    return start.lo >= 0 and any(e is ar.sub(size, start) for e in _upper_bounds(extent))
+    if extent.op == "max" and extent.args[1] is ar.ONE and ar.sub(size, 1) in _upper_bounds(start):
+        extent = extent.args[0]  # at least one pixel is left after such a start anyway
+    return start.lo >= 0 and ar.sub(size, start) in _upper_bounds(extent)
 
 
 def _upper_bounds(expr: Expr) -> list[Expr]:
     if expr.op == "min":
-        return [bound for arg in expr.args for bound in _upper_bounds(arg)]
+        return [expr, *(bound for arg in expr.args for bound in _upper_bounds(arg))]
     return [expr]
 
 
