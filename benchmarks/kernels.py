@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 import pixloom as px
-from benchmarks.kernel_rivals import RIVALS, Rival
+from benchmarks import measuring_rivals, pixel_rivals
+from benchmarks.rivals import RIVALS, Rival
 from benchmarks.timing import EXAMPLE, SIZES, interleaved, photo
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY
@@ -58,6 +59,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
+    pixel_rivals.add_all()
+    measuring_rivals.add_all()
     cv2.setNumThreads(options.threads)
     images = [frame(options.size, form) for form in options.formats]
     print(

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import pixloom as px
+from pixloom.kernels._types import precise
 from pixloom.kernels._windows import total
 from pixloom.runtime.limits import MAX_SIDE
 
@@ -20,13 +21,13 @@ def cubic_weights(past: Image) -> list[Image]:
     return [outer[0], second, 1 - outer[0] - second - outer[1], outer[1]]
 
 
-def _taps(at: Image, new: Any, old: Any, method: Method) -> list[tuple[Image, Any]]:
+def _taps(at: Image, new: Any, old: Any, method: Method, real: px.DType) -> list[tuple[Image, Any]]:
     """The places and weights along one axis. It is the centres of pixels that are scaled."""
     step = 1 / (px.cast(new, px.f64) / old)
     if method == "nearest":
         return [(px.floor(at * step).astype(px.s32), 1)]
     position = (at + 0.5) * step - 0.5
-    first, past = px.floor(position).astype(px.s32), (position % 1).astype(px.f32)
+    first, past = px.floor(position).astype(px.s32), (position % 1).astype(real)
     if method == "linear":
         return [(first, 1 - past), (first + 1, past)]
     return [(first + i - 1, weight) for i, weight in enumerate(cubic_weights(past))]
@@ -55,16 +56,19 @@ def resized(
     """
 
     def mixed(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
-        if src.dtype is px.u8 and method != "nearest":
+        if method == "nearest":
+            return pixels[0][0]
+        if src.dtype is px.u8:
             return _in_16_bits(pixels, first_pass)
-        return total([pixel * weight for pixel, weight in pixels])
+        return total([precise(pixel) * weight for pixel, weight in pixels])
 
+    real = precise(src).dtype
     left, top, part_width, part_height = part or (0, 0, width, height)
     x, y = px.coords(src, height=part_height)
-    down = _taps(y + top, height, src.height, method)
+    down = _taps(y + top, height, src.height, method, real)
     rows = mixed([(src.gather(x, row), weight) for row, weight in down], True)
     x, y = px.coords(rows, width=part_width)
-    across = _taps(x + left, width, src.width, method)
+    across = _taps(x + left, width, src.width, method, real)
     return mixed([(rows.gather(column, y), weight) for column, weight in across], False)
 
 

@@ -18,15 +18,16 @@ _WIDEST_IN_16_BITS = 7
 def bilateral(
     src: px.Image[Light],
     size: Annotated[int, px.Structural, px.Range(3, 21), px.Odd] = 5,
-    sigma_colour: Annotated[float, px.Range(0, 65535)] = 25,
+    sigma_colour: Annotated[float, px.Range(0, 65535)] | None = None,
     sigma_space: Annotated[float, px.Range(0.1, 100)] = 3,
 ) -> px.Image[Light]:
     """Smooth within a disc and keep edges: a neighbour counts less the more its colour differs.
 
-    `sigma_colour` is in the image's own units, so try 25 for u8 and 0.1 for f32. The difference of
+    `sigma_colour` is in the image's own units, and by default a tenth of white. The difference of
     two colours is the sum of their channels' differences.
     """
     radius = size // 2
+    sigma = px.cast(src.dtype.peak / 10, px.f32) if sigma_colour is None else sigma_colour
     narrow = src.dtype is px.u8 and size <= _WIDEST_IN_16_BITS and src.channels <= 4
     planes = [channel << 6 if narrow else channel.astype(px.f32) for channel in src]
     weigh = _sums_in_16_bits if narrow else _sums_in_floats
@@ -36,7 +37,7 @@ def bilateral(
             turned = [(dx, dy), (-dy, dx), (-dx, -dy), (dy, -dx)]
             steps = [[plane.at(*offset) - plane for plane in planes] for offset in turned]
             nearness = px.exp(-0.5 * (dx**2 + dy**2) / sigma_space**2)
-            rings.append(weigh(steps, sigma_colour, nearness))
+            rings.append(weigh(steps, sigma, nearness))
     *changes, weight = (total(column) for column in zip(*rings, strict=True))
     share = 1 / (1 + weight)
     return px.stack([c + change * share for c, change in zip(src, changes, strict=True)])

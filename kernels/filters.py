@@ -32,11 +32,15 @@ def box_blur(
 
 
 @px.kernel
-def gaussian_blur(src: px.Image[Pixel], size: Window = 5, sigma: Sigma = 0) -> px.Image[Pixel]:
-    """Blur with a Gaussian. A `sigma` of 0 follows from `size`.
+def gaussian_blur(
+    src: px.Image[Pixel], size: Window | None = None, sigma: Sigma = 0
+) -> px.Image[Pixel]:
+    """Blur with a Gaussian. Give its `size` or its `sigma`, and the other follows.
 
-    The bell is cut off at `size`, so give it at least 6 × `sigma` + 1.
+    With neither, the size is 5. With both, the bell is cut off at `size`.
     """
+    if size is None:
+        size = 2 * min(math.ceil(3 * sigma), MAX_WINDOW) + 1 if sigma else 5
     if sigma == 0 and size in _WHOLE_BELLS:
         weights = _WHOLE_BELLS[size]
         return divided(correlate(correlate(src, "y", weights), "x", weights), sum(weights) ** 2)
@@ -50,12 +54,12 @@ def gaussian_blur(src: px.Image[Pixel], size: Window = 5, sigma: Sigma = 0) -> p
 @px.kernel
 def unsharp_mask(
     src: px.Image[Light],
-    size: Window = 5,
+    size: Window | None = None,
     sigma: Sigma = 0,
     amount: Annotated[float, px.Range(0, 10)] = 1,
     threshold: Light | Any = 0,
 ) -> px.Image[Light]:
-    """Sharpen: add `amount` times the difference from a Gaussian blur.
+    """Sharpen: add `amount` times the difference from the `gaussian_blur`.
 
     Differences under `threshold` are left alone, so that noise in flat areas isn't raised.
     """

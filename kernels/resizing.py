@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pixloom as px
 from pixloom.kernels._interpolation import resized
-from pixloom.kernels._types import Number, Pixel, Side, divided
+from pixloom.kernels._types import Number, Side, divided, precise
 from pixloom.kernels._windows import total
 
 Method = Literal["nearest", "linear", "cubic", "area"]
@@ -13,8 +13,8 @@ Factor = Annotated[int, px.Structural, px.Range(1, 16)]
 
 @px.kernel
 def resize(
-    src: px.Image[Pixel], width: Side = 0, height: Side = 0, method: Method = "linear"
-) -> px.Image[Pixel]:
+    src: px.Image[Number], width: Side = 0, height: Side = 0, method: Method = "linear"
+) -> px.Image[Number]:
     """Scale to `width` by `height`. A side of 0 follows from the other and keeps the proportions.
 
     `area` averages all that each new pixel covers, and is the best for shrinking. `cubic` is the
@@ -30,20 +30,22 @@ def resize(
         )
     )
     if method == "area":
-        return _area_means(src, width, height)
+        return _area_means(src, width, height, precise(src).dtype)
     return resized(src, width, height, method)
 
 
 @px.loop
-def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pixel]:
+def _area_means(
+    src: px.Image[Number], width: Side, height: Side, real: px.DType
+) -> px.Image[Number]:
     """Positions count in parts of a pixel so small that all edges fall on whole numbers.
 
     As in OpenCV, shrinking passes over slivers of a thousandth of a pixel or less.
     """
     dst = px.empty((height, width), src.dtype, channels=src.channels)
-    share = 1 / (src.width * src.height)
+    share = 1 / px.cast(src.width * src.height, real)
     for y in px.rows(dst.height):
-        line = px.zeros(src.width, px.f32, channels=src.channels)
+        line = px.zeros(src.width, real, channels=src.channels)
         if src.width == 2 * width and src.height == 2 * height:
             for x in range(src.width // 2):
                 for c in range(src.channels):
@@ -53,12 +55,12 @@ def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pix
         else:
             top = y * src.height
             for row in range(top // height, (top + src.height - 1) // height + 1):
-                cover = float(min(top + src.height, (row + 1) * height) - max(top, row * height))
+                cover = min(top + src.height, (row + 1) * height) - max(top, row * height)
                 if height <= src.height and cover <= height // 1000:
                     continue
                 for x in range(src.width):
                     for c in range(src.channels):
-                        line[x, c] += src[row, x, c] * cover
+                        line[x, c] += src[row, x, c] * px.cast(cover, real)
             sliver = width // 1000 if width <= src.width else 0
             for c in range(src.channels):
                 column = 0
@@ -79,10 +81,10 @@ def _area_means(src: px.Image[Pixel], width: Side, height: Side) -> px.Image[Pix
 
 @px.kernel
 def rescale(
-    src: px.Image[Pixel],
+    src: px.Image[Number],
     factor: Annotated[float, px.f64, px.Range(0.01, 16)] = 0.5,
     method: Method = "linear",
-) -> px.Image[Pixel]:
+) -> px.Image[Number]:
     """`resize` to `factor` times the width and the height, rounded."""
     width, height = (px.max((side * factor).astype(px.s32), 1) for side in (src.width, src.height))
     return resize(src, width, height, method)
@@ -90,8 +92,8 @@ def rescale(
 
 @px.kernel
 def resize_like(
-    src: px.Image[Pixel], like: px.Image[Any], method: Method = "linear"
-) -> px.Image[Pixel]:
+    src: px.Image[Number], like: px.Image[Any], method: Method = "linear"
+) -> px.Image[Number]:
     """`resize` to the size of another image."""
     return resize(src, like.width, like.height, method)
 
@@ -104,8 +106,8 @@ def upsample(src: px.Image[Number], factor: Factor = 2) -> px.Image[Number]:
 
 @px.kernel
 def downsample(
-    src: px.Image[Pixel], factor: Factor = 2, method: Literal["mean", "nearest"] = "mean"
-) -> px.Image[Pixel]:
+    src: px.Image[Number], factor: Factor = 2, method: Literal["mean", "nearest"] = "mean"
+) -> px.Image[Number]:
     """One pixel for each whole block of `factor` by `factor`: its mean, or its top left pixel."""
     if method == "nearest":
         return src.every(factor, factor)

@@ -96,11 +96,13 @@ def invert(src: px.Image[Light]) -> px.Image[Light]:
 
 @px.kernel
 def clamp(
-    src: px.Tensor[Number], low: Number | Any = 0, high: Number | Any = 127
+    src: px.Tensor[Number], low: Number | None = None, high: Number | None = None
 ) -> px.Tensor[Number]:
-    """Hold each value between `low` and `high`."""
-    px.require(low <= high, "low must not be above high, and they are {} and {}", low, high)
-    return px.clamp(src, low, high)
+    """Hold each value between `low` and `high`. A bound that isn't given doesn't hold."""
+    if low is not None and high is not None:
+        px.require(low <= high, "low must not be above high, and they are {} and {}", low, high)
+    raised = src if low is None else px.max(src, low)
+    return raised if high is None else px.min(raised, high)
 
 
 @px.kernel

@@ -11,6 +11,7 @@ Image = px.Value[Any]
 Border = Literal["constant", "replicate"]
 Matrix = tuple[tuple[Annotated[float | Any, px.f64], ...], ...]
 Map = Annotated[px.Image[px.f32], px.Channels(1)]
+Focal = Annotated[float, px.Range(1, 1e6)]
 Coefficient = Annotated[float, px.Range(-100, 100)]
 
 
@@ -156,22 +157,22 @@ def undistort(
     p1: Annotated[float, px.Range(-1, 1)] = 0,
     p2: Annotated[float, px.Range(-1, 1)] = 0,
     k3: Coefficient = 0,
-    fx: Annotated[float, px.Range(0, 100_000)] = 0,
-    fy: Annotated[float, px.Range(0, 100_000)] = 0,
-    cx: Annotated[float, px.Range(0, 100_000)] = 0,
-    cy: Annotated[float, px.Range(0, 100_000)] = 0,
+    fx: Focal | None = None,
+    fy: Focal | None = None,
+    cx: float | None = None,
+    cy: float | None = None,
     method: Method = "linear",
 ) -> px.Image[Pixel]:
     """Straighten the lines that a lens bends, with the numbers of an OpenCV calibration.
 
     `k1`, `k2` and `k3` are radial, and a negative `k1` undoes a barrel. `p1` and `p2` are
     tangential. `fx` and `fy` are the focal length in pixels, and `cx`, `cy` is the optical centre.
-    Left at 0, `fx` is the image's width, `fy` is `fx`, and the centre is the image's.
+    By default `fx` is the image's width, `fy` is `fx`, and the centre is the image's.
     """
-    focal_x = px.select(fx > 0, fx, src.width)
-    focal_y = px.select(fy > 0, fy, focal_x)
-    centre_x = px.select(cx > 0, cx, (src.width - 1) / 2)
-    centre_y = px.select(cy > 0, cy, (src.height - 1) / 2)
+    focal_x = src.width if fx is None else fx
+    focal_y = focal_x if fy is None else fy
+    centre_x = (src.width - 1) / 2 if cx is None else cx
+    centre_y = (src.height - 1) / 2 if cy is None else cy
     column, row = px.coords(src)
     x, y = (column - centre_x) / focal_x, (row - centre_y) / focal_y
     square = x * x + y * y

@@ -65,6 +65,13 @@ def test_median_blur(size, dtype, channels):
     check("median_blur", {"size": size}, median, images(dtype, channels))
 
 
+def test_a_gaussian_takes_its_size_from_sigma():
+    def blurred(src):
+        return ndimage.gaussian_filter(src, 4, mode="nearest", truncate=3)
+
+    check("gaussian_blur", {"sigma": 4}, blurred, images("float32"))
+
+
 def test_a_large_median_survives_nan():
     src = noise((3, 30), "float32") - np.float32(0.5)
     src[:, :12] = np.nan

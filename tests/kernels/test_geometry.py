@@ -46,6 +46,13 @@ def test_sizes_that_follow_from_others():
     check("resize_like", {}, lambda s, _: cv2.resize(s, (33, 40)), like, 1)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_resizing_keeps_all_digits_of_labels(method):
+    labels = [np.full((9, 11), 2**30 + 1, "int32")]
+    params = {"width": 7, "height": 4, "method": method}
+    check("resize", params, lambda s: s[:4, :7], labels)
+
+
 def test_whole_factors():
     check("upsample", {"factor": 3}, lambda s: s.repeat(3, 0).repeat(3, 1), images(channels=3))
     sources = images(channels=3, sizes=[(67, 131), (3, 5)])
