@@ -14,7 +14,7 @@ from pixloom.runtime.files import replacing
 from pixloom.runtime.ir.dtypes import DType, f32, s8, s16, s32, string, u8, u16, u32
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.limits import MAX_CHANNELS
-from pixloom.runtime.media import netpbm, recording, stills, tables
+from pixloom.runtime.media import libvips, netpbm, recording, stills, tables
 
 
 class _Holds(NamedTuple):
@@ -135,11 +135,14 @@ def _encode(array: NDArray, file_type: str, profile: bytes | None) -> bytes:
         options = options | {"compression": 2}
     if file_type == "tif" and array.nbytes > 3 << 30:
         options = options | {"bigtiff": True}
-    with stills.libvips() as vips:
+
+    def save(vips: Any) -> bytes:
         space = (("b-w", "grey16"), ("srgb", "rgb16"))[colour][deep]
         plain = array.dtype in (np.uint8, np.uint16) and array.shape[2:] <= (4,)
         image = vips.Image.new_from_array(array, interpretation=space if plain else "multiband")
         if profile and colour and profile[16:20] == b"RGB ":
             image = image.copy()
-            image.set_type(vips.GValue.blob_type, stills.PROFILE, profile)
+            image.set_type(vips.GValue.blob_type, libvips.PROFILE, profile)
         return bytes(vips.Operation.call(saver, image, keep="icc", **options))
+
+    return libvips.call(save)

@@ -2,41 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 import os
+import re
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media import libvips
+from pixloom.runtime.media.libvips import PROFILE
 from pixloom.runtime.media.reader import Frame, Header, Reader, image_header
 
+T = TypeVar("T")
 _DTYPES = {"uchar": "u1", "ushort": "u2", "uint": "u4", "char": "i1", "short": "i2", "int": "i4",
            "float": "f4", "double": "f8"}  # fmt: skip
-PROFILE = "icc-profile-data"
-
-
-@functools.cache
-def _vips() -> Any:
-    import pyvips
-
-    pyvips.cache_set_max(0)  # its cache would keep files open, and their pixels in memory
-    pyvips.concurrency_set(1)  # a codec is serial, and a batch runs several side by side
-    return pyvips
-
-
-@contextmanager
-def libvips() -> Iterator[Any]:
-    """The pyvips module, whose errors become ValueError."""
-    try:
-        yield _vips()
-    except _vips().Error as error:
-        lines = [line.strip() for line in (error.detail or "").splitlines() if line.strip()]
-        raise ValueError(lines[0].split(": ", 1)[-1] if lines else error.message) from None
+_HARMLESS = re.compile("extraneous bytes|JFIF|Invalid SOS|Adobe|ICC")
+"""The JPEG warnings that cameras cause. After any other, part of the picture is made up."""
 
 
 class Still(Reader):
@@ -44,64 +29,71 @@ class Still(Reader):
 
     def __init__(self, path: Path, loader: str) -> None:
         self._path, self._loader = path, loader
-        with self._decoding():
-            self._unread: Any = self._load(0)
-        image = self._unread
-        self._pages: int = image.get("n-pages") if image.get_typeof("n-pages") else 1
+        self._fail_on = "warning" if loader == "jpeg" else "error"
 
-    @property
+    @cached_property
     def count(self) -> int:
-        return self._pages
+        return 1 if self._loader in ("png", "jpeg") else self._decode(0, _pages)
 
     def header(self, index: int) -> Header:
-        with self._decoding():
-            return _header(self._page(index))
+        return self._decode(index, _header)
 
     def frame(self, index: int) -> Frame:
-        with self._decoding():
-            image = self._page(index)
-            self._unread = None  # a sequential image can be read once
-            dtype, shape = _header(image)
-            if _orientation(image) != 1:
-                image = image.copy_memory().autorot()
-            profile = image.get(PROFILE) if image.get_typeof(PROFILE) else None
-            if image.interpretation in ("cmyk", "lab", "labs", "labq"):
-                image, profile = _to_rgb(image), None
-            array = np.frombuffer(image.write_to_memory(), dtype).reshape(shape)
-        return Frame(array, profile=profile)
+        return self._decode(index, _frame)
 
-    def _page(self, index: int) -> Any:
-        return self._unread if index == 0 and self._unread is not None else self._load(index)
+    def _decode(self, page: int, take: Callable[[Any], T]) -> T:
+        def work(vips: Any) -> T:
+            source = vips.Source.new_from_file(os.fsencode(self._path))
+            options = {"access": "sequential", "fail_on": self._fail_on}
+            load = f"{self._loader}load_source"
+            return take(
+                vips.Operation.call(load, source, **options, **{"page": page} if page else {})
+            )
 
-    def _load(self, page: int) -> Any:
-        source = _vips().Source.new_from_file(os.fsencode(self._path))
-        options: dict[str, Any] = {"access": "sequential", "fail_on": "error"}
-        if page:
-            options["page"] = page
-        return _vips().Operation.call(f"{self._loader}load_source", source, **options)
-
-    @contextmanager
-    def _decoding(self) -> Iterator[None]:
-        with libvips():
-            try:
-                yield
-            except _vips().Error as error:
-                error.detail = error.detail or ": it is truncated or damaged"
+        try:
+            return libvips.call(work)
+        except libvips.VipsError as error:
+            if self._fail_on == "warning" and _HARMLESS.search(str(error)):
+                self._fail_on = "error"
+                return self._decode(page, take)
+            if "support" in str(error):
                 raise
+            raise ValueError(f"it is truncated or damaged ({error})") from None
 
 
-def _orientation(image: Any) -> int:
-    return int(image.get("orientation")) if image.get_typeof("orientation") else 1
+def _field(image: Any, name: str, default: Any) -> Any:
+    return image.get(name) if image.get_typeof(name) else default
+
+
+def _pages(image: Any) -> int:
+    pages: int = _field(image, "n-pages", 1)
+    stack = re.match(r"ImageJ=.*\nimages=(\d+)", _field(image, "image-description", ""))
+    if stack and int(stack[1]) > pages:
+        raise ValueError(
+            f"only ImageJ finds {int(stack[1]) - pages} of its {stack[1]} images; "
+            "export it as OME-TIFF or as an image sequence"
+        )
+    return pages
+
+
+def _frame(image: Any) -> Frame:
+    dtype, shape = _header(image)
+    if _field(image, "orientation", 1) != 1:
+        image = image.copy_memory().autorot()
+    profile = _field(image, PROFILE, None)
+    if image.interpretation in ("cmyk", "lab", "labs", "labq"):
+        image, profile = _to_rgb(image), None
+    return Frame(np.frombuffer(image.write_to_memory(), dtype).reshape(shape), profile=profile)
 
 
 def _header(image: Any) -> Header:
     space, form, bands = image.interpretation, image.format, image.bands
     if form not in _DTYPES:
         raise ValueError(f"its samples are {form}, which is no element type")
-    size = (image.width, image.height) if _orientation(image) > 4 else (image.height, image.width)
+    size = (image.height, image.width)[:: -1 if _field(image, "orientation", 1) > 4 else 1]
     if space in ("lab", "labs", "labq"):
         form, bands = "uchar", 3 if space == "labq" else bands
-    return image_header(_DTYPES[form], *size, bands - (space == "cmyk"))
+    return image_header(_DTYPES[form], size[0], size[1], bands - (space == "cmyk"))
 
 
 def _to_rgb(image: Any) -> Any:

@@ -1,6 +1,7 @@
 """Still images against Pillow, tifffile and OpenCV."""
 
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -146,3 +147,48 @@ def test_a_huge_image_is_refused_from_its_header(tmp_path):
             inlets.read(path, Inlet())
     huge_png(tmp_path / "a.png", 40_000)
     assert inlets.probe(tmp_path / "a.png", Inlet())[1] == (40_000, 40_000)
+
+
+@pytest.mark.parametrize("options", [{}, {"bigtiff": True}, {"byteorder": ">"}])
+@pytest.mark.parametrize("shape", [(2, 5, 7), (2, 5, 7, 3)])
+def test_f64_tiff(tmp_path, shape, options):
+    pages, path = noise(shape, "f8"), tmp_path / "a.tif"
+    tifffile.imwrite(path, pages, photometric="rgb" if shape[3:] else None, **options)
+    np.testing.assert_array_equal(list(inlets.Frames(path, Inlet())), pages, **SAME)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_packed_tiff_keeps_its_values(tmp_path, bits):
+    values = noise((4, 8), "u2") >> (16 - bits)
+    strip = np.packbits(values[..., None] >> np.arange(bits)[::-1] & 1).tobytes()
+    tags = {256: 8, 257: 4, 258: bits, 259: 1, 262: 1, 273: 8, 278: 4, 279: len(strip)}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    head = b"II*\0" + struct.pack("<I", 8 + len(strip))
+    (tmp_path / "a.tif").write_bytes(head + strip + b"\x08\0" + entries + bytes(4))
+    np.testing.assert_array_equal(read(tmp_path / "a.tif"), values, **SAME)
+    assert read(tmp_path / "a.tif", read_as="gray8").max() == 255
+
+
+def test_an_imagej_stack_is_never_taken_for_its_first_image(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise((6, 5, 7)), imagej=True, truncate=True)
+    with pytest.raises(MediaError, match="5 of its 6 images"):
+        len(inlets.Frames(tmp_path / "a.tif", Inlet()))
+
+
+def test_jpeg_quirks_pass_and_each_damaged_file_gets_its_own_reason(tmp_path):
+    Image.fromarray(photo()[:128, :128]).save(tmp_path / "whole.jpg")
+    whole = (tmp_path / "whole.jpg").read_bytes()
+    (tmp_path / "quirk.jpg").write_bytes(whole.replace(b"\xff\xdb", b"abc\xff\xdb", 1))
+    np.testing.assert_array_equal(read(tmp_path / "quirk.jpg"), read(tmp_path / "whole.jpg"))
+    (tmp_path / "hole.jpg").write_bytes(whole[:1500] + whole[2500:])
+    (tmp_path / "cut.jpg").write_bytes(whole[:1500])
+
+    def reason(name):
+        with pytest.raises(MediaError) as caught:
+            inlets.read(tmp_path / name, Inlet())
+        return str(caught.value)
+
+    with ThreadPoolExecutor(4) as threads:
+        reasons = list(threads.map(reason, ["hole.jpg", "cut.jpg"] * 40))
+    assert all("Corrupt JPEG data" in text for text in reasons[::2])
+    assert all("end of JPEG image" in text for text in reasons[1::2])
