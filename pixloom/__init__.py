@@ -34,6 +34,7 @@ from pixloom.runtime.language.annotations import (
     Tensor,
 )
 from pixloom.runtime.language.arrays import count, empty, empty_like, rows, table, zeros, zeros_like
+from pixloom.runtime.language.bits import pack_bits, unpack_bits
 from pixloom.runtime.language.functions import (
     arange,
     as_float,
@@ -153,6 +154,7 @@ __all__ = [
     "mask",
     "max",
     "min",
+    "pack_bits",
     "planes",
     "pow",
     "require",
@@ -176,6 +178,7 @@ __all__ = [
     "u8",
     "u16",
     "u32",
+    "unpack_bits",
     "validate",
     "zeros",
     "zeros_like",

@@ -30,7 +30,7 @@ class _Axis(NamedTuple):
 
 
 _View = tuple[_Axis, _Axis] | None
-_WHOLE = frozenset({"reduce", "histogram", "call", "planes"})
+_WHOLE = frozenset({"reduce", "histogram", "call", "planes", "pack", "unpack"})
 
 
 def footprints(inputs: Mapping[str, Expr], outputs: Mapping[str, Expr]) -> dict[str, Footprint]:
