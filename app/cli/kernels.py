@@ -20,4 +20,4 @@ def kernels(as_json: AsJson = False) -> None:
         for entry in described:
             print(f"{entry['name']:26}{entry['kind']:7}{entry['help'].partition(chr(10))[0]}")
     for pack, failure in found.failures.items():
-        print(f"the pack {pack} failed to load: {failure}", file=sys.stderr)
+        print(f"{pack} failed to load: {failure}", file=sys.stderr)

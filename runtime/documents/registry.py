@@ -60,5 +60,14 @@ def _load(found: KernelSet, name: str, source: str) -> ModuleType | None:
     except (Exception, SystemExit) as error:
         found.failures[source] = located(error)
         return None
+    known = set(found.kernels)
     found.collect(module, source)
+    # Reading signatures is slow, and the built-in ones are known to be sound.
+    if not name.startswith(ENTRY_POINT):
+        for added in sorted(found.kernels.keys() - known):
+            try:
+                _ = found.kernels[added].signature
+            except KernelError as error:
+                found.failures[source] = error
+                del found.kernels[added]
     return module

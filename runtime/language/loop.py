@@ -88,7 +88,9 @@ class _Scope:
         for name in function.__code__.co_varnames:
             outer.pop(name, None)
         self.own: dict[str, Any] = {}
-        self.evaluate = Evaluator(builder, ChainMap(self.own, outer), self._inline)
+        self.evaluate = Evaluator(
+            builder, ChainMap(self.own, outer), function.__code__.co_varnames, self._inline
+        )
         self.annotated: dict[str, DType] = {}
         self.frozen: set[str] = set()
         self.assigned_in: dict[str, int] = {}
@@ -171,14 +173,17 @@ class _Scope:
                 raise self.evaluate(error)  # no run could pass it, so it refuses the arguments
             case ast.Raise(ast.Call(args=[message])):
                 self.builder.block.append(rt.Fail(str(self.evaluate(message))))
+            case ast.Assert(test, reason):
+                text = self.evaluate(reason) if reason else f"assert {ast.unparse(test)} failed"
+                self.builder.check(self.evaluate.condition(test), str(text))
             case ast.Expr(value):
                 self.evaluate(value)
             case ast.Pass():
                 pass
             case _:
                 raise KernelError(
-                    "a loop kernel holds assignments, if, for, while, break, continue, raise and "
-                    "a last return; write anything else in @px.host"
+                    "a loop kernel holds assignments, if, for, while, break, continue, raise, "
+                    "assert and a last return; write anything else in @px.host"
                 )
 
     def _held(self, name: str, value: Any) -> Any:

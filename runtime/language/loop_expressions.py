@@ -6,11 +6,11 @@ import ast
 import math
 import operator
 from collections import ChainMap
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Collection, MutableMapping
 from functools import reduce
 from typing import Any, NamedTuple
 
-from pixloom.runtime.errors import KernelError
+from pixloom.runtime.errors import KernelError, unknown
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir import routines as rt
 from pixloom.runtime.ir.dtypes import boolean, s64
@@ -28,7 +28,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not,
-    ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
+    ast.In: lambda a, b: _is_in(a, b), ast.NotIn: lambda a, b: _is_in(a, b) ^ True,
 }  # fmt: skip
 
 
@@ -36,6 +36,16 @@ def _truncated(x: Value[Any]) -> Value[Any]:
     if not x.dtype.is_float:
         return x.astype(s64)
     return functions.select(x < 0, functions.ceil(x), functions.floor(x)).astype(s64)
+
+
+def _truth(item: Any) -> Expr:
+    return ar.cast(scalar(item if isinstance(item, Value) else bool(item)), boolean)
+
+
+def _is_in(item: Any, options: Any) -> Any:
+    if not isinstance(item, Value):
+        return item in options
+    return reduce(operator.or_, (item == option for option in options), lift(False))
 
 
 _ON_VALUES: dict[Any, Any] = {
@@ -95,15 +105,19 @@ class Evaluator:
         self,
         builder: LoopBuilder,
         names: MutableMapping[str, Any],
+        assigned: Collection[str],
         inline: Callable[[Any, ast.Call], Callable[..., Any] | None],
     ) -> None:
         self.builder, self.names, self._inline = builder, names, inline
+        self._assigned = assigned
 
     def __call__(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
                 return value
             case ast.Name(name):
+                if name not in self.names and name not in self._assigned:
+                    raise KernelError(unknown("name", name, [*self._assigned, *self.names]))
                 if name not in self.names:
                     raise KernelError(f"{name!r} may have no value here; assign it on every path")
                 return self.names[name]
@@ -125,10 +139,8 @@ class Evaluator:
                 return OPERATORS[type(op)](self(operand))
             case ast.Compare(left, ops, others):
                 return self._compare(self(left), ops, others)
-            case ast.BoolOp(ast.And(), [first, *rest]):
-                return self._choose(self.condition(first), self._rest(node, rest), lambda: False)
-            case ast.BoolOp(_, [first, *rest]):
-                return self._choose(self.condition(first), lambda: True, self._rest(node, rest))
+            case ast.BoolOp(op, operands):
+                return self._short_circuit(isinstance(op, ast.And), operands)
             case ast.IfExp(test, body, other):
                 return self._choose(self.condition(test), lambda: self(body), lambda: self(other))
             case ast.Attribute(owner, name):
@@ -141,8 +153,10 @@ class Evaluator:
         raise KernelError(f"a loop kernel can't hold `{ast.unparse(node)}`; use a loop or @px.host")
 
     def condition(self, node: ast.expr) -> Expr:
-        item = self(node)
-        return ar.cast(scalar(item if isinstance(item, Value) else bool(item)), boolean)
+        if isinstance(node, ast.BoolOp):  # only the truth of each operand matters here
+            truths = [ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), part)) for part in node.values]
+            node = ast.BoolOp(node.op, [*truths])
+        return _truth(self(node))
 
     def index(self, owner: Any, index: Any) -> Any:
         if isinstance(owner, Row):
@@ -190,8 +204,16 @@ class Evaluator:
             for item in (self(node.value) if isinstance(node, ast.Starred) else [self(node)])
         ]
 
-    def _rest(self, node: ast.BoolOp, rest: list[ast.expr]) -> Callable[[], Any]:
-        return lambda: Value(self.condition(ast.BoolOp(node.op, rest) if rest[1:] else rest[0]))
+    def _short_circuit(self, both: bool, operands: list[ast.expr]) -> Any:
+        """As in Python, `and` and `or` give the operand that decides."""
+        first = self(operands[0])
+        if len(operands) == 1:
+            return first
+        test = _truth(first)
+        if isinstance(first, Value) and first.dtype is boolean:
+            first = not both
+        arms = (lambda: self._short_circuit(both, operands[1:]), lambda: first)
+        return self._choose(test, *(arms if both else reversed(arms)))
 
     def _compare(self, left: Any, ops: list[ast.cmpop], others: list[ast.expr]) -> Any:
         right = self(others[0])
@@ -229,8 +251,12 @@ class Evaluator:
         function = self(node.func)
         if inlined := self._inline(function, node):
             return inlined(*args, **named)
+        if function is print:
+            raise KernelError("C can't print; give the value as an output, or use @px.host")
         if function is len and is_array(args[0]):
             return self.builder.count(args[0]) if is_table(args[0]) else Value(args[0].dims[0])
+        if function in (min, max) and len(args) == 1 and isinstance(args[0], tuple):
+            args = [*args[0], *args[0][:1]]
         if function in _ON_VALUES and any(isinstance(arg, Value) for arg in args):
             return _ON_VALUES[function](*map(lift, args) if len(args) == 1 else args)
         return function(*args, **named)

@@ -1,0 +1,69 @@
+"""A kernel pack that pip installs is found through its entry point."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+from tests.support import KERNEL_IMPORTS, noise, pixloom, write
+
+KERNEL = """
+@px.kernel
+def {}(src: px.Image[px.u8]) -> px.Image[px.u8]:
+    return src // 2
+"""
+FILES = {
+    "acme-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: acme\nVersion: 1\n",
+    "acme-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "acme-1.dist-info/RECORD": "",
+    "acme-1.dist-info/entry_points.txt": "[pixloom.kernels]\nacme = acme\n",
+    "acme/__init__.py": "",
+    "acme/__main__.py": "raise SystemExit('a pack is loaded, not run')",
+    "acme/broken.py": "\nimport a_library_that_is_missing",
+    "acme/good.py": KERNEL_IMPORTS + KERNEL.format("halve") + KERNEL.format("_helper"),
+    "acme/rival.py": KERNEL_IMPORTS + KERNEL.format("threshold"),
+    "acme/unsigned.py": KERNEL_IMPORTS
+    + KERNEL.format("vague").replace("src: px.Image[px.u8]", "src"),
+}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The environment of a user who has the pack."""
+    site = tmp_path_factory.mktemp("site")
+    wheel = tmp_path_factory.mktemp("wheels") / "acme-1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, text in FILES.items():
+            archive.writestr(name, text)
+    command = [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--target", site, wheel]
+    subprocess.run(command, check=True)
+    paths = [str(site), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def test_faults_are_named_and_hide_nothing_else(installed):
+    done = pixloom("kernels", "--json", env=installed)
+    families = {kernel["name"]: kernel["family"] for kernel in json.loads(done.stdout)}
+    assert (families["halve"], families["threshold"]) == ("good", "thresholds")
+    assert not {"_helper", "vague"} & families.keys()
+    broken, rival, unsigned = done.stderr.splitlines()
+    assert "broken.py:2: ModuleNotFoundError" in broken
+    assert "already has a kernel named 'threshold'" in rival
+    assert "unsigned.py:5: 'src' needs an annotation" in unsigned
+
+
+def test_its_kernel_runs(installed, tmp_path):
+    np.save(tmp_path / "a.npy", noise((5, 70)))
+    program = write(
+        tmp_path,
+        "p.program.json",
+        inlets={"a": {"path": "a.npy"}},
+        nodes={"n": {"kernel": "halve", "in": {"src": "a"}}},
+        outlets={"b": {"from": "n.dst", "type": "npy"}},
+    )
+    assert pixloom("run", program, "--out", tmp_path / "out", env=installed).returncode == 0
+    np.testing.assert_array_equal(np.load(tmp_path / "out" / "b.npy"), noise((5, 70)) // 2)
