@@ -31,7 +31,8 @@ def astronaut() -> np.ndarray:
 
 
 def ball_position(frame: int) -> tuple[int, int]:
-    return 45 + 33 * frame, 60 + 10 * (frame - 3) ** 2 // 2
+    """The first frame is empty."""
+    return 44 * frame - 21, 90 + 5 * (frame - 4) ** 2
 
 
 def ball_frame(frame: int) -> np.ndarray:

@@ -1,0 +1,83 @@
+"""The example programs measure what their images are known to hold, and build to the same."""
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import ndimage
+from skimage import filters, measure, segmentation
+
+from scripts import example_images as truth
+from tests.support import EXAMPLE, photo, pixloom
+
+PROGRAMS = ["coins", "track_colour", "clean_page", "develop", "lanes", "motion"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run a program as a user would, and give a reader of the files that it wrote."""
+
+    def read(name):
+        if name.endswith(".csv"):
+            return np.genfromtxt(tmp_path / name, delimiter=",", names=True, ndmin=1)
+        return cv2.imread(str(tmp_path / name))[:, :, ::-1]
+
+    def started(program):
+        done = pixloom("run", EXAMPLE / f"{program}.program.json", "--out", tmp_path)
+        assert done.returncode == 0, done.stderr
+        return read
+
+    return started
+
+
+def test_coins(run):
+    image, read = photo("coins.png"), run("coins")
+    markers = np.select([image < 30, image > 150], [1, 2])
+    regions = ndimage.binary_fill_holes(segmentation.watershed(filters.sobel(image), markers) == 2)
+    expected = [r for r in measure.regionprops(measure.label(regions)) if r.area > 300]
+    coins = read("coins.csv")
+    assert len(coins) == len(expected) == read("summary.csv")["count"] == 24
+    for region in expected:
+        gaps = np.hypot(coins["y"] - region.centroid[0], coins["x"] - region.centroid[1])
+        assert gaps.min() < 2
+        assert coins["area"][gaps.argmin()] == pytest.approx(region.area, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("program", "table", "error"), [("track_colour", "target", 0.01), ("motion", "objects", 1)]
+)
+def test_the_ball_is_found_in_each_frame(run, program, table, error):
+    rows = run(program)(f"{table}.csv")
+    frames = range(1, truth.FRAMES)
+    assert rows["frame"].tolist() == [*frames]
+    assert_allclose(rows[["x", "y"]].tolist(), [*map(truth.ball_position, frames)], atol=error)
+
+
+def test_clean_page(run):
+    found, ink = run("clean_page")("text.png")[:, :, 0] == 0, truth.page_ink() > 0.5
+    assert (found & ink).sum() / (found | ink).sum() > 0.9
+    assert not (found & ~ndimage.binary_dilation(ink, iterations=3)).any()
+
+
+def test_develop(run):
+    found = run("develop")("picture.png").astype(float)
+    linear = cv2.cvtColor(truth.mosaic() - truth.BLACK_LEVEL, cv2.COLOR_BayerRGGB2RGB)
+    linear = (linear * truth.SENSOR_GAINS).round() @ np.transpose(truth.SENSOR_MATRIX)
+    expected = 255 * (linear.round() / (4095 - truth.BLACK_LEVEL)).clip(0, 1) ** (1 / 2.2)
+    assert np.percentile(abs(found - expected)[1:-1, 1:-1], 99.9) <= 1
+    assert_allclose(found.mean((0, 1)), truth.sensor_scene().mean((0, 1)), atol=1)
+
+
+def test_lanes(run):
+    read, y = run("lanes"), np.arange(160, truth.ROAD_HEIGHT)
+    for side, name in ((-1, "left.csv"), (1, "right.csv")):
+        assert len(read(name)) == 4
+        for frame, fit in enumerate(read(name)):
+            x = fit["c0"] + fit["c1"] * y + fit["c2"] * y**2
+            assert_allclose(x, truth.lane_x(y, side, frame), atol=0.5)
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_it_builds_and_matches_the_reference(tmp_path, program):
+    done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")
+    assert done.returncode == 0, done.stdout + done.stderr
