@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import importlib.metadata
 import pkgutil
+import sys
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
@@ -56,11 +56,11 @@ def registry() -> KernelSet:
 def _load(found: KernelSet, name: str, source: str) -> ModuleType | None:
     """A broken module must not take its pack, or the other packs, with it."""
     try:
-        module = importlib.import_module(name)
+        __import__(name)  # `import_module` would put its own file in the fault's place
     except (Exception, SystemExit) as error:
         found.failures[source] = located(error)
         return None
-    known = set(found.kernels)
+    module, known = sys.modules[name], set(found.kernels)
     found.collect(module, source)
     # Reading signatures is slow, and the built-in ones are known to be sound.
     if not name.startswith(ENTRY_POINT):
