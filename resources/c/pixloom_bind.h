@@ -11,7 +11,8 @@ PX_INLINE int32_t px_size(int64_t size)
     return size < 1 || size > INT32_MAX ? 0 : (int32_t)size;
 }
 
-PX_INLINE void px_set_extent(px_extent *extent, int64_t steps, int64_t elements, int32_t least, int32_t bands)
+PX_INLINE void px_set_extent(px_extent *extent, int64_t steps, int64_t elements, int32_t least,
+    int32_t bands)
 {
     extent->steps = steps;
     extent->elements = elements;

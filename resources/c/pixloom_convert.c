@@ -162,7 +162,8 @@ static void to_channels(px_source *source, int64_t channels, int wanted)
         set_sample(&to, i * wanted, r);
         set_sample(&to, i * wanted + 1, g);
         set_sample(&to, i * wanted + 2, b);
-        if (wanted == 4) set_sample(&to, i * 4 + 3, channels % 2 ? 65535 : sample(&from, at + channels - 1));
+        if (wanted == 4)
+            set_sample(&to, i * 4 + 3, channels % 2 ? 65535 : sample(&from, at + channels - 1));
     }
     px_swap_arrays(source);
 }

@@ -19,7 +19,8 @@
 enum { PX_FAILED = 1, PX_WRONG_CALL = 2 };
 
 /* Prints "subject: message", removes the unfinished outputs and exits with `status`. */
-__attribute__((noreturn, format(printf, 3, 4))) void px_die(int status, const char *subject, const char *format, ...);
+__attribute__((noreturn, format(printf, 3, 4)))
+void px_die(int status, const char *subject, const char *format, ...);
 
 /* Aligned to 64 bytes. */
 void *px_allocate(size_t bytes);

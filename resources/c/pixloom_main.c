@@ -31,7 +31,8 @@ static void finish_sinks(void)
     for (px_sink *sink = job.sinks; sink < job.sinks + job.sink_count; sink++) {
         char *const partial = sink->partial;
         if (!partial) continue;
-        if (fclose(sink->file) || rename(partial, sink->target)) px_die(PX_FAILED, sink->path, "%s", strerror(errno));
+        if (fclose(sink->file) || rename(partial, sink->target))
+            px_die(PX_FAILED, sink->path, "%s", strerror(errno));
         sink->partial = NULL;
         free(partial);
     }
@@ -233,7 +234,8 @@ int px_main(const px_application *application, int argc, char **argv)
     pool = &threads.pool;
 #endif
     const bool displays = job.screen || job.sink_count > application->outlet_count;
-    uint8_t *const display = px_allocate(displays * 3 * (size_t)application->display_width * (size_t)application->display_height);
+    uint8_t *const display =
+        px_allocate(displays * 3 * (size_t)application->display_width * (size_t)application->display_height);
     do {
         read_inlets();
         for (int p = 0; p < application->program_count; p++) {

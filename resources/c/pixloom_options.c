@@ -14,10 +14,12 @@ static const px_tensor_info *tensor_of(const px_application *application, int pr
 static void print_usage(const px_application *application, FILE *file)
 {
     fprintf(file, "usage: %s [OPTION]...", application->name);
-    for (const px_inlet *in = application->inlets; in && in < application->inlets + application->inlet_count; in++)
-        fprintf(file, " <%s>", tensor_of(application, in->program, in->tensor)->name);
-    for (const px_outlet *out = application->outlets; out < application->outlets + application->outlet_count; out++)
-        fprintf(file, " <%s>", tensor_of(application, out->program, out->tensor)->name);
+    const px_inlet *const in = application->inlets;
+    const px_outlet *const out = application->outlets;
+    for (int i = 0; i < application->inlet_count; i++)
+        fprintf(file, " <%s>", tensor_of(application, in[i].program, in[i].tensor)->name);
+    for (int i = 0; i < application->outlet_count; i++)
+        fprintf(file, " <%s>", tensor_of(application, out[i].program, out[i].tensor)->name);
     fputs("\n", file);
 }
 
@@ -65,7 +67,8 @@ static void assign(px_graph *graph, const px_variable_info *variable, const char
         char *end;
         values[count] = strtod(at, &end);
         if (variable->dtype == PX_BOOL && length == 4 && !strncasecmp(at, "true", 4)) values[count] = 1;
-        else if (variable->dtype == PX_BOOL && length == 5 && !strncasecmp(at, "false", 5)) values[count] = 0;
+        else if (variable->dtype == PX_BOOL && length == 5 && !strncasecmp(at, "false", 5))
+            values[count] = 0;
         else if (end != at + length) px_die(PX_FAILED, variable->name, "needs a number, and is '%s'", text);
         at += length;
     }
@@ -132,7 +135,8 @@ static void set_raw(const px_job *job, char *layout)
     *colon = 0;
     if (equals) *equals = 0;
     if (!px_is_raw_format(format))
-        px_die(PX_WRONG_CALL, "--raw", "the formats are gray8, rgb8, rgba8, the same with 16, nv12, yuyv, raw10 and raw12");
+        px_die(PX_WRONG_CALL, "--raw",
+            "the formats are gray8, rgb8, rgba8, the same with 16, nv12, yuyv, raw10 and raw12");
     for (int i = 0; i < application->inlet_count; i++) {
         const px_inlet *const inlet = &application->inlets[i];
         if (equals && strcmp(layout, tensor_of(application, inlet->program, inlet->tensor)->name)) continue;
@@ -146,7 +150,8 @@ static int count_of(const char *option, const char *text, int most)
 {
     char *end;
     const long count = strtol(text, &end, 10);
-    if (*end || count < 1 || count > most) px_die(PX_WRONG_CALL, option, "needs a number from 1 to %d", most);
+    if (*end || count < 1 || count > most)
+        px_die(PX_WRONG_CALL, option, "needs a number from 1 to %d", most);
     return (int)count;
 }
 
@@ -182,7 +187,8 @@ static void take_file(px_job *job, int position, const char *path)
         if (dot && !strcasecmp(dot, ".npy")) job->sources[position].raw.format = NULL;
     } else {
         const px_outlet *const outlet = &application->outlets[o];
-        px_choose_format(&job->sinks[o], path, outlet->type, tensor_of(application, outlet->program, outlet->tensor));
+        px_choose_format(&job->sinks[o], path, outlet->type,
+            tensor_of(application, outlet->program, outlet->tensor));
     }
 }
 
@@ -205,7 +211,8 @@ void px_read_options(px_job *job, int argc, char **argv)
         }
         char *value = strchr(option, '=');
         if (value) *value++ = 0;
-        else if (!(value = argv[++i])) px_die(PX_WRONG_CALL, option, "it is unknown or needs a value; see --help");
+        else if (!(value = argv[++i]))
+            px_die(PX_WRONG_CALL, option, "it is unknown or needs a value; see --help");
         if (!strcmp(option, "--set")) set(job, value);
         else if (!strcmp(option, "--raw")) set_raw(job, value);
         else if (!strcmp(option, "--threads")) job->threads = count_of(option, value, PX_MAX_WORKERS);

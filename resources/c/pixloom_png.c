@@ -24,7 +24,8 @@ static void read_data(png_structp png, png_bytep to, size_t bytes)
 static uint32_t exif_number(const png_byte *exif, uint64_t at, int bytes)
 {
     uint32_t value = 0;
-    for (int i = 0; i < bytes; i++) value = value << 8 | exif[at + (uint64_t)(exif[0] == 'M' ? i : bytes - 1 - i)];
+    for (int i = 0; i < bytes; i++)
+        value = value << 8 | exif[at + (uint64_t)(exif[0] == 'M' ? i : bytes - 1 - i)];
     return value;
 }
 
@@ -37,7 +38,8 @@ static uint32_t orientation(png_structp png, png_infop info)
     png_get_eXIf_1(png, info, &size, &exif);
 #endif
     uint64_t at = size >= 8 ? exif_number(exif, 4, 4) : size;
-    for (uint32_t left = at + 2 <= size ? exif_number(exif, at, 2) : 0; left && at + 14 <= size; left--, at += 12)
+    for (uint32_t left = at + 2 <= size ? exif_number(exif, at, 2) : 0; left && at + 14 <= size;
+            left--, at += 12)
         if (exif_number(exif, at + 2, 2) == 0x112) return exif_number(exif, at + 10, 2);
     return 1;
 }
@@ -87,7 +89,8 @@ void px_read_png(px_source *source)
 
 void px_write_png(const px_sink *sink, const px_tensor_info *tensor, const px_buffer *buffer)
 {
-    static const int kinds[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+    static const int kinds[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+        PNG_COLOR_TYPE_RGBA};
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)sink->path, fail, ignore);
     png_infop info = png ? png_create_info_struct(png) : NULL;
     if (!info) px_die(PX_FAILED, sink->path, "libpng can't be started");

@@ -119,7 +119,8 @@ static void read_pfm(px_source *source, int64_t height, int64_t width, int64_t c
     px_resize_image(source, &source->spare, PX_F32, height, width, channels);
     const size_t row = sizeof(float) * (size_t)(width * channels);
     for (int64_t y = 0; y < height; y++) /* its rows run from the bottom up */
-        memcpy((char *)source->spare.data + y * row, (char *)source->array.data + (height - 1 - y) * row, row);
+        memcpy((char *)source->spare.data + y * row,
+            (char *)source->array.data + (height - 1 - y) * row, row);
     px_swap_arrays(source);
 }
 
@@ -207,7 +208,8 @@ static void read_npy(px_source *source)
     while (dtype < PX_STRING && strcmp(code, px_npy_codes[dtype])) dtype++;
     if (dtype == PX_STRING) px_die(PX_FAILED, source->path, "its dtype is no element type of Pixloom's");
     int64_t shape[5];
-    for (const char *at = value_of(source, header, "shape"); isdigit((unsigned char)*(at += strspn(at, "(, ")));) {
+    for (const char *at = value_of(source, header, "shape");
+            isdigit((unsigned char)*(at += strspn(at, "(, ")));) {
         if (rank == 5) px_die(PX_FAILED, source->path, "it has too many dimensions");
         shape[rank++] = strtoll(at, NULL, 10);
         at += strspn(at, "0123456789");

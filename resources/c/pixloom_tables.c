@@ -43,7 +43,8 @@ static void print_number(FILE *file, px_dtype dtype, double value)
 /* A spreadsheet takes text that starts with an apostrophe as text, and never as a formula. */
 static void print_text(FILE *file, const char *text, bool alone)
 {
-    static const char *const signs[] = {"=", "+", "-", "@", "\357\274\235", "\357\274\213", "\357\274\215", "\357\274\240"};
+    static const char *const signs[] = {"=", "+", "-", "@", "\357\274\235", "\357\274\213",
+        "\357\274\215", "\357\274\240"};
     const char *const first = text + strspn(text, " \t\n\v\f\r");
     bool formula = *text == '\t' || *text == '\r';
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
@@ -86,7 +87,8 @@ void px_write_csv(const px_sink *sink, const px_tensor_info *tensor, const px_bu
             else if (tensor->dtype == PX_S64)
                 fprintf(file, "%lld", (long long)((const int64_t *)buffer->data)[row * width + c]);
             else
-                print_number(file, tensor->dtype, px_get_number(tensor->dtype, buffer->data, row * width + c));
+                print_number(file, tensor->dtype,
+                    px_get_number(tensor->dtype, buffer->data, row * width + c));
             fputs(c + 1 < width ? "," : "\r\n", file);
         }
     }
@@ -134,7 +136,8 @@ void px_write_npy_table(const px_sink *sink, const px_tensor_info *tensor, const
             else putc(*at, text);
         lengths[c] = longest_label(column);
         if (column->label_count) fprintf(text, "', '<U%d')", lengths[c]);
-        else fprintf(text, "', '%c%s')", px_dtype_bytes(column->dtype) > 1 ? '<' : '|', px_npy_codes[column->dtype]);
+        else fprintf(text, "', '%c%s')", px_dtype_bytes(column->dtype) > 1 ? '<' : '|',
+            px_npy_codes[column->dtype]);
     }
     putc(']', text);
     fclose(text);

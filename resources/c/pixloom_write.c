@@ -57,7 +57,8 @@ void px_choose_format(px_sink *sink, const char *argument, const char *usual, co
         px_die(PX_WRONG_CALL, argument, "%s can't hold %s (%s x %d); choose %s", type->name, tensor->name,
                tensor->columns ? "table" : px_dtype_names[tensor->dtype], tensor->channels, fitting->name);
     if (type->format == PX_PNG_FILE && !PX_PNG)
-        px_die(PX_WRONG_CALL, argument, "this executable was built without libpng; choose %s", fitting->name);
+        px_die(PX_WRONG_CALL, argument, "this executable was built without libpng; choose %s",
+            fitting->name);
     sink->format = type->format;
 }
 
@@ -67,7 +68,8 @@ void px_open_sink(px_sink *sink)
     const bool exists = !stat(sink->path, &old);
     if (!strcmp(sink->path, "-")) {
         sink->file = stdout;
-    } else if (exists && (!S_ISREG(old.st_mode) || !strncmp(sink->path, "/dev/fd/", 8) || !strcmp(sink->path, "/dev/stdout"))) {
+    } else if (exists && (!S_ISREG(old.st_mode) || !strncmp(sink->path, "/dev/fd/", 8)
+            || !strcmp(sink->path, "/dev/stdout"))) {
         sink->file = fopen(sink->path, "ab");
     } else if (!exists || !access(sink->path, W_OK)) {
         sink->target = exists ? realpath(sink->path, NULL) : strdup(sink->path);

@@ -9,6 +9,7 @@ from pixloom.runtime.emit import recipes
 from pixloom.runtime.emit.c_header import print_header
 from pixloom.runtime.emit.c_main import print_main
 from pixloom.runtime.emit.c_source import print_source
+from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.metadata import kernel_metadata
 from pixloom.runtime.emit.subject import Subject
@@ -49,6 +50,8 @@ def c_files(subject: Subject, libraries: Sequence[Library], executable: bool) ->
     files["Makefile"] = recipes.makefile(product, sources, headers)
     files["CMakeLists.txt"] = recipes.cmake_lists(subject.name, sources)
     files["README.md"] = recipes.readme(subject, libraries, executable)
+    if product.lower() in map(str.lower, files):
+        raise EmitError(f"the executable would replace {product}; rename the document")
     for library in libraries if subject.kind == "kernel" else ():
         files[f"{library.stem}.kernel.json"] = kernel_metadata(library)
     return files

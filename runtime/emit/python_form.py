@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import platform
 import textwrap
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ _MAKEFILE = f"""\
 # {ORIGIN}. Builds the package's C for a platform that it has no build for.
 CFLAGS ?= -O3 -march=native
 
-native-local.so: $(wildcard c/*)
+native-{{checksum}}.so: $(wildcard c/*)
 \t$(CC) $(CFLAGS) -std=c11 -ffp-contract=off -fno-math-errno -shared -fPIC c/*.c -o $@ -lm
 """
 
@@ -37,11 +38,12 @@ def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str,
     models = ", ".join(f"&{library.stem}_model" for library in libraries)
     sources["pixloom_models.h"] = "".join(f'#include "{each.stem}.h"\n' for each in libraries)
     sources["pixloom_models.h"] += f"\nstatic const px_model *const models[] = {{{models}}};\n"
+    checksum = hashlib.sha256(repr(sources).encode()).hexdigest()[:12]
     texts = {f"c/{file}": text for file, text in sources.items()} | {
-        "__init__.py": _module(libraries),
+        "__init__.py": _module(libraries, checksum),
         "_native.py": package_files(__package__).joinpath("shipped.py").read_text("utf-8"),
         "py.typed": "",
-        "Makefile": _MAKEFILE,
+        "Makefile": _MAKEFILE.format(checksum=checksum),
     }
     found = {file: text.encode() for file, text in texts.items()}
     levels = _X86_LEVELS if platform.machine() in ("x86_64", "AMD64") else ("baseline",)
@@ -56,7 +58,7 @@ def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str,
     return {f"{package_name(name)}/{file}": content for file, content in found.items()}
 
 
-def _docstring(paragraphs: Sequence[str], indent: str = "") -> str:
+def _docstring(paragraphs: Sequence[str], indent: str) -> str:
     def line(text: str) -> str:
         shown = "".join(c if c.isprintable() else " " for c in text)
         wrapped = textwrap.fill(shown, 92, subsequent_indent="    ")
@@ -65,10 +67,10 @@ def _docstring(paragraphs: Sequence[str], indent: str = "") -> str:
     return textwrap.indent('"""' + "\n".join(map(line, paragraphs)).strip() + '\n"""', indent)
 
 
-def _module(libraries: Sequence[Library]) -> str:
+def _module(libraries: Sequence[Library], checksum: str) -> str:
     exported = ["Callback", "State", *(library.stem for library in libraries)]
     parts = [
-        _docstring([f"{ORIGIN}. It needs only NumPy."]),
+        f'"""{ORIGIN}. It needs only NumPy."""',
         "",
         "import typing as _typing",
         "",
@@ -81,7 +83,7 @@ def _module(libraries: Sequence[Library]) -> str:
         f"__all__ = {exported!r}",
     ]
     for number, library in enumerate(libraries):
-        parts += ["", *_function(number, library)]
+        parts += ["", *_function(number, library, checksum)]
     return "\n".join(parts) + "\n"
 
 
@@ -106,7 +108,7 @@ def _keyword(variable: Variable, name: str, stem: str) -> tuple[str, list[str]]:
     dtype = variable.dtype
     value = np.array(variable.values, object).reshape(variable.shape).tolist()
     if variable.is_array:
-        default, numpy = f"_{stem}_{name}", f"_np.{dtype.numpy.name}"
+        default, numpy = f"_{stem.upper()}_{name}", f"_np.{dtype.numpy.name}"
         content = np.array(value, dtype.numpy).tobytes()
         definition = f"{default} = _np.frombuffer({content!r}, {numpy}).reshape({variable.shape})"
         return f"{name}: NDArray[{numpy}] = {default}", [definition]
@@ -114,10 +116,10 @@ def _keyword(variable: Variable, name: str, stem: str) -> tuple[str, list[str]]:
     return f"{name}: {'ArrayLike' if variable.shape else plain} = {value!r}", []
 
 
-def _function(number: int, library: Library) -> list[str]:
+def _function(number: int, library: Library, checksum: str) -> list[str]:
     stem, names = library.stem, Fields(("threads", "state"))
     gives = [*library.outputs, *library.taps]
-    graph = [f"_{stem} = _native.Graph(", f"    {number},"]
+    graph = [f"_{stem.upper()} = _native.Graph(", f"    {checksum!r},", f"    {number},"]
     graph += [*_tensors([*library.inputs, *library.arrays]), *_tensors(gives), ")"]
     inputs = [names(entry, entry.name) for entry in library.inputs]
     parameters = [f"{n}: {_array_type(e)}" for n, e in zip(inputs, library.inputs, strict=True)]
@@ -159,6 +161,6 @@ def _function(number: int, library: Library) -> list[str]:
         *graph, "", "",
         f"def {stem}(", *(f"    {parameter}," for parameter in parameters), f") -> {result}:",
         _docstring([summary, "", *helps], "    "),
-        f"    _results = _{stem}.run(", *(f"        {a}," for a in arguments), "    )",
+        f"    _results = _{stem.upper()}.run(", *(f"        {a}," for a in arguments), "    )",
         f"    return {returned}",
     ]  # fmt: skip

@@ -12,6 +12,7 @@ import os
 import platform
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import c_char_p, c_double, c_int, c_int32, c_int64, c_ssize_t, c_void_p
@@ -29,6 +30,8 @@ Callback = Callable[[Mapping[str, Any], Mapping[str, Array]], None]
 PLATFORM = f"{sys.platform}-{platform.machine().lower()}"
 
 _DTYPES = ("?", "u1", "i1", "u2", "i2", "u4", "i4", "i8", "f4", "f8", None)
+_WORTH_SHARING = 250e-6
+"""Seconds of work. A phase that took less last time isn't worth waking a Python thread for."""
 _Shape = c_int32 * 4
 
 
@@ -63,10 +66,10 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
-    """What `make` built here, or else the best of the builds that came with the package."""
+def _library(checksum: str) -> ctypes.CDLL:
+    """What `make` built here from these sources, or else the best of the package's builds."""
     folder = Path(__file__).parent
-    path = folder / "native-local.so"
+    path = folder / f"native-{checksum}.so"
     if not path.exists():
         if not (plainest := folder / f"native-{PLATFORM}-0.so").exists():
             raise ImportError(f"there is no build for {PLATFORM}; run make in {folder}")
@@ -108,9 +111,12 @@ class State:
 class Graph:
     """`takes` are the inputs and the array variables, and `gives` the outputs and the taps."""
 
-    def __init__(self, model: int, takes: Sequence[Tensor], gives: Sequence[Tensor]) -> None:
-        self._model, self._takes, self._gives = model, takes, gives
+    def __init__(
+        self, checksum: str, model: int, takes: Sequence[Tensor], gives: Sequence[Tensor]
+    ) -> None:
+        self.checksum, self.model, self._takes, self._gives = checksum, model, takes, gives
         self._spare = threading.local()
+        self.seconds: dict[int, float] = {}
 
     def run(
         self,
@@ -125,7 +131,7 @@ class Graph:
             state = vars(self._spare).setdefault("state", State())
             state.owner = None
         with state.lock:
-            frame = _Frame(self, self._model, state)
+            frame = _Frame(self, state)
             for position, (tensor, array) in enumerate(zip(self._takes, arrays, strict=True)):
                 frame.take(position, tensor, array)
             for name, value in variables.items():
@@ -138,14 +144,14 @@ class Graph:
 
 
 class _Frame:
-    def __init__(self, graph: Graph, model: int, state: State) -> None:
-        self._c, self._state = _library(), state
+    def __init__(self, graph: Graph, state: State) -> None:
+        self._c, self._state, self._seconds = _library(graph.checksum), state, graph.seconds
         self._alive: list[Any] = []
         self._raised: list[BaseException] = []
         if state.owner is not graph:
             state.owner = graph
-            state.context = np.empty(self._c.pxl_context_bytes(model) // 8 + 1, np.int64)
-            self._c.pxl_create(state.context.ctypes.data, model)
+            state.context = np.empty(self._c.pxl_context_bytes(graph.model) // 8 + 1, np.int64)
+            self._c.pxl_create(state.context.ctypes.data, graph.model)
         self._at = state.context.ctypes.data
 
     def _checked(self, status: int) -> int:
@@ -217,13 +223,16 @@ class _Frame:
         for phase in range(
             self._checked(c.pxl_begin(at, state.scratch.ctypes.data, size, threads))
         ):
-            workers = min(threads, c.pxl_bands(at, phase))
+            brief = self._seconds.get(phase, math.inf) < _WORTH_SHARING
+            workers = 1 if brief else min(threads, c.pxl_bands(at, phase))
             others = [
                 _pool(os.getpid()).submit(c.pxl_run_share, at, phase, worker, workers)
                 for worker in range(1, workers)
             ]
             try:
+                start = time.perf_counter()
                 status = c.pxl_run_share(at, phase, 0, workers)
+                self._seconds[phase] = (time.perf_counter() - start) * workers
             finally:
                 wait(others)
             if status := status or next(filter(None, (other.result() for other in others)), 0):

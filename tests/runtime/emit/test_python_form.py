@@ -90,3 +90,13 @@ def test_a_host_kernel_is_a_callback(varied, hosted):
     assert_same({"result": hosted.hosted(image, outside=add)}, expected)
     with pytest.raises(ZeroDivisionError):
         hosted.hosted(image, outside=lambda *_: 1 / 0)
+
+
+def test_make_builds_the_package_for_another_platform(tmp_path):
+    emit_file(EXAMPLE / "upsample.graph.json", tmp_path, "python")
+    for build in tmp_path.glob("upsample/*.so"):
+        build.unlink()
+    script = "import numpy, upsample; print(upsample.upsample(numpy.ones((2, 3), 'u1')).sum())"
+    assert b"run make in" in run(sys.executable, "-c", script, cwd=tmp_path, status=1).stderr
+    run("make", "-C", tmp_path / "upsample", "CFLAGS=-O0")
+    assert run(sys.executable, "-c", script, cwd=tmp_path).stdout == b"24\n"
