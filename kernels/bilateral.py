@@ -8,10 +8,11 @@ from pixloom.kernels._types import Light
 from pixloom.kernels._windows import total
 
 Image = px.Value[Any]
-Offsets = list[tuple[int, int]]
 
 _WIDEST_IN_16_BITS = 7
 """In a wider disc, the errors of 16-bit products could add up to half a level."""
+_WIDEST_SHARED = 9
+"""A wider disc has too many weights to keep the rows of each."""
 
 
 @px.kernel
@@ -29,51 +30,58 @@ def bilateral(
     radius = size // 2
     sigma = px.cast(src.dtype.peak / 10, px.f32) if sigma_colour is None else sigma_colour
     narrow = src.dtype is px.u8 and size <= _WIDEST_IN_16_BITS and src.channels <= 4
-    planes = [channel << 6 if narrow else channel.astype(px.f32) for channel in src]
-    weigh = _sums_in_16_bits if narrow else _sums_in_floats
+    bordered = src.padded(radius, radius, radius, radius)
+    planes = [channel << 6 if narrow else channel.astype(px.f32) for channel in bordered]
+    likeness = _likeness_in_16_bits if narrow else _likeness
+
+    def at(framed: Image, dx: int, dy: int) -> Image:
+        return framed.padded(-radius - dx, dx - radius, -radius - dy, dy - radius)
+
+    def weight(dx: int, dy: int) -> Image:
+        if size > _WIDEST_SHARED:
+            return likeness([at(plane, dx, dy) - at(plane, 0, 0) for plane in planes], sigma)
+        if (dy, dx) < (0, 0):  # a pixel is as like its neighbour as that is like it
+            return at(likeness([p.at(-dx, -dy) - p for p in planes], sigma), dx, dy)
+        return at(likeness([p.at(dx, dy) - p for p in planes], sigma), 0, 0)
+
     rings = []
     for dx in range(1, radius + 1):
         for dy in range(math.isqrt(radius**2 - dx**2) + 1):
             turned = [(dx, dy), (-dy, dx), (-dx, -dy), (dy, -dx)]
-            steps = [[plane.at(*offset) - plane for plane in planes] for offset in turned]
+            products: list[list[Image]] = [
+                [(at(p, *o) - at(p, 0, 0)) * weight(*o) for o in turned] for p in planes
+            ]
+            weights = [weight(*offset) for offset in turned]
+            if narrow:  # adding 2 makes up for the four products' rounding down
+                sums = [(total([p >> 16 for p in four]) + 2, 32) for four in products]
+                sums.append((total([w >> 1 for w in weights]), 16384))
+            else:
+                sums = [(total(four), 1) for four in (*products, weights)]
             nearness = px.exp(-0.5 * (dx**2 + dy**2) / sigma_space**2)
-            rings.append(weigh(steps, sigma, nearness))
-    *changes, weight = (total(column) for column in zip(*rings, strict=True))
-    share = 1 / (1 + weight)
-    return px.stack([c + change * share for c, change in zip(src, changes, strict=True)])
+            rings.append([part * (nearness / unit) for part, unit in sums])
+    totals: list[Image] = [total(column) for column in zip(*rings, strict=True)]
+    share = 1 / (1 + totals.pop())
+    return px.stack([c + change * share for c, change in zip(src, totals, strict=True)])
 
 
-def _sums(steps: list[list[Image]], weights: list[Image], shift: int = 0) -> list[Image]:
-    """Each channel's weighted sum of steps."""
-    products = [[step * w for step in row] for row, w in zip(steps, weights, strict=True)]
-    return [total([p >> shift if shift else p for p in c]) for c in zip(*products, strict=True)]
+def _likeness(steps: list[Image], sigma: Any) -> Image:
+    """The Gaussian of a difference in colour."""
+    gap = total([abs(step) for step in steps]) if len(steps) > 1 else steps[0]
+    return _falloff(gap * gap * (-0.5 * math.log2(math.e) / px.max(sigma, 1e-15) ** 2))
 
 
-def _sums_in_floats(steps: list[list[Image]], sigma: Any, nearness: Image) -> list[Image]:
-    """For four neighbours at one distance: each channel's weighted steps, and then the weights."""
-    halvings = -0.5 * math.log2(math.e) / px.max(sigma, 1e-15) ** 2
-    apart = [total([abs(step) for step in row]) if len(row) > 1 else row[0] for row in steps]
-    weights = [_falloff(gap * gap * halvings) for gap in apart]
-    return [part * nearness for part in (*_sums(steps, weights), total(weights))]
-
-
-def _sums_in_16_bits(steps: list[list[Image]], sigma: Any, nearness: Image) -> list[Image]:
-    """The same from steps of 64ths, with exp(-16 s) as (1 - s + 0.455 s²) to the power 16."""
+def _likeness_in_16_bits(steps: list[Image], sigma: Any) -> Image:
+    """The same in 32768ths, from steps in 64ths. exp(-16 s) is (1 - s + 0.455 s²) to the 16th."""
     reach = px.clamp(px.ceil(sigma * 4.8).astype(px.u16), 1, 1020)
     stretch = 65535 // reach
     most = px.min((65536 / (stretch * sigma)) ** 2 / 32, 0.999)
     slope, bend = ((term * 65536).astype(px.u16) for term in (most, 0.455 * most**2))
-    weights = []
-    for row in steps:
-        gap = px.min(total([abs(step) for step in row]) >> 6, reach) * stretch & 0xFFFF
-        square = gap * gap >> 16
-        weight = 65535 - (square * (slope - (square * bend >> 16) & 0xFFFF) >> 16)
-        for _ in range(4):
-            weight = weight * weight >> 16
-        weights.append(weight >> 1)
-    # Adding 2 makes up for the four products' rounding down.
-    changes = [(change + 2) * (nearness / 32) for change in _sums(steps, weights, 16)]
-    return [*changes, total([weight >> 1 for weight in weights]) * (nearness / 16384)]
+    gap = (px.min(total([abs(step) for step in steps]) >> 6, reach) * stretch) & 0xFFFF
+    square = (gap * gap) >> 16
+    weight = 65535 - ((square * ((slope - ((square * bend) >> 16)) & 0xFFFF)) >> 16)
+    for _ in range(4):
+        weight = (weight * weight) >> 16
+    return weight >> 1
 
 
 def _falloff(exponent: Image) -> Image:

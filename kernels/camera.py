@@ -161,31 +161,27 @@ def rgb_to_yuv(
     shares, planar = (red, 1 - red - blue, blue), _CHANNELS[layout] == 1
     y = _weighed([(src[i], s * luma_span) for i, s in enumerate(shares)], black, src.dtype)
 
-    def difference(primary: int) -> Image:
-        scale = chroma_span / (2 * (1 - shares[primary]))
-        weights = [((i == primary) - share) * scale for i, share in enumerate(shares)]
-        return _weighed([(src[i], w) for i, w in enumerate(weights)], neutral, src.dtype)
+    def chroma(rgb: Image) -> list[Image]:
+        differences = []
+        for primary in (2, 0):
+            scale = chroma_span / (2 * (1 - shares[primary]))
+            terms = [(rgb[i], ((i == primary) - share) * scale) for i, share in enumerate(shares)]
+            differences.append(_weighed(terms, neutral, src.dtype))
+        return differences
 
-    u, v = difference(2), difference(0)
     if layout == "yuv444":
-        return px.stack(y, u, v)
+        return px.stack(y, *chroma(src))
     for side in (src.width, src.height)[: 1 + planar]:
         px.require(side % 2 == 0, f"{layout} needs even sizes, and one is {{}}; crop it", side)
+    lines = [(c + c.at(0, 1)).every(1, 2) if planar else c for c in list(src)[:3]]
+    u, v = chroma(px.stack([divided((c + c.at(1, 0)).every(2, 1), 2 << planar) for c in lines]))
     if layout == "i420":
-        return _i420(y, *(divided(_summed(c, 1, 2).every(2, 2), 4) for c in (u, v)))
-    first, second = (v, u) if layout == _V_FIRST else (u, v)
-    even, rows = px.coords(src)[0] % 2 == 0, 1 + planar
-    pairs = px.select(even, _summed(first, 1, rows), _summed(second, -1, rows))
-    pairs = divided(pairs, 2 * rows)
+        return _i420(y, u, v)
+    pairs = px.tile([[v, u] if layout == _V_FIRST else [u, v]])
     if not planar:
         return px.stack(y, pairs) if layout == "yuyv" else px.stack(pairs, y)
     x, row = px.coords(src, height=src.height * 3 // 2)
-    below = pairs.every(1, 2).gather(x, row - src.height)
-    return px.select(row < src.height, y.gather(x, row), below)
-
-
-def _summed(src: Image, dx: int, rows: int) -> Image:
-    return total([src.at(x, y) for y in range(rows) for x in (0, dx)])
+    return px.select(row < src.height, y.gather(x, row), pairs.gather(x, row - src.height))
 
 
 def _i420(luma: Image, u: Image, v: Image) -> Image:

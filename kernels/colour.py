@@ -94,7 +94,8 @@ def rgb_to_lab(src: Coloured[Light]) -> Triple[Light]:
 
     def linear(level: Image) -> Image:
         share = px.clamp(level * (1 / src.dtype.peak), 0, 1)
-        return px.select(share > 0.04045, px.pow((share + 0.055) / 1.055, 2.4), share / 12.92)
+        curved = px.exp2(px.log2((share + 0.055) * (1 / 1.055)) * 2.4)
+        return px.select(share > 0.04045, curved, share * (1 / 12.92))
 
     x, y, z = (
         px.select(t > _LAB_KNEE**3, px.cbrt(t), t * (1 / (3 * _LAB_KNEE**2)) + 4 / 29)

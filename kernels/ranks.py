@@ -90,7 +90,7 @@ def _searched(bordered: px.Value[Any], src: px.Value[Any], size: int) -> px.Valu
     step = src.channels
     found = _median_by_bits(px.tile([list(bordered)]), src, size, step)
     x, y = px.coords(src)
-    medians = found.gather(x * step + px.stack(range(step)), y)
+    medians: px.Value[Any] = found.gather(x * step + px.stack(range(step)), y)
     return px.bitcast(in_order(medians), px.f32) if src.dtype.is_float else medians
 
 

@@ -118,4 +118,9 @@ def lookup(
     if rank not in (1, 2):
         raise px.PortError("table", "needs a vector, or an image of one row")
     px.require(table.height == 1, "the table must have one row, and has {}", table.height)
-    return table.gather(src + offset, 0)
+
+    def entry(index: px.Value[Any]) -> px.Value[Any]:
+        return table.gather(index + offset, 0)
+
+    # A copy of the 256 entries that u8 can reach has a fixed length, and so fits in registers.
+    return tabulated(entry, src) if src.dtype is px.u8 else entry(src)

@@ -26,7 +26,7 @@ Term = Value[Any]
 
 
 def _mean(image: Term) -> Term:
-    return (reductions.sum(image) / (image.width * image.height)).astype(f32)
+    return functions.cast(reductions.sum(image) / (image.width * image.height), f32)
 
 
 def _lowest(image: Term) -> Term:
@@ -45,7 +45,7 @@ def _power(base: Term, power: Term) -> Term:
     return (base if exact else functions.as_float(base)) ** int(power.expr.value)
 
 
-_FUNCTIONS: dict[str, Callable[..., Term]] = {
+_FUNCTIONS: dict[str, Any] = {
     "abs": lambda x: abs(x), "min": functions.min, "max": functions.max, "clamp": functions.clamp,
     "floor": functions.floor, "ceil": functions.ceil, "round": functions.round,
     "int": lambda x: x.astype(s32), "float": functions.as_float, "select": functions.select,
@@ -158,4 +158,4 @@ class _Reader:
         wanted = inspect.signature(_FUNCTIONS[name]).parameters
         if not arguments or (len(arguments) != len(wanted) and name not in ("min", "max")):
             raise self._fault(node, f"write {name}({', '.join(wanted)})")
-        return _FUNCTIONS[name](*arguments)
+        return lift(_FUNCTIONS[name](*arguments))
