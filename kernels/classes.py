@@ -1,7 +1,7 @@
 """From a network's scores to classes."""
 
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import pixloom as px
 from pixloom.kernels._tensors import (
@@ -31,7 +31,7 @@ def _softmax_across(src: px.Image[Real]) -> px.Image[Real]:
             peak = max(peak, src[y, x])
         for x in range(src.width):
             dst[y, x] = px.exp(src[y, x] - peak)
-        total: px.f64 = 0
+        total: Any = px.cast(0, px.f64)
         for x in range(src.width):
             total += dst[y, x]
         for x in range(src.width):
@@ -84,7 +84,7 @@ def softmax(
     elif along == rank - 1:
         shares = _softmax_across(as_rows(src))
     else:
-        gap = px.cast(1, px.s32)
+        gap: Any = px.cast(1, px.s32)
         for size in src.shape[along + 1 : -1]:
             gap = px.cast(gap * size, px.s32)
         shares = _softmax_down(as_rows(src), src.shape[along], gap)

@@ -28,7 +28,7 @@ def to_nhwc(src: px.Image[Number]) -> px.Tensor[Number]:
     if src.channels > 1:
         return px.Value(src.expr, (ONE, *src.dims), src.dtype, "NHWC")
     dims = (ONE, *src.dims, ONE)
-    position = px.Value(make("coord", grid_of(dims), "y"), tuple(grid_of(dims)))
+    position: px.Value[px.s32] = px.Value(make("coord", grid_of(dims), "y"), tuple(grid_of(dims)))
     pixels = src.gather(position % src.width, position // src.width)
     return px.Value(pixels.expr, dims, src.dtype, "NHWC")
 

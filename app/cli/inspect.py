@@ -60,7 +60,7 @@ def _print_tables(listing: Listing) -> None:
     def ends(ports: list[str], indices: list[int]) -> str:
         return ", ".join(f"{port} ({index})" for port, index in zip(ports, indices, strict=True))
 
-    tables = {
+    tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("node", "operation", "attributes", "inputs", "outputs"): [
             (
                 node.name,
@@ -72,7 +72,14 @@ def _print_tables(listing: Listing) -> None:
             for node in listing.nodes
         ],
         ("tensor", "role", "type", "dims", "format", "data"): [
-            (t.name, t.role, t.type or "?", _dims(t), t.format or "", _brief(t.data))
+            (
+                t.name,
+                t.role,
+                t.type or "?",
+                _dims(t),
+                t.format or "",
+                "" if t.data is None else _brief(t.data),
+            )
             for t in listing.all_tensors
         ],
         ("subgraph", "inputs", "outputs", "nodes"): [
@@ -106,5 +113,5 @@ def _dims(tensor: ListedTensor) -> str:
 def _brief(value: Any) -> str:
     if isinstance(value, np.ndarray):
         value = value.ravel()[:_MOST_SHOWN].tolist()
-    text = "" if value is None else json.dumps(value, ensure_ascii=False, default=repr)
+    text = json.dumps(value, ensure_ascii=False, default=repr)
     return text if len(text) <= _MOST_SHOWN else text[: _MOST_SHOWN - 1] + "…"

@@ -16,7 +16,7 @@ from pixloom.runtime.execution.buffers import as_it_was, witness
 from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
 from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
-from pixloom.runtime.media import inlets
+from pixloom.runtime.media import inlets, networks
 from pixloom.runtime.model.flat import FlatModel
 from pixloom.runtime.model.listing import Listing, list_model
 from pixloom.runtime.model.settings import flatten_with, full_path, present_value, retune
@@ -59,6 +59,11 @@ class Graph(Runnable):
         self.backend = backend
         self._state: Results = {}
         self._last: _Frame | None = None
+        self._traced: dict[Any, Model] = {}
+        self._runners: dict[Any, Runner] = {}
+        """By the inputs' types, as `_traced` is."""
+        self._current: tuple[list[Any], Runner] | None = None
+        """The types and shapes of the last run's inputs, and what ran them."""
         self._types = {name: kind for name in self._sources if (kind := self._stated_type(name))}
         self._build(copy.deepcopy(dict(settings or {})))
         for name in self.taps:
@@ -102,8 +107,7 @@ class Graph(Runnable):
         self._retap()
 
     def _retap(self) -> None:
-        self._runners: dict[Any, Runner] = {}
-        self._current: tuple[list[Any], Runner] | None = None
+        self._runners, self._current = {}, None
 
     def _retype(self, types: _Types) -> None:
         if (key := frozenset(types.items())) not in self._traced:
@@ -170,6 +174,9 @@ class Graph(Runnable):
                     self._expect(name, kind.dtype.numpy, shape)
             if name not in self._types:
                 raise RunError(f"the type of {name!r} isn't known; bind a buffer to it first")
+        for node in self.flat.nodes.values():
+            if node.operation == "infer":
+                networks.open_network(node.params["model"]).prepare()
         runner, listing = self._runner(), self.listing
         shapes = {t.name: tuple(t.dims or ()) for t in listing.all_tensors}
         if all(min(shapes[name], default=1) > 0 for name in runner.inputs):

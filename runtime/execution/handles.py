@@ -46,7 +46,7 @@ class GraphTensor:
 
     @property
     def layout(self) -> str | None:
-        """`NCHW` or `NHWC`; `HW` or `HWC` for an image."""
+        """`NCHW` or `NHWC`; `HWC` for an image with channels."""
         return self._listed.format
 
     @property

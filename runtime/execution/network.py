@@ -24,7 +24,8 @@ class Network(Runnable):
         self._file = open_network(path)
         self._ports = {port.name: port for port in self._file.inputs}
         super().__init__(list(self._ports), threads, taps)
-        self._release()
+        self._engine: Onnx | Lite | None = None
+        self._last: dict[str, tuple[NDArray, bytes]] = {}
         for name in self.taps:
             self.tensor(name)
 
@@ -70,12 +71,10 @@ class Network(Runnable):
         return list_network(self._file, self._shapes)
 
     def _retap(self) -> None:
-        self._engine: Onnx | Lite | None = None
+        self._engine = None
 
     def _release(self) -> None:
-        self._last: dict[str, tuple[NDArray, bytes]] = {}
-        self._listed = None
-        self._retap()
+        self._last, self._listed, self._engine = {}, None, None
 
 
 def _called(engine: Onnx | Lite, inputs: Arrays) -> Results:

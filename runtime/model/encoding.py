@@ -50,7 +50,7 @@ _ATTRIBUTES: dict[str, Any] = {
 
 
 @functools.cache
-def _fields(kind: type) -> dict[str, Any]:
+def _fields(kind: Any) -> dict[str, Any]:
     return typing.get_type_hints(kind)
 
 
@@ -75,8 +75,8 @@ class Encoder:
             return ["any of", value.__name__, *map(self, value.__constraints__)]
         if isinstance(value, bytes):
             return ["bytes", base64.b64encode(value).decode()]
-        if _RECORDS.get(type(value).__name__) is type(value):
-            return [type(value).__name__, *(self(getattr(value, f)) for f in _fields(type(value)))]
+        if (kind := _RECORDS.get(type(value).__name__)) and isinstance(value, kind):
+            return [kind.__name__, *(self(getattr(value, field)) for field in _fields(kind))]
         if isinstance(value, tuple | list):
             return ["tuple", *map(self, value)]
         if isinstance(value, Mapping):

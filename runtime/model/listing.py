@@ -32,7 +32,7 @@ class ListedTensor(Struct, rename="camel"):
     """The element type, or `table`. It is None while it depends on an input of unknown type."""
     dims: list[int] | None = None
     format: str | None = None
-    """`NCHW` or `NHWC`; `HW` or `HWC` for an image."""
+    """`NCHW` or `NHWC`; `HWC` for an image with channels."""
     data: Any = None
     """The value of a constant or a variable."""
     columns: dict[str, str] | None = None
@@ -164,10 +164,7 @@ def _describe(listed: ListedTensor, tensor: Tensor, scalars: Scalars) -> None:
         with contextlib.suppress(KeyError):
             sizes[axis] = scalars(size)
     listed.type, listed.dims = kind.dtype.name, list(kind.shape(tuple(sizes)))
-    image = (
-        ("HWC" if kind.channels > 1 else "HW") if kind.is_image and listed.data is None else None
-    )
-    listed.format = kind.layout or image
+    listed.format = kind.layout or ("HWC" if kind.is_image and kind.channels > 1 else None)
 
 
 def _plain(value: Any, flat: FlatModel) -> Any:

@@ -153,6 +153,8 @@ def test_a_classifier_equals_onnx_runtime(tmp_path, backend):
     path, rgb = networks.classifier(tmp_path / "net.onnx"), photo()[100:132, 200:232]
     infer = ("infer", {"model": "net.onnx"}, "input_1", "logits")
     graph = chain(tmp_path, ("mean_scale", {}), ("to_nchw", {}), infer, backend=backend)
+    graph.tensor("image").bind(rgb)
+    graph.prerun()
     blob = cv2.dnn.blobFromImage(rgb, 1 / 255)
     expected = networks.onnx_runtime(path, {"input.1": blob})
     np.testing.assert_allclose(graph.run({"image": rgb})["out"], expected, rtol=1e-5, strict=True)

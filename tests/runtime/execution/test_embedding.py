@@ -30,7 +30,7 @@ def test_prerun_leaves_nothing_to_compile_and_a_new_shape_works(graph, monkeypat
     graph.prerun({"image": RGB.shape})
     monkeypatch.setattr(toolchain, "compile_library", None)
     dx = graph.tensor("gradient.dx")
-    assert (dx.shape, dx.dtype, dx.nbytes, dx.layout) == ((64, 90), np.int16, 64 * 90 * 2, "HW")
+    assert (dx.shape, dx.dtype, dx.nbytes, dx.layout) == ((64, 90), np.int16, 64 * 90 * 2, None)
     graph.inputs["image"].shape = (20, 30, 3)
     assert dx.shape == graph.outputs["edges"].shape == (20, 30)
     np.testing.assert_array_equal(graph.run({"image": RGB})["edges"], opencv_edges(RGB))
