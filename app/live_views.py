@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPushButton
 from pixloom.app.chain.page import DiagramPage
 from pixloom.app.chain.tabs import Tabs
 from pixloom.app.previews.client import Previews
-from pixloom.app.previews.messages import Checked, Picture
+from pixloom.app.previews.messages import Checked, PhaseFacts
 from pixloom.app.previews.panes import Panes
 from pixloom.app.previews.problems import Problems
 from pixloom.app.previews.profile_view import ProfileView
@@ -52,7 +52,7 @@ class LiveViews(QObject):
         self.panes.unpinned.connect(self._toggle_pin)
         self.panes.message.connect(self.message)
         self.problems.chosen.connect(tabs.go_to)
-        self.profile.nodes_chosen.connect(self._select)
+        self.profile.phase_chosen.connect(self._select)
         previews.refresh()
 
     def validate(self) -> None:
@@ -113,7 +113,8 @@ class LiveViews(QObject):
         if page := self.tabs.page:
             page.show_results(results)
 
-    def _show_pictures(self, pictures: dict[str, Picture]) -> None:
+    def _show_pictures(self) -> None:
+        pictures = self.previews.pictures
         self.panes.display(pictures)
         if page := self.tabs.page:
             page.show_pictures(pictures)
@@ -132,10 +133,12 @@ class LiveViews(QObject):
         if isinstance(page := self.tabs.page, DiagramPage):
             page.toggle_pin(source)
 
-    def _select(self, nodes: tuple[str, ...]) -> None:
+    def _select(self, phase: PhaseFacts) -> None:
         if isinstance(page := self.tabs.page, DiagramPage):
             prefix = "".join(f"{node}." for node in page.subject.nodes)
             names = {
-                n.removeprefix(prefix).partition(".")[0] for n in nodes if n.startswith(prefix)
+                n.removeprefix(prefix).partition(".")[0]
+                for n in phase.nodes
+                if n.startswith(prefix)
             }
             page.select(names)

@@ -49,7 +49,7 @@ class Window(QMainWindow):
         self.live, self.files = LiveViews(self.tabs), Files(self.tabs)
         self.recovery, self.history = Recovery(project), History(self.tabs)
         self.tree, self.palettes, self.inspector = (
-            Tree(project),
+            Tree(self.files),
             Palettes(project),
             Inspector(project),
         )
@@ -183,7 +183,7 @@ class Window(QMainWindow):
                 Command("&Batch…", self._batch, "Ctrl+B", "folder-multiple-image"),
             )
         )
-        self._diagram_entries = [validate, run, self.shipping.emit_menu]
+        self._diagram_entries: list[menus.Entry] = [validate, run, self.shipping.emit_menu]
         file_entries = [
             new_menu,
             Command("&Open workspace…", self._choose_workspace, "Ctrl+O", "folder-open-outline"),
@@ -227,8 +227,6 @@ class Window(QMainWindow):
         for part in (self.tabs, self.files, self.live, self.inspector):
             part.message.connect(self.say)
         self.recovery.failed.connect(self.say)
-        self.tree.chosen.connect(lambda path: self.tabs.open(path, None))
-        self.tree.menu_wanted.connect(self.files.offer)
         self.tabs.page_added.connect(self._adopt)
         self.tabs.currentChanged.connect(self._follow_tab)
         self.project.changed.connect(self._follow_project)

@@ -62,7 +62,7 @@ class ApplicationPage(Page):
         queued = Qt.ConnectionType.QueuedConnection  # an edit can refill the list that made it
         self.programs.itemChanged.connect(self._toggle_program)
         self.programs.itemDoubleClicked.connect(
-            lambda item: self.descended.emit(None, "program", item.text())
+            lambda item: self.descended.emit("", "program", item.text())
         )
         self.panes.itemChanged.connect(self._toggle_pane)
         for box in self.targets.values():

@@ -132,6 +132,6 @@ class Files(QObject):
         self.project.forget(path)
         self.project.rescan()
 
-    def _follow_kernel(self, before: dict[str, Any], after: dict[str, Any]) -> None:
+    def _follow_kernel(self, before: Any, after: Any) -> None:
         if users := renaming.follow_kernel(self.project, before, after):
             self.message.emit(f"The new name is now in {', '.join(path.name for path in users)}")

@@ -40,12 +40,12 @@ class Step(NamedTuple):
     """A document on the way down, and the node of it that leads on."""
 
     path: Path
-    node: str | None = None
+    node: str = ""
 
 
 class Page(QWidget):
-    descended = Signal(object, str, str)
-    """The node or None, and the kind and the name of what it uses."""
+    descended = Signal(str, str, str)
+    """The node, if there is one, and the kind and the name of what it uses."""
     ascended = Signal(int)
     """To this position in the trail."""
     subject_changed = Signal()
@@ -144,7 +144,7 @@ class DiagramPage(Page):
     @property
     def subject(self) -> Subject:
         steps = list(itertools.takewhile(lambda step: step.node, reversed(self.trail)))[::-1]
-        nodes = tuple(step.node or "" for step in steps)
+        nodes = tuple(step.node for step in steps)
         return Subject(self.file.path, above=steps[0].path if steps else None, nodes=nodes)
 
     def show_results(self, results: Results) -> None:
@@ -162,7 +162,8 @@ class DiagramPage(Page):
         self.pins = others if source in self.pins else (*others, source)
         self.subject_changed.emit()
 
-    def _descend(self, block: BlockId) -> None:
+    def _descend(self, block: object) -> None:
+        assert isinstance(block, BlockId)
         if node := self.opened.document.diagram.nodes.get(block.name):
             kind = "graph" if node.graph else "kernel"
             self.descended.emit(block.name, kind, node.graph or node.kernel or "")

@@ -76,7 +76,7 @@ class Tabs(QTabWidget):
         if (page := self.page) and page.trail:
             self.open(page.trail[position].path, page.trail[:position])
 
-    def descend(self, node: str | None, kind: str, name: str) -> None:
+    def descend(self, node: str, kind: str, name: str) -> None:
         assert self.page is not None
         trail = (*self.page.trail, Step(self.page.file.path, node))
         try:

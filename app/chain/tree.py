@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
+from pixloom.app.chain.files import Files
 from pixloom.app.chain.page import KINDS, level_of, title_of
-from pixloom.app.project import Project
 from pixloom.app.theme import theme
 
 _ROLE = Qt.ItemDataRole.UserRole
 
 
 class Tree(QTreeWidget):
-    chosen = Signal(object)
-    menu_wanted = Signal(str, object, QPoint)
-    """A level of the chain, a file of it or None, and where on the screen."""
-
-    def __init__(self, project: Project) -> None:
+    def __init__(self, files: Files) -> None:
         super().__init__()
-        self.project = project
+        self._files, self.project = files, (project := files.project)
         self.entries: dict[Path, QTreeWidgetItem] = {}
         self._listed: dict[Path, bool] | None = None
         self._branches = {
@@ -74,10 +70,10 @@ class Tree(QTreeWidget):
 
     def _choose(self, item: QTreeWidgetItem) -> None:
         if path := self._path_of(item):
-            self.chosen.emit(path)
+            self._files.tabs.open(path)
 
     def _want_menu(self, at: QPoint) -> None:
         item = self.itemAt(at)
         path = self._path_of(item)
         kind = level_of(path) if path else item.data(0, _ROLE) if item else "graph"
-        self.menu_wanted.emit(kind, path, self.viewport().mapToGlobal(at))
+        self._files.offer(kind, path, self.viewport().mapToGlobal(at))

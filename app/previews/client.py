@@ -41,7 +41,7 @@ def _completed(news: Mapping[str, T | None], last: Mapping[str, T]) -> dict[str,
 class Previews(QObject):
     checked = Signal(Checked)
     results_changed = Signal(Results)
-    pictures_changed = Signal(object)
+    pictures_changed = Signal()
     profiled = Signal(Profile)
     settled = Signal()
     """The panes show the newest request."""
@@ -148,7 +148,7 @@ class Previews(QObject):
             self._sent_pictures = _completed(reply.pictures, self._sent_pictures)
             if is_current:
                 self.pictures, self.seconds = self._sent_pictures, reply.seconds
-                self.pictures_changed.emit(self.pictures)
+                self.pictures_changed.emit()
                 if reply.faults != self._failed.get(lane, []):
                     self._failed[lane] = reply.faults
                     self._publish()
@@ -160,7 +160,7 @@ class Previews(QObject):
                 self._publish(thumbnails=images, ranges=reply.ranges, summaries=reply.summaries)
         elif isinstance(reply, Diagnostic):
             self._fail(lane, request, reply.message)
-        elif is_current:
+        elif isinstance(reply, Profile) and is_current:
             self.profiled.emit(reply)
 
     def _take_checked(self, checked: Checked) -> None:
@@ -187,7 +187,7 @@ class Previews(QObject):
         self._failed[lane] = [Diagnostic(Place(self.subject.path), message)]
         if lane is self._panes:  # what they show is no longer the document's result
             self.pictures = {}
-            self.pictures_changed.emit(self.pictures)
+            self.pictures_changed.emit()
         self._publish(thumbnails={}, summaries={})
 
     def _publish(self, **changes: object) -> None:

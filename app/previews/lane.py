@@ -21,12 +21,12 @@ _PATIENCE = 4.0
 
 
 class Lane(QObject):
-    replied = Signal(object, object)
+    replied = Signal(Request, object)
     """A request, and one of its replies."""
-    finished = Signal(object)
-    died = Signal(object, str)
+    finished = Signal(Request)
+    died = Signal(Request, str)
     """The request that ended the worker, and how."""
-    _arrived = Signal(object, object)
+    _arrived = Signal(socket.socket, object)
 
     def __init__(self, parent: QObject, background: bool) -> None:
         super().__init__(parent)
@@ -86,9 +86,9 @@ class Lane(QObject):
                 self._arrived.emit(link, error)
 
     def _take(self, link: socket.socket, reply: object) -> None:
-        if self._worker is None or link is not self._worker[1]:
-            return
         request, waiting = self.running, self._waiting
+        if request is None or self._worker is None or link is not self._worker[1]:
+            return
         if reply is not None and not isinstance(reply, Exception):
             self.replied.emit(request, reply)
             return
@@ -97,7 +97,7 @@ class Lane(QObject):
         if reply is not None:
             self._worker[0].join(0.2)
             code = self.stop() or 0
-            self.died.emit(request, signal.strsignal(-code) if code < 0 else f"exit status {code}")
+            self.died.emit(request, (code < 0 and signal.strsignal(-code)) or f"exit status {code}")
         if waiting:
             self.ask(waiting)
         if reply is None:

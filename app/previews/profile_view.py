@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from pixloom.app.code_editor import CodeEditor
-from pixloom.app.previews.messages import Profile
+from pixloom.app.previews.messages import PhaseFacts, Profile
 from pixloom.app.widgets import Caption, plain_tip
 
 _COLUMNS = ("Nodes", "Runs as", "Time", "Share", "Rings", "Images")
@@ -26,8 +26,7 @@ def _bytes(size: int) -> str:
 
 
 class ProfileView(QSplitter):
-    nodes_chosen = Signal(object)
-    """The paths of a group's nodes."""
+    phase_chosen = Signal(PhaseFacts)
 
     def __init__(self) -> None:
         super().__init__()
@@ -83,7 +82,7 @@ class ProfileView(QSplitter):
         self._show_code()
 
     def _choose(self) -> None:
-        self.nodes_chosen.emit(self.profile.phases[self.groups.currentIndex().row()].nodes)
+        self.phase_chosen.emit(self.profile.phases[self.groups.currentIndex().row()])
         self._show_code()
 
     def _toggle_code(self, shown: bool) -> None:
