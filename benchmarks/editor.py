@@ -138,8 +138,10 @@ def watched_start(path: str) -> None:
 
 def starts(path: Path) -> dict[str, list[float]]:
     code = "import sys, benchmarks.editor as b; b.watched_start(sys.argv[1])"
+    # Bytecode is cached, as it is after pip has installed; the first start fills that cache.
+    os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(path.parent / "bytecode"))
     windows, previews = [], []
-    for _ in range(3):
+    for _ in range(6):
         start = time.time()
         output = subprocess.check_output(
             [sys.executable, "-c", code, path], stderr=subprocess.DEVNULL
@@ -147,7 +149,7 @@ def starts(path: Path) -> dict[str, list[float]]:
         window, preview = (float(stamp) - start for stamp in output.split())
         windows.append(window)
         previews.append(preview)
-    return {"Start to usable window": windows, "Start to first preview": previews}
+    return {"Start to usable window": windows[1:], "Start to first preview": previews[1:]}
 
 
 def main() -> None:

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from pixloom.app.cli.run import run
 from pixloom.app.example import FIRST_DOCUMENT, example_workspace
 from pixloom.runtime.errors import PixloomError
 
@@ -31,6 +30,8 @@ def edit(
         raise typer.Exit(launch(path))
     if path is not None:
         raise PixloomError("the editor needs a display; to run a document, use `pixloom run`")
+    from pixloom.app.cli.run import run  # and the batch engine only here
+
     folder = example_workspace()
     print("There is no display, so the example runs headless. Its result:", flush=True)
     run(folder / FIRST_DOCUMENT, folder / "out")

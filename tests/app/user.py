@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
 
 from pixloom.app import preferences
 from pixloom.app.window import Window
@@ -27,10 +27,11 @@ class User:
     enter, set, pick, select, menu = Desk.enter, Desk.set, Desk.pick, Desk.select, Desk.menu
     document, wires, search = Desk.document, Desk.wires, Desk.search
 
-    def __init__(self, root, *names, trusted=True):
-        if trusted:
+    def __init__(self, root=None, *names, trusted=True, window=None):
+        if root and trusted:
             preferences.trust(root)
-        self.root, self.window = root, Window.start(root, [root / name for name in names])
+        self.window = window or Window.start(root, [root / name for name in names])
+        self.root = self.window.project.root
         self.window.resize(1600, 1000)
         self.project, self.tabs, self.live = self.window.project, self.window.tabs, self.window.live
         self.palettes, self.inspector = self.window.palettes, self.window.inspector
@@ -111,10 +112,15 @@ class User:
         QApplication.processEvents()
         QTest.mouseDClick(self.canvas.viewport(), LEFT, pos=self.title(name))
 
+    def row(self, view, text):
+        return wait_until(lambda: view.findItems(text, Qt.MatchFlag.MatchExactly))[0]
+
+    def choose_file(self, path):
+        self.enter(self.dialog().findChild(QLineEdit), str(path))
+
     def tick(self, view, text):
         """Click the check box of a list's row."""
-        item = wait_until(lambda: view.findItems(text, Qt.MatchFlag.MatchExactly))[0]
-        area = view.visualItemRect(item)
+        area = view.visualItemRect(self.row(view, text))
         QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(area.x() + 10, area.center().y()))
 
     def write_code(self, old, new):
