@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from pixloom.app.window import Window
 
 def first_window(path: Path | None) -> Window:
     """On a workspace or a file in one; with neither, on the last workspace or the example."""
+    gc.freeze()  # a full collection of what was imported would stall an edit
     theme.use(preferences.recall("theme") != "light")
     recent = preferences.recent_workspaces()
     if path is None and not recent:

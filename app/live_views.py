@@ -93,15 +93,16 @@ class LiveViews(QObject):
     def _follow_tab(self) -> None:
         page = self.tabs.page
         subject, pins = (page.subject, page.pins) if page else (None, ())
-        if (page, subject) != self._shown:
-            self._shown = (page, subject)
-            self.panes.end_pick()
-            self.panes.display({})
-            self.problems.display(None)
-            self.profile.display(None)
-            self.status.setText("")
-            self.previews.show(None)
+        if (page, subject) == self._shown:
+            self.previews.pin(pins)
+            return
+        self._shown = (page, subject)
         self.previews.show(subject, pins)
+        self.panes.end_pick()
+        self.panes.display({}, ())
+        self.problems.display(None)
+        self.profile.display(None)
+        self.status.setText("")
 
     def _show_checked(self, checked: Checked) -> None:
         self.panes.transport.offer(checked.frames, checked.rate)
@@ -115,8 +116,10 @@ class LiveViews(QObject):
 
     def _show_pictures(self) -> None:
         pictures = self.previews.pictures
-        self.panes.display(pictures)
         if page := self.tabs.page:
+            self.panes.display(
+                {name: pictures.get(name) for name in self.previews.names}, page.pins
+            )
             page.show_pictures(pictures)
 
     def _settle(self) -> None:

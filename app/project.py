@@ -76,6 +76,14 @@ class Project(QObject):
         """Every document that can be read, with its unsaved edits."""
         return self._stored | {path: opened.document for path, opened in self.opened.items()}
 
+    def substance(self) -> object:
+        """All that results depend on: equal before and after blocks are only moved."""
+        edited = {
+            path: (opened.document.faults, {**opened.document.tree, "layout": None, "notes": None})
+            for path, opened in self.opened.items()
+        }
+        return self.trusted, self._stamps | edited
+
     def trust(self) -> None:
         preferences.trust(self.root)
         self.trusted = True

@@ -117,4 +117,5 @@ class Notice(QFrame):
         for label, button in self.buttons.items():
             button.clicked.connect(lambda _=False, answer=answers[label]: answer())
             self._row.addWidget(button)
+            button.show()
         self.show()

@@ -103,6 +103,7 @@ class Window(QMainWindow):
             self.files.settle(switch)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.inspector.finish_typing()
         if not self._may_close and any(file.modified for file in self.project.files):
             event.ignore()
             self.files.settle(self._close_now)
@@ -226,6 +227,7 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         for part in (self.tabs, self.files, self.live, self.inspector):
             part.message.connect(self.say)
+        self.files.saving.connect(self.inspector.finish_typing)
         self.recovery.failed.connect(self.say)
         self.tabs.page_added.connect(self._adopt)
         self.tabs.currentChanged.connect(self._follow_tab)
@@ -275,10 +277,12 @@ class Window(QMainWindow):
 
     def _validate(self) -> None:
         self._raise("Problems")
+        self.inspector.finish_typing()
         self.live.validate()
 
     def _run(self) -> None:
         self._raise("Previews")
+        self.inspector.finish_typing()
         self.live.run()
 
     def _pick_colour(self, source: str) -> None:

@@ -126,7 +126,7 @@ def watched_start(path: str) -> None:
             window.canvas.viewport().repaint()
             self.processEvents()
             print(time.time())
-            wait_until(lambda: "result" in window.live.panes.panes)
+            wait_until(lambda: "result" in window.live.previews.pictures)
             self.processEvents()
             print(time.time())
             window.close()

@@ -28,6 +28,8 @@ TRUST_QUESTION = (
 
 class Files(QObject):
     message = Signal(str)
+    saving = Signal()
+    """A value that is still being typed should be entered now."""
 
     def __init__(self, tabs: Tabs) -> None:
         super().__init__(tabs)
@@ -70,6 +72,7 @@ class Files(QObject):
 
     def save(self) -> bool:
         """Save everything, and say what couldn't be."""
+        self.saving.emit()
         try:
             self.project.save()
         except SaveError as error:
@@ -89,6 +92,7 @@ class Files(QObject):
 
     def settle(self, then: Callable[[], object]) -> None:
         """Go on once every edit is saved or given up."""
+        self.saving.emit()
         names = [file.path.name for file in self.project.files if file.modified]
         if not names:
             then()

@@ -25,6 +25,7 @@ from pixloom.app.previews.messages import Checked, PortFacts, Subject
 from pixloom.app.previews.results import Results
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
+from pixloom.app.widgets import Caption
 from pixloom.runtime.documents.workspace import PREFIX
 from pixloom.runtime.errors import Diagnostic
 
@@ -124,6 +125,8 @@ class KernelPage(TextPage):
         self._is_own = file.path.parent == project.root / "kernels"
         self._lines: dict[str, int] = {}
         self.editor.setReadOnly(not self._is_own)
+        hint = "Save to run your changes." if self._is_own else "A registry kernel is read-only."
+        column.addWidget(Caption(f" {hint}", muted=True))
         self.block.colour = "workspace" if self._is_own else "kernel"
         self.ports.setHeaderHidden(True)
         self.ports.setColumnCount(2)

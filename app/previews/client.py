@@ -24,6 +24,7 @@ from pixloom.app.previews.messages import (
 )
 from pixloom.app.previews.results import Results
 from pixloom.app.project import Project
+from pixloom.runtime.documents.document import kind_of
 from pixloom.runtime.errors import Diagnostic, Place
 from pixloom.runtime.ir.tensors import NDArray
 
@@ -54,9 +55,12 @@ class Previews(QObject):
         self.subject: Subject | None = None
         self.results: Results | None = None
         self.pictures: dict[str, Picture] = {}
+        self.names: list[str] = []
+        """Of the panes, with a picture or without."""
         self.seconds = 0.0
         """How long the panes' last run took."""
         self._request = Request(project.root, False, {})
+        self._substance: object = None
         self._panes, self._details = Lane(self, False), Lane(self, True)
         self._sent_pictures: dict[str, Picture] = {}
         self._sent_thumbnails: dict[Lane, dict[str, NDArray]] = {}
@@ -77,10 +81,13 @@ class Previews(QObject):
     def idle(self) -> bool:
         return not (self._panes.running or self._details.running or self._details_due.isActive())
 
-    def show(self, subject: Subject | None, pins: tuple[str, ...] = ()) -> None:
-        if subject != self.subject:
-            self.subject, self.results, self._failed = subject, None, {}
-        self._ask(subject=subject, pins=pins)
+    def show(self, subject: Subject | None, pins: tuple[str, ...]) -> None:
+        self.subject, self.results, self._failed, self.names = subject, None, {}, []
+        self._ask(subject=subject, pins=pins, visit=self._request.visit + 1)
+
+    def pin(self, pins: tuple[str, ...]) -> None:
+        if pins != self._request.pins:
+            self._ask(pins=pins)
 
     def seek(self, frame: int) -> None:
         self._ask(frame=frame)
@@ -95,7 +102,9 @@ class Previews(QObject):
         self._ask(run=self._request.run + 1)
 
     def refresh(self) -> None:
-        self._ask()
+        """Follow an edit, unless it only moved blocks or saved a document."""
+        if self.project.substance() != self._substance:
+            self._ask()
 
     def stop(self) -> None:
         """End what is running. The next edit starts it again."""
@@ -119,11 +128,13 @@ class Previews(QObject):
         fields: dict[str, object] = {"trees": trees, "trusted": self.project.trusted, **changes}
         self._request = replace(self._request, **fields)  # type: ignore[arg-type]
         self._panes.ask(self._request)
+        self._substance = self.project.substance()
         if not self._watch.isActive():
             self._watch.start()
 
     def _ask_details(self) -> None:
-        if self.subject is not None:
+        is_diagram = self.subject and kind_of(self.subject.path) in ("graph", "program")
+        if is_diagram or (self.subject and self._request.profile):
             self._details.ask(replace(self._request, details=True))
             self._watch.start()
 
@@ -139,7 +150,7 @@ class Previews(QObject):
             self._watch.stop()
 
     def _take(self, lane: Lane, request: Request, reply: object) -> None:
-        is_current = request.subject == self.subject
+        is_current = request.visit == self._request.visit
         if isinstance(reply, Checked):
             self.project.set_own_kernels(reply.kernels)
             if is_current:
@@ -148,6 +159,7 @@ class Previews(QObject):
             self._sent_pictures = _completed(reply.pictures, self._sent_pictures)
             if is_current:
                 self.pictures, self.seconds = self._sent_pictures, reply.seconds
+                self.names = reply.names
                 self.pictures_changed.emit()
                 if reply.faults != self._failed.get(lane, []):
                     self._failed[lane] = reply.faults
@@ -180,7 +192,7 @@ class Previews(QObject):
         self._fail(lane, request, f"a kernel crashed the preview ({how}); your work is safe")
 
     def _fail(self, lane: Lane, request: Request, message: str) -> None:
-        if self.subject is None or request.subject != self.subject:
+        if self.subject is None or request.visit != self._request.visit:
             return
         if self.results is None:
             self.results, self._found = Results(self.subject.path), []

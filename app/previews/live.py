@@ -93,7 +93,8 @@ class Live:
 
     def _retune(self, flat: FlatModel) -> bool:
         """Take new values of tunables with no trace. False if validation has to look at them."""
-        model, symbols = self.model, {}
+        model = self.model
+        symbols: dict[str, Any] = {}
         if model.faults != model.flat.faults:
             return False
         try:

@@ -31,6 +31,8 @@ class Request:
     trees: Mapping[Path, Mapping[str, Any]]
     """The open documents, which stand in for their files."""
     subject: Subject | None = None
+    visit: int = 0
+    """Counts the changes of subject. The window keeps no results from an earlier visit."""
     pins: tuple[str, ...] = ()
     frame: int = 0
     run: int = 0
@@ -71,8 +73,6 @@ class Picture:
     type: TensorType
     range: tuple[float, float]
     """The values to show as black and as white."""
-    role: str
-    """`in`, `out` or `pin`."""
     note: str = ""
 
 
@@ -83,6 +83,8 @@ class Pictures:
     pictures: dict[str, Picture | None]
     faults: list[Diagnostic]
     seconds: float
+    names: list[str]
+    """Of every pane, also those that a fault leaves with no picture."""
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +33,10 @@ class Pane(QWidget):
     """Pixels, with their channels on the last axis."""
     message = Signal(str)
 
-    picture: Picture
-
     def __init__(self, name: str, viewpoint: Viewpoint, folder: Path) -> None:
         super().__init__()
         self.name, self._folder = name, folder
+        self.picture: Picture | None = None
         self._image: NDArray | None = None
         self._cursor: QPointF | None = None
         self.view, self.table, self.histogram = ImageView(viewpoint), Table(), Histogram()
@@ -52,24 +53,25 @@ class Pane(QWidget):
         self.view.picked.connect(self._pick)
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._open_menu)
+        self.setMinimumWidth(190)
+        self.display(None)
 
-    def display(self, picture: Picture) -> None:
-        self.picture, self._image = picture, shading.as_image(picture.array, picture.type)
-        image = self._image
+    def display(self, picture: Picture | None) -> None:
+        image = shading.as_image(picture.array, picture.type) if picture else None
+        self.picture, self._image = picture, image
         count = 0 if image is None else np.atleast_3d(image).shape[2]
-        if self.channel.count() != count + 1:
+        if count and self.channel.count() != count + 1:
             self.channel.clear()
             self.channel.addItems(
                 ["All", *("RGBA"[:count] if count in (3, 4) else map(str, range(count)))]
             )
         self.channel.setVisible(count > 1)
-        self.close_button.setVisible(picture.role == "pin")
+        self.save_button.setVisible(picture is not None)
         self.range_button.setVisible(image is not None)
-        self.view.setVisible(image is not None)
-        self.table.setVisible(image is None)
-        if image is None:
+        self.view.setVisible(image is not None or picture is None)
+        self.table.setVisible(self.view.isHidden())
+        if picture and image is None:
             self.table.rows.take(picture.array)
-            self.histogram.hide()
         self._restyle()
 
     def show_histogram(self, shown: bool) -> None:
@@ -78,6 +80,9 @@ class Pane(QWidget):
     def point_at(self, cursor: QPointF | None) -> None:
         """Show the values at a place, given in fractions of the image."""
         self._cursor, picture = cursor, self.picture
+        if picture is None:
+            self.readout.setText("No result")
+            return
         if cursor is None or self._image is None:
             shape = picture.array.shape
             size = "×".join(map(str, shape[1::-1] if picture.type.is_image else shape))
@@ -91,10 +96,10 @@ class Pane(QWidget):
         values = ", ".join(map(shading.number, np.atleast_1d(self._image[y, x])))
         self.readout.setText(f"x {x}  y {y}  =  {values}")
 
-    def save(self, path: Path) -> None:
+    def _save(self, array: NDArray, path: Path) -> None:
         """Write the tensor's exact values, whatever the channel and the range on show."""
         try:
-            outlets.write(path, self.picture.array)
+            outlets.write(path, array)
             self.message.emit(f"Saved {path}")
         except MediaError as error:
             dialogs.tell(self, "Not saved", str(error))
@@ -125,7 +130,7 @@ class Pane(QWidget):
 
     def _restyle(self) -> None:
         layer, image = None, self._image
-        if image is not None:
+        if self.picture and image is not None:
             if self.channel.currentIndex() > 0:
                 image = np.atleast_3d(image)[:, :, self.channel.currentIndex() - 1]
             low, high = self.picture.range
@@ -145,13 +150,15 @@ class Pane(QWidget):
         self.white.setText(white)
 
     def _pick(self, patch: QRect) -> None:
-        assert self._image is not None
-        part = self._image[patch.top() : patch.bottom() + 1, patch.left() : patch.right() + 1]
-        self.picked.emit(np.atleast_3d(part))
+        if self._image is not None:
+            rows = np.atleast_3d(self._image)[patch.top() : patch.bottom() + 1]
+            self.picked.emit(rows[:, patch.left() : patch.right() + 1])
 
     def _ask_where(self) -> None:
-        types = [name for name in _FILE_TYPES if not outlets.fault(name, self.picture.type)]
-        dialogs.choose_new_file(self, self._folder / self.name.replace(".", "_"), types, self.save)
+        if picture := self.picture:
+            types = [name for name in _FILE_TYPES if not outlets.fault(name, picture.type)]
+            stem = self._folder / re.sub(r"[./\\]", "_", self.name)
+            dialogs.choose_new_file(self, stem, types, partial(self._save, picture.array))
 
     def _copy(self) -> None:
         if layer := self.view.layer:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QScrollArea, QSplitter, QVBoxLayout, QWidget
 
 from pixloom.app.previews.messages import Picture
 from pixloom.app.previews.pane import Pane
@@ -32,6 +32,7 @@ class Panes(QWidget):
         self.histograms = tool_button("chart-histogram", "Histogram", checkable=True)
         self.before, self.after = QComboBox(), QComboBox()
         self._folder, self._row, self._zoom = folder, QSplitter(), Caption(muted=True)
+        self._scroller = QScrollArea()
         self._empty = Caption("Inlets, outlets and pinned ports show here.", muted=True)
         self._picker: tuple[str, Callable[[NDArray | None], None]] | None = None
         self.link.setChecked(True)
@@ -46,15 +47,17 @@ class Panes(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(600, 320)
 
-    def display(self, pictures: Mapping[str, Picture]) -> None:
+    def display(self, pictures: Mapping[str, Picture | None], pins: Container[str]) -> None:
+        """A pane with no picture keeps its place, so that a passing fault moves nothing."""
         is_new = list(pictures) != list(self.panes)
         if is_new:
             self._replace(list(pictures))
         for name, pane in self.panes.items():
-            old = getattr(pane, "picture", None)
-            if old is not pictures[name]:
-                pane.display(pictures[name])
-                is_new |= old is None or old.type != pictures[name].type
+            old, new = pane.picture, pictures[name]
+            pane.close_button.setVisible(name in pins)
+            if old is not new:
+                pane.display(new)
+                is_new |= old is None or new is None or old.type != new.type
         if is_new:
             self._offer_pair()
             self._arrange()
@@ -109,7 +112,9 @@ class Panes(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self._row, 1)
+        self._scroller.setWidget(self._row)
+        self._scroller.setWidgetResizable(True)
+        column.addWidget(self._scroller, 1)
         column.addWidget(self._empty, 1)
 
     def _images(self) -> list[Pane]:
@@ -118,11 +123,12 @@ class Panes(QWidget):
     def _replace(self, names: list[str]) -> None:
         old, self.panes = self.panes, {}
         for position, name in enumerate(names):
-            pane = self.panes[name] = old.pop(name, None) or self._new_pane(name)
+            pane = self.panes[name] = old.pop(name) if name in old else self._new_pane(name)
             self._row.insertWidget(position, pane)
         for pane in old.values():
             pane.setParent(None)
             pane.deleteLater()
+        self._row.setChildrenCollapsible(False)
         self._row.setSizes([10_000] * len(names))
 
     def _new_pane(self, name: str) -> Pane:
@@ -146,7 +152,7 @@ class Panes(QWidget):
     def _arrange(self) -> None:
         self.wipe.setEnabled(len(self._images()) > 1)
         wiping = self.wipe.isChecked() and self.wipe.isEnabled()
-        self._row.setVisible(bool(self.panes))
+        self._scroller.setVisible(bool(self.panes))
         self._empty.setVisible(not self.panes)
         self.before.setVisible(wiping)
         self.after.setVisible(wiping)

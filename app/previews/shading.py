@@ -54,7 +54,7 @@ def shade(image: NDArray, levels: Range) -> NDArray:
     if image.dtype != np.uint8 or levels != (0, 255):
         low, high = levels
         with np.errstate(all="ignore"):
-            exact = np.float32 if image.itemsize <= 2 else np.float64
+            exact: type = np.float32 if image.itemsize <= 2 else np.float64
             values = (image.astype(exact) - low) * (255 / (high - low or 1)) + 0.5
         image = np.fmin(np.fmax(values, 0), 255).astype(np.uint8)  # fmax also turns NaN into 0
     if image.ndim == 3 and image.shape[2] == 2:
@@ -69,7 +69,8 @@ def thumbnail(image: NDArray, levels: Range, box: tuple[int, int]) -> NDArray:
     height, width = image.shape[:2]
     scale = min(box[0] / width, box[1] / height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    fine = cv2.resize(resizable(image), (3 * size[0], 3 * size[1]), None, 0, 0, cv2.INTER_NEAREST)
+    samples = (3 * size[0], 3 * size[1])
+    fine = cv2.resize(resizable(image), samples, None, 0, 0, cv2.INTER_NEAREST_EXACT)
     small = np.atleast_3d(cv2.resize(shade(fine, levels), size, None, 0, 0, cv2.INTER_AREA))
     return np.ascontiguousarray(np.broadcast_to(small[:, :, :3], (size[1], size[0], 3)))
 

@@ -171,7 +171,7 @@ class ImageView(QWidget):
 
     def _fit(self) -> float:
         height, width = self.layer.image.shape[:2] if self.layer else (1, 1)
-        return min(self.width() / width, self.height() / height)
+        return float(min(self.width() / width, self.height() / height))
 
     def _fraction(self, at: QPointF) -> QPointF:
         area = self.area()

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import traceback
 from collections.abc import Iterator
@@ -68,8 +69,8 @@ class Session:
             except DocumentError as error:
                 checked.results = Results(subject.path, list(error.diagnostics))
         if not request.details:
-            if self._checked != (subject, checked):
-                self._checked = (subject, checked)
+            if self._checked != (request.visit, checked):
+                self._checked = (request.visit, checked)
                 yield checked
             yield self._panes(request, scenes)
         diagram = scenes.get("") if subject and not subject.kernel else None
@@ -84,7 +85,7 @@ class Session:
             yield Profile(phases, threads)
 
     def forget(self) -> None:
-        self._lives, self._checked = {}, None
+        self._lives, self._checked, self._pictures, self._thumbnails = {}, None, {}, {}
 
     def _workspace(self, request: Request) -> Workspace:
         if request.run != self._run:
@@ -133,33 +134,35 @@ class Session:
         return scenes
 
     def _panes(self, request: Request, scenes: dict[str, Scene]) -> Pictures:
-        reply, sent = Pictures({}, [], 0), {}
+        reply, sent = Pictures({}, [], 0, []), {}
         for prefix, scene in scenes.items():
             tensors, bits = scene.tensors(), scene.bits()
-            wanted = {n: (tensors[n], "in") for n in scene.document.sources if n in tensors}
+            wanted = {name: tensors.get(name, "") for name in scene.document.sources}
             for name in request.pins:
-                if name in tensors:
-                    wanted.setdefault(name, (tensors[name], "pin"))
-            for name, tensor in scene.graph.outputs.items():
-                wanted[f"{name} (out)" if name in wanted else name] = (tensor, "out")
-            outcome = scene.shown.compute([tensor for tensor, _ in wanted.values()])
+                if scene.document.origin(name):
+                    wanted.setdefault(name, tensors.get(name, ""))
+            for name in scene.document.sinks:
+                tensor = scene.graph.outputs.get(name, "")
+                wanted[f"{name} (out)" if name in wanted else name] = tensor
+            reply.names += [prefix + name for name in wanted]
+            outcome = scene.shown.compute(wanted.values())
             reply.faults += scene.localise(outcome.faults)
             reply.seconds += outcome.seconds
-            for name, (tensor, role) in wanted.items():
+            for name, tensor in wanted.items():
                 if (array := outcome.arrays.get(tensor)) is None:
                     continue
                 note = "a sample photo" if name in scene.stand_ins else ""
-                if role == "in" and tensor in scene.shown.feeds:
+                if tensor in scene.shown.feeds:
                     note = note or scene.shown.feeds[tensor].label(request.frame)
                 elif outcome.since:
                     note = f"state since frame {outcome.since + 1}"
                 name, kind = prefix + name, scene.shown.model.tensors[tensor].type
                 old = self._pictures.get(name)
-                if old and old.array is array and (old.role, old.note) == (role, note):
+                if old and old.array is array and old.note == note:
                     sent[name], reply.pictures[name] = old, None
                 else:
                     levels = shading.natural_range(array, bits.get(tensor))
-                    sent[name] = reply.pictures[name] = Picture(array, kind, levels, role, note)
+                    sent[name] = reply.pictures[name] = Picture(array, kind, levels, note)
         self._pictures = sent
         return reply
 
@@ -231,6 +234,7 @@ def _end_with_parent() -> None:
 
 
 def serve(link: socket.socket, background: bool) -> None:
+    sys.dont_write_bytecode = True  # it would miss a quick edit of a kernel file's neighbour
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if background and hasattr(os, "nice"):

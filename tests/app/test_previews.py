@@ -49,7 +49,7 @@ def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
     for change in (
         ("mask", "level", 100), ("mask", "level", 200), ("scale", "width", 31),
         ("scale", "width", 30), ("mask", "level", 300), ("mask", "level", 5),
-        ("scale", "method", "nearest"), ("scale", "height", 0), ("scale", "height", 20),
+        ("scale", "method", "nearest"), ("scale", "height", -1), ("scale", "height", 20),
     ):  # fmt: skip
         document = edits.set_parameter(document, *change)
         request = Request(tmp_path, True, {document.path: document.tree}, Subject(document.path))

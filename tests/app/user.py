@@ -46,7 +46,7 @@ class User:
 
     @property
     def panes(self):
-        return self.live.panes.panes
+        return {name: pane for name, pane in self.live.panes.panes.items() if pane.picture}
 
     @property
     def faults(self):
@@ -90,10 +90,12 @@ class User:
     def open(self, name):
         tree = self.window.tree
         item = wait_until(lambda: tree.entries.get(self.root / name))
+        tree.scrollToItem(item)
         QTest.mouseClick(tree.viewport(), LEFT, pos=tree.visualItemRect(item).center())
 
     def rename(self, file, name):
         tree = self.window.tree
+        tree.scrollToItem(tree.entries[self.root / file])
         tree.customContextMenuRequested.emit(
             tree.visualItemRect(tree.entries[self.root / file]).center()
         )
