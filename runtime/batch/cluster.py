@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import queue
 import tempfile
 import threading
@@ -82,6 +83,7 @@ def steps(
     except ImportError:
         raise PixloomError("--scheduler needs dask; install pixloom[cluster]") from None
     dask: Any = distributed
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we report its failures
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -107,7 +109,7 @@ def steps(
             except dask.KilledWorker:
                 failure = f"{assignment.task.source}: every worker that took it died"
                 made = [Step(assignment.number, is_last=True, failure=failure)]
-            except (OSError, dask.client.CancelledError) as error:
-                raise PixloomError(f"the scheduler at {address} was lost: {error}") from None
+            except (OSError, dask.client.CancelledError):
+                raise PixloomError(f"the scheduler at {address} was lost; run again") from None
             future.release()
             yield from made

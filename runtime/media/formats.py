@@ -11,7 +11,7 @@ from pixloom.runtime.media.netpbm import Netpbm
 from pixloom.runtime.media.raw import RawFrames
 from pixloom.runtime.media.reader import Reader
 from pixloom.runtime.media.stills import Bitmap, Npy, Still
-from pixloom.runtime.media.tiff import open_unusual
+from pixloom.runtime.media.tiff import open_tiff
 from pixloom.runtime.media.video import Video
 
 SINGLE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".npy"})
@@ -59,7 +59,7 @@ def open_reader(path: Path, inlet: Inlet) -> Reader:
         case "netpbm":
             return Netpbm(path)
         case "tiff":
-            return open_unusual(path) or Still(path, "tiff")
+            return open_tiff(path)
         case str(loader):
             still = Still(path, loader)
             return Video(path) if loader == "gif" and still.count > 1 else still

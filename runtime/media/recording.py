@@ -33,6 +33,7 @@ class Recording:
         self._stream: Any = None
         self._stamp = -1
         with ffmpeg() as av:
+            self._converter = av.video.reformatter.VideoReformatter()
             self._container = av.open(
                 str(path.absolute()),
                 "w",
@@ -52,7 +53,8 @@ class Recording:
             frame = av.VideoFrame.from_ndarray(array, _FORMATS[array.itemsize, array.shape[2:]][0])
             if not self._lossless:
                 flags = av.video.reformatter.Interpolation
-                frame = frame.reformat(
+                frame = self._converter.reformat(
+                    frame,
                     format=self._stream.pix_fmt,
                     interpolation=flags.BILINEAR | flags.ACCURATE_RND | flags.BITEXACT,
                     dst_colorspace="ITU601",

@@ -6,7 +6,6 @@ import os
 import re
 import struct
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,10 +29,13 @@ class Still(Reader):
     def __init__(self, path: Path, loader: str) -> None:
         self._path, self._loader = path, loader
         self._fail_on = "warning" if loader == "jpeg" else "error"
+        self._pages = 1 if loader in ("png", "jpeg") else None
 
-    @cached_property
+    @property
     def count(self) -> int:
-        return 1 if self._loader in ("png", "jpeg") else self._decode(0, _pages)
+        if self._pages is None:
+            self._pages = self._decode(0, lambda image: int(_field(image, "n-pages", 1)))
+        return self._pages
 
     def header(self, index: int) -> Header:
         return self._decode(index, _header)
@@ -41,17 +43,16 @@ class Still(Reader):
     def frame(self, index: int) -> Frame:
         return self._decode(index, _frame)
 
-    def _decode(self, page: int, take: Callable[[Any], T]) -> T:
-        def work(vips: Any) -> T:
-            source = vips.Source.new_from_file(os.fsencode(self._path))
-            options = {"access": "sequential", "fail_on": self._fail_on}
-            load = f"{self._loader}load_source"
-            return take(
-                vips.Operation.call(load, source, **options, **{"page": page} if page else {})
-            )
+    def _load(self, vips: Any, page: int) -> Any:
+        source = vips.Source.new_from_file(os.fsencode(self._path))
+        options = {"access": "sequential", "fail_on": self._fail_on} | (
+            {"page": page} if page else {}
+        )
+        return vips.Operation.call(f"{self._loader}load_source", source, **options)
 
+    def _decode(self, page: int, take: Callable[[Any], T]) -> T:
         try:
-            return libvips.call(work)
+            return libvips.call(lambda vips: take(self._load(vips, page)))
         except libvips.VipsError as error:
             if self._fail_on == "warning" and _HARMLESS.search(str(error)):
                 self._fail_on = "error"
@@ -63,17 +64,6 @@ class Still(Reader):
 
 def _field(image: Any, name: str, default: Any) -> Any:
     return image.get(name) if image.get_typeof(name) else default
-
-
-def _pages(image: Any) -> int:
-    pages: int = _field(image, "n-pages", 1)
-    stack = re.match(r"ImageJ=.*\nimages=(\d+)", _field(image, "image-description", ""))
-    if stack and int(stack[1]) > pages:
-        raise ValueError(
-            f"only ImageJ finds {int(stack[1]) - pages} of its {stack[1]} images; "
-            "export it as OME-TIFF or as an image sequence"
-        )
-    return pages
 
 
 def _frame(image: Any) -> Frame:

@@ -42,7 +42,8 @@ class Video(Reader):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with ffmpeg():
+        with ffmpeg() as av:
+            self._converter = av.video.reformatter.VideoReformatter()
             self._rewind()
             stream = self._stream
             self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
@@ -158,7 +159,10 @@ class Video(Reader):
         with ffmpeg() as av:
             flags = av.video.reformatter.Interpolation
             exact = flags.BILINEAR | flags.ACCURATE_RND | flags.BITEXACT | flags.FULL_CHR_H_INT
-            array: NDArray = self._current.to_ndarray(format=self._format, interpolation=exact)
+            frame = self._converter.reformat(
+                self._current, format=self._format, interpolation=exact
+            )
+            array: NDArray = frame.to_ndarray()
         if self._matrix is not None:
             a, b, _, c, d = struct.unpack_from("=5i", bytes(self._matrix))
             if abs(b) > abs(a):

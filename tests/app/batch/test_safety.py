@@ -20,7 +20,7 @@ from tests.batches import (
     statuses,
     wait_for,
 )
-from tests.support import noise, write
+from tests.support import noise, write, write_kernels
 
 
 def times(folder):
@@ -155,3 +155,28 @@ def test_a_write_that_fails_leaves_no_part_of_a_file(tmp_path, most):
     assert images and images.items() < contents(tmp_path / "whole").items()
     run(program, tmp_path / "out")
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+FILLS_UP = """
+import itertools, os, pathlib, time
+from pixloom.runtime.media import outlets
+
+def append(path, *rest, real=outlets.append, calls=itertools.count()):
+    if "FILLS_UP" in os.environ and next(calls) >= 3:
+        time.sleep(0.2)
+        path.write_bytes(b"the start")
+        path = pathlib.Path("/dev/full")
+    real(path, *rest)
+
+outlets.append = append
+"""
+
+
+def test_a_full_disk_ends_the_run(unbroken, tmp_path):
+    program, out = measuring(tmp_path), tmp_path / "out"
+    write_kernels(tmp_path, FILLS_UP, "fills_up")
+    report = run(program, out, "--jobs", "1", status=1, env=os.environ | {"FILLS_UP": "1"})
+    assert "the disk is full" in report["stderr"] and statuses(report)["11.png"] == "missing"
+    assert contents(out).keys() == {f"bright/{n}.png" for n in range(3)}
+    run(program, out)
+    assert contents(out) == unbroken[1]

@@ -114,10 +114,13 @@ def test_plain_netpbm_with_comments(tmp_path):
         assert read(tmp_path / "a.pnm").tolist() == expected
 
 
-def test_pages(tmp_path):
+@pytest.mark.parametrize(
+    "options", [{}, {"bigtiff": True, "byteorder": ">", "compression": "zlib"}]
+)
+def test_pages(tmp_path, options):
     pages, path = [noise((5 + n, 7), "u2", n) for n in range(3)], tmp_path / "a.tif"
     for page in pages:
-        tifffile.imwrite(path, page, append=True)
+        tifffile.imwrite(path, page, append=True, **options)
     frames = inlets.Frames(path, Inlet())
     assert (len(frames), frames.label(2)) == (3, "a.tif [2]")
     for number in (2, 0, 0, 1):
@@ -176,11 +179,11 @@ def test_an_imagej_stack_is_never_taken_for_its_first_image(tmp_path):
 
 
 def test_jpeg_quirks_pass_and_each_damaged_file_gets_its_own_reason(tmp_path):
-    Image.fromarray(photo()[:128, :128]).save(tmp_path / "whole.jpg")
+    Image.fromarray(photo()[:256, :256]).save(tmp_path / "whole.jpg")
     whole = (tmp_path / "whole.jpg").read_bytes()
     (tmp_path / "quirk.jpg").write_bytes(whole.replace(b"\xff\xdb", b"abc\xff\xdb", 1))
     np.testing.assert_array_equal(read(tmp_path / "quirk.jpg"), read(tmp_path / "whole.jpg"))
-    (tmp_path / "hole.jpg").write_bytes(whole[:1500] + whole[2500:])
+    (tmp_path / "hole.jpg").write_bytes(whole[:1500] + whole[-1500:])
     (tmp_path / "cut.jpg").write_bytes(whole[:1500])
 
     def reason(name):
@@ -190,5 +193,6 @@ def test_jpeg_quirks_pass_and_each_damaged_file_gets_its_own_reason(tmp_path):
 
     with ThreadPoolExecutor(4) as threads:
         reasons = list(threads.map(reason, ["hole.jpg", "cut.jpg"] * 40))
-    assert all("Corrupt JPEG data" in text for text in reasons[::2])
-    assert all("end of JPEG image" in text for text in reasons[1::2])
+    alone = [reason("hole.jpg"), reason("cut.jpg")]
+    assert "Corrupt JPEG data" in alone[0] and "end of JPEG image" in alone[1]
+    assert reasons == alone * 40
