@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -43,6 +44,7 @@ class Drawing(QObject):
         """Where the document has its blocks and notes. An item differs while it is dragged."""
         self.faults: dict[str, list[Diagnostic]] = {}
         """By block."""
+        self._followed: tuple[object, ...] = ()
         self._pictures: dict[str, tuple[NDArray, QImage]] = {}
         # An index costs more to keep up than it saves, and Qt's loses items that change size.
         scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
@@ -57,7 +59,11 @@ class Drawing(QObject):
 
     def follow(self) -> None:
         """Make the scene show the document."""
-        document, project, before = self.opened.document, self.project, self.selection()
+        document, project = self.opened.document, self.project
+        state = document, project.snapshot(), project.kernels, project.trusted, self.results
+        if self._followed and all(map(operator.is_, state, self._followed)):
+            return  # an edit of a graph is announced by its document and by the project
+        self._followed, before = state, self.selection()
         nodes = describe_nodes(document, project, self.results)
         self.wiring = Wiring(document, nodes, self.results, project.kernels)
         with QSignalBlocker(self.scene):
