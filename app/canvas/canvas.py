@@ -23,6 +23,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 from pixloom.app.canvas import style
 from pixloom.app.canvas.block_item import BlockItem
 from pixloom.app.canvas.drawing import Drawing
+from pixloom.app.canvas.drops import Aim, dragged_files, dragged_offer, drop_files
 from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.live_wire import LiveWire
 from pixloom.app.canvas.looks import WIDTH, Socket
@@ -68,14 +69,15 @@ class Canvas(View):
         """What was chosen in a palette, for the next click."""
         self.live: LiveWire | None = None
         self._pressed = QPoint()
-        self._aimed: WireItem | None = None
         self._resized: NoteItem | None = None
         self.drawing = Drawing(self.scene(), project, opened)
         self.editing = Editing(self.drawing)
+        self._aim = Aim(self.editing)
         self.prompts = Prompts(self, self.editing)
         self.prompts.message.connect(self.message)
         self.drawing.selection_changed.connect(self.selection_changed)
         opened.changed.connect(self._edited)
+        self.drawing.changed.connect(self._check_live_wire)
         project.changed.connect(self._keep_framed)
         theme.changed.connect(self._restyle)
 
@@ -141,6 +143,10 @@ class Canvas(View):
         if len(self.drawing.items) < 2:
             self.viewport().update()  # the hint on an empty canvas
 
+    def _check_live_wire(self) -> None:
+        if self.live and not self.live.is_possible():
+            self._end_live_wire()
+
     def _restyle(self) -> None:
         self.drawing.restyle()
         self.viewport().update()
@@ -196,7 +202,7 @@ class Canvas(View):
         elif self.LMB_state and isinstance(grabbed, BlockItem | NoteItem):
             self._drag(grabbed)
         elif self.tool:
-            self._aim(self.tool, QRectF(point, QSizeF(1, 1)))
+            self._aim.follow(self.tool, QRectF(point, QSizeF(1, 1)))
 
     def _drag(self, grabbed: BlockItem | NoteItem) -> None:
         drawing, chosen = self.drawing, self.drawing.selection()
@@ -211,29 +217,13 @@ class Canvas(View):
             items[block].setPos(QPointF(*drawing.places[block]) + step)
         drawing.lay_wires([*chosen, *carried])
         if len(chosen) == 1:
-            self._aim(self.editing.offer_of(grabbed.block), grabbed.frame)
-
-    def _aim(self, offer: Offer | None, area: QRectF) -> None:
-        """Light the wire in an area that an offer would be spliced into."""
-        wires = [i for i in self.scene().items(area) if isinstance(i, WireItem)] if offer else []
-        fitting = (w for w in wires if offer and self.editing.way_through(offer, w.wire))
-        if (aimed := next(fitting, None)) is not self._aimed:
-            self._take_aimed()
-            if aimed:
-                aimed.aim(True)
-            self._aimed = aimed
-
-    def _take_aimed(self) -> Wire | None:
-        aimed, self._aimed = self._aimed, None
-        if aimed:
-            aimed.aim(False)
-        return aimed and aimed.wire
+            self._aim.follow(self.editing.offer_of(grabbed.block), grabbed.frame)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         if event.button() != _LEFT:
             return
-        into, resized, self._resized = self._take_aimed(), self._resized, None
+        into, resized, self._resized = self._aim.take(), self._resized, None
         travelled = (event.position().toPoint() - self._pressed).manhattanLength()
         if self.live and travelled > QApplication.startDragDistance() // 2:
             self._drop_live_wire(self._point(event))
@@ -297,7 +287,7 @@ class Canvas(View):
             self._cancel()
             return
         self._previous_pos = event.pos()
-        item = self.drawing.item_at(self.cursor_point)
+        item = self.drawing.item_at(self.mapToScene(event.pos()))
         if item is None or not item.isSelected():
             self.scene().clearSelection()
         if item is not None:
@@ -322,7 +312,7 @@ class Canvas(View):
     def _cancel(self) -> None:
         self._end_live_wire()
         self.use_tool(None)
-        self._take_aimed()
+        self._aim.take()
         self._resized = None
         if grabbed := self.scene().mouseGrabberItem():
             grabbed.ungrabMouse()
@@ -344,39 +334,29 @@ class Canvas(View):
         return item.help() if isinstance(item, BlockItem) else ""
 
     def dragEnterEvent(self, event: QDragMoveEvent) -> None:
-        is_known = event.mimeData().hasFormat(MIME_TYPE) or bool(_files(event))
+        is_known = event.mimeData().hasFormat(MIME_TYPE) or bool(dragged_files(event.mimeData()))
         event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(is_known)
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         self.dragEnterEvent(event)
         point = self._point(event)
-        self._aim(_dragged(event), QRectF(point.x() - WIDTH / 8, point.y() - 14, WIDTH / 4, 28))
+        self._aim.follow(dragged_offer(event.mimeData()), QRectF(point.x() - WIDTH / 8, point.y() - 14, WIDTH / 4, 28))
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        self._take_aimed()
+        self._aim.take()
 
     def dropEvent(self, event: QDropEvent) -> None:
         point, self.steered = self._point(event), True
-        if offer := _dragged(event):
+        if offer := dragged_offer(event.mimeData()):
             self.prompts.attempt(
-                self.editing.add, offer, (point.x(), point.y()), self._take_aimed()
+                self.editing.add, offer, (point.x(), point.y()), self._aim.take()
             )
         else:
-            self.prompts.attempt(self._drop_files, _files(event), point)
+            self.prompts.attempt(drop_files, self.editing, dragged_files(event.mimeData()), point)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         self.setFocus()
-
-    def _drop_files(self, files: list[Path], point: QPointF) -> None:
-        item = self.drawing.item_at(point)
-        offers = [offer_for_file(file, self.document, self.project) for file in files]
-        if isinstance(item, BlockItem) and [o.section for o in offers] == [item.block.section] != [
-            "nodes"
-        ]:
-            self.editing.set_file(item.block, files[0])
-        else:
-            self.editing.add_all(offers, (point.x(), point.y()))
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         painter.save()
@@ -388,12 +368,3 @@ class Canvas(View):
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.viewport().rect(), flags, _EMPTY)
         painter.restore()
-
-
-def _dragged(event: QDropEvent) -> Offer | None:
-    data = bytes(event.mimeData().data(MIME_TYPE).data())
-    return Offer(*json.loads(data)) if data else None
-
-
-def _files(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.offers import NOTE
+from pixloom.app.canvas.wire_item import WireItem
 from pixloom.runtime.documents.edits import Point
 
 
@@ -24,12 +25,15 @@ class _Command(NamedTuple):
 
 
 def _at(canvas: Canvas) -> Point:
-    return canvas.cursor_point.x(), canvas.cursor_point.y()
+    point = canvas.cursor_point
+    return point.x(), point.y()
 
 
 def _search(canvas: Canvas) -> None:
-    wires = canvas.drawing.selected_wires()
-    canvas.prompts.search(canvas.cursor_point, wires[0] if len(wires) == 1 else None)
+    """Over a wire, what is chosen goes into it."""
+    point = canvas.cursor_point
+    item = canvas.drawing.item_at(point)
+    canvas.prompts.search(point, item.wire if isinstance(item, WireItem) else None)
 
 
 def _add_note(canvas: Canvas) -> None:

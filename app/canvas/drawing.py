@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -80,7 +81,8 @@ class Drawing(QObject):
         self.results, self.faults = results, {}
         for fault in results.faults:
             if name := next(iter(fault.place.path), fault.place.node):
-                self.faults.setdefault(name, []).append(fault)
+                message = fault.message.replace(f"{self.project.root}{os.sep}", "")
+                self.faults.setdefault(name, []).append(replace(fault, message=message))
         known, self._pictures = self._pictures, {}
         for name, pixels in results.thumbnails.items():
             is_same = name in known and known[name][0] is pixels

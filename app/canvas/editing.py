@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -26,6 +27,8 @@ from pixloom.runtime.ir.tensors import TensorType
 _ORIGIN = "application/x-pixloom-origin"
 """The path of the document that the clipboard's blocks come from."""
 _PITCH = WIDTH + arrange.GAP[0]
+_SNAP = 90
+"""A spliced node that is dropped this near its neighbour's height takes that height."""
 _USUAL = WIDTH, 190
 """The size of a block that isn't drawn yet."""
 _FIRST_PORT = HEAD + 3 + ROW / 2
@@ -298,11 +301,24 @@ class Editing:
         start, places = socket_of(document, wire.source), self.drawing.places
         if start is None or not self._is_forward(wire):
             return edited
-        x, y = edits.positions(document)[block]
-        x, edge = max(x, places[start.block][0] + _PITCH), places[wire.block][0]
+        (x, y), (edge, level) = edits.positions(document)[block], places[wire.block]
+        x, y = max(x, places[start.block][0] + _PITCH), level if abs(y - level) < _SNAP else y
         push = max(0, x + _PITCH - edge)
-        pushed = {b: (at[0] + push, at[1]) for b, at in places.items() if at[0] >= edge}
+        pushed = {b: (places[b][0] + push, places[b][1]) for b in self._in_the_way(wire.block)}
         return edits.move(edited, pushed | {block: (x, y)})
+
+    def _in_the_way(self, first: BlockId) -> list[BlockId]:
+        """A block and those to its right, down to the free strips above and below their row."""
+        items, places = self.drawing.items, self.drawing.places
+        row: list[BlockId] = []
+        bottom = -math.inf
+        for top, block in sorted((y, b) for b, (x, y) in places.items() if x >= places[first][0]):
+            if top >= bottom and first in row:
+                break
+            row = row if top < bottom else []
+            row.append(block)
+            bottom = max(bottom, top + items[block].height)
+        return row
 
     def _set_down(self, document: Document, block: BlockId, size: Point) -> Document:
         """With a new block moved down until it covers no other."""

@@ -29,6 +29,12 @@ class LiveWire:
         self.refusal: Refusal | None = None
         self._show_lifted(False)
 
+    def is_possible(self) -> bool:
+        """A kernel that is reloaded may take a port away."""
+        blocks = self.drawing.blocks
+        ends = filter(None, (self.anchor, self.target))
+        return all(end.block in blocks and end in blocks[end.block].sockets() for end in ends)
+
     def end(self) -> None:
         self._show_lifted(True)
 

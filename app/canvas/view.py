@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
@@ -19,18 +20,22 @@ from PySide6.QtGui import (
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QFrame, QGraphicsView
+from PySide6.QtWidgets import QApplication, QFrame, QGraphicsOpacityEffect, QGraphicsView
 
 from pixloom.app.theme import theme
 
 ZOOMS = 0.05, 3.0
 _GRID, _MARGIN = 40, 44
+_ROOM = QRectF(-90, -20, 180, 190)
+"""What a new block covers, around the middle of its title."""
+_OUTSIDE = QPoint(-1, -1)
 _Key = Qt.KeyboardModifier
 
 
 class View(NodeViewer):  # type: ignore[misc]
     zoom = 1.0
     MMB_state: bool
+    _previous_pos: QPoint
     steered = False
     """The user has chosen what to look at, so it isn't framed anew when the window changes."""
 
@@ -40,16 +45,21 @@ class View(NodeViewer):  # type: ignore[misc]
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.SmartViewportUpdate)
         self.setMouseTracking(True)
+        self._rubber_band.setGraphicsEffect(QGraphicsOpacityEffect(self, opacity=0.4))
         self._ctx_menu_bar.hide()
         self._search_widget.setParent(self, Qt.WindowType.Popup)  # or it outlives the viewer
 
     @property
     def cursor_point(self) -> QPointF:
-        """Where in the scene the pointer is, or the middle of the view if it is outside."""
-        area = self.viewport().rect()
-        at = self._previous_pos if area.contains(self._previous_pos) else area.center()
-        point: QPointF = self.mapToScene(at)
-        return point
+        """Where in the scene the pointer is or, if it is outside, where there is room in view."""
+        if self.viewport().rect().contains(self._previous_pos):
+            point: QPointF = self.mapToScene(self._previous_pos)
+            return point
+        area = self.visible_area
+        steps = sorted(itertools.product(range(-5, 5), repeat=2), key=lambda s: math.hypot(*s))
+        points = [area.center() + QPointF(x * area.width(), y * area.height()) / 12 for x, y in steps]
+        free = (point for point in points if not self.scene().items(_ROOM.translated(point)))
+        return next(free, area.center())
 
     @property
     def visible_area(self) -> QRectF:
@@ -104,8 +114,10 @@ class View(NodeViewer):  # type: ignore[misc]
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
             self.zoom_by(1 + event.value(), self.mapToScene(event.position().toPoint()))
             return True
-        if event.type() == QEvent.Type.Leave and not (self.LMB_state or self.MMB_state):
-            self._previous_pos = QPoint(-1, -1)
+        if event.type() == QEvent.Type.Leave:
+            # A drag goes on outside, and a menu's commands act where the menu was opened.
+            is_held = self.LMB_state or self.MMB_state or QApplication.activePopupWidget()
+            self._previous_pos = self._previous_pos if is_held else _OUTSIDE
         return bool(super().viewportEvent(event))
 
     def read_modifiers(self, event: QMouseEvent) -> None:

@@ -103,7 +103,8 @@ class Inspector(QScrollArea):
             rules = [each.parameter for each in colours if each.parameter]
             values = arrays.picked(np.reshape(pixels, (-1, colours[0].channels)), rules)
             changes = {each.keys: value for each, value in zip(colours, values, strict=True)}
-            canvas.opened.edit("Pick a colour", edits.put_all(canvas.document, changes))
+            edited = edits.put_all(canvas.document, changes)
+            canvas.prompts.attempt(canvas.editing.set, "Pick a colour", edited)
 
     def finish_typing(self) -> None:
         """Take what has been typed, as before a save or a run."""

@@ -29,8 +29,8 @@ def reach_of(parameter: Parameter, number: float) -> tuple[float, float, float]:
             reach = 4095 if number < 4095 else high
         elif is_whole:
             reach = max(reach, min(span, 255))
-        elif parameter.high is not None and math.isfinite(high):
-            reach = max(reach, high / 100)
+        elif number == 0 and parameter.high is not None:
+            reach = _WHOLE_SPAN
         is_signed = number < 0 or (parameter.low or 0) < 0
         low = min(max(low, -reach * is_signed), high)
         high = min(high, max(low, 0) + reach)

@@ -160,9 +160,9 @@ class Palettes(QWidget):
 
     def _add(self, offer: Offer | None) -> None:
         if (canvas := self._canvas) and offer and offer is not CONNECTOR:
-            centre = canvas.visible_area.center()
+            at = canvas.cursor_point.toTuple()
             canvas.use_tool(None)
-            canvas.prompts.attempt(canvas.editing.add_all, [offer], (centre.x(), centre.y() - 80))
+            canvas.prompts.attempt(canvas.editing.add, offer, at)
             canvas.setFocus()
 
 
