@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
-
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -28,7 +25,7 @@ from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.live_wire import LiveWire
 from pixloom.app.canvas.looks import WIDTH, Socket
 from pixloom.app.canvas.note_item import NoteItem
-from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer, offer_for_file
+from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer
 from pixloom.app.canvas.prompts import Prompts
 from pixloom.app.canvas.view import View
 from pixloom.app.canvas.wire_item import WireItem
@@ -37,7 +34,7 @@ from pixloom.app.project import OpenDocument, Project
 from pixloom.app.theme import theme
 from pixloom.app.widgets import plain_tip
 from pixloom.runtime.documents import edits
-from pixloom.runtime.documents.document import BlockId, Document, Wire
+from pixloom.runtime.documents.document import BlockId, Document
 
 _LEFT = Qt.MouseButton.LeftButton
 _ARROWS = {
@@ -341,7 +338,10 @@ class Canvas(View):
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         self.dragEnterEvent(event)
         point = self._point(event)
-        self._aim.follow(dragged_offer(event.mimeData()), QRectF(point.x() - WIDTH / 8, point.y() - 14, WIDTH / 4, 28))
+        self._aim.follow(
+            dragged_offer(event.mimeData()),
+            QRectF(point.x() - WIDTH / 8, point.y() - 14, WIDTH / 4, 28),
+        )
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
         self._aim.take()
@@ -349,9 +349,7 @@ class Canvas(View):
     def dropEvent(self, event: QDropEvent) -> None:
         point, self.steered = self._point(event), True
         if offer := dragged_offer(event.mimeData()):
-            self.prompts.attempt(
-                self.editing.add, offer, (point.x(), point.y()), self._aim.take()
-            )
+            self.prompts.attempt(self.editing.add, offer, (point.x(), point.y()), self._aim.take())
         else:
             self.prompts.attempt(drop_files, self.editing, dragged_files(event.mimeData()), point)
         event.setDropAction(Qt.DropAction.CopyAction)

@@ -23,6 +23,20 @@ from pixloom.app.theme import theme
 _STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
+def stack_over_help(parent: QWidget, *widgets: QWidget) -> QLabel:
+    """Lay widgets out in a column, above four lines for an offer's summary."""
+    label, layout = QLabel(), QVBoxLayout(parent)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(True)
+    label.setAlignment(Qt.AlignmentFlag.AlignTop)
+    label.setFixedHeight(4 * parent.fontMetrics().lineSpacing())
+    label.setMinimumWidth(1)  # a long word doesn't widen its dock
+    layout.setContentsMargins(5, 5, 5, 5)
+    for widget in (*widgets, label):
+        layout.addWidget(widget)
+    return label
+
+
 class Search(QFrame):
     chosen = Signal(object)
 
@@ -41,15 +55,7 @@ class Search(QFrame):
         self.list.setUniformRowHeights(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self._help = QLabel()
-        self._help.setTextFormat(Qt.TextFormat.PlainText)
-        self._help.setWordWrap(True)
-        self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._help.setFixedHeight(4 * self.fontMetrics().lineSpacing())
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 6, 6, 6)
-        for widget in (self.line, self.list, self._help):
-            layout.addWidget(widget)
+        self._help = stack_over_help(self, self.line, self.list)
         self.line.textChanged.connect(self._filter)
         self.line.returnPressed.connect(self._choose)
         self.line.installEventFilter(self)

@@ -57,7 +57,9 @@ class View(NodeViewer):  # type: ignore[misc]
             return point
         area = self.visible_area
         steps = sorted(itertools.product(range(-5, 5), repeat=2), key=lambda s: math.hypot(*s))
-        points = [area.center() + QPointF(x * area.width(), y * area.height()) / 12 for x, y in steps]
+        points = [
+            area.center() + QPointF(x * area.width(), y * area.height()) / 12 for x, y in steps
+        ]
         free = (point for point in points if not self.scene().items(_ROOM.translated(point)))
         return next(free, area.center())
 

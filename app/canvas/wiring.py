@@ -122,7 +122,9 @@ class Wiring:
             if level and target:
                 label = f"Convert to {dtype}, scaling {level:g} to {target:g}"
                 fixes[target / level] = _convert(label, dtype, target / level)
-        fits = dtype.is_float or (not kind.dtype.is_float and dtype.holds(kind.dtype.lo, kind.dtype.hi))
+        fits = dtype.is_float or (
+            not kind.dtype.is_float and dtype.holds(kind.dtype.lo, kind.dtype.hi)
+        )
         kept = "keeping the values" if fits else f"clipping to {dtype.lo}…{dtype.hi}"
         fixes[1] = _convert(f"Convert to {dtype}, {kept}", dtype, 1)
         return tuple(fixes.values())

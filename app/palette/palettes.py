@@ -9,17 +9,16 @@ from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHeaderView,
-    QLabel,
     QLineEdit,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.looks import role_of
 from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer, matching, offers_for, summary
+from pixloom.app.canvas.search import stack_over_help
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
 from pixloom.app.widgets import plain_tip
@@ -69,17 +68,11 @@ class Palettes(QWidget):
         self._open: dict[tuple[str, ...], bool] = {}
         """The groups that the user has opened or closed."""
         self._groups: dict[QTreeWidgetItem, tuple[str, ...]] = {}
-        self.filter, self.tree, self.help = QLineEdit(), _Tree(), QLabel(_HINT)
+        self.filter, self.tree = QLineEdit(), _Tree()
         self.filter.setPlaceholderText("Filter")
         self.filter.setClearButtonEnabled(True)
-        self.help.setTextFormat(Qt.TextFormat.PlainText)
-        self.help.setWordWrap(True)
-        self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.help.setFixedHeight(4 * self.fontMetrics().lineSpacing())
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        for widget in (self.filter, self.tree, self.help):
-            layout.addWidget(widget)
+        self.help = stack_over_help(self, self.filter, self.tree)
+        self.help.setText(_HINT)
         self.filter.textChanged.connect(self._fill)
         self.filter.returnPressed.connect(self._add_best)
         self.tree.itemSelectionChanged.connect(self._choose)

@@ -6,9 +6,9 @@ import json
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QHelpEvent, QTextDocumentFragment, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
 
 import pixloom as px
 from pixloom.app.canvas.view import ZOOMS
@@ -90,6 +90,24 @@ def test_tab_searches_at_the_cursor(desk):
     assert desk.history.count() == 0
     desk.search("erode")
     assert desk.item("erode").frame.contains(desk.canvas.mapToScene(desk.empty()))
+
+
+def test_tab_over_a_wire_inserts_in_line(desk):
+    desk.hover(desk.on_wire("mask.src"))
+    desk.keys("Tab")
+    desk.search("erode")
+    assert {"blur.dst > erode.src", "erode.dst > mask.src"} < desk.wires
+    assert {item.y() for item in desk.canvas.blocks.values()} == {0}
+    assert_apart(desk)
+
+
+def test_a_users_text_stays_text(desk):
+    desk.canvas.opened.edit("Note", edits.put(desk.document, ("nodes", "blur", "note"), "<b>&"))
+    at, viewport = desk.title("blur"), desk.canvas.viewport()
+    event = QHelpEvent(QHelpEvent.Type.ToolTip, at, viewport.mapToGlobal(at))
+    QApplication.sendEvent(viewport, event)
+    assert "<b>&" in QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText()
+    QToolTip.hideText()
 
 
 def test_a_wire_dropped_on_nothing_searches_by_type(desk):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -77,6 +78,33 @@ def test_typing_goes_to_the_block_that_it_was_typed_for(desk):
     desk.validate()
     desk.click(desk.title("blur"))
     assert desk.node("mask").params["level"] == 1 and "level" not in desk.node("blur").params
+
+
+def test_undo_in_a_finished_field_undoes_the_edit(desk):
+    undo = QShortcut("Ctrl+Z", desk)
+    undo.activated.connect(desk.history.undo)
+    desk.keys("Esc")
+    desk.select("mask")
+    desk.set("level", "7")
+    QTest.keySequence(QApplication.focusWidget(), "Ctrl+Z")
+    assert desk.node("mask").params == {"level": 80}
+
+
+def test_a_matrix_parameter_is_typed_in_a_grid(desk):
+    kernel = next(
+        kernel
+        for kernel in desk.project.kernels.values()
+        if [p["list_depth"] for p in kernel["parameters"][:1]] == [2]
+    )
+    name = kernel["parameters"][0]["name"]
+    place(desk, kernel["name"])
+    desk.set(f"{name} shape", "3")
+    assert "2 sizes" in remark(desk, f"{name} shape")
+    desk.set(f"{name} shape", "3×3")
+    cells = desk.inspector.fields[name].table.model()
+    cells.setData(cells.index(2, 1), "2")
+    matrix = np.array(desk.node(kernel["name"]).params[name])
+    assert matrix.shape == (3, 3) and matrix[2, 1] == 2
 
 
 def test_rename_keeps_the_wires_and_refuses_a_taken_name(desk):
