@@ -14,23 +14,6 @@ WORD = 32
 _FULL = (1 << WORD) - 1
 
 
-def packed(condition: Image) -> Image:
-    # No step takes more than four pixels, which vector units shuffle well.
-    bits = px.select(condition, 1, 0).astype(px.u8)
-    for count, width in ((4, 1), (2, 4), (4, 8)):
-        parts = (bits.at(i, 0, outside=0).every(count, 1, ceil=True) for i in range(count))
-        bits = sum(part << (i * width) for i, part in enumerate(parts))  # type: ignore[assignment]
-    return bits.astype(px.u32)
-
-
-def unpacked(words: Image, like: Image) -> Image:
-    """The mask, in the size of the image that was packed."""
-    for count, width in ((4, 8), (2, 4), (4, 1)):
-        parts = [(words >> (i * width)) & ((1 << width) - 1) for i in range(count)]
-        words = px.tile([parts], like=like.every(width, 1, ceil=True))
-    return px.mask(words != 0)
-
-
 def lowest_bit(word: Any) -> Any:
     """The position of the lowest set bit: the exponent of that bit as a float."""
     return ((px.bitcast(px.cast(word & -word, px.f32), px.s32) >> 23) - 127) & (WORD - 1)
@@ -44,40 +27,51 @@ def _filled(seeds: Any, allowed: Any) -> Any:
     return seeds
 
 
+def _wrapped(place: Any, queue: Any) -> Any:
+    return px.select(place == queue.width, 0, place)
+
+
+@px.loop
+def _wake(
+    dry: Any, waiting: Any, queue: Any, tail: Any, row: Any, column: Any, touched: Any
+) -> Any:
+    """Note the bits that the flood reaches in a word. No branch would be predicted, so none is."""
+    reached, before = touched & dry[row, column], waiting[row, column]
+    waiting[row, column] = before | reached
+    queue[tail, 0], queue[tail, 1] = row, column
+    return _wrapped(tail + int((reached != 0) & (before == 0)), queue)
+
+
 @px.loop
 def _spread(
     frontier: px.Image[px.u32], allowed: px.Image[px.u32], connectivity: Connectivity
 ) -> px.Image[px.u32]:
     """The allowed bits that a flood from the frontier leaves dry. The outermost words allow none.
 
-    A word is on the stack while it has bits waiting, so the stack needs one place for each word.
+    A word is in the queue while it has bits waiting, so the queue needs one place for each word.
+    Unlike those on a stack, successive words seldom depend on each other, so the CPU overlaps them.
     """
-    dry, waiting = px.empty_like(allowed), px.zeros_like(allowed)
-    stack = px.empty(allowed.height * allowed.width, px.s32, channels=2)
+    dry, waiting = px.empty_like(allowed), px.empty_like(allowed)
+    queue = px.empty(allowed.height * allowed.width, px.s32, channels=2)
+    head = tail = 0
     for y in range(allowed.height):
         for x in range(allowed.width):
-            dry[y, x] = allowed[y, x]
-    for top in range(1, allowed.height - 1):
-        for left in range(1, allowed.width - 1):
-            if not frontier[top, left] or not frontier[top, left] & dry[top, left]:
-                continue
-            waiting[top, left] = frontier[top, left] & dry[top, left]
-            stack[0, 0], stack[0, 1] = top, left
-            depth = 1
-            while depth:
-                depth -= 1
-                row, column = stack[depth, 0], stack[depth, 1]
-                wet = _filled(waiting[row, column], dry[row, column])
-                dry[row, column] ^= wet
-                waiting[row, column] = 0
-                for dy, dx, touched in _neighbours(wet, connectivity):
-                    reached = touched & dry[row + dy, column + dx]
-                    if reached:
-                        before = waiting[row + dy, column + dx]
-                        waiting[row + dy, column + dx] = before | reached
-                        if not before:
-                            stack[depth, 0], stack[depth, 1] = row + dy, column + dx
-                            depth += 1
+            dry[y, x], waiting[y, x] = allowed[y, x], frontier[y, x]
+        for x in range(allowed.width):
+            queue[tail, 0], queue[tail, 1] = y, x
+            tail += int(frontier[y, x] != 0)
+    while head != tail:
+        row, column = queue[head, 0], queue[head, 1]
+        head = _wrapped(head + 1, queue)
+        wet = _filled(waiting[row, column], dry[row, column])
+        dry[row, column] ^= wet
+        waiting[row, column] = 0
+        around = _neighbours(wet, connectivity)
+        if wet & (1 | 1 << (WORD - 1)):
+            for dy, dx, touched in around[:-2]:
+                tail = _wake(dry, waiting, queue, tail, row + dy, column + dx, touched)
+        for dy, _, touched in around[-2:]:
+            tail = _wake(dry, waiting, queue, tail, row + dy, column, touched)
     return dry
 
 
@@ -92,8 +86,8 @@ def _neighbours(word: Any, connectivity: int) -> list[tuple[int, int, Any]]:
 
 def flood(seeds: Image, allowed: Image, connectivity: Connectivity) -> Image:
     """A mask of the seeds, and of the allowed pixels that are connected to one."""
-    start = packed(seeds)
-    rest = packed(allowed) & ~start
+    start = px.pack_bits(seeds)
+    rest = px.pack_bits(allowed) & ~start
     frontier = start & 0
     for index, (dy, dx, _) in enumerate(_neighbours(0, connectivity)):
         frontier |= _neighbours(start.at(-dx, -dy, outside=0), connectivity)[index][2]
@@ -103,4 +97,4 @@ def flood(seeds: Image, allowed: Image, connectivity: Connectivity) -> Image:
         for words in (frontier, rest, start)
     )
     wet = start | (rest ^ _spread(frontier, rest, connectivity))
-    return unpacked(wet.padded(-1, -1, -1, -1), seeds)
+    return px.unpack_bits(wet.padded(-1, -1, -1, -1), seeds)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._bits import WORD, Connectivity, flood, lowest_bit, packed
+from pixloom.kernels._bits import WORD, Connectivity, flood, lowest_bit
 from pixloom.kernels._rows import CAPACITY, Capacity, Plane, channel_columns, require_same_size
 from pixloom.kernels._types import Number
 
@@ -187,8 +187,7 @@ def connected_components(
     output; `mask` holds the rest. An output that nothing reads costs nothing.
     """
     require_same_size(src, image)
-    inside = src.padded(0, 1, 0, 0, outside=0) != 0
-    words = packed(inside)
+    words = px.pack_bits(src != 0).padded(0, 1, 0, 0, outside=0)
     changes = words ^ ((words << 1) & (2**WORD - 1) | words.at(-1, 0, outside=0) >> (WORD - 1))
     first, ends, label, count = _runs(
         changes.astype(px.u32), src.width, connectivity, min_area, max_area

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import pixloom as px
-from pixloom.kernels._bits import WORD, lowest_bit, packed
+from pixloom.kernels._bits import WORD, lowest_bit
 from pixloom.kernels._rows import CAPACITY, Capacity, Plane, _ascending, require_same_size
 from pixloom.kernels._types import Light, Number, Pixel
 from pixloom.kernels._windows import total, window_sum
@@ -24,11 +24,16 @@ def harris(
 
     It sums gradients of Sobel's `size` over a square of `block`, with white counted as 1.
     """
-    dx, dy = (px.as_float(slope) for slope in sobel(src, size))
-    xx, xy, yy = (
-        window_sum(window_sum(product, "y", block), "x", block)
-        for product in (dx * dx, dx * dy, dy * dy)
-    )
+    dx, dy = sobel(src, size)
+
+    def summed(a: Image, b: Image) -> Image:
+        if src.dtype is not px.u8 or max(block, size) > 5:
+            return window_sum(window_sum(px.as_float(a) * px.as_float(b), "y", block), "x", block)
+        # Rows of 16-bit slopes stay in the cache, where rows of their products would not.
+        column = total([a.at(0, i) * b.at(0, i) for i in range(-(block // 2), block // 2 + 1)])
+        return window_sum(column if size <= 3 else px.as_float(column), "x", block).astype(px.f32)
+
+    xx, xy, yy = summed(dx, dx), summed(dx, dy), summed(dy, dy)
     scale = 1 / (2 ** (size - 1) * block * src.dtype.peak)
     return (xx * yy - xy * xy - k * (xx + yy) ** 2) * scale**4
 
@@ -58,7 +63,7 @@ def find_points(
 ) -> px.Table:
     """The `x` and `y` of each pixel of a mask, with its `value` in `image` if that is wired."""
     require_same_size(src, image)
-    return _listed(packed(src != 0), "value", capacity, image)
+    return _listed(px.pack_bits(src != 0), "value", capacity, image)
 
 
 @px.loop
@@ -134,7 +139,9 @@ def harris_corners(
     """
     response = harris(src, block, k, size)
     peaks = is_peak(response, 1) & (response > min_strength) & _away_from_border(src, 1)
-    return _strongest(packed(peaks), response, px.amax(response) * quality, min_distance, limit)
+    return _strongest(
+        px.pack_bits(peaks), response, px.amax(response) * quality, min_distance, limit
+    )
 
 
 _QUARTER = ((0, -3), (1, -3), (2, -2), (3, -1))
@@ -172,7 +179,7 @@ def fast_corners(
     margin = px.select((margin > level) & _away_from_border(src, 3), margin, 0)
     around = [margin.at(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
     corners = margin > (px.max(around) if suppress else 0)
-    return _listed(packed(corners), "strength", capacity, margin)
+    return _listed(px.pack_bits(corners), "strength", capacity, margin)
 
 
 _CLOCKWISE = ((-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0))

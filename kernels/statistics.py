@@ -126,6 +126,37 @@ def _described(m: dict[tuple[int, int], Any]) -> dict[str, Any]:
     return row | {"angle": px.atan2(2 * row["mu11"], row["mu20"] - row["mu02"]) * (90 / math.pi)}
 
 
+_STRIP = 64
+"""Rows over which a column's moments of u8 fit in u32."""
+
+
+def _shifted(sums: Any, order: int, origin: Any) -> Any:
+    """A moment about 0, from those about `origin`."""
+    return sum(math.comb(order, k) * origin ** (order - k) * sums[k] for k in range(order + 1))
+
+
+@px.loop
+def _strip_moments(src: px.Image[Any]) -> px.Image[px.f64]:
+    """Each strip's raw moments. Summing down its columns first leaves four products to a pixel."""
+    strips = px.empty(((src.height + _STRIP - 1) // _STRIP, 1), px.f64, channels=len(_ORDERS))
+    lane = px.u32 if src.dtype is px.u8 else px.f64
+    for strip in px.rows(strips.height):
+        columns, raw = px.zeros((4, src.width), lane), px.zeros(len(_ORDERS), px.f64)
+        for row in range(min(src.height - strip * _STRIP, _STRIP)):
+            for x in range(src.width):
+                for k in range(4):
+                    power = row**k if lane is px.u32 else px.cast(row**k, px.f64)
+                    added = columns[k, x] + src[strip * _STRIP + row, x] * power
+                    columns[k, x] = added & px.u32.peak if lane is px.u32 else added
+        for x in range(src.width):
+            for i, (p, q) in enumerate(_ORDERS):
+                raw[i] += px.cast(x, px.f64) ** p * columns[q, x]
+        for i, (p, q) in enumerate(_ORDERS):
+            local = [raw[_ORDERS.index((p, k))] for k in range(q + 1)]
+            strips[strip, 0, i] = _shifted(local, q, px.cast(strip * _STRIP, px.f64))
+    return strips
+
+
 @px.loop
 def _moment_table(raw: px.Scalar[px.f64]) -> px.Table:
     table = px.table(1, **dict.fromkeys(_MOMENTS, px.f64))
@@ -144,8 +175,5 @@ def moments(
     degrees, clockwise from the right. With `binary`, each pixel that isn't 0 weighs 1. An image
     that weighs nothing gives no row.
     """
-    x = px.coords(src)[0].astype(px.f64)
-    y = px.arange(src.height).astype(px.f64)
-    weight = px.select(src != 0, 1, 0) if binary else src
-    rows = [px.sum(weight * x**p if p else weight, "x") for p in range(4)]
-    return _moment_table(px.stack([px.sum(rows[p] * y**q).astype(px.f64) for p, q in _ORDERS]))
+    weight = px.select(src != 0, 1, 0).astype(px.u8) if binary else src
+    return _moment_table(px.sum(_strip_moments(weight)))

@@ -148,6 +148,8 @@ class Evaluator:
                 return self.index(item, name) if isinstance(item, Row) else getattr(item, name)
             case ast.Subscript(owner, index):
                 return self.index(self(owner), self(index))
+            case ast.Slice(lower, upper, step):
+                return slice(*(part and self(part) for part in (lower, upper, step)))
             case ast.Call():
                 return self._call(node)
         raise KernelError(f"a loop kernel can't hold `{ast.unparse(node)}`; use a loop or @px.host")
@@ -159,12 +161,15 @@ class Evaluator:
         return _truth(self(node))
 
     def index(self, owner: Any, index: Any) -> Any:
+        parts = index if isinstance(index, tuple) else (index,)
+        if is_array(owner) and any(isinstance(part, slice) for part in parts):
+            raise KernelError("an array can't be sliced; loop over its indices")
         if isinstance(owner, Row):
             return self.builder.cell(owner.table, owner.position, index)
         if is_table(owner):
             return Row(owner, Value(self.builder.hold("row", scalar(index))))
         if is_array(owner):
-            return self.builder.load(owner, index if isinstance(index, tuple) else (index,))
+            return self.builder.load(owner, parts)
         if isinstance(index, Value) and index.expr.op == "const":
             index = index.expr.value
         if not isinstance(index, Value):

@@ -146,7 +146,8 @@ def test_a_run_fails(tmp_path, backend, body, message):
     [
         ("src[0, 0] = 1", "an input can't be changed"),
         ("t = src[0]", "takes 2 indices"),
-        ("t = src[0, 1:3]", "can't hold"),
+        ("t = src[0, 1:3]", "can't be sliced"),
+        ("t = lambda: n", "can't hold `lambda: n`"),
         ("t = src[0, n / 2]", "an index must be an integer"),
         ("for row in src: pass", "loop over an array's indices"),
         ("for x in range(0, 9, n): pass", "a constant step"),
