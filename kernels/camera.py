@@ -14,7 +14,6 @@ Swing = Literal["limited", "full"]
 
 _RED_AND_BLUE = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 _CHANNELS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2, "yuv444": 3}
-_V_FIRST = "nv21"
 
 
 @px.kernel
@@ -71,7 +70,9 @@ def _rows(src: Image, height: Any, row: Any) -> Image:
 
 def _luma(src: Image, layout: Layout) -> Image:
     if src.channels != _CHANNELS[layout]:
-        message = f"needs {_CHANNELS[layout]} channel(s) for {layout}, and gets {src.channels}"
+        fitting = [name for name, count in _CHANNELS.items() if count == src.channels]
+        message = f"has {src.channels} channels, and {layout} has {_CHANNELS[layout]}"
+        message += f"; is the layout {' or '.join(fitting)}?" if fitting else ""
         raise px.PortError("src", message)
     if layout != "yuv444":
         px.require(src.width % 2 == 0, f"{layout} needs an even width, and it is {{}}", src.width)
@@ -102,7 +103,7 @@ def _chroma(src: Image, layout: Layout, luma: Image) -> tuple[Image, Image]:
         pairs = src.channel(layout == "yuyv")
     even = px.coords(pairs)[0] % 2 == 0
     first, second = px.select(even, pairs, pairs.at(-1, 0)), px.select(even, pairs.at(1, 0), pairs)
-    return (second, first) if layout == _V_FIRST else (first, second)
+    return (second, first) if layout == "nv21" else (first, second)
 
 
 @px.kernel
@@ -177,7 +178,7 @@ def rgb_to_yuv(
     u, v = chroma(px.stack([divided((c + c.at(1, 0)).every(2, 1), 2 << planar) for c in lines]))
     if layout == "i420":
         return _i420(y, u, v)
-    pairs = px.tile([[v, u] if layout == _V_FIRST else [u, v]])
+    pairs = px.tile([[v, u] if layout == "nv21" else [u, v]])
     if not planar:
         return px.stack(y, pairs) if layout == "yuyv" else px.stack(pairs, y)
     x, row = px.coords(src, height=src.height * 3 // 2)

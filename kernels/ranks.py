@@ -32,7 +32,11 @@ def median_blur(src: px.Image[Pixel], size: Window = 3) -> px.Image[Pixel]:
 def _median_by_histogram(
     bordered: px.Image[Pixel], src: px.Image[Pixel], size: Window
 ) -> px.Image[Pixel]:
-    """Slide a histogram along each row, and move the median from where it was (Huang, 1979)."""
+    """Slide a histogram along each row, and move the median from where it was (Huang, 1979).
+
+    16-bit pixels are also counted in blocks of 64 levels, which the median can step over. A mask
+    on a count spares the test for saturation.
+    """
     dst = px.empty_like(src)
     rank = size * size // 2
     lowest = src.dtype.lo
@@ -81,7 +85,7 @@ def _searched(bordered: px.Value[Any], src: px.Value[Any], size: int) -> px.Valu
 
     def in_order(bits: px.Value[Any]) -> px.Value[Any]:
         """Between a float's bits and an integer that sorts as the float does."""
-        return (bits ^ ((bits >> 31) & px.s32.hi)).astype(px.s32)
+        return px.cast(bits ^ ((bits >> 31) & px.s32.hi), px.s32)
 
     if src.dtype.is_float:
         bordered = px.select(

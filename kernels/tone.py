@@ -7,6 +7,7 @@ from pixloom.kernels._tables import tabulated
 from pixloom.kernels._types import Integer, Light, Number, precise
 
 Gain = Annotated[float, px.Range(0, 64)]
+_WITH_ALPHA = (2, 4)
 _DEPTHS: dict[str, px.DType] = {"u8": px.u8, "u16": px.u16, "f32": px.f32}
 
 
@@ -43,7 +44,9 @@ def convert_depth(
 
 @px.kernel
 def gain(src: px.Tensor[Number], gain: Gain = 1, offset: float = 0) -> px.Tensor[Number]:
-    """Contrast and brightness: multiply by `gain`, then add `offset`."""
+    """Contrast and brightness: multiply by `gain`, then add `offset`. RGBA keeps its alpha."""
+    if src.channels == 4:
+        return precise(src) * px.stack([gain] * 3 + [1.0]) + px.stack([offset] * 3 + [0.0])
     return precise(src) * gain + offset
 
 
@@ -69,7 +72,7 @@ def gamma(
 
     `white` is 4095 for 12-bit pixels, and 0 stands for the type's own. Brighter values are clipped
     to it. With `dtype` `same` white keeps its value, and otherwise it becomes that type's white.
-    Alpha, the fourth channel, stays linear.
+    Alpha, the last of two or four channels, stays linear.
     """
     target = _DEPTHS.get(dtype, src.dtype)
     level = px.select(white == 0, src.dtype.peak, white)
@@ -81,7 +84,7 @@ def gamma(
     def curve(value: px.Value[Any]) -> px.Value[Any]:
         return (px.pow(share(value), 1 / gamma) * peak).astype(target)
 
-    if src.channels != 4:
+    if src.channels not in _WITH_ALPHA:
         return tabulated(curve, src, px.ceil(level))
     *colours, alpha = src
     curved = tabulated(curve, px.stack(colours), px.ceil(level))
@@ -90,8 +93,9 @@ def gamma(
 
 @px.kernel
 def invert(src: px.Image[Light]) -> px.Image[Light]:
-    """The negative: black becomes white. Alpha, the fourth channel, is kept."""
-    return px.stack([c if i == 3 else src.dtype.peak - c for i, c in enumerate(src)])
+    """The negative: black becomes white. Alpha, the last of two or four channels, is kept."""
+    alpha = src.channels - 1 if src.channels in _WITH_ALPHA else None
+    return px.stack([c if i == alpha else src.dtype.peak - c for i, c in enumerate(src)])
 
 
 @px.kernel

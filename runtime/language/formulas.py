@@ -7,6 +7,7 @@ import inspect
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
@@ -45,6 +46,7 @@ def _power(base: Term, power: Term) -> Term:
     return (base if exact else functions.as_float(base)) ** int(power.expr.value)
 
 
+_OVER_AN_IMAGE = {"mean": _mean, "lowest": _lowest, "highest": _highest}
 _FUNCTIONS: dict[str, Any] = {
     "abs": lambda x: abs(x), "min": functions.min, "max": functions.max, "clamp": functions.clamp,
     "floor": functions.floor, "ceil": functions.ceil, "round": functions.round,
@@ -53,8 +55,7 @@ _FUNCTIONS: dict[str, Any] = {
     "exp": maths.exp, "log": maths.log, "log2": maths.log2, "log10": maths.log10,
     "sin": maths.sin, "cos": maths.cos, "tan": maths.tan, "asin": maths.asin, "acos": maths.acos,
     "atan": maths.atan, "atan2": maths.atan2, "tanh": maths.tanh, "hypot": maths.hypot,
-    "mean": _mean, "lowest": _lowest,
-    "highest": _highest,
+    **_OVER_AN_IMAGE,
 }  # fmt: skip
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
@@ -73,7 +74,7 @@ def read_formula(text: str, names: Mapping[str, Term | None]) -> Term:
     """The value of a formula. A name of None is an unwired input. Raises ValueError with why."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"can have {MAX_CHARACTERS} characters, and has {len(text)}")
-    line = " ".join(text.split())
+    line = " ".join(re.sub("#.*", "", text).split())
     if not line:
         raise ValueError("is empty; try a * 2")
     try:
@@ -158,4 +159,6 @@ class _Reader:
         wanted = inspect.signature(_FUNCTIONS[name]).parameters
         if not arguments or (len(arguments) != len(wanted) and name not in ("min", "max")):
             raise self._fault(node, f"write {name}({', '.join(wanted)})")
+        if name in _OVER_AN_IMAGE and len(arguments[0].dims) != 2:
+            raise self._fault(node, f"{name} takes an image")
         return lift(_FUNCTIONS[name](*arguments))

@@ -119,10 +119,21 @@ def test_gamma_of_12_bits():
     )
 
 
-@pytest.mark.parametrize("name", ["gamma", "invert", "white_balance", "colour_matrix"])
-def test_alpha_is_kept(name):
-    src = picture(channels=4)
-    assert (run_kernel(name, {"src": src})["dst"][:, :, 3] == src[:, :, 3]).all()
+@pytest.mark.parametrize(
+    ("name", "params", "channels"),
+    [
+        ("gamma", {}, 4),
+        ("invert", {}, 2),
+        ("gain", {"gain": 0.5}, 4),
+        ("white_balance", {"red": 2}, 4),
+        ("colour_matrix", {"matrix": [[0, 1, 0]] * 3}, 4),
+    ],
+)
+def test_alpha_is_kept(name, params, channels):
+    src = picture(channels=channels)
+    result = run_kernel(name, {"src": src}, params)["dst"]
+    assert (result[:, :, -1] == src[:, :, -1]).all()
+    assert (result[:, :, 0] != src[:, :, 0]).any()
 
 
 def test_white_balance():
@@ -169,7 +180,7 @@ def test_channels():
         ("in_range", {"low": [0, 9, 0], "high": [5]}, "low is above high"),
         ("in_range", {"low": [0, 9]}, "1 or 3 values"),
         ("colour_matrix", {"matrix": [[1, 0]]}, "a column for each"),
-        ("yuv_to_rgb", {}, "1 channel"),
+        ("yuv_to_rgb", {}, "is the layout yuv444"),
         ("convolve", {"divisor": 0}, "must not be 0"),
         ("nonlinear_filter", {"shape": "custom", "pattern": [[0]]}, "aren't 0"),
         ("crop", {"x": 200, "width": 3}, "doesn't fit"),

@@ -18,7 +18,7 @@ R, G, BLUE = np.float64(A).transpose(2, 0, 1)
     [
         ("a * p + q", "same", stored(A * 1.5 - 4, "uint8")),
         ("(a.r - a.g) / (a.r + a[1] + 1)", "f32", np.float32((R - G) / (R + G + 1))),
-        ("a.b, a.g,\n 7", "same", stored(np.dstack([BLUE, G, G * 0 + 7]), "uint8")),
+        ("a.b, a.g,  # swapped\n 7", "same", stored(np.dstack([BLUE, G, G * 0 + 7]), "uint8")),
         (
             "40 < a.r <= 200 and not b > 0.5",
             "same",
@@ -60,6 +60,7 @@ def test_formulas(text, dtype, expected):
         ("a + c", "'c', which isn't wired"),
         ("a ^ 2", r"write \*\* for a power"),
         ("clamp(a)", r"write clamp\(x, low, high\)"),
+        ("mean(p)", "takes an image"),
         ("min()", "write min"),
         ("a(x, 0)", "two whole numbers"),
         ("a(999, 0)", "at most 255"),
