@@ -20,6 +20,8 @@ def decode(raw: Any, hint: Any, faults: list[Fault], keys: tuple[str, ...] = ())
         return msgspec.convert(raw, hint)
     except msgspec.ValidationError as error:
         cause = str(error)
+    if isinstance(raw, float) and raw.is_integer():  # as in JSON Schema, 1920.0 is an integer
+        return decode(int(raw), hint, faults, keys)
     origin, args = typing.get_origin(hint), typing.get_args(hint)
     if origin in (typing.Union, types.UnionType):
         return decode(raw, args[0], faults, keys)

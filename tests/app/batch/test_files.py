@@ -159,7 +159,7 @@ def test_an_inlet_names_a_page(tmp_path):
 def test_raw_frames_stay_one_stream(tmp_path):
     frames = noise((3, 6, 8))
     frames.tofile(tmp_path / "a.yuv")
-    layout = {"format": "nv12", "width": 8, "height": 4}
+    layout = {"format": "nv12", "width": 8.0, "height": 4}
     run(copying(tmp_path, "pgm", path="*.yuv", raw=layout), tmp_path / "out")
     expected = b"".join(cv2.imencode(".pgm", frame)[1].tobytes() for frame in frames)
     assert contents(tmp_path / "out") == {"copy/a.pgm": expected}
