@@ -165,6 +165,12 @@ PX_INLINE void px_finish_streams(void)
         if (px_stop == (count)) break;                                                           \
     }
 
+/* Loads an element that nothing needs, in a way that the optimiser can't drop. */
+#define PX_TOUCH(element)                                                                        \
+    px_touched |= _Generic((element), float: px_bitcast_s32_f32((float)(element)),               \
+                           double: px_bitcast_s64_f64((double)(element)), default: (element))
+#define PX_KEEP(value) __asm__ volatile("" : : "r"(value))
+
 PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
 {
     return count < block + more ? count : ((count - more) & -block) + more;
@@ -416,8 +422,8 @@ PX_DIVISION(s64, int64_t)
 #define PX_UNKNOWN_ZERO                                                                          \
     uint16_t px_zero = 0;                                                                        \
     __asm__("" : "+r"(px_zero))
-#define PX_FACTOR(type, value) (type)((type)(value) ^ (type)px_zero)
-#define PX_FACTOR_BESIDE(type, value, other) (type)((type)(value) ^ ((type)(other) & (type)px_zero))
+#define PX_HIDDEN(type, value) (type)((type)(value) ^ (type)px_zero)
+#define PX_HIDDEN_BESIDE(type, value, other) (type)((type)(value) ^ ((type)(other) & (type)px_zero))
 #define px_high_u16(a, b) (u16)((uint32_t)(u16)(a) * (u16)(b) >> 16)
 #define px_high_s16(a, b) (s16)((int32_t)(s16)(a) * (s16)(b) >> 16)
 

@@ -204,9 +204,9 @@ def _high_half(expr: Expr, operands: list[Text]) -> Text:
         if arg.op == "const" or (arg.op == "load" and arg.args[0].dtype is lane and arg.varies & X):
             factors.append(text.code)
         elif arg.varies & X:
-            factors.append(f"PX_FACTOR({lane}, {text.code})")
+            factors.append(f"PX_HIDDEN({lane}, {text.code})")
         else:
-            factors.append(f"PX_FACTOR_BESIDE({lane}, {text.code}, {other.code})")
+            factors.append(f"PX_HIDDEN_BESIDE({lane}, {text.code}, {other.code})")
     return Text(f"px_high_{lane}({', '.join(factors)})", lane, 1)
 
 

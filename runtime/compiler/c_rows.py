@@ -46,6 +46,8 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
         if expr.op == "index" and not is_fixed(expr):
             printer.name(expr, "x", s64)
     steps = [line for step in variant.passes for line in _pass(step, printer, names)]
+    for load in variant.touched:
+        printer.lines.append(f"PX_TOUCH({printer(load)[0]});")
     if steps:
         steps += c.braced("PX_LANES(i, x,", _writes(variant, printer.inner()), "});")
         body = c.braced("PX_PASSES(count,", steps, "});")
@@ -53,7 +55,10 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
         body = _folds(variant, printer)
     else:
         body = c.braced(_loop_head(variant, nodes), _writes(variant, printer), "});")
-    if any("PX_FACTOR" in line for line in body):
+    if variant.touched:
+        bits = 8 * variant.touched[0].args[0].dtype.size
+        body = [f"uint{bits}_t px_touched = 0;", *body, "PX_KEEP(px_touched);"]
+    if any("PX_HIDDEN" in line for line in body):
         body.insert(0, "PX_UNKNOWN_ZERO;")
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
     return lines, [*targets, *fixed, *stores, variant.length]
@@ -63,14 +68,19 @@ def _writes(variant: Variant, printer: Printer) -> list[str]:
     values = printer(*(write.value for write in variant.writes))
     for write, value in zip(variant.writes, values, strict=True):
         index = element_index(Text("x", s64), write.step, write.offset)
-        plain = value.isidentifier() or write.row.dtype.is_float
-        stored = value if plain else f"({c.element_type(write.row.dtype)})({value})"
+        plain, kind = (
+            value.isidentifier() or write.row.dtype.is_float,
+            c.element_type(write.row.dtype),
+        )
+        stored = value if plain else f"({kind})({value})"
+        if write.value.op == "const" and write.step > 1 and write.row.dtype.size < 4:
+            stored = f"PX_HIDDEN({kind}, {value})"  # clang interleaves a constant byte by byte
         printer.lines.append(f"{printer.known[write.row].code}[{index}] = {stored};")
     return printer.lines
 
 
 def _folds(variant: Variant, printer: Printer) -> list[str]:
-    """Integers fold in any order. A chunk of the row is summed in lanes just wide enough for it."""
+    """Integers fold in any order. A chunk of the row is summed in lanes just wide enough."""
     before, starts, ends, after = [], [], [], []
     values = printer(*(write.value for write in variant.writes))
     for n, (write, value) in enumerate(zip(variant.writes, values, strict=True), 1):
@@ -136,14 +146,9 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
 
 
 def _loop_head(variant: Variant, nodes: list[Expr]) -> str:
-    """A vector of a load that skips elements reads past its last one, so a pixel must follow."""
     loads = [e for e in nodes if e.op == "load" and not is_fixed(e)]
-    offsets: dict[tuple[Expr, int], set[int]] = {}
-    for load in loads:
-        offsets.setdefault((load.args[0], load.attr.step), set()).add(load.attr.offset)
-    skips = any((max(seen) - min(seen) + 1) % step for (_, step), seen in offsets.items())
     rows = [*(write.row for write in variant.writes), *(load.args[0] for load in loads)]
-    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)}, {int(skips)},"
+    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)}, {int(variant.gaps)},"
 
 
 def primitive_function(name: str, primitive: Primitive) -> tuple[list[str], list[Expr | Store]]:

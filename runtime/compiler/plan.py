@@ -75,8 +75,9 @@ class Ring:
 
     @property
     def stride(self) -> Expr:
-        pixel = self.channels * self.dtype.size
-        return ar.add(self.margin, aligned(ar.mul(ar.add(self.grid.width, self.right), pixel)))
+        """A row ends in one vector of slack, which may be read but holds nothing."""
+        size = ar.mul(ar.add(self.grid.width, self.right), self.channels * self.dtype.size)
+        return ar.add(aligned(size), self.margin.value + ALIGNMENT)
 
 
 Store = Buffer | Ring
@@ -146,6 +147,10 @@ class Variant(NamedTuple):
     writes: tuple[Write, ...]
     passes: tuple[Pass, ...] = ()
     """What comes before the loop that writes."""
+    touched: tuple[Expr, ...] = ()
+    """Loads whose values aren't needed, but with which the others vectorise better."""
+    gaps: bool = False
+    """A vector of its loads would read past the last of them, so a scalar step must follow."""
 
     @property
     def windows(self) -> list[Window]:

@@ -12,6 +12,7 @@ from pixloom.runtime.compiler.merge import merge_loops
 from pixloom.runtime.compiler.plan import Buffer, Call, Group, Plan, Ring, Store
 from pixloom.runtime.compiler.prepare import prepare
 from pixloom.runtime.compiler.schedule import schedule
+from pixloom.runtime.compiler.strides import close_gaps
 from pixloom.runtime.compiler.tasks import Task, find_tasks
 from pixloom.runtime.compiler.traffic import add_staging, find_feeds
 from pixloom.runtime.ir import arithmetic as ar
@@ -125,7 +126,7 @@ def _phase(
     feeds = find_feeds(stages)
     stages = merge_loops(stages)
     for stage in stages:
-        stage.variants = tuple(map(split_at_gathers, stage.variants))
+        stage.variants = tuple(close_gaps(split_at_gathers(v)) for v in stage.variants)
         add_staging(stage)
     sizes = list(dict.fromkeys((stage.height, stage.rate) for stage in stages))
     common = reduce(lambda a, b: ar.binary("min", a, b), (ar.binary("floordiv", *s) for s in sizes))

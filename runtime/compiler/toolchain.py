@@ -20,7 +20,14 @@ CLANG_FLAGS = (
     "-mllvm", "-enable-epilogue-vectorization=false", "-mllvm", "-enable-load-in-loop-pre=false",
 )  # fmt: skip
 # clang's special case for interleaved channels predates byte permutes, and is slower than they are.
-X86_FLAGS = ("-mprefer-vector-width=512", "-mllvm", "-lower-interleaved-accesses=false")
+X86_FLAGS = (
+    "-mprefer-vector-width=512",
+    "-mno-gather",
+    "-mno-scatter",
+    "-mno-sse4a",
+    "-mllvm",
+    "-lower-interleaved-accesses=false",
+)
 
 _VISIBLE = "__declspec(dllexport)" if sys.platform == "win32" else ""
 LIBRARY_FLAGS = (
