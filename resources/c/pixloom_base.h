@@ -27,11 +27,13 @@
 #define PX_VECTORISE _Pragma("clang loop interleave_count(1) unroll(disable)")
 #define PX_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define PX_SPAN(block) (block)
+#define PX_NO_VECTORS
 #define PX_UNROLLED _Pragma("clang loop vectorize(disable) unroll_count(4)")
 #else
 #pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
 #define PX_VECTORISE _Pragma("GCC ivdep")
 #define PX_SCALAR
+#define PX_NO_VECTORS __asm__("");
 #define PX_SPAN(block) 64 /* gcc sizes its vectors by the narrowest type, and not the widest */
 #define PX_UNROLLED _Pragma("GCC unroll 4")
 #endif
@@ -105,55 +107,6 @@ PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
     PX_SCALAR for (int32_t y = (step) * (rate) + (lead), px_left = (rate); px_left; y++, px_left--) \
         if (y >= 0 && y >= (steps).start * (rate) - (behind) && y < (int32_t)(height))
 
-/* ---- Images that outgrow the cache ---- */
-
-/* Asks for one of `parts` parts of `count` rows. */
-PX_HELPER void px_prefetch(px_rows rows, int32_t y, int32_t count, int64_t height, ptrdiff_t size,
-                           int part, int parts)
-{
-    const ptrdiff_t share = (size / 64 / parts + 1) * 64, stop = PX_MIN(share * (part + 1), size);
-    PX_SCALAR for (; count && y < height; y++, count--)
-        if (y >= 0)
-            PX_SCALAR for (ptrdiff_t at = share * part; at < stop; at += 64)
-                __builtin_prefetch((unsigned char *)px_row(rows, y) + at);
-}
-
-#if defined(__AVX__)
-#define PX_CAN_STREAM 1
-#else
-#define PX_CAN_STREAM 0
-#endif
-#if defined(__AVX512F__)
-#define PX_STREAM(to, from) __asm__("vmovntdq %1, %0" : "=m"(to) : "v"(from))
-typedef long long px_chunk __attribute__((vector_size(64), aligned(1), may_alias));
-#elif defined(__AVX__)
-#define PX_STREAM(to, from) __asm__("vmovntdq %1, %0" : "=m"(to) : "x"(from))
-typedef long long px_chunk __attribute__((vector_size(32), aligned(1), may_alias));
-#else
-#define PX_STREAM(to, from) ((to) = (from))
-typedef long long px_chunk __attribute__((vector_size(16), aligned(1), may_alias));
-#endif
-
-/* Copies a row. Its whole cache lines go straight to memory, where the target can do that. */
-PX_HELPER void px_stream(void *target, const void *source, ptrdiff_t size)
-{
-    unsigned char *const to = target;
-    const unsigned char *const from = source;
-    const ptrdiff_t head = PX_MIN((ptrdiff_t)(-(uintptr_t)to & 63), size);
-    const ptrdiff_t tail = head + (size - head) / 64 * 64;
-    PX_SCALAR for (ptrdiff_t at = 0; at < head; at++) to[at] = from[at];
-    PX_SCALAR for (ptrdiff_t at = head; at < tail; at += sizeof(px_chunk))
-        PX_STREAM(*(px_chunk *)(to + at), *(const px_chunk *)(from + at));
-    PX_SCALAR for (ptrdiff_t at = tail; at < size; at++) to[at] = from[at];
-}
-
-PX_INLINE void px_finish_streams(void)
-{
-#if defined(__AVX__)
-    __asm__ volatile("sfence" ::: "memory");
-#endif
-}
-
 /* ---- Loops along a row ---- */
 
 /* Whole blocks, and then a last one that overlaps them, so that there is no scalar tail. Each of
@@ -164,6 +117,29 @@ PX_INLINE void px_finish_streams(void)
         PX_VECTORISE for (ptrdiff_t x = px_first; x < px_stop; x++) __VA_ARGS__                  \
         if (px_stop == (count)) break;                                                           \
     }
+
+/* As PX_BLOCKS, asking for memory before each block. */
+#define PX_BLOCKS_FETCHING(x, count, block, fetch, ...)                                          \
+    if ((count) < PX_SPAN(block)) {                                                              \
+        PX_SCALAR for (ptrdiff_t x = 0; x < (count); x++) { PX_NO_VECTORS __VA_ARGS__ }          \
+    } else {                                                                                     \
+        PX_SCALAR for (ptrdiff_t px_next = 0; px_next < (count); px_next += PX_SPAN(block)) {    \
+            const ptrdiff_t px_first = PX_MIN(px_next, (count) - PX_SPAN(block));                \
+            fetch                                                                                \
+            PX_VECTORISE for (ptrdiff_t px_lane = 0; px_lane < PX_SPAN(block); px_lane++) {      \
+                const ptrdiff_t x = px_first + px_lane;                                          \
+                __VA_ARGS__                                                                      \
+            }                                                                                    \
+        }                                                                                        \
+    }
+
+/* Paces `size` bytes of a row over the blocks of a loop. */
+#define PX_AHEAD(name, row, from, size, block, count)                                            \
+    uintptr_t name##_at = (uintptr_t)(row) + (uintptr_t)(from), name##_due = name##_at;          \
+    const uintptr_t name##_pace = (size) ? (uintptr_t)((size) * (block) / (count)) : 0
+#define PX_FETCH(name)                                                                           \
+    name##_due += name##_pace;                                                                   \
+    PX_SCALAR for (; name##_at < name##_due; name##_at += 64) __builtin_prefetch((const void *)name##_at)
 
 /* Loads an element that nothing needs, in a way that the optimiser can't drop. */
 #define PX_TOUCH(element)                                                                        \

@@ -134,7 +134,8 @@ class Printer:
             return Text(literal(expr.value, dtype), dtype if dtype.is_float else whole)
         if op == "row":
             store = self.store_name(expr.attr.store)
-            return Text(f"({element_type(dtype)} *)px_row({store}, {operands[0].code})", dtype, 1)
+            row = Text(f"({element_type(dtype)} *)px_row({store}, {operands[0].code})", s64, 1)
+            return Text(element_index(row, 1, expr.attr.start), dtype, 3 if expr.attr.start else 1)
         if op == "load":
             index = element_index(operands[1], expr.attr.step, expr.attr.offset)
             element = f"{_within(operands[0], 0)}[{index}]"

@@ -12,9 +12,6 @@ from pixloom.runtime.compiler.plan import Buffer, Group, Ring, Stage, Store
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr, X, Y, walk
 
-_MOST_PREFETCH_PARTS = 8
-_STEPS_AHEAD = 2
-
 _Functions = dict[tuple[int | str, ...], tuple[str, list[str]]]
 """The name and the text of a row function, by its shape. Stages that are alike share one."""
 
@@ -46,13 +43,10 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
     ]
     functions: _Functions = {}
     body: list[str] = []
-    for position, stage in enumerate(group.stages):
-        body += _prefetch(group, position, printer)
-        body += _stage(stage, group, prefix, names, printer, functions)
+    for stage in group.stages:
+        body += _stage(stage, prefix, names, printer, functions)
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
-    if any(stage.staging for stage in group.stages):
-        printer.lines.append(f"if ({printer(group.streams)[0]}) px_finish_streams();")
     return [line for _, lines in functions.values() for line in lines]
 
 
@@ -62,24 +56,6 @@ def _shape(function: list[str]) -> tuple[int | str, ...]:
     tokens = re.findall(r"\w+|\S", "\n".join(function))
     own = re.compile(r"(?!px_)\w+_(row|rows|in|up\d+|down\d+|value)")
     return tuple(names.setdefault(t, len(names)) if own.fullmatch(t) else t for t in tokens)
-
-
-def _row_bytes(store: Store) -> Expr:
-    return ar.mul(store.grid.width, store.channels * store.dtype.size)
-
-
-def _prefetch(group: Group, position: int, outer: Printer) -> list[str]:
-    """Between the stages, ask for a part of the rows of the step after next."""
-    parts, printer = min(len(group.stages), _MOST_PREFETCH_PARTS), outer.inner()
-    spacing = len(group.stages) // parts
-    if not group.feeds or position % spacing or position // spacing >= parts:
-        return []
-    for buffer, rate, lead in group.feeds:
-        height, size = printer(buffer.grid.height, _row_bytes(buffer))
-        rows = f"step * {rate} + {_STEPS_AHEAD * rate + lead}, {rate}, {height}"
-        part = f"{position // spacing}, {parts}"
-        printer.lines.append(f"px_prefetch({printer.store_name(buffer)}, {rows}, {size}, {part});")
-    return c.braced(f"if ({outer(group.prefetches)[0]})", printer.lines)
 
 
 def _uniform(roots: list[Expr]) -> list[Expr]:
@@ -103,24 +79,15 @@ def _describe(stage: Stage) -> str:
 
 
 def _stage(
-    stage: Stage, group: Group, prefix: str, names: c.Names, outer: Printer, functions: _Functions
+    stage: Stage, prefix: str, names: c.Names, outer: Printer, functions: _Functions
 ) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
-    streams = []
-    for number, (row, ring) in enumerate(stage.staging.items()):
-        large, spare, size = printer(group.streams, row_of(ring, y), _row_bytes(ring))
-        large = f"PX_CAN_STREAM && {large}"
-        (final,), name = printer(row), f"target{number or ''}"
-        kind = c.element_type(row.dtype)
-        printer.lines.append(f"{kind} *const {name} = {large} ? {spare} : {final};")
-        streams.append(f"if ({large}) px_stream({final}, {name}, {size});")
-        printer.name(row, name)
     calls = []
     for position, variant in enumerate(stage.variants or [None]):
         name = prefix + names((stage, position), stage.name, "row")
         if variant is not None:
-            lines, arguments = row_function(name, variant)
+            lines, arguments = row_function(name, variant, stage.ahead)
         else:
             assert stage.primitive is not None
             lines, arguments = primitive_function(name, stage.primitive)
@@ -142,7 +109,7 @@ def _stage(
             printer.lines.append(f"{macro}({c.element_type(target.dtype)}, {place}, {sides});")
     (height,) = outer(stage.height)
     head = f"PX_ROWS(y, step, steps, {stage.rate}, {stage.lead}, {stage.behind}, {height})"
-    return [*c.comment(_describe(stage)), *c.braced(head, [*printer.lines, *streams])]
+    return [*c.comment(_describe(stage)), *c.braced(head, printer.lines)]
 
 
 def _call(name: str, arguments: list[Expr | Store], outer: Printer) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer, Text, element_index
 from pixloom.runtime.compiler.gathers import is_fixed
-from pixloom.runtime.compiler.plan import ALIGNMENT, Pass, Primitive, Store, Variant
+from pixloom.runtime.compiler.plan import ALIGNMENT, Ahead, Pass, Primitive, Store, Variant
 from pixloom.runtime.ir.dtypes import narrowest, s64
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.semantics import REDUCTION_LANES
@@ -16,7 +16,9 @@ from pixloom.runtime.ir.semantics import REDUCTION_LANES
 _CHUNK = 4096
 
 
-def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | Store]]:
+def row_function(
+    name: str, variant: Variant, ahead: list[Ahead]
+) -> tuple[list[str], list[Expr | Store]]:
     """A variant's function, and what to pass it."""
     parts = [part for step in variant.passes for lookup in step.lookups for part in lookup[1:3]]
     parts += [window.plan for window in variant.windows]
@@ -32,7 +34,7 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
         parameters.append(f"{c.element_type(row.dtype)} *restrict {printer.known[row].code}")
     for expr in fixed:
         if expr.op == "row":
-            store, dy = expr.attr
+            store, dy, _ = expr.attr
             side = f"{'up' if dy < 0 else 'down'}{abs(dy)}" if dy else "in"
             label = names(expr, store.name, side)
             parameters.append(f"const {c.element_type(expr.dtype)} *restrict {label}")
@@ -48,20 +50,29 @@ def row_function(name: str, variant: Variant) -> tuple[list[str], list[Expr | St
     steps = [line for step in variant.passes for line in _pass(step, printer, names)]
     for load in variant.touched:
         printer.lines.append(f"PX_TOUCH({printer(load)[0]});")
+    block = ALIGNMENT if steps else _block(variant, nodes)
+    fetches = [f"PX_FETCH(ahead{n});" for n in range(1, len(ahead) + 1)]
     if steps:
         steps += c.braced("PX_LANES(i, x,", _writes(variant, printer.inner()), "});")
-        body = c.braced("PX_PASSES(count,", steps, "});")
+        body = c.braced("PX_PASSES(count,", [*fetches, *steps], "});")
     elif variant.writes[0].fold:
         body = _folds(variant, printer)
     else:
-        body = c.braced(_loop_head(variant, nodes), _writes(variant, printer), "});")
+        head = f"PX_BLOCKS(x, count, {block}, {int(variant.gaps)},"
+        if fetches:
+            head = f"PX_BLOCKS_FETCHING(x, count, {block}, {' '.join(fetches)},"
+        body = c.braced(head, _writes(variant, printer), "});")
+    pace = "64" if steps else f"PX_SPAN({block})"
+    for n in range(1, len(ahead) + 1):
+        parameters += [f"const void *next{n}", f"ptrdiff_t from{n}", f"ptrdiff_t size{n}"]
+        body.insert(n - 1, f"PX_AHEAD(ahead{n}, next{n}, from{n}, size{n}, {pace}, count);")
     if variant.touched:
         bits = 8 * variant.touched[0].args[0].dtype.size
         body = [f"uint{bits}_t px_touched = 0;", *body, "PX_KEEP(px_touched);"]
     if any("PX_HIDDEN" in line for line in body):
         body.insert(0, "PX_UNKNOWN_ZERO;")
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
-    return lines, [*targets, *fixed, *stores, variant.length]
+    return lines, [*targets, *fixed, *stores, *(part for a in ahead for part in a), variant.length]
 
 
 def _writes(variant: Variant, printer: Printer) -> list[str]:
@@ -145,10 +156,10 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
     return lines
 
 
-def _loop_head(variant: Variant, nodes: list[Expr]) -> str:
-    loads = [e for e in nodes if e.op == "load" and not is_fixed(e)]
-    rows = [*(write.row for write in variant.writes), *(load.args[0] for load in loads)]
-    return f"PX_BLOCKS(x, count, {ALIGNMENT // max(row.dtype.size for row in rows)}, {int(variant.gaps)},"
+def _block(variant: Variant, nodes: list[Expr]) -> int:
+    """The pixels in one vector of the widest element in memory."""
+    loads = [e.args[0] for e in nodes if e.op == "load" and not is_fixed(e)]
+    return ALIGNMENT // max(row.dtype.size for row in [*(w.row for w in variant.writes), *loads])
 
 
 def primitive_function(name: str, primitive: Primitive) -> tuple[list[str], list[Expr | Store]]:

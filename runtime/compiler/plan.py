@@ -9,7 +9,7 @@ A stage's expressions have no grids or channels. Their leaves are symbols and:
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pixloom.runtime.ir import arithmetic as ar
@@ -18,7 +18,6 @@ from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
 from pixloom.runtime.ir.routines import HostRoutine, Routine
 
 ALIGNMENT = 64
-_OWN_CACHE, _LAST_CACHE = 3 << 20, 24 << 20
 
 
 def aligned(size: ar.Term) -> Expr:
@@ -86,6 +85,8 @@ Store = Buffer | Ring
 class RowOf(NamedTuple):
     store: Store
     dy: int = 0
+    start: int = 0
+    """The element that it points at."""
 
     @property
     def rolls(self) -> bool:
@@ -167,6 +168,14 @@ class Primitive(NamedTuple):
     like: Expr
 
 
+class Ahead(NamedTuple):
+    """The `size` bytes from `start` in a row that will soon be needed, for a loop to ask for."""
+
+    row: Expr
+    start: Expr
+    size: Expr
+
+
 @dataclass(eq=False)
 class Stage:
     """Computes rows of one image, or of several whose loops were merged.
@@ -186,25 +195,17 @@ class Stage:
     behind: int = 0
     variants: tuple[Variant, ...] = ()
     primitive: Primitive | None = None
-    staging: dict[Expr, Ring] = field(default_factory=dict)
-    """For rows of buffers, where they are put together when they are written past the cache."""
+    ahead: list[Ahead] = field(default_factory=list)
 
     @property
     def roots(self) -> list[Expr]:
         roots = [self.height, *(self.primitive[1:4] if self.primitive else ())]
+        roots += [part for ahead in self.ahead for part in ahead]
         for variant in self.variants:
             roots += [variant.condition, variant.length]
             roots += [part for window in variant.windows for part in window[1:]]
             roots += [part for write in variant.writes for part in (write.row, write.value)]
         return roots
-
-
-class Feed(NamedTuple):
-    """A buffer that a group reads down: in step `t`, up to row `(t + 1) * rate + lead`."""
-
-    buffer: Buffer
-    rate: int
-    lead: int
 
 
 @dataclass(eq=False)
@@ -273,30 +274,10 @@ class Group(Phase):
     common_steps: Expr
     """The steps that every stage has rows in. They are shared out among the bands."""
     all_steps: Expr
-    feeds: list[Feed]
-
-    @cached_property
-    def _traffic(self) -> Expr:
-        stores = [*(feed.buffer for feed in self.feeds), *self.arrays]
-        sizes = [ar.binary("min", s.size, _LAST_CACHE) for s in stores if isinstance(s, Buffer)]
-        return reduce(ar.add, sizes)
-
-    @property
-    def prefetches(self) -> Expr:
-        """Whether its buffers outgrow a core's own cache, so that rows are asked for ahead."""
-        return ar.binary("ge", self._traffic, _OWN_CACHE)
-
-    @property
-    def streams(self) -> Expr:
-        """Whether they outgrow all caches, so that results are written past them."""
-        return ar.binary("ge", self._traffic, _LAST_CACHE)
 
     @property
     def roots(self) -> list[Expr]:
-        roots = [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
-        if self.feeds:
-            roots += [self.prefetches, *(size for feed in self.feeds for size in feed.buffer.grid)]
-        return roots + [self.streams for stage in self.stages if stage.staging]
+        return [self.common_steps, self.all_steps, *(e for s in self.stages for e in s.roots)]
 
     @property
     def arrays(self) -> list[Store]:
@@ -318,8 +299,7 @@ class Group(Phase):
 
     @property
     def rings(self) -> list[Ring]:
-        staging = [ring for stage in self.stages for ring in stage.staging.values()]
-        return [*super().rings, *staging, *(plan.attr.store for plan in self.window_plans)]
+        return [*super().rings, *(plan.attr.store for plan in self.window_plans)]
 
     @property
     def window_plans(self) -> dict[Expr, tuple[Window, Expr]]:

@@ -14,7 +14,7 @@ from pixloom.runtime.compiler.prepare import prepare
 from pixloom.runtime.compiler.schedule import schedule
 from pixloom.runtime.compiler.strides import close_gaps
 from pixloom.runtime.compiler.tasks import Task, find_tasks
-from pixloom.runtime.compiler.traffic import add_staging, find_feeds
+from pixloom.runtime.compiler.traffic import fetch_ahead
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.ir.expr import Expr, Grid, walk
@@ -123,23 +123,15 @@ def _phase(
     for entry in placed:
         lower(entry)
     stages = [entry.stage for entry in placed]
-    feeds = find_feeds(stages)
     stages = merge_loops(stages)
     for stage in stages:
         stage.variants = tuple(close_gaps(split_at_gathers(v)) for v in stage.variants)
-        add_staging(stage)
+    fetch_ahead(stages)
     sizes = list(dict.fromkeys((stage.height, stage.rate) for stage in stages))
     common = reduce(lambda a, b: ar.binary("min", a, b), (ar.binary("floordiv", *s) for s in sizes))
     every = reduce(lambda a, b: ar.binary("max", a, b), (ar.ceil_div(*size) for size in sizes))
     nodes = tuple(dict.fromkeys(node for stage in stages for node in stage.nodes))
-    return Group(
-        nodes[-1] if nodes else stages[-1].name,
-        nodes,
-        stages,
-        common,
-        every,
-        feeds * (len(stages) > 1),
-    )
+    return Group(nodes[-1] if nodes else stages[-1].name, nodes, stages, common, every)
 
 
 def _call(task: Task, buffers: Mapping[Expr, Buffer], name: str) -> Call:

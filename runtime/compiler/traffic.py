@@ -1,29 +1,91 @@
-"""Plans the memory traffic of a group whose images outgrow the cache."""
+"""Spreads a group's memory traffic over its heaviest loops.
+
+Left alone, the first stage waits for the input's row and the last for the output's, while the
+memory idles during the others. So loops ask for parts of the next rows as they go.
+"""
 
 from __future__ import annotations
 
-from pixloom.runtime.compiler.plan import Buffer, Feed, Ring, Stage
+import itertools
+
+from pixloom.runtime.compiler.gathers import is_fixed
+from pixloom.runtime.compiler.lower import row_index
+from pixloom.runtime.compiler.plan import Ahead, Buffer, Stage
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.build import rewrite
+from pixloom.runtime.ir.expr import MEMORY, Expr, Y, walk
+
+_OWN_CACHE = 3 << 20
+"""Bytes of buffers below which the rows are near at hand anyway."""
+_MOST_LOOPS, _MOST_ROWS = 2, 6
+_PARTS = 16
 
 
-def find_feeds(stages: list[Stage]) -> list[Feed]:
-    """The buffers whose next rows can be fetched while the stages work in their rings."""
-    feeds: dict[Buffer, Feed] = {}
-    for stage in stages:
-        for store, sampling in stage.reads:
-            if not isinstance(store, Buffer) or store.grid.height.op == "const":
+def fetch_ahead(stages: list[Stage]) -> None:
+    rows = [(stage, row) for stage in stages for row in _new_rows(stage)]
+    traffic = ar.term(0)
+    for buffer in dict.fromkeys(row.attr.store for _, row in rows):
+        traffic = ar.add(traffic, ar.binary("min", buffer.size, _OWN_CACHE))
+    large = ar.binary("ge", traffic, _OWN_CACHE)
+    for rate in dict.fromkeys(stage.rate for stage, _ in rows):
+        loops = [stage for stage in stages if stage.rate == rate and _can_fetch(stage)]
+        loops = sorted(loops, key=lambda stage: -_cost(stage))[:_MOST_LOOPS]
+        _share([(s, row) for s, row in rows if s.rate == rate][:_MOST_ROWS], loops, large)
+
+
+def _can_fetch(stage: Stage) -> bool:
+    return bool(stage.variants) and not any(v.gaps or v.writes[0].fold for v in stage.variants)
+
+
+def _cost(stage: Stage) -> int:
+    writes = stage.variants[0].writes
+    nodes = walk([write.value for write in writes], is_fixed)
+    return sum(expr.dtype.size for expr in nodes if not is_fixed(expr))
+
+
+def _new_rows(stage: Stage) -> list[Expr]:
+    """The rows of buffers that a stage uses, and didn't use for the row before."""
+    writes = [write for variant in stage.variants for write in variant.writes if not write.fold]
+    roots = [write.value for variant in stage.variants for write in variant.writes]
+    roots += [*(write.row for write in writes), *(stage.primitive[1:3] if stage.primitive else ())]
+    rows = [
+        expr
+        for expr in walk(roots)
+        if expr.op == "row"
+        and isinstance(expr.attr.store, Buffer)
+        and expr.varies & ~MEMORY == Y
+        and expr.attr.store.grid.height.op != "const"
+    ]
+    steps = {store: sampling.sy for store, sampling in stage.reads}
+    lowest = {row.attr.store: row.attr.dy for row in sorted(rows, key=lambda row: row.attr.dy)}
+    fresh = (
+        row
+        for row in rows
+        if row.attr.dy > lowest[row.attr.store] - steps.get(row.attr.store, stage.rate + 8)
+    )
+    return list({(row.attr.store, row.args): row for row in fresh}.values())
+
+
+def _spans(weights: list[int]) -> list[tuple[int, int]]:
+    ends = [round(total * _PARTS / sum(weights)) for total in itertools.accumulate(weights)]
+    return list(itertools.pairwise([0, *ends]))
+
+
+def _share(rows: list[tuple[Stage, Expr]], loops: list[Stage], large: Expr) -> None:
+    """Lay the rows by their bytes beside the loops by their cost: each loop takes what it faces."""
+    pixels = [row.attr.store.channels * row.dtype.size for _, row in rows]
+    for (user, row), pixel, (start, stop) in zip(rows, pixels, _spans(pixels), strict=True):
+        size = ar.mul(row.attr.store.grid.width, pixel)
+        for loop, (first, last) in zip(loops, _spans([_cost(s) + 1 for s in loops]), strict=True):
+            parts = (max(first, start) - start, min(last, stop) - start)
+            if parts[0] >= parts[1]:
                 continue
-            rate, lead = (
-                n // stage.rows_per_source_row * sampling.sy for n in (stage.rate, stage.lead)
-            )
-            if store not in feeds or feeds[store].lead < lead + sampling.dy:
-                feeds[store] = Feed(store, rate, lead + sampling.dy)
-    return list(feeds.values())
+            begin, end = (ar.binary("floordiv", ar.mul(size, n), stop - start) for n in parts)
+            y = ar.add(row_index(loop.height), user.lead - loop.lead + loop.rate)
+            y, own = ar.clamp(y, 0, ar.sub(user.height, 1)), row_index(user.height)
+            later = _replaced(row, own, y)
+            loop.ahead.append(Ahead(later, begin, ar.select(large, ar.sub(end, begin), 0)))
 
 
-def add_staging(stage: Stage) -> None:
-    """A row that is written past the cache needn't be read first, but must be written whole."""
-    for write in (write for variant in stage.variants for write in variant.writes):
-        store = write.row.attr.store
-        if isinstance(store, Buffer) and store.grid.height.op != "const" and not write.fold:
-            ring = Ring(f"{store.name} staging", store.dtype, store.channels, store.grid)
-            stage.staging.setdefault(write.row, ring)
+def _replaced(root: Expr, old: Expr, new: Expr) -> Expr:
+    return rewrite([root], lambda expr: new if expr is old else expr)[root]
