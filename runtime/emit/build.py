@@ -62,12 +62,15 @@ def build(
     hosted = any(library.callbacks for library in libraries)
     runnable = check or not hosted or any(target != "a53-bare" for target in targets)
     files = c_files(subject, libraries, runnable)
-    folder, trial = Folder(out), Trial(subject, libraries) if check else None
+    folder, trial = Folder(out), None
     products = {target: _MACHINES[target].product.format(subject.name) for target in targets}
     for product in products.values():
         folder.require_free_for_build(product)
     write(folder, encoded(files), log)
     report_callbacks(libraries, log)
+    if check:
+        log("running the reference")
+        trial = Trial(subject, libraries)
     for target, product in products.items():
         log(f"{target}: compiling")
         with bench(files, log) as work:

@@ -20,6 +20,10 @@ from tests.support import EXAMPLE, assert_same
 
 PARTS = 4
 WORKSPACE = Workspace(EXAMPLE)
+CHECKS_AS_CALLS = {  # the same checks, in less code to compile
+    "gcc": "--param=asan-instrumentation-with-call-threshold=0",
+    "clang": "-fsanitize-address-outline-instrumentation",
+}
 
 
 def merged(cases):
@@ -87,8 +91,8 @@ def share(part):
 @pytest.mark.parametrize("part", range(PARTS))
 def test_kernels_match_under_sanitisers(tmp_path, support, part):
     names, document = emitted(tmp_path, [case(name) for name in share(part)])
-    for compiler in ("gcc", "clang"):
-        command = [compiler, *STRICT, *SANITISED]
+    for compiler, option in CHECKS_AS_CALLS.items():
+        command = [compiler, *STRICT, *SANITISED, option]
         objects = support(*command)
         run(
             *command,

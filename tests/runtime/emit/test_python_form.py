@@ -41,6 +41,12 @@ def test_the_package_needs_no_pixloom(tmp_path):
     )
     run(sys.executable, "-c", script, cwd=tmp_path)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), opencv_edges(photo(), 60))
+    for file in (*tmp_path.glob("edges/*.so"), tmp_path / "out.npy"):  # as on another platform
+        file.unlink()
+    assert b"run make in" in run(sys.executable, "-c", script, cwd=tmp_path, status=1).stderr
+    run("make", "-C", tmp_path / "edges", "CFLAGS=-O0")
+    run(sys.executable, "-c", script, cwd=tmp_path)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), opencv_edges(photo(), 60))
 
 
 def test_state_variables_tables_and_views(varied, mixed):
@@ -90,13 +96,3 @@ def test_a_host_kernel_is_a_callback(varied, hosted):
     assert_same({"result": hosted.hosted(image, outside=add)}, expected)
     with pytest.raises(ZeroDivisionError):
         hosted.hosted(image, outside=lambda *_: 1 / 0)
-
-
-def test_make_builds_the_package_for_another_platform(tmp_path):
-    emit_file(EXAMPLE / "upsample.graph.json", tmp_path, "python")
-    for build in tmp_path.glob("upsample/*.so"):
-        build.unlink()
-    script = "import numpy, upsample; print(upsample.upsample(numpy.ones((2, 3), 'u1')).sum())"
-    assert b"run make in" in run(sys.executable, "-c", script, cwd=tmp_path, status=1).stderr
-    run("make", "-C", tmp_path / "upsample", "CFLAGS=-O0")
-    assert run(sys.executable, "-c", script, cwd=tmp_path).stdout == b"24\n"
