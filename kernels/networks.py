@@ -99,20 +99,22 @@ def _found_sizes(network: Onnx | Lite, shapes: list[tuple[Any, ...]], name: str)
     batches = {s[0].expr for s in shapes if len(s) > 2 and not isinstance(s[0], int)}
     trials = {expr: (1, 2) if expr in batches else _TRIALS for expr in free}
 
-    def trial(grown: Any = None) -> tuple[int, ...]:
-        sizes = tuple(
-            tuple(n if isinstance(n, int) else trials[n.expr][n.expr is grown] for n in shape)
-            for shape in shapes
-        )
+    def trial(changed: dict[Any, int]) -> tuple[int, ...]:
+        chosen = {expr: small for expr, (small, _) in trials.items()} | changed
+        sizes = tuple(tuple(n if isinstance(n, int) else chosen[n.expr] for n in s) for s in shapes)
         return _tried(network, sizes)[name]
 
-    found: list[Any] = list(base := trial())
-    for expr, size in free.items():
-        for axis, (before, after) in enumerate(zip(base, trial(expr), strict=True)):
+    found: list[Any] = list(base := trial({}))
+    for expr, (small, large) in trials.items():
+        try:
+            odd = trial({expr: small + 1})
+        except px.PortError:  # it takes only multiples of its stride, which need no rounding
+            odd = base
+        for axis, (before, after) in enumerate(zip(base, trial({expr: large}), strict=True)):
             if before != after:
-                small, large = trials[expr]
-                follows = before - (before - after) * (size - small) // (large - small)
-                found[axis] = follows if isinstance(found[axis], int) else 0
+                upwards = large - small - 1 if odd[axis] > before else 0
+                growth = ((after - before) * (free[expr] - small) + upwards) // (large - small)
+                found[axis] = before + growth if isinstance(found[axis], int) else 0
     if any(isinstance(size, int) and not size for size in found):
         raise px.PortError(
             "model",
@@ -126,15 +128,15 @@ def _gives(model: Path, **inputs: px.Value[Any]) -> dict[str, Any]:
     network = _network(model)
     shapes = [_check(name, port, inputs[name]) for name, port in _named(network.inputs).items()]
     layout = next((port.layout for port in network.inputs if port.layout), None)
-    named: dict[Any, Any] = {
-        dim: size
+    # Only a batch is trusted by its name: exporters call a halved height "height" too.
+    batches: dict[Any, Any] = {
+        port.dims[0]: shape[0]
         for port, shape in zip(network.inputs, shapes, strict=True)
-        for dim, size in zip(port.dims or (), shape, strict=False)
-        if isinstance(dim, str)
+        if port.dims and isinstance(port.dims[0], str)
     }
     blanks = {}
     for name, port in _named(network.outputs).items():
-        sizes = [named.get(dim, dim) for dim in port.dims or ()]
+        sizes = [batches.get(dim, dim) for dim in port.dims or ()]
         if port.dims is None or any(isinstance(size, str | None) for size in sizes):
             sizes = _found_sizes(network, shapes, port.name)
         known = (layout or port.layout) if len(sizes) == 4 else None

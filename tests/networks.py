@@ -46,11 +46,11 @@ def classifier(path, **options):
     return save_onnx(path, nodes, *ports, weights, **options)
 
 
-def segmenter(path):
+def segmenter(path, window=3):
     """From (1, 3, height, width) to the scores of 5 classes at half the size."""
-    nodes = [("Conv", ["x", "filters"], "scores", {"strides": [2, 2], "pads": [1] * 4})]
-    ports = {"x": [1, 3, "height", "width"]}, {"scores": [1, 5, None, None]}
-    return save_onnx(path, nodes, *ports, {"filters": _weights(5, 3, 3, 3)})
+    nodes = [("Conv", ["x", "filters"], "scores", {"strides": [2, 2], "pads": [window % 2] * 4})]
+    ports = {"x": [1, 3, "height", "width"]}, {"scores": [1, 5, "height", "width"]}
+    return save_onnx(path, nodes, *ports, {"filters": _weights(5, 3, window, window)})
 
 
 @functools.cache

@@ -162,8 +162,9 @@ def test_a_classifier_equals_onnx_runtime(tmp_path, backend):
         graph.run({"image": rgb[1:]})
 
 
-def test_an_output_follows_the_size_of_the_input(tmp_path):
-    path = networks.segmenter(tmp_path / "net.onnx")
+@pytest.mark.parametrize("window", [2, 3], ids=["rounds down", "rounds up"])
+def test_an_output_follows_the_size_of_the_input(tmp_path, window):
+    path = networks.segmenter(tmp_path / "net.onnx", window)
     infer = ("infer", {"model": "net.onnx"}, "x", "scores")
     graph = chain(tmp_path, ("to_nchw", {}), infer, ("argmax", {}, "src", "classes"))
     for shape in [(20, 30, 3), (33, 17, 3)]:
