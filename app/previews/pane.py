@@ -71,7 +71,7 @@ class Pane(QWidget):
         self.view.setVisible(image is not None or picture is None)
         self.table.setVisible(self.view.isHidden())
         if picture and image is None:
-            self.table.rows.take(picture.array)
+            self.table.display(picture.array)
         self._restyle()
 
     def show_histogram(self, shown: bool) -> None:

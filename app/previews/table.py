@@ -79,11 +79,20 @@ class Table(QTableView):
         self.rows = _Rows()
         self.setModel(self.rows)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.horizontalHeader().setDefaultSectionSize(84)
+        self.horizontalHeader().setResizeContentsPrecision(40)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.setSortingEnabled(True)
         self.setAlternatingRowColors(True)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+
+    def display(self, array: NDArray) -> None:
+        """Columns widen to their cells, and narrow only for another table, so they hold still."""
+        names = self.rows.names
+        widths = [self.columnWidth(column) for column in range(len(names))]
+        self.rows.take(array)
+        self.resizeColumnsToContents()
+        for column, width in enumerate(widths if names == self.rows.names else ()):
+            self.setColumnWidth(column, max(width, self.columnWidth(column)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):
