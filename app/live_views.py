@@ -99,7 +99,7 @@ class LiveViews(QObject):
         self._shown = (page, subject)
         self.previews.show(subject, pins)
         self.panes.end_pick()
-        self.panes.display({}, ())
+        self.panes.await_pictures()
         self.problems.display(None)
         self.profile.display(None)
         self.status.setText("")
@@ -111,25 +111,22 @@ class LiveViews(QObject):
 
     def _show_results(self, results: Results) -> None:
         self.problems.display(results.faults)
+        self.status.setText(_count(len(results.faults)))
         if page := self.tabs.page:
             page.show_results(results)
 
     def _show_pictures(self) -> None:
         pictures = self.previews.pictures
-        if page := self.tabs.page:
-            self.panes.display(
-                {name: pictures.get(name) for name in self.previews.names}, page.pins
-            )
+        page, shown = self.tabs.page, {name: pictures.get(name) for name in self.previews.names}
+        self.panes.display(shown, page.pins if page else ())
+        if page:
             page.show_pictures(pictures)
 
     def _settle(self) -> None:
         self.panes.transport.frame_shown()
-        if results := self.previews.results:
-            took = f"  ·  {self.previews.seconds * 1e3:.2f} ms" if self.previews.seconds else ""
-            self.status.setText(_count(len(results.faults)) + took)
-            if self._asked_for:
-                faults = _count(len(results.faults)).lower()
-                self.message.emit(f"{self._asked_for} {results.path.name}: {faults}")
+        if self._asked_for and (results := self.previews.results):
+            faults = _count(len(results.faults)).lower()
+            self.message.emit(f"{self._asked_for} {results.path.name}: {faults}")
         self._asked_for = ""
 
     def _toggle_pin(self, source: str) -> None:

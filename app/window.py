@@ -58,7 +58,7 @@ class Window(QMainWindow):
         self.docks: dict[str, QDockWidget] = {}
         self._stack = QStackedWidget()
         self._attached: Canvas | None = None
-        self._may_close = False
+        self._may_close, self._previews_height = False, 0
         self._lay_out()
         self._add_menus()
         self._connect()
@@ -160,7 +160,7 @@ class Window(QMainWindow):
         self.resizeDocks(docks[:4], [210, 210, 290, 290], Qt.Orientation.Horizontal)
         heights = [round(height * share) for share in (0.35, 0.6, 0.7, 0.25, 0.38)]
         self.resizeDocks(docks[:5], heights, Qt.Orientation.Vertical)
-        live.status.setFixedWidth(200)
+        live.status.setFixedWidth(110)
         live.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.statusBar().addPermanentWidget(live.stop_button)
         self.statusBar().addPermanentWidget(live.status)
@@ -200,6 +200,7 @@ class Window(QMainWindow):
         view_entries = [
             *self.commands.view,
             Command("&Up the chain", tabs.ascend, "Alt+Up; Alt+Left"),
+            Command("&Enlarge the previews", live.panes.enlarge.click, "F4"),
             None,
             *(dock.toggleViewAction() for dock in (*self.docks.values(), self.shipping.dock)),
             Command("&Reset the layout", self._reset_layout),
@@ -231,6 +232,8 @@ class Window(QMainWindow):
         self.recovery.failed.connect(self.say)
         self.tabs.page_added.connect(self._adopt)
         self.tabs.currentChanged.connect(self._follow_tab)
+        self.live.panes.enlarge.toggled.connect(self._enlarge_previews)
+        self.docks["Previews"].visibilityChanged.connect(self._enlarge_previews)
         self.project.changed.connect(self._follow_project)
         self.project.state_changed.connect(self._follow_state)
         self.inspector.colour_wanted.connect(self._pick_colour)
@@ -274,6 +277,20 @@ class Window(QMainWindow):
     def _raise(self, title: str) -> None:
         self.docks[title].show()
         self.docks[title].raise_()
+
+    def _enlarge_previews(self) -> None:
+        """They take the tabs' room, and give it back when they are hidden."""
+        enlarge, centre = self.live.panes.enlarge, self.centralWidget()
+        if not self.docks["Previews"].isVisible():
+            enlarge.setChecked(False)
+        if enlarge.isChecked() and not centre.isHidden():
+            self._previews_height = self.docks["Previews"].height()
+            centre.hide()
+        elif not enlarge.isChecked() and centre.isHidden():
+            centre.show()
+            self.resizeDocks(
+                [self.docks["Previews"]], [self._previews_height], Qt.Orientation.Vertical
+            )
 
     def _validate(self) -> None:
         self._raise("Problems")
@@ -320,6 +337,7 @@ class Window(QMainWindow):
         self.shipping.dock.hide()
 
     def _remember(self) -> None:
+        self.live.panes.enlarge.setChecked(False)
         root, pages = self.project.root, sorted(self.tabs.pages, key=lambda p: p is self.tabs.page)
         paths = [page.file.path for page in pages if page.file.path in self.project.paths]
         preferences.remember(self._tabs_key, [str(path.relative_to(root)) for path in paths])

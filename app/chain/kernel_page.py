@@ -128,6 +128,7 @@ class KernelPage(TextPage):
         hint = "Save to run your changes." if self._is_own else "A registry kernel is read-only."
         column.addWidget(Caption(f" {hint}", muted=True))
         self.block.colour = "workspace" if self._is_own else "kernel"
+        self.ports.setObjectName("ports")
         self.ports.setHeaderHidden(True)
         self.ports.setColumnCount(2)
         self.ports.setIndentation(10)

@@ -82,7 +82,7 @@ def kernel_code(name: str, inputs: Sequence[NewPort], outputs: Sequence[NewPort]
         f"def {name}(",
         *(f"    {port.name}: {_annotation(port, steps)}," for port in inputs),
         f") -> {gives}:",
-        '    """Say here what the kernel does: the palette shows it as help."""',
+        '    """Say here what the kernel does."""',
         *(f"    {line}" for line in body),
     ]
     code = "\n".join(lines) + "\n"

@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 _DETAILS_MS = 60
 """The least time from one round of thumbnails to the next."""
-_SLOW_MS = 700
+_SLOW_SECONDS = 1.0
 
 
 def _completed(news: Mapping[str, T | None], last: Mapping[str, T]) -> dict[str, T]:
@@ -57,8 +57,6 @@ class Previews(QObject):
         self.pictures: dict[str, Picture] = {}
         self.names: list[str] = []
         """Of the panes, with a picture or without."""
-        self.seconds = 0.0
-        """How long the panes' last run took."""
         self._request = Request(project.root, False, {})
         self._substance: object = None
         self._panes, self._details = Lane(self, False), Lane(self, True)
@@ -68,12 +66,13 @@ class Previews(QObject):
         self._failed: dict[Lane, list[Diagnostic]] = {}
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details_due.timeout.connect(self._ask_details)
-        self._watch = QTimer(self, interval=_SLOW_MS)
+        self._watch = QTimer(self, interval=250)
         self._watch.timeout.connect(self._look_at_time)
+        self._panes.finished.connect(self._finish)
         for lane in (self._panes, self._details):
             lane.replied.connect(lambda request, reply, lane=lane: self._take(lane, request, reply))
+            lane.finished.connect(self._look_at_time)
             lane.died.connect(lambda request, how, lane=lane: self._mourn(lane, request, how))
-        self._panes.finished.connect(self._finish)
         self._panes.start()
         project.edited.connect(self.refresh)
 
@@ -96,6 +95,7 @@ class Previews(QObject):
         self._request = replace(self._request, profile=wanted)
         if wanted:
             self._details_due.start()
+            self._watch.start()
 
     def run(self) -> None:
         """Read, validate and compute everything afresh."""
@@ -136,7 +136,6 @@ class Previews(QObject):
         is_diagram = self.subject and kind_of(self.subject.path) in ("graph", "program")
         if is_diagram or (self.subject and self._request.profile):
             self._details.ask(replace(self._request, details=True))
-            self._watch.start()
 
     def _finish(self, _: Request) -> None:
         if not self._details_due.isActive():
@@ -145,7 +144,7 @@ class Previews(QObject):
             self.settled.emit()
 
     def _look_at_time(self) -> None:
-        self.slow.emit(max(self._panes.seconds, self._details.seconds) * 1000 > _SLOW_MS / 2)
+        self.slow.emit(max(self._panes.seconds, self._details.seconds) > _SLOW_SECONDS)
         if self.idle:
             self._watch.stop()
 
@@ -158,8 +157,7 @@ class Previews(QObject):
         elif isinstance(reply, Pictures):
             self._sent_pictures = _completed(reply.pictures, self._sent_pictures)
             if is_current:
-                self.pictures, self.seconds = self._sent_pictures, reply.seconds
-                self.names = reply.names
+                self.pictures, self.names = self._sent_pictures, reply.names
                 self.pictures_changed.emit()
                 if reply.faults != self._failed.get(lane, []):
                     self._failed[lane] = reply.faults

@@ -16,7 +16,7 @@ from pixloom.app.previews import channel
 from pixloom.app.previews.messages import Request
 from pixloom.app.previews.worker import serve
 
-_PATIENCE = 4.0
+_PATIENCE = 8.0
 """Seconds after which a request that a newer one waits for is given up, as it may never end."""
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +50,6 @@ class _Run:
 class Outcome:
     arrays: dict[str, NDArray] = field(default_factory=dict)
     faults: list[Diagnostic] = field(default_factory=list)
-    seconds: float = 0
     since: int = 0
 
 
@@ -133,9 +131,7 @@ class Live:
             try:
                 run = self._run(names, inputs)
                 run.seek(self.frame, all(f.follows(self.frame) for f in self.feeds.values()))
-                start = time.perf_counter()
                 outcome.arrays |= run.runner.run(inputs, model.symbols)
-                outcome.seconds = time.perf_counter() - start
                 outcome.since = run.since if run.runner.job.states else 0
                 break
             except (PixloomError, MemoryError) as error:

@@ -82,7 +82,6 @@ class Pictures:
 
     pictures: dict[str, Picture | None]
     faults: list[Diagnostic]
-    seconds: float
     names: list[str]
     """Of every pane, also those that a fault leaves with no picture."""
 

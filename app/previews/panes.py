@@ -30,10 +30,11 @@ class Panes(QWidget):
         self.link = tool_button("link-variant", "Link zoom and pan", checkable=True)
         self.wipe = tool_button("compare", "Before/after wipe", checkable=True)
         self.histograms = tool_button("chart-histogram", "Histogram", checkable=True)
+        self.enlarge = tool_button("arrow-expand-vertical", "Enlarge (F4)", checkable=True)
         self.before, self.after = QComboBox(), QComboBox()
         self._folder, self._row, self._zoom = folder, QSplitter(), Caption(muted=True)
         self._scroller = QScrollArea()
-        self._empty = Caption("Inlets, outlets and pinned ports show here.", muted=True)
+        self._empty = Caption(muted=True)
         self._picker: tuple[str, Callable[[NDArray | None], None]] | None = None
         self.link.setChecked(True)
         self._lay_out()
@@ -49,6 +50,7 @@ class Panes(QWidget):
 
     def display(self, pictures: Mapping[str, Picture | None], pins: Container[str]) -> None:
         """A pane with no picture keeps its place, so that a passing fault moves nothing."""
+        self._empty.setText("Inlets, outlets and pinned ports show here.")
         is_new = list(pictures) != list(self.panes)
         if is_new:
             self._replace(list(pictures))
@@ -61,6 +63,11 @@ class Panes(QWidget):
         if is_new:
             self._offer_pair()
             self._arrange()
+
+    def await_pictures(self) -> None:
+        self.display({}, ())
+        self._empty.setText("Working…")
+        self._zoom.setText("")
 
     def pick(self, name: str, take: Callable[[NDArray | None], None]) -> None:
         """Arm the eyedropper on a pane. `take` gets the pixels, or None if it is cancelled."""
@@ -109,6 +116,7 @@ class Panes(QWidget):
         bar.addSpacing(12)
         bar.addWidget(self.transport, 1)
         bar.addStretch()
+        bar.addWidget(self.enlarge)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)

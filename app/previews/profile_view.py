@@ -35,6 +35,7 @@ class ProfileView(QSplitter):
         self.code, self.code_button = CodeEditor("c"), QPushButton("Generated C")
         self.code.setReadOnly(True)
         self.code_button.setCheckable(True)
+        self.groups.setObjectName("groups")
         self.groups.setHeaderLabels(_COLUMNS)
         self.groups.setRootIsDecorated(False)
         self.groups.setWordWrap(True)

@@ -87,13 +87,10 @@ class Scene:
         results = Results(self.document.path, list(dict.fromkeys(faults)))
         model, bits = self.shown.model, self.bits()
         for name, tensor in self.tensors().items():
-            # The photo's type is no fact about a graph that takes what arrives.
-            typed = self.own.model if self.stand_ins else model
-            if tensor in typed.tensors:
-                shape = self.shown.analysis.shapes.get(tensor)
-                results.tensors[name] = TensorFacts(
-                    typed.tensors[tensor].type, shape, bits.get(tensor)
-                )
+            is_open = self.stand_ins and tensor not in self.own.model.tensors
+            shape = self.shown.analysis.shapes.get(tensor)
+            facts = TensorFacts(model.tensors[tensor].type, shape, bits.get(tensor))
+            (results.examples if is_open else results.tensors)[name] = facts
         for name, node in self.own.model.flat.nodes.items():
             if name in self.document.diagram.nodes and node.signature != node.kernel.signature:
                 shaped = copy.copy(node.kernel)

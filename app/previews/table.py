@@ -16,6 +16,7 @@ from pixloom.runtime.ir.tensors import NDArray
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class _Rows(QAbstractTableModel):
@@ -59,10 +60,13 @@ class _Rows(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        return (
-            self.text(index.row(), index.column()) if role == Qt.ItemDataRole.DisplayRole else None
-        )
+            return _RIGHT
+        value = self.columns[index.column()][self.order[index.row()]]
+        if not isinstance(value, np.floating):
+            return shading.number(value) if role == Qt.ItemDataRole.DisplayRole else None
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return shading.number(value)
+        return f"{value:.7g}" if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -81,6 +85,8 @@ class Table(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.horizontalHeader().setResizeContentsPrecision(40)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setDefaultAlignment(_RIGHT)
+        self.setCornerButtonEnabled(False)
         self.setSortingEnabled(True)
         self.setAlternatingRowColors(True)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

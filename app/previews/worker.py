@@ -134,7 +134,7 @@ class Session:
         return scenes
 
     def _panes(self, request: Request, scenes: dict[str, Scene]) -> Pictures:
-        reply, sent = Pictures({}, [], 0, []), {}
+        reply, sent = Pictures({}, [], []), {}
         for prefix, scene in scenes.items():
             tensors, bits = scene.tensors(), scene.bits()
             wanted = {name: tensors.get(name, "") for name in scene.document.sources}
@@ -147,7 +147,6 @@ class Session:
             reply.names += [prefix + name for name in wanted]
             outcome = scene.shown.compute(wanted.values())
             reply.faults += scene.localise(outcome.faults)
-            reply.seconds += outcome.seconds
             for name, tensor in wanted.items():
                 if (array := outcome.arrays.get(tensor)) is None:
                     continue

@@ -1,0 +1,112 @@
+"""Makes the pictures in docs/images, by doing in the real window what the pages describe.
+
+.venv/bin/python -m scripts.screenshots
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+
+from pixloom.app.example import example_workspace
+from pixloom.app.theme import theme
+from tests.app.user import User, wait_until
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+
+
+def save(user: User, name: str, widget: QWidget | None = None) -> None:
+    assert user.page is None or user.faults == [], user.faults
+    user.window.statusBar().clearMessage()
+    for _ in range(3):  # layouts settle over several rounds of events
+        QApplication.processEvents()
+    Image.fromqpixmap((widget or user.window).grab()).save(IMAGES / f"{name}.webp", quality=88)
+
+
+def editor() -> None:
+    user = User(example_workspace(), "edges.graph.json")
+    assert user.faults == []
+    user.select("blur")
+    user.page.toggle_pin("gradient.dx")
+    save(user, "editor")
+
+    user.open("coins.program.json")
+    user.descend("count")
+    assert user.faults == []
+    user.push(user.live.panes.histograms)
+    save(user, "panes", user.window.docks["Previews"])
+    user.keys("F6")
+    wait_until(lambda: user.live.profile.profile.phases)
+    user.push(user.live.profile.code_button)
+    save(user, "profile", user.live.profile)
+    user.keys("F5")
+    user.leave()
+
+
+def tutorial(root: Path) -> None:
+    root.mkdir()
+    shutil.copy(example_workspace() / "images" / "in_grey_256x256.png", root / "in.png")
+    user = User(root)
+    user.window.resize(1280, 800)
+    user.keys("Ctrl+K")
+    QTest.keyClicks(user.dialog().name, "upsample")
+    for spin in user.dialog().rows[1].step:
+        spin.setValue(2)
+    save(user, "tutorial-new-kernel", user.dialog())
+    user.press("OK")
+    save(user, "tutorial-kernel")
+
+    user.new("Ctrl+N", "double")
+    for label, x in (("Input", 100), ("upsample", 370), ("Output", 640)):
+        user.place(label, x)
+    user.wire("image", "upsample.src")
+    user.wire("upsample.dst", "result")
+    user.keys("Ctrl+L")
+    save(user, "tutorial-graph")
+
+    user.new("Ctrl+Shift+N", "main")
+    user.place("Inlet", 100)
+    user.set("path", "in.png")
+    user.place("double", 370)
+    user.place("Outlet", 640)
+    user.wire("image_in", "double.image")
+    user.wire("double.result", "image_out")
+    user.keys("Ctrl+L")
+    user.select("image_in")
+    save(user, "tutorial-program")
+
+    user.new("Ctrl+Alt+N", "viewer")
+    user.tick(user.page.programs, "main")
+    assert user.faults == []
+    for pane in ("main.image_in", "main.image_out"):
+        user.tick(user.page.panes, pane)
+    layout = user.page.screen_layout
+    QApplication.processEvents()
+    grip = layout.to_screen().map(layout.areas()[1].center()).toPoint()
+    user.drag(grip, grip + QPoint(70, 40), widget=layout)
+    save(user, "tutorial-application")
+    user.leave()
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(QT_QPA_PLATFORM="offscreen", PIXLOOM_HOME=f"{folder}/home")
+        application = QApplication([])
+        theme.use(dark=True)
+        editor()
+        os.environ["PIXLOOM_HOME"] = f"{folder}/other home"
+        theme.use(dark=False)
+        tutorial(Path(folder) / "tutorial")
+        application.quit()
+
+
+if __name__ == "__main__":
+    main()
