@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pixloom.runtime.media.networks import library
+
 
 def save_onnx(path, nodes, inputs, outputs, weights=None, dtype="float32", **options):
     """`nodes` are (operation, inputs, output, attributes). The ports map names to shapes."""
@@ -65,9 +67,7 @@ def doubler():
 
 def onnx_runtime(path, inputs):
     """The first output, from ONNX Runtime called directly."""
-    import onnxruntime
-
-    return onnxruntime.InferenceSession(path).run(None, inputs)[0]
+    return library("onnxruntime").InferenceSession(path).run(None, inputs)[0]
 
 
 def tflite_squarer(path):

@@ -55,6 +55,8 @@ class NetworkPort(NamedTuple):
 
 
 def library(name: str) -> Any:
+    # ONNX Runtime's wheels send usage data to Microsoft, unless this is set before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         return importlib.import_module(name)
     except ImportError as error:

@@ -1,5 +1,8 @@
 """Tensors, nodes, buffers, values and threads of a loaded graph."""
 
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -292,3 +295,15 @@ def test_a_tflite_file_runs_by_itself(tmp_path):
     net, image = px.load(networks.tflite_squarer(tmp_path / "n.tflite")), noise((1, 4, 6, 3), "f4")
     assert net.inputs["serving:0"].layout == "NHWC"
     np.testing.assert_array_equal(net.run({"serving:0": image})["squares"], image**2)
+
+
+def test_running_networks_leaves_no_telemetry(tmp_path):
+    """With telemetry on, ONNX Runtime writes a device's identifier and a queue of events."""
+    (home := tmp_path / "home").mkdir()
+    files = networks.classifier(tmp_path / "a.onnx"), networks.tflite_squarer(tmp_path / "a.tflite")
+    own = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME")
+    env = {k: v for k, v in os.environ.items() if k not in own}
+    env |= {"HOME": str(home), "TMPDIR": str(home)}
+    script = "import sys, pixloom; [pixloom.load(file).prerun() for file in sys.argv[1:]]"
+    subprocess.run([sys.executable, "-c", script, *files], env=env, check=True)
+    assert not list(home.rglob("*"))
