@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -80,8 +81,13 @@ void px_insist(const px_graph *graph, int status)
 
 void *px_allocate(size_t bytes)
 {
-    void *const memory = aligned_alloc(64, PX_ALIGNED(bytes + 1));
+    const size_t huge_page = 2 << 20, alignment = bytes < huge_page ? 64 : huge_page;
+    const size_t whole = (bytes / alignment + 1) * alignment;
+    void *const memory = aligned_alloc(alignment, whole);
     if (!memory) px_die(PX_FAILED, job.application->name, "there isn't enough memory for %zu bytes", bytes);
+#ifdef MADV_HUGEPAGE
+    if (alignment == huge_page) madvise(memory, whole, MADV_HUGEPAGE); /* fewer misses of the TLB */
+#endif
     return memory;
 }
 
