@@ -30,8 +30,10 @@ def hough_lines(
     """
     import cv2
 
+    # OpenCV's accumulator is too short for a step that is near the image's size.
+    step = min(distance_step, max(min(src.shape) / 4, 1))
     found = cv2.HoughLinesP(
-        np.array(src), distance_step, math.radians(angle_step), votes, None, min_length, max_gap
+        np.array(src), step, math.radians(angle_step), votes, None, min_length, max_gap
     )
     ends = np.zeros((0, 4)) if found is None else found.reshape(-1, 4)
     dx, dy = (ends[:, 2:] - ends[:, :2]).T

@@ -21,7 +21,8 @@ def mean_stddev(src: px.Image[Pixel], mask: Plane | None = None) -> Spread:
     """
     # About one of the pixels, so that a small deviation isn't lost beside a large mean.
     origin = src.gather(0, 0).astype(px.f64) if src.dtype.is_float else px.cast(0, px.f64)
-    origin = px.select(abs(origin) < math.inf, origin, 0)
+    counts = True if mask is None else mask.gather(0, 0) != 0
+    origin = px.select((abs(origin) < math.inf) & counts, origin, 0)
     values, count = src - origin if src.dtype.is_float else src, src.width * src.height
     if mask is not None:
         values, count = px.select(mask != 0, values, 0), px.sum(mask != 0)
