@@ -88,8 +88,9 @@ def test_a_small_deviation_beside_a_large_mean():
 
 
 def test_an_integral_past_32_bits():
-    src = np.full((300, 300), 65535, "u2")
-    exact = transform.integral_image(src, dtype=np.int64)
+    src = noise((400, 401, 3), "uint16")
+    exact = np.dstack([transform.integral_image(p, dtype=np.int64) for p in cv2.split(src)])
+    assert exact.max() > 2**32
     assert_array_equal(run_kernel("integral", {"src": src})["dst"], exact)
     assert_array_equal(run_kernel("integral", {"src": src}, {"wrap": True})["dst"], exact % 2**32)
 
