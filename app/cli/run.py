@@ -56,7 +56,8 @@ def run(
     paths, chosen = options.pairs(inlets, "--in"), options.pairs(settings, "--set")
     if empty := [name for name, path in paths.items() if not path]:
         raise typer.BadParameter(f"{empty[0]!r} has no path", param_hint="--in")
-    files = {name: Path(path).expanduser() for name, path in paths.items()}
+    # A shell may leave `=~/` as it is. Path.expanduser would raise for a file named `~x.png`.
+    files = {name: Path(os.path.expanduser(path)) for name, path in paths.items()}  # noqa: PTH111
     request = Request(out, files, chosen, backend, jobs, scheduler, overwrite, frames)
     document, workspace = open_file(file)
     kernel_prints = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from pixloom.runtime.batch.batch import Batch
 from pixloom.runtime.batch.fingerprint import digest, stamp
 from pixloom.runtime.batch.folder import OutputFolder, Target, partial_in, staged
 from pixloom.runtime.batch.request import Program, Request
-from pixloom.runtime.batch.worker import Order, Worker
+from pixloom.runtime.batch.worker import Worker
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
@@ -65,22 +66,20 @@ def _share(
     return shares
 
 
-def write_display(
-    display: schema.Display, parts: Sequence[tuple[Program, Order]], folder: OutputFolder
-) -> None:
+def write_display(display: schema.Display, batches: Sequence[Batch], folder: OutputFolder) -> None:
     """The panes show the first frame of each program's first sound task."""
     shown = {pane.show.rpartition(".")[0] for pane in display.panes}
     firsts = [
-        (program, order, task)
-        for program, order in parts
-        if program.document.name in shown and (task := program.sample)
+        (batch.program, batch.order, task)
+        for batch in batches
+        if batch.program.document.name in shown and (task := batch.first_sound_task)
     ]
     sources = [
         (program.targets(task), program.inlets, [stamp(files[0]) for files in task.files.values()])
         for program, _, task in firsts
     ]
     target = Target(digest(DISPLAY), digest(display, sources))
-    if folder.present(target) and not any(program.is_live for program, _ in parts):
+    if folder.present(target) and not any(batch.program.is_live for batch in batches):
         return
     images: dict[str, NDArray] = {}
     for program, order, task in firsts:

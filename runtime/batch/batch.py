@@ -14,6 +14,7 @@ from pixloom.runtime.batch.folder import OutputFolder, Target, partial_in, stage
 from pixloom.runtime.batch.journal import JournalError, Result
 from pixloom.runtime.batch.report import Outcome, Progress, Report, Watcher
 from pixloom.runtime.batch.request import Program
+from pixloom.runtime.batch.tasks import Task
 from pixloom.runtime.batch.worker import Assignment, Order, Step, disk_is_full
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.media import outlets, recording, tables
@@ -25,7 +26,7 @@ class Batch:
     def __init__(
         self, program: Program, folder: OutputFolder, report: Report, stop: threading.Event
     ) -> None:
-        self._program, self._folder, self._report, self._stop = program, folder, report, stop
+        self.program, self._folder, self._report, self._stop = program, folder, report, stop
         self._journal, self._tasks = folder.journal, program.pairing.tasks
         self._targets = [program.targets(task) for task in self._tasks]
         self._outcomes = [Outcome(program.document.name, task.name) for task in self._tasks]
@@ -42,7 +43,7 @@ class Batch:
         )
 
     def run(self, watcher: Watcher) -> None:
-        program, report = self._program, self._report
+        program, report = self.program, self._report
         for outlet in program.tables:
             self._folder.check(self._table_path(outlet))
         name = program.document.name
@@ -59,9 +60,14 @@ class Batch:
             self._write_table(outlet)
         self._list_outputs()
 
+    @property
+    def first_sound_task(self) -> Task | None:
+        pairs = zip(self._tasks, self._outcomes, strict=True)
+        return next((task for task, outcome in pairs if outcome.is_sound), None)
+
     def _assign(self, number: int) -> Assignment | None:
         """What a task still owes, if anything."""
-        program, task, outcome = self._program, self._tasks[number], self._outcomes[number]
+        program, task, outcome = self.program, self._tasks[number], self._outcomes[number]
         owed: dict[str, set[str]] = {}
         for outlet, target in self._targets[number].items():
             paths = [] if program.is_live else self._folder.present(target)
@@ -90,12 +96,12 @@ class Batch:
         return Assignment(number, task, tuple(owed), frozenset(present))
 
     def _work(self, assignments: list[Assignment], watcher: Watcher) -> None:
-        place = cluster if self._program.request.scheduler else local
+        place = cluster if self.program.request.scheduler else local
         total, ended, frames = len(assignments), 0, 0
         shares: dict[int, float] = {}
         watcher(Progress(0, total, 0, 0, None, None))
         start = time.monotonic()
-        steps: Any = place.steps(self._program, self.order, assignments, self._stop)
+        steps: Any = place.steps(self.program, self.order, assignments, self._stop)
         with contextlib.closing(steps):
             for step in steps:
                 outcome = self._outcomes[step.number]
@@ -111,7 +117,7 @@ class Batch:
                 watcher(Progress(done, total, frames, frames / seconds, left, item))
 
     def _take(self, step: Step, outcome: Outcome) -> None:
-        program, targets = self._program, self._targets[step.number]
+        program, targets = self.program, self._targets[step.number]
         owed, full = self._files[step.number], step.disk_is_full
         outcome.reason = outcome.reason or step.failure
         outcome.frames = step.frames or outcome.frames
@@ -143,23 +149,23 @@ class Batch:
 
     def _count_rows(self, number: int) -> None:
         outcome = self._outcomes[number]
-        for outlet in self._program.tables:
+        for outlet in self.program.tables:
             counts = self._journal.row_counts(self._targets[number][outlet].slot)
             outcome.rows[outlet] = sum(counts)
             if empty := [frame for frame, count in enumerate(counts) if not count]:
                 outcome.frames_without_rows[outlet] = empty
 
     def _table_path(self, outlet: str) -> str:
-        return f"{self._program.prefix}{outlet}.{self._program.types[outlet]}"
+        return f"{self.program.prefix}{outlet}.{self.program.types[outlet]}"
 
     def _write_table(self, outlet: str) -> None:
         """All tasks' rows in their natural order, whichever run computed them."""
         parts = [
             (outcome.file, targets[outlet])
             for outcome, targets in zip(self._outcomes, self._targets, strict=True)
-            if outcome.status in ("done", "current")
+            if outcome.is_sound
         ]
-        path, is_live = self._table_path(outlet), self._program.is_live
+        path, is_live = self._table_path(outlet), self.program.is_live
         target = Target(digest(path), digest(parts))
         if not parts:
             return
@@ -171,7 +177,7 @@ class Batch:
             partial = partial_in(self._folder.staging)
             with outlets.writing(self._folder.root / path):
                 rows = self._rows(parts, columns)
-                tables.save(partial, self._program.types[outlet], heads + columns, rows)
+                tables.save(partial, self.program.types[outlet], heads + columns, rows)
                 file = staged(partial, path)
             self._folder.place(file, None if is_live else target)
         self._report.outputs.append(path)
@@ -184,7 +190,7 @@ class Batch:
                     yield [file, frame, seconds, *(None if i is None else row[i] for i in places)]
 
     def _list_outputs(self) -> None:
-        prefix = self._program.prefix
+        prefix = self.program.prefix
         paths = (
             path.removeprefix(prefix) for outcome in self._outcomes for path in outcome.outputs
         )

@@ -19,6 +19,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.model.archive import open_file
+from pixloom.runtime.model.settings import SettingError
 
 _IN_FLIGHT = 1024
 """Tasks that the scheduler holds at a time."""
@@ -84,6 +85,12 @@ def steps(
         raise PixloomError("--scheduler needs dask; install pixloom[cluster]") from None
     dask: Any = distributed
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we report its failures
+    try:
+        dask.comm.get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise SettingError(
+            f"{address!r} is no scheduler's address; write tcp://HOST:PORT"
+        ) from None
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

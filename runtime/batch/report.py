@@ -24,6 +24,10 @@ class Outcome(Struct):
     rows: dict[str, int] = field(default_factory=dict)
     frames_without_rows: dict[str, list[int]] = field(default_factory=dict)
 
+    @property
+    def is_sound(self) -> bool:
+        return self.status in ("done", "current")
+
 
 class Report(Struct):
     items: list[Outcome] = field(default_factory=list)

@@ -61,7 +61,7 @@ class Program:
         if document.faults or len(paths) < len(self.inlets):
             raise DocumentError(analyse(document, workspace, files=paths).faults)
         self.pairing: Pairing = pair(paths, self.inlets, [request.out, *folders])
-        self.model, self.sample = self._model(paths)
+        self.model = self._model(paths)
         tensors, wired = self.model.tensors, self.model.flat.outputs
         self.types = {
             name: sink.type
@@ -115,14 +115,14 @@ class Program:
                 raise SettingError(f"{name!r} has no file; pass --in {name}=PATH")
         return paths
 
-    def _model(self, paths: Mapping[str, Path]) -> tuple[Model, Task | None]:
+    def _model(self, paths: Mapping[str, Path]) -> Model:
         """The model for the first task that fits it. One odd file mustn't stop all the others."""
         failures = []
         for task in self._samples():
             files = {name: each[0] for name, each in task.files.items()} if task else paths
             analysis = analyse(self.document, self.workspace, self.request.settings, files)
             if not analysis.faults:
-                return analysis.model, task
+                return analysis.model
             failures.append((DocumentError(analysis.faults), files))
         error, files = failures[0]
         if self.request.settings and not analyse(self.document, self.workspace, files=files).faults:

@@ -14,6 +14,7 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, PixloomError, Place
+from pixloom.runtime.model.settings import SettingError
 
 
 def run_batch(
@@ -39,14 +40,14 @@ def run_batch(
     inputs = [document.path, *(path for program in programs for path in program.inputs)]
     with OutputFolder(request.out, inputs, request.overwrite) as folder:
         try:
-            orders = []
-            for program in programs:
-                batch = Batch(program, folder, report, stop)
+            batches = [Batch(program, folder, report, stop) for program in programs]
+            for batch in batches:
                 batch.run(watcher)
-                orders.append((program, batch.order))
             if display and not stop.is_set():
-                application.write_display(display, orders, folder)
+                application.write_display(display, batches, folder)
                 report.outputs.append(application.DISPLAY)
+        except SettingError:
+            raise
         except PixloomError as error:
             report.errors.append(str(error))
     ends_so = all(program.is_live for program in programs) and not report.counts["missing"]

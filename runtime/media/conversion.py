@@ -46,9 +46,8 @@ def convert(frame: Frame, inlet: Inlet) -> NDArray:
 
 def rescale(array: NDArray, peak: int, dtype: np.dtype[np.unsignedinteger]) -> NDArray:
     """Make `peak` the largest value of `dtype`, rounding half up."""
-    white = np.iinfo(dtype).max
-    table = (np.arange(peak + 1, dtype=np.int64) * white + peak // 2) // peak
-    return table.astype(dtype).take(array, mode="clip")
+    white, values = np.iinfo(dtype).max, np.arange(1 << 8 * array.itemsize).clip(0, peak)
+    return np.asarray(((values * white + peak // 2) // peak).astype(dtype)[array])
 
 
 def _to_depth(array: NDArray, dtype: np.dtype[np.unsignedinteger], peak: int | None) -> NDArray:

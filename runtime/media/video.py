@@ -35,6 +35,19 @@ def ffmpeg() -> Iterator[Any]:
         raise ValueError(error.strerror) from None
 
 
+def _is_whole_matroska(path: Path) -> bool:
+    """Its header and its segment state their sizes, except in a live recording."""
+    with path.open("rb") as file:
+        for _ in range(2):
+            start, field = file.tell(), file.read(12)[4:].ljust(8, b"\0")
+            length = 9 - field[0].bit_length()
+            unknown = (1 << 7 * length) - 1
+            if (size := int.from_bytes(field[:length]) & unknown) == unknown:
+                return True
+            file.seek(start + 4 + length + size)
+        return file.tell() <= path.stat().st_size
+
+
 class Video(Reader):
     """Reading in order never seeks."""
 
@@ -129,15 +142,10 @@ class Video(Reader):
         assert self.rate is not None
         container, stream = self._open()
         stamps: list[int] = []
-        packets, end, first = 0, 0.0, None
+        packets, first = 0, None
         with ffmpeg(), container:
-            for packet in container.demux():
-                stamp = packet.dts if packet.pts is None else packet.pts
-                if stamp is not None:
-                    end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-                if packet.stream.index != stream.index or not packet.size:
-                    continue
-                if stamp is None:
+            for packet in (packet for packet in container.demux(stream) if packet.size):
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is None:
                     stamp = round(packets / (self.rate * stream.time_base))
                 packets += not packet.is_corrupt
                 first = stamp if first is None and packet.is_keyframe else first
@@ -147,10 +155,9 @@ class Video(Reader):
             if name.startswith("mov"):
                 whole = packets >= len(stream.index_entries)
             elif name == "avi":
-                whole = end >= (stream.frames - 0.5) * stream.time_base
+                whole = max([packets, *(stamp + 1 for stamp in stamps)]) >= stream.frames
             else:
-                stated = (container.duration or 0) / 1e6 if name.startswith("matroska") else 0
-                whole = end >= stated - 1.5 / self.rate
+                whole = not name.startswith("matroska") or _is_whole_matroska(self._path)
         if not whole or not stamps:
             raise ValueError(f"it is truncated after {len(stamps)} frames")
         return sorted(stamps)

@@ -83,6 +83,23 @@ def test_a_truncated_video_is_refused(tmp_path, suffix):
         len(Frames(path, Inlet()))
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [("avi", "MJPG"), ("mp4", "mp4v"), ("avi", "XVID")])
+def test_videos_that_opencv_writes(tmp_path, suffix, codec):
+    path, colour = tmp_path / f"a.{suffix}", np.full((32, 48, 3), (240, 120, 10), np.uint8)
+    writer = cv2.VideoWriter(path, cv2.VideoWriter_fourcc(*codec), 24, (48, 32))
+    for _ in range(5):
+        writer.write(colour[..., ::-1])
+    writer.release()
+    frames = Frames(path, Inlet())
+    assert (len(frames), frames.rate) == (5, 24)
+    assert np.abs(frames.read(4).astype(int) - colour).max() <= 5
+
+
+def test_a_trimmed_video_starts_where_its_edit_says(tmp_path):
+    frames = Frames(write_video(tmp_path / "a.mp4", numbered(9), stamps=range(-3, 6)), Inlet())
+    assert [round(frame.mean() / 3) for frame in frames] == [3, 4, 5, 6, 7, 8]
+
+
 def test_a_variable_rate_keeps_its_times(tmp_path):
     path = write_video(tmp_path / "a.mp4", numbered(4), stamps=[0, 1, 5, 6])
     with av.open(path) as container:
