@@ -34,7 +34,7 @@ _RECORDS: dict[str, Any] = {
 }
 _ATTRIBUTES: dict[str, Any] = {
     **dict.fromkeys(semantics.POINT, DType | typing.Literal["checked"] | None),
-    **dict.fromkeys(("stack", "gather", "planes"), None),
+    **dict.fromkeys(("stack", "gather", "planes", "pack", "unpack"), None),
     **dict.fromkeys(("channel", "fill", "histogram", "result"), int),
     **dict.fromkeys(("symbol", "local"), expr.Symbol),
     "const": tuple[DType, int | float | str],
