@@ -8,7 +8,15 @@ from collections.abc import Iterable
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_expr import Printer, Text, element_index
 from pixloom.runtime.compiler.gathers import is_fixed
-from pixloom.runtime.compiler.plan import ALIGNMENT, Ahead, Pass, Primitive, Store, Variant
+from pixloom.runtime.compiler.plan import (
+    ALIGNMENT,
+    TRANSPOSED_ROWS,
+    Ahead,
+    Pass,
+    Primitive,
+    Store,
+    Variant,
+)
 from pixloom.runtime.ir.dtypes import narrowest, s64
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.semantics import REDUCTION_LANES
@@ -163,7 +171,17 @@ def _block(variant: Variant, nodes: list[Expr]) -> int:
 
 
 def primitive_function(name: str, primitive: Primitive) -> tuple[list[str], list[Expr | Store]]:
-    op, source, target, width, like = primitive
+    op, source, target, width, like, mirrored = primitive
+    if op == "transpose":
+        sizes = ["ptrdiff_t first", "ptrdiff_t height", "ptrdiff_t width"]
+        arguments = [
+            str(like.channels * source.dtype.size),
+            str(TRANSPOSED_ROWS),
+            *(str(int(m)) for m in mirrored),
+        ]
+        body = c.call("PX_TRANSPOSE", ["out", "in", "first", "height", "width", *arguments], ";")
+        lines = c.function(f"PX_ROW_FUNCTION {name}", ["px_rows out", "px_rows in", *sizes], body)
+        return lines, [target.attr.store, source.attr.store, width, *like.size]
     n, kind = like.channels, c.element_type(target.dtype)
     parameters = [
         f"{kind} *restrict out",

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pixloom.runtime.compiler.plan import Element, Primitive, Ring, RowOf, Store, Variant, Write
+from pixloom.runtime.compiler.plan import (
+    TRANSPOSED_ROWS,
+    Element,
+    Primitive,
+    Ring,
+    RowOf,
+    Store,
+    Variant,
+    Write,
+)
 from pixloom.runtime.compiler.prepare import ELEMENTS
 from pixloom.runtime.compiler.schedule import Placed
 from pixloom.runtime.compiler.specialise import specialise
@@ -111,6 +120,13 @@ def lower(placed: Placed) -> None:
     y = row_index(stage.height)
     over = expr.args[0] if op in ("tile", "planes", "reduce", "histogram", "pack") else expr
     width = over.size.width
+    if op == "transpose":
+        first = row_of(placed.stores[Read(expr.args[0], None)], ar.term(0))
+        start = ar.mul(y, TRANSPOSED_ROWS)
+        stage.primitive = Primitive(
+            "transpose", first, row_of(target, ar.term(0)), start, expr.args[0], expr.attr
+        )
+        return
     if isinstance(work, Task) and is_row_primitive(expr):
         source = row_of(placed.stores[Read(expr.args[0], Sampling())], y)
         result = row_of(target, BAND if op == "histogram" else y)

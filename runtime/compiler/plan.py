@@ -18,6 +18,7 @@ from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
 from pixloom.runtime.ir.routines import HostRoutine, Routine
 
 ALIGNMENT = 64
+TRANSPOSED_ROWS = 64
 
 
 def aligned(size: ar.Term) -> Expr:
@@ -159,13 +160,18 @@ class Variant(NamedTuple):
 
 
 class Primitive(NamedTuple):
-    """A loop of the base header, over `width` pixels, from the row `source` to `target`."""
+    """A loop of the base header, over `width` pixels, from the row `source` to `target`.
 
-    op: Literal["add", "min", "max", "histogram", "pack", "unpack"]
+    A transposition goes between their whole buffers, for the block of rows that starts at `width`.
+    """
+
+    op: Literal["add", "min", "max", "histogram", "pack", "unpack", "transpose"]
     source: Expr
     target: Expr
     width: Expr
     like: Expr
+    mirrored: tuple[bool, bool] = (False, False)
+    """Whether a transposition counts the source's columns, and its rows, from the end."""
 
 
 class Ahead(NamedTuple):
@@ -200,6 +206,8 @@ class Stage:
     @property
     def roots(self) -> list[Expr]:
         roots = [self.height, *(self.primitive[1:4] if self.primitive else ())]
+        if self.primitive and self.primitive.op == "transpose":
+            roots += self.primitive.like.size
         roots += [part for ahead in self.ahead for part in ahead]
         for variant in self.variants:
             roots += [variant.condition, variant.length]

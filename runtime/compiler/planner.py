@@ -21,6 +21,8 @@ from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.job import Job
 from pixloom.runtime.ir.routines import For, Routine
 
+_STORED_AS_TYPED = frozenset({"result", "copy", "reduce", "pack", "unpack", "transpose"})
+
 
 def plan(job: Job) -> Plan:
     wanted = _wanted(job)
@@ -69,12 +71,11 @@ def _origins(job: Job, became: Mapping[Expr, Expr]) -> dict[Expr, str]:
 def _house(wanted: list[tuple[Expr, Buffer]]) -> dict[Expr, Buffer]:
     """Compute straight into the caller's buffers, and copy only what lives elsewhere already."""
     buffers: dict[Expr, Buffer] = {}
+    transposed = {e.args[0] for e in walk(e for e, _ in wanted) if e.op == "transpose"}
     for expr, buffer in wanted:
-        fixed_type = (
-            expr.op in ("result", "copy", "reduce", "pack", "unpack")
-            and expr.dtype is not buffer.dtype
-        )
-        if expr in buffers or expr.op in ("array", "data") or fixed_type:
+        keeps_type = expr.op in _STORED_AS_TYPED or expr in transposed
+        retyped = keeps_type and expr.dtype is not buffer.dtype
+        if expr in buffers or expr.op in ("array", "data") or retyped:
             buffers[make("copy", (expr,), (buffer.dtype, (buffer.role, buffer.name)))] = buffer
         else:
             buffers[expr] = buffer

@@ -87,13 +87,19 @@ def is_coord(index: Expr, axis: str, size: Expr) -> bool:
     return index.op == "coord" and index.attr == axis and index.args[axis == "x"] is size
 
 
+def _is_mirrored(index: Expr, axis: str, size: Expr) -> bool:
+    index = _unfilled(index)
+    last = index.op == "sub" and index.args[0] is ar.sub(size, 1)
+    return last and is_coord(index.args[1], axis, size)
+
+
 def _is_inside(index: Expr, axis: str, size: Expr) -> bool:
     """Whether an index is known to be in range: the coordinate, mirrored, or a crop's."""
     index = _unfilled(index)
     if is_coord(index, axis, size) or (index.lo >= 0 and index.hi < size.lo):
         return True
     if index.op == "sub":
-        return index.args[0] is ar.sub(size, 1) and is_coord(index.args[1], axis, size)
+        return _is_mirrored(index, axis, size)
     if index.op != "add" or index.args[0].op != "coord" or index.args[1].grid:
         return False
     coord, start = index.args
@@ -110,10 +116,15 @@ def _upper_bounds(expr: Expr) -> list[Expr]:
 
 
 def clamp_gathers(expr: Expr) -> Expr:
-    """Turn `gather` into `fetch`, whose indices are inside its source."""
+    """Turn `gather` into `fetch`, whose indices are inside its source, or into `transpose`."""
     if expr.op != "gather":
         return expr
     source, x, y = expr.args
+    crossed = ((x, "y", source.size.width), (y, "x", source.size.height))
+    swaps = all(is_coord(*index) or _is_mirrored(*index) for index in crossed)
+    if swaps and expr.grid == source.size[::-1] and expr.channels == source.channels:
+        mirrored = tuple(_is_mirrored(*index) for index in crossed)
+        return make("transpose", (source,), mirrored)
     x, y = (
         index if _is_inside(index, axis, size) else ar.clamp(index, 0, ar.sub(size, 1))
         for index, axis, size in ((x, "x", source.size.width), (y, "y", source.size.height))

@@ -34,5 +34,5 @@ def close_gaps(variant: Variant) -> Variant:
                     touched.append(load)
                 elif n == step - 1:
                     gaps = True
-    variant = rewritten(variant, lambda expr: moved.get(expr, expr))
+    variant = rewritten(variant, lambda expr: moved.get(expr) or expr)
     return variant._replace(touched=tuple(touched), gaps=gaps)

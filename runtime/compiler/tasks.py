@@ -7,12 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pixloom.runtime.compiler.plan import TRANSPOSED_ROWS
 from pixloom.runtime.compiler.prepare import ELEMENTS, is_coord
+from pixloom.runtime.ir.arithmetic import ceil_div
 from pixloom.runtime.ir.expr import Expr, Grid, Sampling, X, Y, walk
 
 SOURCES = frozenset({"array", "data", "result"})
 """These are in memory already."""
-WHOLE = frozenset({"reduce", "histogram", "planes"})
+WHOLE = frozenset({"reduce", "histogram", "planes", "transpose"})
 """These can be read only when they are complete."""
 _OWN_LOOP = WHOLE | {"tile", "copy", "pack", "unpack"}
 _FREE = frozenset({"fill", "channel", "stack"})
@@ -26,7 +28,7 @@ _LARGE = 120
 def is_row_primitive(expr: Expr) -> bool:
     """Whether the base header has its loop, which takes its operand from memory."""
     in_lanes = expr.op == "reduce" and expr.dtype.is_float
-    return in_lanes or expr.op in ("histogram", "pack", "unpack")
+    return in_lanes or expr.op in ("histogram", "pack", "unpack", "transpose")
 
 
 class Read(NamedTuple):
@@ -47,6 +49,8 @@ class Task:
     @property
     def grid(self) -> Grid:
         """The pixels that it goes over."""
+        if self.expr.op == "transpose":  # each of its steps makes a block of rows
+            return Grid(ceil_div(self.expr.size.height, TRANSPOSED_ROWS), self.expr.size.width)
         return self.expr.args[0].size if self.expr.op in WHOLE else self.expr.size
 
     @property
@@ -136,4 +140,4 @@ def sampling_of(reader: Expr) -> Sampling | None:
         return reader.attr  # type: ignore[no-any-return]
     if reader.op == "fetch" and not is_coord(reader.args[2], "y", reader.args[0].size.height):
         return None
-    return None if reader.op == "call" else Sampling()
+    return None if reader.op in ("call", "transpose") else Sampling()

@@ -208,6 +208,12 @@ def _histogram(expr: Expr) -> None:
     _stored(expr, Grid(expr.args[1], const(expr.attr)), expr.channels)
 
 
+def _transpose(expr: Expr) -> None:
+    _like(expr, expr.args)
+    expr.dtype = expr.args[0].dtype
+    _stored(expr, Grid(expr.size.width, expr.size.height), expr.channels)
+
+
 def _pack(expr: Expr) -> None:
     height, width = expr.size
     _typed(expr, u32)
@@ -253,6 +259,7 @@ _INFER: dict[str, Callable[[Expr], None]] = {
     "sample": _sample, "tile": _tile, "gather": _gather, "fetch": _gather, "planes": _planes,
     "reduce": _reduce, "histogram": _histogram, "call": _call, "result": _result, "row": _row,
     "load": _load, "index": _symbol, "pack": _pack, "unpack": _unpack,
+    "transpose": _transpose,
 }  # fmt: skip
 
 

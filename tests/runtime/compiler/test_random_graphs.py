@@ -56,7 +56,14 @@ def expression(draw, depth):
         small = f"({inner} + 0 * a).every({nx}, {ny}, ceil=True)"
         cells = f"[[s.at(i, j + {dy}{border}) for i in range({nx})] for j in range({ny})]"
         return f"(lambda s: px.tile({cells}, like=a))({small})"
-    if kind < 0.52:
+    if kind < 0.47:
+        across, down = (
+            draw.choice([v, f"s.{n} - 1 - {v}"]) for v, n in (("v", "width"), ("u", "height"))
+        )
+        turned = "*px.coords(width=s.height, height=s.width)"
+        turn = f"(lambda s: (lambda u, v: s.gather({across}, {down}))({turned}))"
+        return f"{turn}({turn}({inner} + 0 * a).at({dx}, 0))"
+    if kind < 0.55:
         return f"{inner}.astype(px.{draw.choice(TYPES)})"
     form = draw.choice(FORMS)
     return form.format(inner, *(expression(draw, depth - 1) for _ in range(form.count("{}") - 1)))
