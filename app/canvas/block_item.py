@@ -16,6 +16,7 @@ from pixloom.app.canvas import style
 from pixloom.app.canvas.looks import HEAD, PICTURE, ROW, WIDTH, Look, Row, Socket
 from pixloom.app.theme import theme
 from pixloom.runtime.documents.document import BlockId
+from pixloom.runtime.documents.edits import Point
 
 if TYPE_CHECKING:
     from pixloom.app.canvas.wire_item import WireItem
@@ -64,13 +65,12 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
         self.live = live
         self.update()
 
-    def port_point(self, port: str, is_output: bool) -> QPointF:
-        """A port's centre in the scene."""
-        point: QPointF = self.pos() + self._centres[port, is_output]
-        return point
+    def port_point(self, socket: Socket, corner: Point) -> Point:
+        """A port's centre when the block stands at `corner`."""
+        return corner[0] + WIDTH * socket.is_output, corner[1] + self._levels[socket[1:]]
 
     def sockets(self) -> list[Socket]:
-        return [Socket(self.block, *key) for key in self._centres]
+        return [Socket(self.block, *key) for key in self._levels]
 
     def help(self) -> str:
         title = f"{self.block.name} ({self.look.caption})"
@@ -83,10 +83,7 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
         self.look = look
         self.width, self.height = look.size
         self._bounds = QRectF(-REACH, -9, WIDTH + 2 * REACH, self.height + 12)
-        self._centres = {
-            (row.name, is_output): QPointF(WIDTH * is_output, y)
-            for row, is_output, y in self._rows()
-        }
+        self._levels = {(row.name, is_output): y for row, is_output, y in self._rows()}
 
     def _rows(self) -> Iterator[tuple[Row, bool, float]]:
         look = self.look

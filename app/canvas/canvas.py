@@ -212,7 +212,7 @@ class Canvas(View):
         ]
         for block in carried:
             items[block].setPos(QPointF(*drawing.places[block]) + step)
-        drawing.lay_wires([*chosen, *carried])
+        drawing.lay_wires(drawing.places | drawing.moved())
         if len(chosen) == 1:
             self._aim.follow(self.editing.offer_of(grabbed.block), grabbed.frame)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, Signal
@@ -12,6 +12,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGraphicsScene
 
 from pixloom.app.canvas.block_item import REACH, BlockItem, Live
+from pixloom.app.canvas.corridors import Corridors
 from pixloom.app.canvas.descriptions import describe_nodes, named
 from pixloom.app.canvas.looks import Socket, looks, socket_of, tensor_text
 from pixloom.app.canvas.note_item import NoteItem
@@ -68,9 +69,10 @@ class Drawing(QObject):
         nodes = describe_nodes(document, project, self.results)
         self.wiring = Wiring(document, nodes, self.results, project.kernels)
         with QSignalBlocker(self.scene):
-            shifted = self._follow_blocks()
+            self._follow_blocks()
             self._follow_notes()
-            self._follow_wires(shifted)
+            self._follow_wires()
+            self.lay_wires(self.places)
         self._follow_results()
         if self.selection() != before:
             self.selection_changed.emit()
@@ -121,15 +123,22 @@ class Drawing(QObject):
     def put_back(self) -> None:
         """Undo a drag that led to no edit."""
         items = self.items
-        for block in (moved := self.moved()):
+        for block in self.moved():
             items[block].setPos(*self.places[block])
-        self.lay_wires(moved)
+        self.lay_wires(self.places)
         for item in self.notes.values():
             item.show_note(item.note)
 
-    def lay_wires(self, blocks: Iterable[BlockId]) -> None:
-        for item in {w for b in blocks if b in self.blocks for w in self.blocks[b].wires}:
-            self._lay(item)
+    def lay_wires(self, places: Mapping[BlockId, Point]) -> None:
+        """Lead the wires between the blocks, given where those are."""
+        blocks = self.blocks
+        corridors = Corridors((places[b][1], places[b][1] + i.height) for b, i in blocks.items())
+        for item in self.wires.values():
+            first, second = item.start, item.end
+            start = blocks[first.block].port_point(first, places[first.block])
+            end = blocks[second.block].port_point(second, places[second.block])
+            top = min(places[first.block][1], places[second.block][1])
+            item.lay(start, end, corridors.detour(start, end, top))
 
     def bounds(self, blocks: Iterable[BlockId]) -> QRectF:
         whole, items = QRectF(), self.items
@@ -144,7 +153,8 @@ class Drawing(QObject):
         return [block for block, frame in frames.items() if area.contains(frame)]
 
     def point_of(self, socket: Socket) -> QPointF:
-        return self.blocks[socket.block].port_point(socket.port, socket.is_output)
+        item = self.blocks[socket.block]
+        return QPointF(*item.port_point(socket, (item.x(), item.y())))
 
     def item_at(self, point: QPointF) -> BlockItem | NoteItem | WireItem | None:
         kinds = BlockItem | NoteItem | WireItem
@@ -194,25 +204,21 @@ class Drawing(QObject):
             lines.append(f"Channels: {' or '.join(map(str, port['channels']))}")
         return "\n".join(lines)
 
-    def _follow_blocks(self) -> set[BlockId]:
+    def _follow_blocks(self) -> None:
         document = self.wiring.document
         wanted = looks(document, self.wiring.nodes, self.project.trusted)
         places = arrange.places(document, {block: look.size for block, look in wanted.items()})
         for block in self.blocks.keys() - wanted.keys():
             self.scene.removeItem(self.blocks.pop(block))
-        shifted = set()
         for block, look in wanted.items():
             if (item := self.blocks.get(block)) is None:
                 item = self.blocks[block] = BlockItem(block, look)
                 self.scene.addItem(item)
             elif item.look != look:
                 item.show_look(look)
-                shifted.add(block)
             if places[block] != self.places.get(block):
                 item.setPos(*places[block])
-                shifted.add(block)
         self.blocks, self.places = {block: self.blocks[block] for block in wanted}, places
-        return shifted
 
     def _follow_notes(self) -> None:
         notes = self.wiring.document.diagram.notes
@@ -227,7 +233,7 @@ class Drawing(QObject):
             elif self.notes[block].note != note:
                 self.notes[block].show_note(note)
 
-    def _follow_wires(self, shifted: set[BlockId]) -> None:
+    def _follow_wires(self) -> None:
         document = self.wiring.document
         starts = {wire: socket_of(document, wire.source) for wire in document.wires}
         for wire, item in list(self.wires.items()):
@@ -239,22 +245,13 @@ class Drawing(QObject):
         for wire, start in starts.items():
             if start and wire not in self.wires:
                 item = self.wires[wire] = WireItem(wire, start)
-                self._lay(item)
                 self.scene.addItem(item)
                 for end in self._ends(item):
                     end.wires.add(item)
                     end.update()
-            elif start and (start.block in shifted or wire.block in shifted):
-                self._lay(self.wires[wire])
 
     def _ends(self, item: WireItem) -> list[BlockItem]:
         return [self.blocks[s.block] for s in (item.start, item.end) if s.block in self.blocks]
-
-    def _lay(self, item: WireItem) -> None:
-        first, second = (self.blocks[socket.block].frame for socket in (item.start, item.end))
-        lower, upper = (first, second) if first.top() > second.top() else (second, first)
-        clear = lower if lower.top() > upper.bottom() else upper
-        item.lay(self.point_of(item.start), self.point_of(item.end), clear)
 
     def _follow_results(self) -> None:
         results = self.results

@@ -10,24 +10,24 @@ from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from pixloom.app.canvas import style
+from pixloom.app.canvas.corridors import Detour
 from pixloom.app.canvas.looks import Socket
 from pixloom.app.theme import theme
 from pixloom.runtime.documents.document import Wire
+from pixloom.runtime.documents.edits import Point
 
 _GRIP = 12
 """The width within which a click means the wire."""
-_TURN, _BEND, _CLEAR = 26, 14, 35
-"""A wire that runs backwards: its distance from the ports, its corners, and from the blocks."""
+_BEND = 14
 
 
-def route(start: QPointF, end: QPointF, upper: QRectF | None = None) -> QPainterPath:
-    """A curve, or for a wire that runs backwards a path above the block `upper`."""
+def route(start: QPointF, end: QPointF, detour: Detour | None = None) -> QPainterPath:
     path = QPainterPath(start)
-    if upper is None or end.x() > start.x() - _TURN:
+    if detour is None:
         pull = QPointF(max(abs(end.x() - start.x()) / 2, min(abs(end.y() - start.y()) / 2, 50)), 0)
         path.cubicTo(start + pull, end - pull, end)
         return path
-    y, right, left = upper.top() - _CLEAR, start.x() + _TURN, end.x() - _TURN
+    y, right, left = detour.y, start.x() + detour.turn, end.x() - detour.turn
     corners = [QPointF(right, start.y()), QPointF(right, y), QPointF(left, y)]
     points = [start, *corners, QPointF(left, end.y()), end]
     for before, corner, after in zip(points, points[1:], points[2:], strict=False):
@@ -55,18 +55,19 @@ class WireItem(PipeItem):  # type: ignore[misc]
         self.wire, self.start, self.end = wire, start, Socket(wire.block, wire.port, False)
         self.dtype: str | None = None
         self.label, self.faulty, self.aimed_at = "", False, False
-        self._middle = QPointF()
+        self._way: object = None
+        self._middle, self._gap, self._lines = QPointF(), 0.0, ""
 
     def reset(self) -> None:
         """NodeGraphQt's pens aren't used."""
 
-    def lay(self, start: QPointF, end: QPointF, upper: QRectF) -> None:
-        path = route(start, end, upper)
-        self.setPath(path)
-        self._middle = (start + end) / 2
-        if path.elementCount() > 4:
-            self._middle.setY(upper.top() - _CLEAR)
-        self._measure()
+    def lay(self, start: Point, end: Point, detour: Detour | None) -> None:
+        if self._way != (start, end, detour):
+            self._way = start, end, detour
+            self.setPath(route(QPointF(*start), QPointF(*end), detour))
+            y = detour.y if detour else (start[1] + end[1]) / 2
+            self._middle, self._gap = QPointF((start[0] + end[0]) / 2, y), abs(end[0] - start[0])
+            self._measure()
 
     def show_tensor(self, dtype: str | None, label: str, faulty: bool) -> None:
         if (dtype, label, faulty) != (self.dtype, self.label, self.faulty):
@@ -80,8 +81,11 @@ class WireItem(PipeItem):  # type: ignore[misc]
 
     def _measure(self) -> None:
         self.prepareGeometryChange()
-        width = style.text_width(self.label, 9) + 6
-        self._pill = QRectF(self._middle.x() - width / 2, self._middle.y() - 15, width, 12)
+        is_tight = style.text_width(self.label, 9) > self._gap - 4
+        lines = self.label.split() if is_tight and self.label else [self.label]
+        width, height = max(style.text_width(line, 9) for line in lines) + 4, 12 * len(lines)
+        self._lines = "\n".join(lines)
+        self._pill = QRectF(-width / 2, -3 - height, width, height).translated(self._middle)
         self._bounds = self.path().controlPointRect().adjusted(-6, -6, 6, 6).united(self._pill)
 
     def boundingRect(self) -> QRectF:
@@ -104,4 +108,4 @@ class WireItem(PipeItem):  # type: ignore[misc]
             painter.fillRect(self._pill, theme.colour("canvas"))
             painter.setFont(style.font(9))
             painter.setPen(colour)
-            painter.drawText(self._pill, Qt.AlignmentFlag.AlignCenter, self.label)
+            painter.drawText(self._pill, Qt.AlignmentFlag.AlignCenter, self._lines)

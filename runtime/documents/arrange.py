@@ -1,7 +1,9 @@
-"""Lays a diagram out in columns from left to right, in one pass over its blocks and wires."""
+"""Lays a diagram out in columns from left to right, in a few passes over its blocks and wires."""
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import math
 from collections import Counter, deque
 from collections.abc import Hashable, Mapping
@@ -10,14 +12,16 @@ from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document
 from pixloom.runtime.documents.edits import Point
 
+_Links = dict[BlockId, list[BlockId]]
+
 GAP = 90, 30
 """Between columns, where a wire's label goes, and between the blocks of a column."""
 _ROW_GAP = 70
-_LANE = 90
+_LANE = 50
 """The height that is kept free for a wire that passes a column."""
 _LONGEST_LANE = 12
 """A longer wire gets no lane, which keeps the work linear."""
-_UNWRAPPED, _ASPECT = 6, 1.9
+_UNWRAPPED, _ASPECT = 6, 2.1
 """More columns than the first are wrapped into rows, to fill a view of the second's shape."""
 
 
@@ -36,32 +40,36 @@ def arrange(
     """A place for each block in `sizes`, such that none overlap and chains run straight."""
     if not sizes:
         return {}
-    feeders: dict[Hashable, list[Hashable]] = {block: [] for block in sizes}
+    feeders: _Links = {block: [] for block in sizes}
+    users: _Links = {block: [] for block in sizes}
     for wire in document.wires:
         origin = document.origin(wire.source)
         if origin and origin[0] in sizes and wire.block in sizes and origin[0] != wire.block:
             feeders[wire.block].append(origin[0])
-    column = _columns(feeders)
-    _add_lanes(feeders, column)
-    columns: list[list[Hashable]] = [[] for _ in range(max(column.values()) + 1)]
-    for block in feeders:
-        columns[column[block]].append(block)
-    heights: dict[Hashable, float] = {block: height for block, (_, height) in sizes.items()}
-    tops = _stack(columns, feeders, heights)
-    real = [[block for block in blocks if isinstance(block, BlockId)] for blocks in columns]
-    return _wrap([blocks for blocks in real if blocks], tops, sizes, corner)
+            users[origin[0]].append(wire.block)
+    column = _columns(feeders, users)
+    count, pitch = max(column.values()) + 1, max(width for width, _ in sizes.values()) + GAP[0]
+    height = sum(height + GAP[1] for _, height in sizes.values()) / count + _ROW_GAP
+    rows = round(math.sqrt(count * pitch / (height * _ASPECT))) if count > _UNWRAPPED else 0
+    trials = [
+        _in_rows(_rows(column, feeders, users, math.ceil(count / n)), feeders, sizes, pitch)
+        for n in range(max(rows - 1, 1), rows + 2)
+    ]
+
+    def extent(trial: Mapping[BlockId, Point]) -> float:
+        width = max(x for x, _ in trial.values()) + pitch
+        return max(width / _ASPECT, *(y + sizes[block][1] for block, (_, y) in trial.items()))
+
+    best = min(trials, key=extent)
+    return {block: (corner[0] + x, corner[1] + y) for block, (x, y) in best.items()}
 
 
-def _columns(feeders: Mapping[Hashable, list[Hashable]]) -> dict[Hashable, int]:
+def _columns(feeders: _Links, users: _Links) -> dict[BlockId, int]:
     """One past a block's last feeder. A block that nothing feeds stands just before its user."""
-    users: dict[Hashable, list[Hashable]] = {block: [] for block in feeders}
-    for block, sources in feeders.items():
-        for source in sources:
-            users[source].append(block)
     waiting = Counter({block: len(sources) for block, sources in feeders.items()})
     ready = deque(block for block in feeders if not waiting[block])
     rest = iter(feeders)
-    column: dict[Hashable, int] = {}
+    column: dict[BlockId, int] = {}
     while len(column) < len(feeders):
         block = ready.popleft() if ready else next(rest)  # only cycles are left: break one
         if block not in column:
@@ -74,53 +82,81 @@ def _columns(feeders: Mapping[Hashable, list[Hashable]]) -> dict[Hashable, int]:
     return column
 
 
-def _add_lanes(feeders: dict[Hashable, list[Hashable]], column: dict[Hashable, int]) -> None:
-    """Lead each long wire through a stand-in for every column that it passes."""
-    for block, sources in list(feeders.items()):
-        for index, source in enumerate(sources):
-            passed = range(column[source] + 1, column[block])
-            for x in passed if len(passed) <= _LONGEST_LANE else ():
-                lane = (source, x)
-                feeders[lane], column[lane], sources[index] = [sources[index]], x, lane
+def _rows(
+    column: Mapping[BlockId, int], feeders: _Links, users: _Links, length: int
+) -> list[dict[BlockId, int]]:
+    """Cut the columns into rows of about a length, where the fewest wires cross."""
+    count = max(column.values()) + 1
+    steps = [0] * (count + 1)
+    for block, fed in users.items():
+        steps[column[block] + 1] += 1
+        steps[max([column[block], *(column[user] for user in fed)]) + 1] -= 1
+    crossing, cuts = list(itertools.accumulate(steps)), [0]
+    while (even := cuts[-1] + length) < count:
+        near = [x for x in (even, even + 1, even - 1) if cuts[-1] < x < count]
+        cuts.append(min(near, key=lambda x: crossing[x] + (x < even)))
+    rows: list[dict[BlockId, int]] = [{} for _ in cuts]
+    for block, x in column.items():
+        # The ends of a chain stay in the row of their neighbour.
+        beside = x + (bool(users[block]) and not feeders[block]) - (not users[block])
+        rows[bisect.bisect(cuts, max(beside, 0)) - 1][block] = x
+    return [row for row in rows if row]
+
+
+def _in_rows(
+    rows: list[dict[BlockId, int]], feeders: _Links, sizes: Mapping[BlockId, Point], pitch: float
+) -> dict[BlockId, Point]:
+    result: dict[BlockId, Point] = {}
+    y = 0.0
+    for row in rows:
+        tops, first = _stack(row, feeders, sizes), min(row.values())
+        result |= {block: ((x - first) * pitch, y + tops[block]) for block, x in row.items()}
+        y += max(tops[block] + sizes[block][1] for block in row) + _ROW_GAP
+    return result
 
 
 def _stack(
-    columns: list[list[Hashable]],
-    feeders: Mapping[Hashable, list[Hashable]],
-    heights: Mapping[Hashable, float],
+    row: Mapping[BlockId, int], feeders: _Links, sizes: Mapping[BlockId, Point]
 ) -> dict[Hashable, float]:
     """Each block's top: level with its highest feeder, unless another block is there."""
+    sources, columns = _with_lanes(row, feeders)
+    fed_with = {source: group for group in reversed(sources.values()) for source in group}
     tops: dict[Hashable, float] = {}
-    for blocks in columns:
-        wanted = {
-            block: min((tops[s] for s in feeders[block] if s in tops), default=math.inf)
-            for block in blocks
-        }
+    for _, blocks in sorted(columns.items()):
+        # A lane goes above the block that is level with it, so that its wire runs straight.
+        ranks: dict[Hashable, tuple[float, bool, int, int]] = {}
+        for index, block in enumerate(blocks):
+            level = min((tops[s] for s in sources[block] if s in tops), default=0)
+            if not isinstance(block, BlockId) or feeders[block]:
+                ranks[block] = level, isinstance(block, BlockId), index, 0
+        for index, block in enumerate(blocks):
+            if block not in ranks:  # a variable goes below what else feeds its user
+                sibling = next((ranks[s] for s in fed_with.get(block, ()) if s in ranks), None)
+                ranks[block] = (*sibling[:3], 1) if sibling else (math.inf, True, index, 0)
         free = 0.0
-        for block in sorted(blocks, key=lambda block: (wanted[block], block in heights)):
-            tops[block] = free if wanted[block] == math.inf else max(free, wanted[block])
-            free = tops[block] + heights.get(block, _LANE) + GAP[1]
+        for block in sorted(blocks, key=ranks.__getitem__):
+            wanted = ranks[block][0]
+            tops[block] = free if wanted == math.inf else max(free, wanted)
+            free = tops[block] + GAP[1] + (sizes[block][1] if isinstance(block, BlockId) else _LANE)
     return tops
 
 
-def _wrap(
-    columns: list[list[BlockId]],
-    tops: Mapping[Hashable, float],
-    sizes: Mapping[BlockId, Point],
-    corner: Point,
-) -> dict[BlockId, Point]:
-    pitch = max(width for width, _ in sizes.values()) + GAP[0]
-    bottoms = [max(tops[b] + sizes[b][1] for b in blocks) for blocks in columns]
-    spans = [end - min(tops[b] for b in c) for end, c in zip(bottoms, columns, strict=True)]
-    height = sum(spans) / len(spans) + _ROW_GAP
-    rows = max(1, round(math.sqrt(len(columns) * pitch / (height * _ASPECT))))
-    length = len(columns) if len(columns) <= _UNWRAPPED else math.ceil(len(columns) / rows)
-    result: dict[BlockId, Point] = {}
-    y = corner[1]
-    for first in range(0, len(columns), length):
-        row = columns[first : first + length]
-        top = min(tops[block] for blocks in row for block in blocks)
-        for x, blocks in enumerate(row):
-            result |= {block: (corner[0] + x * pitch, y + tops[block] - top) for block in blocks}
-        y += max(bottoms[first : first + length]) - top + _ROW_GAP
-    return result
+def _with_lanes(
+    row: Mapping[BlockId, int], feeders: _Links
+) -> tuple[dict[Hashable, list[Hashable]], dict[int, list[Hashable]]]:
+    """A row's feeders and columns, with a stand-in for a long wire in each column on its way."""
+    sources: dict[Hashable, list[Hashable]] = {}
+    columns: dict[int, list[Hashable]] = {}
+    for block, x in row.items():
+        sources[block] = []
+        columns.setdefault(x, []).append(block)
+        for source in (source for source in feeders[block] if source in row):
+            last: Hashable = source
+            passed = range(row[source] + 1, x)
+            for between in passed if len(passed) <= _LONGEST_LANE else ():
+                if (lane := (source, between)) not in sources:
+                    sources[lane] = [last]
+                    columns.setdefault(between, []).append(lane)
+                last = lane
+            sources[block].append(last)
+    return sources, columns

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import pixloom as px
 from pixloom.app.canvas.view import ZOOMS
 from pixloom.runtime.documents import edits, storage
 from tests.app.canvas.desk import LEFT
-from tests.support import assert_same, write
+from tests.support import EXAMPLE, assert_same, write
 
 Key = Qt.KeyboardModifier
 
@@ -315,6 +316,18 @@ def test_lay_out_and_frame_all(desk):
     desk.keys("Home")
     assert desk.canvas.visible_area.contains(desk.canvas.drawing.bounds(desk.canvas.blocks))
     assert desk.canvas.drawing.places == places
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLE.glob("*.graph.json")), ids=lambda path: path.stem)
+def test_laid_out_examples_have_no_wire_behind_a_block(desk, tmp_path, path):
+    for graph in EXAMPLE.glob("*.graph.json"):
+        shutil.copy(graph, tmp_path)
+    desk.open(path.name, live=False).keys("Ctrl+L")
+    assert_apart(desk)
+    for pipe, block in itertools.product(desk.canvas.all_pipes(), desk.canvas.blocks.values()):
+        inside = block.frame.adjusted(8, 0, -8, 0)
+        points = (pipe.path().pointAtPercent(step / 100) for step in range(100))
+        assert not any(map(inside.contains, points)), (pipe.wire, block.block)
 
 
 def test_a_modifier_does_not_stick(desk):
