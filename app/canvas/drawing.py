@@ -18,7 +18,7 @@ from pixloom.app.canvas.looks import Socket, looks, socket_of, tensor_text
 from pixloom.app.canvas.note_item import NoteItem
 from pixloom.app.canvas.wire_item import WireItem
 from pixloom.app.canvas.wiring import Wiring
-from pixloom.app.previews.results import Results
+from pixloom.app.previews.results import Results, TensorFacts
 from pixloom.app.project import OpenDocument, Project
 from pixloom.runtime.documents import arrange, edits
 from pixloom.runtime.documents.document import BlockId, Wire
@@ -183,16 +183,21 @@ class Drawing(QObject):
             return [wire.wire.source for wire in item.wires]
         return [edits.source_name(block, row.name) for row in item.look.outputs]
 
+    def facts(self, source: str) -> TensorFacts | None:
+        """What a source gives or, where the graph leaves that open, gives in the preview."""
+        return self.results.tensors.get(source) or self.results.examples.get(source)
+
     def type_name(self, source: str) -> str | None:
         """What colours a source's ports and wires."""
-        kind = self.wiring.type_of(source)
+        facts = self.facts(source)
+        kind = facts.type if facts else self.wiring.type_of(source)
         return ("table" if kind.columns is not None else kind.dtype.name) if kind else None
 
     def port_help(self, socket: Socket) -> str:
         """What a port carries, and what it can take."""
         wire, block = self.wire_into(socket), socket.block
         source = edits.source_name(block, socket.port) if socket.is_output else wire and wire.source
-        facts = self.results.tensors.get(source or "")
+        facts = self.facts(source or "")
         described = self.wiring.nodes[block.name] if block.section == "nodes" else None
         port = None if socket.is_output else named(described, "inputs", socket.port)
         lines = [f"{socket.port}: {tensor_text(facts)}" if facts else socket.port]
@@ -269,7 +274,7 @@ class Drawing(QObject):
             if live != item.live:
                 item.show_live(live)
         for wire, line in self.wires.items():
-            facts = results.tensors.get(wire.source)
+            facts = self.facts(wire.source)
             faulty = wire.port in self.blocks[wire.block].live.faulty_ports
             line.show_tensor(
                 self.type_name(wire.source), tensor_text(facts) if facts else "", faulty

@@ -269,7 +269,8 @@ class Editing:
     def arriving(self, node: BlockId) -> TensorType | None:
         """The type at a node's first input, which some parameters follow."""
         source = self.first_source(node)
-        return self.drawing.wiring.type_of(source) if source else None
+        facts = self.drawing.facts(source) if source else None
+        return facts.type if facts else self.drawing.wiring.type_of(source or "")
 
     def first_source(self, node: BlockId) -> str | None:
         rows = self.drawing.blocks[node].look.inputs

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from pixloom.app.canvas import style
 from pixloom.app.canvas.corridors import Detour
-from pixloom.app.canvas.looks import Socket
+from pixloom.app.canvas.looks import WIDTH, Socket
 from pixloom.app.theme import theme
+from pixloom.runtime.documents.arrange import GAP
 from pixloom.runtime.documents.document import Wire
 from pixloom.runtime.documents.edits import Point
 
@@ -24,6 +25,9 @@ _BEND = 14
 def route(start: QPointF, end: QPointF, detour: Detour | None = None) -> QPainterPath:
     path = QPainterPath(start)
     if detour is None:
+        if end.x() - start.x() > 2 * WIDTH:  # level at first, where the layout keeps a lane
+            start = QPointF(end.x() - GAP[0], start.y())
+            path.lineTo(start)
         pull = QPointF(max(abs(end.x() - start.x()) / 2, min(abs(end.y() - start.y()) / 2, 50)), 0)
         path.cubicTo(start + pull, end - pull, end)
         return path
@@ -65,7 +69,8 @@ class WireItem(PipeItem):  # type: ignore[misc]
         if self._way != (start, end, detour):
             self._way = start, end, detour
             self.setPath(route(QPointF(*start), QPointF(*end), detour))
-            y = detour.y if detour else (start[1] + end[1]) / 2
+            is_long = end[0] - start[0] > 2 * WIDTH
+            y = detour.y if detour else start[1] if is_long else (start[1] + end[1]) / 2
             self._middle, self._gap = QPointF((start[0] + end[0]) / 2, y), abs(end[0] - start[0])
             self._measure()
 

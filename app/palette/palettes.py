@@ -23,6 +23,8 @@ from pixloom.app.project import Project
 from pixloom.app.theme import theme
 from pixloom.app.widgets import plain_tip
 
+_LISTED_GRAPHS = 4
+"""More than these start folded, so that the kernels stay in sight."""
 _HINT = "Drag an entry to the canvas, or click it and then the canvas."
 
 
@@ -126,7 +128,8 @@ class Palettes(QWidget):
             tree.offers[item] = offer
         del groups[()]
         for place, group in groups.items():
-            group.setExpanded(bool(text) or self._open.get(place, len(place) < 3))
+            is_long = place[0] == "Graph" and len(place) > 1 and group.childCount() > _LISTED_GRAPHS
+            group.setExpanded(bool(text) or self._open.get(place, len(place) < 3 and not is_long))
         self._groups = {} if text else {group: place for place, group in groups.items()}
 
     def _remember(self, group: QTreeWidgetItem) -> None:

@@ -17,7 +17,7 @@ _Links = dict[BlockId, list[BlockId]]
 GAP = 90, 30
 """Between columns, where a wire's label goes, and between the blocks of a column."""
 _ROW_GAP = 70
-_LANE = 50
+_LANE = 80
 """The height that is kept free for a wire that passes a column."""
 _LONGEST_LANE = 12
 """A longer wire gets no lane, which keeps the work linear."""
@@ -118,26 +118,30 @@ def _in_rows(
 def _stack(
     row: Mapping[BlockId, int], feeders: _Links, sizes: Mapping[BlockId, Point]
 ) -> dict[Hashable, float]:
-    """Each block's top: level with its highest feeder, unless another block is there."""
+    """Each block's top: level with its highest feeder, unless a block or a lane is there."""
     sources, columns = _with_lanes(row, feeders)
     fed_with = {source: group for group in reversed(sources.values()) for source in group}
     tops: dict[Hashable, float] = {}
-    for _, blocks in sorted(columns.items()):
-        # A lane goes above the block that is level with it, so that its wire runs straight.
-        ranks: dict[Hashable, tuple[float, bool, int, int]] = {}
-        for index, block in enumerate(blocks):
-            level = min((tops[s] for s in sources[block] if s in tops), default=0)
-            if not isinstance(block, BlockId) or feeders[block]:
-                ranks[block] = level, isinstance(block, BlockId), index, 0
+    for _, members in sorted(columns.items()):
+        level = {m: min((tops[s] for s in sources[m] if s in tops), default=0) for m in members}
+        blocks = [member for member in members if isinstance(member, BlockId)]
+        ranks: dict[Hashable, tuple[float, int, bool]] = {
+            block: (level[block], index, False)
+            for index, block in enumerate(blocks)
+            if feeders[block]
+        }
         for index, block in enumerate(blocks):
             if block not in ranks:  # a variable goes below what else feeds its user
                 sibling = next((ranks[s] for s in fed_with.get(block, ()) if s in ranks), None)
-                ranks[block] = (*sibling[:3], 1) if sibling else (math.inf, True, index, 0)
+                ranks[block] = (*sibling[:2], True) if sibling else (math.inf, index, False)
+        tops |= level
+        lanes = deque(sorted(level[member] for member in members if member not in ranks))
         free = 0.0
         for block in sorted(blocks, key=ranks.__getitem__):
-            wanted = ranks[block][0]
-            tops[block] = free if wanted == math.inf else max(free, wanted)
-            free = tops[block] + GAP[1] + (sizes[block][1] if isinstance(block, BlockId) else _LANE)
+            top = max(free, level[block])
+            while lanes and lanes[0] < top + sizes[block][1]:
+                top = max(top, lanes.popleft() + _LANE)
+            tops[block], free = top, top + sizes[block][1] + GAP[1]
     return tops
 
 
