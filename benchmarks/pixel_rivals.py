@@ -57,6 +57,15 @@ def _arithmetic() -> None:
         lambda s, d: cv.pow(s, 0.45, d) if white(s) == 1 else cv.LUT(s, tables[s.dtype.char], d),
     )
     rival("lookup", cv2.LUT, lambda s: {"src": s, "table": tables.get(s.dtype.char, s[0])[None]})
+    rival("invert", lambda s, d: cv.subtract((white(s),) * 4, s, d))
+    rival("white_balance", lambda s, d: cv.multiply(s, (1.9, 1, 1.4, 0), d), red=1.9, blue=1.4)
+    rival("clamp", lambda s, d: cv.threshold(s, half(s), 0, cv2.THRESH_TRUNC, d)[1], high=half)
+    rival("convert_depth", lambda s, d: cv.convertScaleAbs(s, d, 1 / 16), shift=4)
+    rival(
+        "select",
+        lambda m, a, b, d: cv.copyTo(a, m, cv.copyTo(b, None, d)),
+        lambda s: {"condition": cover(s)} | pair(s),
+    )
     rival("transpose", cv2.transpose)
     rival(
         "matrix_multiply 256",
@@ -74,7 +83,7 @@ def _colour() -> None:
     converts("lab_to_rgb", "Lab2RGB", coded(cv2.COLOR_RGB2Lab))
     converts("reorder_channels", "RGB2BGR")
     converts("add_alpha", "RGB2RGBA")
-    converts("drop_alpha", "RGBA2RGB", coded(cv2.COLOR_RGB2RGBA))
+    converts("drop_alpha", "RGBA2RGB", lambda s: {"src": np.dstack([s, plane(s)])})
     converts("demosaic", "BayerRGGB2RGB")
     for layout in ("nv12", "i420"):
         converts(
@@ -83,6 +92,7 @@ def _colour() -> None:
             coded(cv2.COLOR_RGB2YUV_I420),
             layout=layout,
         )
+    converts("yuv_to_gray", "YUV2GRAY_NV12", coded(cv2.COLOR_RGB2YUV_I420), range="full")
     converts("yuv_to_rgb yuyv", "YUV2RGB_YUYV", coded(cv2.COLOR_RGB2YUV_YUYV), layout="yuyv")
     for layout in ("i420", "yuyv"):
         converts(f"rgb_to_yuv {layout}", f"RGB2YUV_{layout.upper()}", layout=layout)
@@ -94,7 +104,7 @@ def _colour() -> None:
     rival(
         "combine_channels",
         lambda a, b, c, d: cv.merge([a, b, c], d),
-        lambda s: {name: plane(s).copy() for name in "abc"},
+        lambda s: {name: cv2.extractChannel(s, c) for c, name in enumerate("abc")},
     )
 
 
@@ -173,6 +183,7 @@ def _geometry() -> None:
         )
     rival("upsample", lambda s, d: cv.resize(s, None, d, 2, 2, cv2.INTER_NEAREST))
     rival("downsample", lambda s, d: cv.resize(s, None, d, 0.5, 0.5, cv2.INTER_AREA))
+    rival("half_scale_gaussian", lambda s, d: cv.pyrDown(s, d, **EDGE))
     rival("pyr_down", cv2.pyrDown)
     rival("pyr_up", cv2.pyrUp, lambda s: {"src": s[::2, ::2]})
     rival("crop", lambda s, d: cv.copyTo(s[20:, 30:], None, d), x=30, y=20)

@@ -160,7 +160,9 @@ def rgb_to_yuv(
     red, blue = _RED_AND_BLUE[matrix]
     black, neutral, luma_span, chroma_span = _levels(src.dtype, range)
     shares, planar = (red, 1 - red - blue, blue), _CHANNELS[layout] == 1
-    y = _weighed([(src[i], s * luma_span) for i, s in enumerate(shares)], black, src.dtype)
+
+    def luma(rgb: Image) -> Image:
+        return _weighed([(rgb[i], s * luma_span) for i, s in enumerate(shares)], black, src.dtype)
 
     def chroma(rgb: Image) -> list[Image]:
         differences = []
@@ -171,27 +173,26 @@ def rgb_to_yuv(
         return differences
 
     if layout == "yuv444":
-        return px.stack(y, *chroma(src))
+        return px.stack(luma(src), *chroma(src))
     for side in (src.width, src.height)[: 1 + planar]:
         px.require(side % 2 == 0, f"{layout} needs even sizes, and one is {{}}; crop it", side)
     lines = [(c + c.at(0, 1)).every(1, 2) if planar else c for c in list(src)[:3]]
     u, v = chroma(px.stack([divided((c + c.at(1, 0)).every(2, 1), 2 << planar) for c in lines]))
-    if layout == "i420":
-        return _i420(y, u, v)
     pairs = px.tile([[v, u] if layout == "nv21" else [u, v]])
     if not planar:
-        return px.stack(y, pairs) if layout == "yuyv" else px.stack(pairs, y)
-    x, row = px.coords(src, height=src.height * 3 // 2)
-    return px.select(row < src.height, y.gather(x, row), pairs.gather(x, row - src.height))
+        return px.stack(luma(src), pairs) if layout == "yuyv" else px.stack(pairs, luma(src))
+    x, y = px.coords(src, height=src.height * 3 // 2)
+    below = (
+        _planes(u, v, x, y - src.height) if layout == "i420" else pairs.gather(x, y - src.height)
+    )
+    return px.select(y < src.height, luma(src.gather(x, y)), below)
 
 
-def _i420(luma: Image, u: Image, v: Image) -> Image:
-    x, y = px.coords(luma, height=luma.height * 3 // 2)
+def _planes(u: Image, v: Image, x: Image, y: Image) -> Image:
+    """All of `u` and then all of `v`, two of their lines to a row."""
     column = px.select(x < u.width, x, x - u.width)
-
-    def read(line: Image) -> Image:
-        return px.select(line < u.height, u.gather(column, line), v.gather(column, line - u.height))
-
-    line = (y - luma.height) * 2
-    chroma = px.select(x < u.width, read(line), read(line + 1))
-    return px.select(y < luma.height, luma.gather(x, y), chroma)
+    left, right = (
+        px.select(line < u.height, u.gather(column, line), v.gather(column, line - u.height))
+        for line in (2 * y, 2 * y + 1)
+    )
+    return px.select(x < u.width, left, right)
