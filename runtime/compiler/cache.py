@@ -11,7 +11,9 @@ import ctypes
 import functools
 import hashlib
 import os
+import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import platformdirs
@@ -21,6 +23,7 @@ from pixloom.runtime.compiler.c_phase import BASE_HEADER, support_file
 from pixloom.runtime.files import replacing
 
 _MOST_FILES = 4000
+_WORK_PREFIX = "pixloom-compile-"
 _loaded: dict[str, ctypes.CDLL] = {}
 
 
@@ -54,7 +57,7 @@ def load(source: str) -> ctypes.CDLL:
     if library := find(source):
         return library
     path = _path(source)
-    with tempfile.TemporaryDirectory(prefix="pixloom-", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix=_WORK_PREFIX, ignore_cleanup_errors=True) as name:
         work = Path(name)
         (work / BASE_HEADER).write_text(_base(), encoding="utf-8")
         (work / "unit.c").write_text(source, encoding="utf-8")
@@ -74,7 +77,10 @@ def _checksum(path: Path, content: bytes) -> bytes:
 
 @functools.cache
 def _prune(cache: Path) -> None:
-    """Once in a process, drop the older half of a cache that has grown large."""
+    """Once in a process, drop what killed compiles left, and the older half of a large cache."""
+    for work in Path(tempfile.gettempdir()).glob(_WORK_PREFIX + "*"):
+        if time.time() - work.lstat().st_mtime > 3600:
+            shutil.rmtree(work, ignore_errors=True)
     entries = list(os.scandir(cache))
     if len(entries) > _MOST_FILES:
         for entry in sorted(entries, key=lambda e: e.stat().st_atime)[: len(entries) // 2]:

@@ -121,10 +121,10 @@ def lower(placed: Placed) -> None:
     over = expr.args[0] if op in ("tile", "planes", "reduce", "histogram", "pack") else expr
     width = over.size.width
     if op == "transpose":
-        first = row_of(placed.stores[Read(expr.args[0], None)], ar.term(0))
+        first = row_of(placed.stores[Read(expr.args[0], None)], y)
         start = ar.mul(y, TRANSPOSED_ROWS)
         stage.primitive = Primitive(
-            "transpose", first, row_of(target, ar.term(0)), start, expr.args[0], expr.attr
+            "transpose", first, row_of(target, y), start, expr.args[0], expr.attr
         )
         return
     if isinstance(work, Task) and is_row_primitive(expr):
