@@ -58,7 +58,8 @@ def _arithmetic() -> None:
     )
     rival("lookup", cv2.LUT, lambda s: {"src": s, "table": tables.get(s.dtype.char, s[0])[None]})
     rival("invert", lambda s, d: cv.subtract((white(s),) * 4, s, d))
-    rival("white_balance", lambda s, d: cv.multiply(s, (1.9, 1, 1.4, 0), d), red=1.9, blue=1.4)
+    gains = np.diag([1.9, 1, 1.4])
+    rival("white_balance", lambda s, d: cv.transform(s, gains, d), red=1.9, blue=1.4)
     rival("clamp", lambda s, d: cv.threshold(s, half(s), 0, cv2.THRESH_TRUNC, d)[1], high=half)
     rival("convert_depth", lambda s, d: cv.convertScaleAbs(s, d, 1 / 16), shift=4)
     rival(
