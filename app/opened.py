@@ -219,8 +219,8 @@ class OpenText(OpenFile):
         super().__init__(path, stored, parent)
         self.text = QTextDocument(self)
         self.text.setDocumentLayout(QPlainTextDocumentLayout(self.text))
-        self._saved = self._decode(stored or b"")
-        self.text.setPlainText(self._saved)
+        self.text.setPlainText(self._decode(stored or b""))
+        self._saved = self.source
         self.text.contentsChanged.connect(self.changed)
 
     @property

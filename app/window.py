@@ -29,7 +29,7 @@ from pixloom.app.project import Project
 from pixloom.app.recovery import Recovery
 from pixloom.app.shipping.menus import Shipping
 from pixloom.app.theme import theme
-from pixloom.app.widgets import Notice, plain_label
+from pixloom.app.widgets import Notice, plain_label, set_icon
 from pixloom.runtime.documents.document import kind_of
 
 _Area = Qt.DockWidgetArea
@@ -58,11 +58,11 @@ class Window(QMainWindow):
         self.docks: dict[str, QDockWidget] = {}
         self._stack = QStackedWidget()
         self._attached: Canvas | None = None
-        self._may_close, self._previews_height = False, 0
+        self._may_close = False
         self._lay_out()
         self._add_menus()
         self._connect()
-        self._usual_layout = self.saveState()
+        self._usual_layout = self._shared_layout = self.saveState()
         if isinstance(geometry := preferences.recall("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         if isinstance(state := preferences.recall("docks"), QByteArray):
@@ -223,7 +223,9 @@ class Window(QMainWindow):
         for action, (word, _) in zip(new_menu.actions(), reversed(KINDS.values()), strict=True):
             action.setToolTip(f"New {word} ({action.shortcut().toString()})")
         menus.fill(toolbar, [*new_menu.actions(), None, save, history.undo, history.redo, None])
-        menus.fill(toolbar, [validate, run, stop, None, profile, batch])
+        emit = self.shipping.build_menu.actions()[0]
+        set_icon(emit, "language-c")
+        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit])
 
     def _connect(self) -> None:
         for part in (self.tabs, self.files, self.live, self.inspector):
@@ -248,6 +250,7 @@ class Window(QMainWindow):
         menus.fill(menu, [None, *self._diagram_entries])
 
     def _follow_tab(self) -> None:
+        self.live.panes.enlarge.setChecked(False)
         self._stack.setCurrentIndex(1 if self.tabs.page else 0)
         self.tree.mark_current(self._current_file())
         if self.canvas is not self._attached:
@@ -284,13 +287,12 @@ class Window(QMainWindow):
         if not self.docks["Previews"].isVisible():
             enlarge.setChecked(False)
         if enlarge.isChecked() and not centre.isHidden():
-            self._previews_height = self.docks["Previews"].height()
+            self._shared_layout = self.saveState()
             centre.hide()
         elif not enlarge.isChecked() and centre.isHidden():
             centre.show()
-            self.resizeDocks(
-                [self.docks["Previews"]], [self._previews_height], Qt.Orientation.Vertical
-            )
+            if self.docks["Previews"].isVisible():
+                self.restoreState(self._shared_layout)
 
     def _validate(self) -> None:
         self._raise("Problems")

@@ -29,15 +29,20 @@ def finite_range(array: NDArray) -> Range:
 
 
 def natural_range(array: NDArray, bits: int | None = None) -> Range:
-    """u8 as it is, a sensor's bits in full, signed data around mid-grey, and the rest stretched."""
+    """Signed data lies around mid-grey, and the rest gets the nearest usual range that holds it.
+
+    Stretching to the data would hide an edit that only makes the image brighter.
+    """
     if array.dtype == np.uint8:
         return 0, 255
     if array.dtype.kind not in "iuf" or not array.size:
         return 0, 1
     low, high = finite_range(array)
-    if low < 0:
+    if low < -high / 4:
         return -max(-low, high), max(-low, high)
-    return (0, 2**bits - 1) if bits and high < 2**bits else (0, high or 1)
+    if array.dtype.kind == "f":
+        return min(low, 0), 1 if high == 0 or 1 / 16 < high < 1 else high
+    return min(low, 0), 2 ** max(bits or 1, int(high).bit_length()) - 1
 
 
 def resizable(image: NDArray) -> NDArray:
@@ -52,11 +57,13 @@ def shade(image: NDArray, levels: Range) -> NDArray:
     if image.ndim == 3 and image.shape[2] > 4:
         image = image[:, :, :3]
     if image.dtype != np.uint8 or levels != (0, 255):
-        low, high = levels
+        low, high, original = *levels, image
         with np.errstate(all="ignore"):
             exact: type = np.float32 if image.itemsize <= 2 else np.float64
             values = (image.astype(exact) - low) * (255 / (high - low or 1)) + 0.5
         image = np.fmin(np.fmax(values, 0), 255).astype(np.uint8)  # fmax also turns NaN into 0
+        if image.shape[2:] == (4,) and original.dtype.kind == "u":  # opacity has no display range
+            image[:, :, 3] = original[:, :, 3] >> (8 * original.itemsize - 8)
     if image.ndim == 3 and image.shape[2] == 2:
         image = np.dstack([image, np.zeros(image.shape[:2], np.uint8)])
     return np.ascontiguousarray(image)

@@ -2,11 +2,13 @@
 
 import cv2
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from pixloom.app.previews import shading
 from pixloom.app.previews.messages import Checked, Pictures, Request, Subject
 from pixloom.app.previews.worker import Session
 from pixloom.runtime.documents import edits, storage
@@ -30,6 +32,23 @@ def on_pixel(view, x, y):
 
 def colour_at(view, at):
     return view.grab().toImage().pixelColor(at).getRgb()[:3]
+
+
+@pytest.mark.parametrize(
+    ("values", "bits", "shown"),
+    [
+        (np.uint8([10, 100]), None, [10, 100]),
+        (np.uint16([0, 819]), 12, [0, 51]),
+        (np.uint16([0, 4095]), None, [0, 255]),
+        (np.uint16([0, 65535]), 12, [0, 255]),
+        (np.int16([-300, 0, 100]), None, [0, 128, 170]),
+        (np.float32([0.2, 0.4, np.nan, np.inf]), None, [51, 102, 0, 255]),
+        (np.float64([0, 1e-6]), None, [0, 255]),
+        (np.bool_([0, 1]), None, [0, 255]),
+    ],
+)
+def test_every_type_shows_in_its_natural_range(values, bits, shown):
+    assert shading.shade(values[None], shading.natural_range(values, bits)).tolist() == [shown]
 
 
 def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
