@@ -72,12 +72,7 @@ def tutorial(root: Path) -> None:
     save(user, "tutorial-graph")
 
     user.new("Ctrl+Shift+N", "main")
-    user.place("Inlet", 100)
-    user.set("path", "in.png")
-    user.place("double", 370)
-    user.place("Outlet", 640)
-    user.wire("image_in", "double.image")
-    user.wire("double.result", "image_out")
+    user.draw_program("in.png", "double")
     user.keys("Ctrl+L")
     user.select("image_in")
     save(user, "tutorial-program")

@@ -35,12 +35,7 @@ def test_from_an_empty_workspace_to_emitted_c(start, tmp_path):
     user.wire("upsample.dst", "result")
 
     user.new("Ctrl+Shift+N", "main")
-    user.place("Inlet", 100)
-    user.set("path", "in.png")
-    user.place("double", 420)
-    user.place("Outlet", 740)
-    user.wire("image_in", "double.image")
-    user.wire("double.result", "image_out")
+    user.draw_program("in.png", "double")
     user.keys("Ctrl+Z")
     assert len(user.canvas.all_pipes()) == 1
     user.keys("Ctrl+Shift+Z")

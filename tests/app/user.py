@@ -110,6 +110,15 @@ class User:
     def wire(self, source, end):
         self.drag(self.output(source), self.input(end))
 
+    def draw_program(self, image, graph):
+        """An inlet, a process of a graph from `image` to `result`, and an outlet."""
+        self.place("Inlet", 100)
+        self.set("path", image)
+        self.place(graph, 370)
+        self.place("Outlet", 640)
+        self.wire("image_in", f"{graph}.image")
+        self.wire(f"{graph}.result", "image_out")
+
     def descend(self, name):
         QApplication.processEvents()
         QTest.mouseDClick(self.canvas.viewport(), LEFT, pos=self.title(name))
