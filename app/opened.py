@@ -48,7 +48,10 @@ class OpenFile(QObject):
     @property
     def modified(self) -> bool:
         """Whether closing it would lose something."""
-        return self.missing or self._edited()
+        return self.missing or self.has_edits()
+
+    def has_edits(self) -> bool:
+        raise NotImplementedError
 
     def content(self) -> bytes:
         raise NotImplementedError
@@ -85,7 +88,7 @@ class OpenFile(QObject):
             stored = self._stored()
             self.missing = stored is None
             self.conflict = digest(stored) not in ("", self.base)
-            if self.conflict and (not self._edited() or stored == self.content()):
+            if self.conflict and (not self.has_edits() or stored == self.content()):
                 self.revert()
         except (PixloomError, OSError, UnicodeError):
             self.conflict = True
@@ -108,9 +111,6 @@ class OpenFile(QObject):
         self.conflict = self.missing = self.recovered = False
         self._mark_saved()
         self.state_changed.emit()
-
-    def _edited(self) -> bool:
-        raise NotImplementedError
 
     def _mark_saved(self) -> None:
         raise NotImplementedError
@@ -169,7 +169,7 @@ class OpenDocument(OpenFile):
     def load(self, content: bytes, label: str) -> None:
         self.edit(label, storage.parse(self.path, content))
 
-    def _edited(self) -> bool:
+    def has_edits(self) -> bool:
         return self.document.tree != self._saved.tree
 
     def _mark_saved(self) -> None:
@@ -248,7 +248,7 @@ class OpenText(OpenFile):
         self._encoding, self._newline = encoding, "\r\n" if "\r\n" in text else "\n"
         return text.replace("\r\n", "\n")
 
-    def _edited(self) -> bool:
+    def has_edits(self) -> bool:
         return self.source != self._saved
 
     def _mark_saved(self) -> None:

@@ -37,6 +37,7 @@ class Tabs(QTabWidget):
         self.setMovable(True)
         self.currentChanged.connect(self.subject_changed)
         project.state_changed.connect(self._label)
+        project.state_changed.connect(self._forget_deleted)
         theme.changed.connect(self._draw_icons)
 
     @property
@@ -71,6 +72,7 @@ class Tabs(QTabWidget):
         if page is not None:
             self.removeTab(self.indexOf(page))
             page.deleteLater()
+            self._forget_deleted()
 
     def ascend(self, position: int = -1) -> None:
         if (page := self.page) and page.trail:
@@ -172,6 +174,12 @@ class Tabs(QTabWidget):
         if found := defining or [file for file in files if file.stem == name]:
             return found[0]
         raise PixloomError(f"there is no kernel {reference!r} to open")
+
+    def _forget_deleted(self) -> None:
+        """Or Save all would bring back a file that was deleted on purpose."""
+        for file in self.project.files:
+            if file.missing and not file.has_edits() and self.page_of(file.path) is None:
+                self.project.forget(file.path)
 
     def _draw_icons(self) -> None:
         for position, page in enumerate(self.pages):

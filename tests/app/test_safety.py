@@ -88,6 +88,13 @@ def test_saving_destroys_nothing(start, example, monkeypatch):
     user.open(graph.name)
     assert user.page.file.modified
 
+    user.keys("Ctrl+S")
+    user.keys("Ctrl+W")
+    graph.unlink()
+    wait_until(lambda: graph not in user.window.tree.entries)
+    user.keys("Ctrl+S")
+    assert not graph.exists()
+
 
 def test_files_keep_their_form_and_broken_json_can_be_mended(start, example):
     kernel, graph = example / "kernels" / "upsample.py", example / "edges.graph.json"
