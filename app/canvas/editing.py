@@ -237,7 +237,8 @@ class Editing:
         self.commit("Lay out", edits.put_all(edits.move(self.document, places), changes))
 
     def relink(self, block: BlockId, offer: Offer) -> None:
-        self.commit("Relink", restructure.relink(self.document, block.name, offer.entry))
+        known = [each["name"] for each in offer.described["parameters"]] if offer.described else []
+        self.commit("Relink", restructure.relink(self.document, block.name, offer.entry, known))
 
     def set_file(self, block: BlockId, file: Path) -> None:
         keys, document = (*block, file_key(block.section)), self.document

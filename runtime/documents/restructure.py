@@ -47,9 +47,20 @@ def toggle_bypass(document: Document, blocks: Collection[BlockId]) -> Document:
     return edits.put_all(document, {(*node, "bypass"): bypass or None for node in nodes})
 
 
-def relink(document: Document, node: str, use: Mapping[str, Any]) -> Document:
-    """Give a node the `kernel` or the `graph` in `use`. Its wires and parameters stay."""
-    return edits.put_all(document, {("nodes", node, k): use.get(k) for k in ("kernel", "graph")})
+def relink(
+    document: Document, node: str, use: Mapping[str, Any], parameters: Collection[str]
+) -> Document:
+    """Give a node the `kernel` or the `graph` in `use`, which has these parameters.
+
+    Its wires stay, and so do its values for those parameters.
+    """
+    old = document.diagram.nodes[node]
+    given = {**use.get("params", {}), **old.params}
+    kept = {
+        key: value for key, value in given.items() if key in parameters and key not in old.wires
+    }
+    changes = {"kernel": use.get("kernel"), "graph": use.get("graph"), "params": kept or None}
+    return edits.put_all(document, {("nodes", node, key): item for key, item in changes.items()})
 
 
 def promote(document: Document, end: End, section: str, entry: Mapping[str, Any]) -> Document:

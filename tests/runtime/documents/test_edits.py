@@ -83,6 +83,14 @@ def test_an_extracted_graph_computes_the_same_and_keeps_its_variable(edges, exam
     assert (graph.run({"image": image})["edges"] == opencv_edges(image, 30)).all()
 
 
+def test_relink_keeps_the_wires_and_the_values_that_still_apply(edges):
+    use = {"kernel": "threshold", "params": {"level": 127}}
+    node = restructure.relink(edges, "blur", use, ["level"]).diagram.nodes["blur"]
+    assert (node.params, node.wires) == ({"level": 127}, {"src": "gray.dst"})
+    boxed = restructure.relink(edges, "blur", {"kernel": "box_blur"}, ["size"])
+    assert boxed.diagram.nodes["blur"].params == {"size": 5}
+
+
 def test_extract_refuses_a_selection_with_a_gap(edges, example):
     with pytest.raises(edits.EditError, match="'blur' lies between"):
         restructure.extract(edges, nodes("gray", "gradient"), example / "part.graph.json")
