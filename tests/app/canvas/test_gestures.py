@@ -229,6 +229,14 @@ def test_what_is_missing_keeps_its_wires_and_is_relinked(desk, tmp_path, monkeyp
     assert desk.wires == wires and not desk.canvas.drawing.results.faults
 
 
+def test_an_untrusted_kernel_is_a_placeholder_with_its_wires(desk):
+    desk.project.trusted = False
+    own = edits.put(desk.document, ("nodes", "blur", "kernel"), "workspace:own")
+    desk.canvas.opened.edit("Use", own)
+    assert desk.item("blur").look.mark == "untrusted"
+    desk.assert_agrees()
+
+
 def test_a_box_is_selected_copied_and_pasted_in_another_tab(desk):
     desk.drag(desk.title("photo") - QPoint(80, 40), desk.title("blur") + QPoint(0, 60))
     assert [block.name for block in desk.canvas.selected_blocks()] == ["photo", "gray", "blur"]
