@@ -110,9 +110,10 @@ class Previews(QObject):
         """End what is running. The next edit starts it again."""
         self._details_due.stop()
         for lane in (self._panes, self._details):
-            if request := lane.running:
+            if lane.running:  # perhaps still for an earlier tab, with this one's request waiting
                 lane.stop()
-                self._fail(lane, request, "the preview was stopped; Run or an edit starts it again")
+                message = "the preview was stopped; Run or an edit starts it again"
+                self._fail(lane, self._request, message)
         self._look_at_time()
 
     def close(self) -> None:

@@ -163,6 +163,16 @@ def test_a_stranger_s_kernels_wait_for_trust_and_can_t_take_the_editor_down(star
     assert user.pixels("result").any()
 
 
+def test_a_file_that_hangs_on_import_can_be_stopped_and_mended(start, tmp_path):
+    write_kernels(tmp_path, "import time; time.sleep(1000)")
+    user = start(tmp_path, "kernels/own.py")
+    user.keys("Shift+F5")
+    assert "stopped" in user.faults[0]
+    user.write_code("1000", "0")
+    user.keys("Ctrl+S")
+    assert user.faults == []
+
+
 def test_a_moved_workspace_works_and_a_missing_image_is_marked(start, example, tmp_path):
     moved = example.rename(tmp_path / "<i>elsewhere & more")
     image = moved / "images" / "in_grey_256x256.png"
