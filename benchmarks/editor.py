@@ -64,9 +64,9 @@ def wait_until(condition: Callable[[], object]) -> None:
     loop.exec()
 
 
-def until_repainted(user: Any, gesture: Callable[[], object]) -> float:
+def until_repainted(user: Any, gesture: Callable[[], object], outlet: str = "result") -> float:
     """The seconds from a gesture to the end of the paint that shows its result."""
-    pane, times = user.panes["result"], []
+    pane, times = user.panes[outlet], []
     old = pane.picture
 
     def note() -> None:

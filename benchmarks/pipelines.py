@@ -20,6 +20,7 @@ import pixloom as px
 from benchmarks.drawing import Kept, Pipeline
 from benchmarks.suite import PIPELINES
 from benchmarks.timing import SIZES, interleaved
+from benchmarks.untuned import UNTUNED
 
 COLUMNS = ("Pixloom", "with out=", "OpenCV", "Halide", "copy")
 
@@ -80,7 +81,8 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
 
 
 def chosen(options: argparse.Namespace) -> list[Pipeline]:
-    return [p for p in PIPELINES if not options.only or any(w in p.name for w in options.only)]
+    suite = UNTUNED if options.untuned else PIPELINES
+    return [p for p in suite if not options.only or any(w in p.name for w in options.only)]
 
 
 def summarise(rows: list[dict[str, Any]]) -> None:
@@ -100,6 +102,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--untuned", action="store_true", help="run the five untuned pipelines")
     parser.add_argument("--no-halide", action="store_true")
     parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
     options = parser.parse_args()

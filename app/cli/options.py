@@ -7,10 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.language.parameters import Typed
-from pixloom.runtime.model.archive import open_file
 
 File = Annotated[Path, typer.Argument(help="A document.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
@@ -29,7 +26,3 @@ def pairs(items: list[str] | None, option: str) -> dict[str, Typed]:
             raise typer.BadParameter(f"{item!r} isn't NAME=VALUE", param_hint=option)
         found[name] = Typed(value)
     return found
-
-
-def open_document(file: Path) -> tuple[Document, Workspace]:
-    return open_file(file)
