@@ -176,14 +176,9 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
 #define PX_LANES(...) PX_IN_BLOCK(PX_VECTORISE, __VA_ARGS__)
 #define PX_GATHER(...) PX_IN_BLOCK(PX_UNROLLED, __VA_ARGS__)
 
-/* The channels of a pixel in one go, on a little-endian target. */
-PX_INLINE int64_t px_load(const void *pixel, int size)
-{
-    const unsigned char *const bytes = pixel;
-    uint64_t value = 0;
-    _Pragma("GCC unroll 6") for (int i = 0; i < size; i++) value |= (uint64_t)bytes[i] << 8 * i;
-    return (int64_t)value;
-}
+/* An element and those after it as one integer, on a little-endian target. */
+#define PX_LOAD(type, element)                                                                   \
+    ((const struct __attribute__((packed, may_alias)) { type value; } *)(const void *)&(element))->value
 
 /* found[i] = table[page[i] * 128 / size + within[i]], for a table of `vectors` times 64 bytes. */
 #define PX_LOOK_UP_EACH(size, found, table, within, page)                                        \

@@ -18,6 +18,7 @@ _INFIX = {
     "sub": ("-", 3), "shr": (">>", 4), "and": ("&", 4), "or": ("|", 4), "xor": ("^", 4),
     "lt": ("<", 4), "le": ("<=", 4), "eq": ("==", 4), "ne": ("!=", 4),
 }  # fmt: skip
+_LOGICAL = {"and": "&&", "or": "||", "xor": "!="}
 _MODULAR = frozenset({"add", "sub", "mul", "div", "neg", "load", "row"})
 """Their operands need no name. The others' get one, whose type tells the vectoriser its lanes."""
 _LONGEST = 64
@@ -136,11 +137,16 @@ class Printer:
             store = self.store_name(expr.attr.store)
             row = Text(f"({element_type(dtype)} *)px_row({store}, {operands[0].code})", s64, 1)
             return Text(element_index(row, 1, expr.attr.start), dtype, 3 if expr.attr.start else 1)
+        if op == "pitch":
+            top = expr.args[0]
+            return Text(
+                f"(int32_t)({self.store_name(top.attr.store)}.stride / {top.dtype.size})", s32, 1
+            )
         if op == "load":
             index = element_index(operands[1], expr.attr.step, expr.attr.offset)
             element = f"{_within(operands[0], 0)}[{index}]"
             if expr.attr.bytes:
-                return Text(f"px_load(&{element}, {expr.attr.bytes})", s64)
+                return Text(f"PX_LOAD({element_type(dtype)}, {element})", promoted(dtype))
             return Text(element, promoted(expr.args[0].dtype))
         if op == "float":
             return _cast(operands[0], dtype)
@@ -158,6 +164,10 @@ class Printer:
             return Text(f"{operands[0].code} ? {a} : {b}", work, 5)
         if dtype is boolean and op == "xor" and expr.args[1].lo == 1:
             return Text(f"!{operands[0].code}", s32, 1)
+        if dtype is boolean and op in _LOGICAL:
+            # As integers, truth values that are used twice would leave their mask registers.
+            a, b = (_within(text, 1) for text in operands)
+            return Text(f"{a} {_LOGICAL[op]} {b}", s32, 4)
         if op in ("floordiv", "mod") and expr.attr != CHECKED:
             top, bottom = expr.args
             if top.lo < 0 or bottom.lo <= 0:

@@ -33,9 +33,8 @@ def row_function(
     nodes = walk([*(write.value for write in variant.writes), *parts], is_fixed)
     targets = list(dict.fromkeys(write.row for write in variant.writes))
     fixed = [e for e in nodes if is_fixed(e) and e.op != "const"]
-    stores = dict.fromkeys(e.attr.store for e in nodes if e.op == "row" and not is_fixed(e))
     names = c.Names()
-    printer = Printer(lambda store: names(store, store.name, "rows"), integers="lanes")
+    printer = Printer(lambda store: store.name, integers="lanes")
     parameters = []
     for position, row in enumerate(targets):
         printer.name(row, f"out{position if len(targets) > 1 else ''}")
@@ -51,7 +50,6 @@ def row_function(
             label = names(expr, expr.attr.name if named else "fixed", "value")
             parameters.append(f"{c.value_type(expr.dtype)} {label}")
         printer.name(expr, label)
-    parameters += [f"px_rows {printer.store_name(store)}" for store in stores]
     for expr in nodes:
         if expr.op == "index" and not is_fixed(expr):
             printer.name(expr, "x", s64)
@@ -80,7 +78,7 @@ def row_function(
     if any("PX_HIDDEN" in line for line in body):
         body.insert(0, "PX_UNKNOWN_ZERO;")
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
-    return lines, [*targets, *fixed, *stores, *(part for a in ahead for part in a), variant.length]
+    return lines, [*targets, *fixed, *(part for a in ahead for part in a), variant.length]
 
 
 def _writes(variant: Variant, printer: Printer) -> list[str]:
@@ -194,6 +192,6 @@ def primitive_function(name: str, primitive: Primitive) -> tuple[list[str], list
         body = [f"PX_{op.upper()}_BITS(out, in, width);"]
     else:
         start = c.literal({"add": 0.0, "min": math.inf, "max": -math.inf}[op], target.dtype)
-        arguments = f"{kind}, {start}, {REDUCTION_LANES}, {n}"
-        body = [f"PX_REDUCE(PX_{op.upper()}, {arguments}, out, in, width);"]
+        lanes = f"{kind}, {start}, {REDUCTION_LANES}, {n}"
+        body = [f"PX_REDUCE(PX_{op.upper()}, {lanes}, out, in, width);"]
     return c.function(f"PX_ROW_FUNCTION {name}", parameters, body), [target, source, width]

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pixloom.runtime.compiler.plan import (
     ALIGNMENT,
     Buffer,
-    Element,
     Lookup,
     Pass,
     Ring,
@@ -20,12 +19,11 @@ from pixloom.runtime.compiler.plan import (
 )
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make, rewrite
-from pixloom.runtime.ir.dtypes import u8, u16
+from pixloom.runtime.ir.dtypes import u8
 from pixloom.runtime.ir.expr import Expr, Grid, X, Y, walk
 
 _PAGE = 2 * ALIGNMENT
 """The bytes of a table that one permute instruction chooses from."""
-_WIDEST_PIXEL = 6
 _MOST_PERMUTES = 32
 """For a block of 64 elements. Past that, loading them one by one is as fast."""
 
@@ -43,19 +41,19 @@ def rewritten(variant: Variant, rule: Callable[..., Expr]) -> Variant:
 def is_gather(expr: Expr) -> bool:
     if expr.op != "load" or is_fixed(expr):
         return False
-    row, index = expr.args
+    index = expr.args[1]
     while index.op in ("add", "sub") and sum(not is_fixed(arg) for arg in index.args) == 1:
         index = next(arg for arg in index.args if not is_fixed(arg))
-    return not is_fixed(row) or index.op != "index"
+    return index.op != "index"
 
 
 def _lookup(load: Expr) -> Lookup | None:
     """The load as permutes of a small table, if all the vectors that hold the table can be read."""
     row, index = load.args
     store, size = row.attr.store, row.dtype.size
-    if not is_fixed(row) or not isinstance(store, Buffer) or store.grid.width.op != "const":
+    if not isinstance(store, Buffer) or store.grid.width.op != "const":
         return None
-    if load.attr.bytes:
+    if load.attr.bytes or any(expr.op == "pitch" for expr in walk([index])):
         return None
     element = ar.add(ar.mul(index, load.attr.step), load.attr.offset)
     vectors = -((min(element.hi + 1, store.grid.width.value * store.channels) * size) // -ALIGNMENT)
@@ -73,7 +71,7 @@ def _lookup(load: Expr) -> Lookup | None:
 def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | None:
     row, index = load.args
     store, size = row.attr.store, row.dtype.size
-    if not is_fixed(row) or size > 4 or index.op != "load" or index.varies & Y:
+    if size > 4 or index.op != "load" or index.varies & Y:
         return None
     if index.args[1].op != "index" or (*load.attr[1:3], *index.attr[1:3]) != (1, 0, 1, 0):
         return None
@@ -85,32 +83,9 @@ def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | Non
     return Window(load, plans[key], limit)
 
 
-def _places(load: Expr) -> list[Expr]:
-    row, index = load.args
-    return [place for place in (row.args[0], index) if not is_fixed(place)]
-
-
-def _whole_pixels(variant: Variant) -> Variant:
-    """Gather a small pixel's channels as one integer, which vector shifts then take apart."""
-
-    def from_whole(expr: Expr) -> Expr:
-        if not is_gather(expr) or is_fixed(expr.args[0]):
-            return expr
-        like, channels, channel, _ = expr.attr
-        size, unsigned = expr.args[0].dtype.size, expr.args[0].dtype in (u8, u16)
-        if not unsigned or channels == 1 or channels * size > _WIDEST_PIXEL:
-            return expr
-        whole = make("load", expr.args, Element(like, channels, 0, channels * size))
-        part = ar.binary("shr", whole, 8 * size * channel)
-        return ar.clamp(ar.binary("and", part, (1 << 8 * size) - 1), like.lo, like.hi)
-
-    return rewritten(variant, from_whole)
-
-
 def split_at_gathers(variant: Variant) -> Variant:
     if variant.writes[0].fold:
         return variant
-    variant = _whole_pixels(variant)
     values = [write.value for write in variant.writes]
     depth: dict[Expr, int] = {}
     levels: dict[int, list[Expr]] = {}
@@ -138,7 +113,7 @@ def split_at_gathers(variant: Variant) -> Variant:
         direct = [load for load in loads if not _lookup(load)]
         windows = [w for load in direct if (w := _window(load, variant.length, plans))]
         direct = [load for load in direct if all(load is not w.load for w in windows)]
-        places = [place for load in direct for place in _places(load)]
+        places = [load.args[1] for load in direct]
         kept = [
             p for p in dict.fromkeys(places) if p.op not in ("load", "index") and p not in owner
         ]

@@ -3,6 +3,7 @@
 A stage's expressions have no grids or channels. Their leaves are symbols and:
     index           attr Symbol: `x` counts along the row, and `y` is the row
     row(slot)       attr RowOf: the address of a row of a buffer or a ring
+    pitch(row)      the elements from one row of its buffer to the next
     load(row, i)    attr Element: `row[i * step + offset]`
 """
 
@@ -43,12 +44,13 @@ class Buffer:
 
     @property
     def stride(self) -> Expr:
-        """The bytes from row to row, where we choose them."""
-        return aligned(ar.mul(self.grid.width, self.channels * self.dtype.size))
+        """The bytes from row to row, where we choose them. Short rows share their cache lines."""
+        size = ar.mul(self.grid.width, self.channels * self.dtype.size)
+        return size if size.hi < ALIGNMENT and self.grid.height is not ar.ONE else aligned(size)
 
     @property
     def size(self) -> Expr:
-        return ar.mul(self.stride, self.grid.height)
+        return aligned(ar.mul(self.stride, self.grid.height))
 
 
 @dataclass(eq=False)

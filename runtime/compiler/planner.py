@@ -15,6 +15,7 @@ from pixloom.runtime.compiler.schedule import schedule
 from pixloom.runtime.compiler.strides import close_gaps
 from pixloom.runtime.compiler.tasks import Task, find_tasks
 from pixloom.runtime.compiler.traffic import fetch_ahead
+from pixloom.runtime.compiler.warps import cheapen_warps
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.ir.expr import Expr, Grid, walk
@@ -126,7 +127,8 @@ def _phase(
     stages = [entry.stage for entry in placed]
     stages = merge_loops(stages)
     for stage in stages:
-        stage.variants = tuple(close_gaps(split_at_gathers(v)) for v in stage.variants)
+        variants = (part for variant in stage.variants for part in cheapen_warps(variant))
+        stage.variants = tuple(close_gaps(split_at_gathers(variant)) for variant in variants)
     fetch_ahead(stages)
     sizes = list(dict.fromkeys((stage.height, stage.rate) for stage in stages))
     common = reduce(lambda a, b: ar.binary("min", a, b), (ar.binary("floordiv", *s) for s in sizes))

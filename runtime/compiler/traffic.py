@@ -12,7 +12,7 @@ from pixloom.runtime.compiler.gathers import is_fixed
 from pixloom.runtime.compiler.lower import row_index
 from pixloom.runtime.compiler.plan import Ahead, Buffer, Stage
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.build import rewrite
+from pixloom.runtime.ir.build import replaced
 from pixloom.runtime.ir.expr import MEMORY, Expr, Y, walk
 
 _OWN_CACHE = 3 << 20
@@ -83,9 +83,5 @@ def _share(rows: list[tuple[Stage, Expr]], loops: list[Stage], large: Expr) -> N
             begin, end = (ar.binary("floordiv", ar.mul(size, n), stop - start) for n in parts)
             y = ar.add(row_index(loop.height), user.lead - loop.lead + loop.rate)
             y, own = ar.clamp(y, 0, ar.sub(user.height, 1)), row_index(user.height)
-            later = _replaced(row, own, y)
+            later = replaced(row, own, y)
             loop.ahead.append(Ahead(later, begin, ar.select(large, ar.sub(end, begin), 0)))
-
-
-def _replaced(root: Expr, old: Expr, new: Expr) -> Expr:
-    return rewrite([root], lambda expr: new if expr is old else expr)[root]

@@ -25,7 +25,7 @@ def row_stride(array: NDArray, rank: int) -> int | None:
         return math.prod(array.shape[rank - 1 if rank else 0 :]) * array.itemsize
     if rank != 2 or not (row := array[0]).flags.c_contiguous:
         return None
-    return array.strides[0] if abs(array.strides[0]) >= row.nbytes else None
+    return array.strides[0] if row.nbytes <= abs(array.strides[0]) < 1 << 31 else None
 
 
 def check_out(

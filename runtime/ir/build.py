@@ -10,7 +10,7 @@ import numpy as np
 
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import semantics
-from pixloom.runtime.ir.dtypes import DType, boolean, f64, narrowest, s64, string, u8, u32
+from pixloom.runtime.ir.dtypes import DType, boolean, f64, narrowest, s32, s64, string, u8, u16, u32
 from pixloom.runtime.ir.expr import LOCAL, MEMORY, Expr, Grid, Sampling, X, Y, walk
 from pixloom.runtime.ir.ranges import RANGES
 from pixloom.runtime.limits import MAX_SIDE
@@ -71,6 +71,10 @@ def rewrite(
         args = expr.args if stop and stop(expr) else tuple([new[arg] for arg in expr.args])
         new[expr] = rule(expr if args == expr.args else make(expr.op, args, expr.attr))
     return new
+
+
+def replaced(root: Expr, old: Expr, new: Expr) -> Expr:
+    return rewrite([root], lambda expr: new if expr is old else expr)[root]
 
 
 def _typed(expr: Expr, dtype: DType) -> None:
@@ -246,10 +250,14 @@ def _row(expr: Expr) -> None:
         expr.varies |= Y
 
 
+def _pitch(expr: Expr) -> None:
+    _bounded(expr, -s32.hi, s32.hi)
+
+
 def _load(expr: Expr) -> None:
     _like(expr, [expr.attr.like])
     if expr.attr.bytes:
-        _bounded(expr, 0, (1 << 8 * expr.attr.bytes) - 1)
+        _typed(expr, {2: u16, 4: u32, 8: s64}[expr.attr.bytes])
     expr.varies |= MEMORY
 
 
@@ -259,7 +267,7 @@ _INFER: dict[str, Callable[[Expr], None]] = {
     "sample": _sample, "tile": _tile, "gather": _gather, "fetch": _gather, "planes": _planes,
     "reduce": _reduce, "histogram": _histogram, "call": _call, "result": _result, "row": _row,
     "load": _load, "index": _symbol, "pack": _pack, "unpack": _unpack,
-    "transpose": _transpose,
+    "transpose": _transpose, "pitch": _pitch,
 }  # fmt: skip
 
 

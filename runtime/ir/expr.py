@@ -25,8 +25,8 @@ Others:
     reduce(e)               attr "add", "min" or "max": one pixel for each row
     histogram(e, bands)     attr bins: one row of counts for each band
     call(e...)              attr Routine or HostRoutine; `result(call)`, attr index, reads it
-The planner adds `mulhi`, `fetch` and `transpose` (see `compiler/prepare.py`), and `index`, `row`
-and `load` (see `compiler/plan.py`).
+The planner adds `mulhi`, `fetch` and `transpose` (see `compiler/prepare.py`), and `index`, `row`,
+`pitch` and `load` (see `compiler/plan.py`).
 """
 
 from __future__ import annotations

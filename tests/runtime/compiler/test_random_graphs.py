@@ -37,6 +37,8 @@ FORMS = [
     "({} + px.amin(b + {}, 'x')[y])", "({} + px.sum(b.astype(px.s16) ** 2) % 99 + px.amax(b))",
     "({}.astype(px.s16) * {}.astype(px.s8) >> 9)", "({}.astype(px.u16) * 777 >> 18)",
     "({} + a).astype(px.u8).gather(y, x)", "({} + a).astype(px.u16).gather(x + y, x - y)",
+    "(lambda s, i: s.gather(i, x) * 3 - s.gather(i + 1, x))(({} + a).astype(px.u8), y - 2)",
+    "(lambda s: s.gather(y - 1, x) * 3 - s.gather(y + 0, x))(({} + a).astype(px.u16))",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip
