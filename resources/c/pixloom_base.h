@@ -180,78 +180,93 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
 #define PX_LOAD(type, element)                                                                   \
     ((const struct __attribute__((packed, may_alias)) { type value; } *)(const void *)&(element))->value
 
-/* found[i] = table[page[i] * 128 / size + within[i]], for a table of `vectors` times 64 bytes. */
-#define PX_LOOK_UP_EACH(size, found, table, within, page)                                        \
-    PX_GATHER(i, x, found[i] = (table)[page[i] * (128 / (size)) + within[i]];)
+/* found[i] = table[at[i]], for a table of `vectors` times 64 bytes. `at` has the size of the
+ * table's elements; where that is one byte, `page` holds the bits from the eighth up. */
+#define PX_LOOK_UP_EACH(size, found, table, at, page)                                            \
+    PX_GATHER(i, x, found[i] = (table)[(size) > 1 ? at[i] : page[i] << 7 | (at[i] & 127)];)
 #if defined(__AVX512VBMI__)
-/* A permute replaces the indices in the lanes of its page, and leaves the others for later. */
-#define PX_PAGES
+/* One permute picks from a page of two vectors. It replaces the places in the lanes of that page,
+ * and leaves the others for the later pages. */
 #define PX_PERMUTE(size, lane_type, suffix)                                                      \
-    PX_INLINE void px_permute_##size(void *found, const void *table, const void *within,         \
+    PX_INLINE void px_permute_##size(void *found, const void *table, const void *at,             \
                                      const void *page, int vectors)                              \
     {                                                                                            \
         typedef lane_type vector __attribute__((vector_size(64), aligned(1), may_alias));        \
-        const vector *const pages = page, *const parts = table;                                  \
-        vector lanes[size];                                                                      \
-        for (int v = 0; v < (size); v++) lanes[v] = ((const vector *)within)[v];                 \
-        PX_PAGES for (int at = 0; at < vectors; at += 2) {                                       \
-            const vector number = (vector){0} + (lane_type)(at / 2);                             \
-            _Pragma("GCC unroll 4") for (int v = 0; v < (size); v++)                             \
-                __asm__("vpcmpeq" suffix " %[page], %[number], %%k1\n\t"                         \
-                        "vpermi2" suffix " %[high], %[low], %[lanes]%{%%k1%}"                    \
-                        : [lanes] "+v"(lanes[v])                                                 \
-                        : [page] "v"(pages[v]), [number] "v"(number), [low] "v"(parts[at]),      \
-                          [high] "v"(parts[at + 1 < vectors ? at + 1 : at])                      \
+        const vector *const parts = table;                                                       \
+        vector lanes = *(const vector *)at;                                                      \
+        const vector pages = (size) > 1 ? lanes >> (7 - (size) / 2) : *(const vector *)page;     \
+        if (vectors <= 2)                                                                        \
+            __asm__("vpermi2" suffix " %2, %1, %0"                                               \
+                    : "+v"(lanes) : "v"(parts[0]), "v"(parts[vectors - 1]));                     \
+        else                                                                                     \
+            for (int v = 0; v < vectors; v += 2)                                                 \
+                __asm__("vpcmpeq" suffix " %1, %2, %%k1\n\tvpermi2" suffix " %4, %3, %0%{%%k1%}" \
+                        : "+v"(lanes)                                                            \
+                        : "v"(pages), "v"((vector){0} + (lane_type)(v / 2)), "v"(parts[v]),      \
+                          "v"(parts[v + 1 < vectors ? v + 1 : v])                                \
                         : "k1");                                                                 \
-        }                                                                                        \
-        for (int v = 0; v < (size); v++) ((vector *)found)[v] = lanes[v];                        \
+        *(vector *)found = lanes;                                                                \
     }                                                                                            \
     PX_HELPER void px_plan_window_##size(unsigned char *notes, const int32_t *at, int32_t limit) \
     {                                                                                            \
         enum { each = 64 / (size) };                                                             \
-        int32_t low = at[0], high = at[0];                                                       \
-        for (int i = 0; i < 64; i++) low = PX_MIN(low, at[i]), high = PX_MAX(high, at[i]);       \
-        const int32_t vectors = (high - low) / each + 1;                                         \
-        const int32_t start = PX_MIN(low, limit - vectors * each);                               \
-        *(px_span *)(void *)notes = (px_span){start, start < 0 || vectors > each ? 0 : vectors}; \
-        lane_type *const within = (void *)(notes + 64), *const page = within + 64;               \
-        for (int i = 0; i < 64; i++) {                                                           \
-            within[i] = (lane_type)((uint32_t)(at[i] - start) % (2 * each));                     \
-            page[i] = (lane_type)((uint32_t)(at[i] - start) / (2 * each));                       \
+        px_window *const window = (void *)notes;                                                 \
+        lane_type *const within = (void *)(notes + 64);                                          \
+        int32_t low[size], vectors = 1;                                                          \
+        for (int v = 0; v < (size); v++) {                                                       \
+            const int32_t *const own = at + v * each;                                            \
+            int32_t least = own[0], most = own[0];                                               \
+            for (int i = 0; i < each; i++) least = PX_MIN(least, own[i]), most = PX_MAX(most, own[i]); \
+            low[v] = least;                                                                      \
+            vectors = PX_MAX(vectors, (most - least) / each + 1);                                \
+        }                                                                                        \
+        window->vectors = vectors > each || vectors * each > limit ? 0 : vectors;                \
+        for (int v = 0; v < (size) && window->vectors; v++) {                                    \
+            const int32_t start = window->starts[v] = PX_MIN(low[v], limit - vectors * each);    \
+            for (int i = v * each; i < (v + 1) * each; i++) {                                    \
+                within[i] = (lane_type)(at[i] - start);                                          \
+                if ((size) == 1) within[64 + i] = (lane_type)((at[i] - start) >> 7);             \
+            }                                                                                    \
         }                                                                                        \
     }
+
+/* For each vector of a block, where its span of the row starts, and how long the spans are: 0 if
+ * too long. In a plan, the places within the spans follow, 64 bytes on. */
+typedef struct {
+    int32_t vectors, starts[4];
+} px_window;
+#define PX_NOTES(size) ((size) > 1 ? 1 + (size) : 3)
 PX_PERMUTE(1, uint8_t, "b")
 PX_PERMUTE(2, uint16_t, "w")
 PX_PERMUTE(4, uint32_t, "d")
-#define PX_LOOK_UP(size, found, table, within, page, vectors)                                    \
-    if (px_block == 64)                                                                          \
-        px_permute_##size(found, table, within, page, vectors);                                  \
-    else                                                                                         \
-        PX_LOOK_UP_EACH(size, found, table, within, page)
 
-/* For each block, a plan holds a span of the row, and then `within` and `page` for that span as a
- * table. The span is in elements and then vectors, of which there are none if it is too long. */
+#define PX_LOOK_UP(size, found, table, at, page, vectors)                                        \
+    if (px_block == 64)                                                                          \
+        PX_EVERY(v, size)                                                                        \
+            px_permute_##size(found + v * 64 / (size), table, at + v * 64 / (size), page, vectors); \
+    else                                                                                         \
+        PX_LOOK_UP_EACH(size, found, table, at, page)
 #define PX_PLAN_WINDOWS(size, plan, columns, count, limit)                                       \
     PX_SCALAR for (ptrdiff_t px_next = 0; (count) >= 64 && px_next < (count); px_next += 64) {   \
         int32_t px_at[64];                                                                       \
         PX_VECTORISE for (int i = 0; i < 64; i++)                                                \
             px_at[i] = (int32_t)(columns)[PX_MIN(px_next, (count) - 64) + i];                    \
-        px_plan_window_##size((plan) + px_next * (1 + 2 * (size)), px_at, (int32_t)(limit));     \
+        px_plan_window_##size((plan) + px_next * PX_NOTES(size), px_at, (int32_t)(limit));       \
     }
 #define PX_WINDOW(size, found, row, columns, plan)                                               \
     if (px_block == 64) {                                                                        \
-        const unsigned char *const px_notes = (plan) + px_next * (1 + 2 * (size));               \
-        const px_span px_part = *(const px_span *)(const void *)px_notes;                        \
-        if (px_part.stop)                                                                        \
-            px_permute_##size(found, (row) + px_part.start, px_notes + 64,                       \
-                              px_notes + 64 + 64 * (size), px_part.stop);                        \
+        const unsigned char *const px_notes = (plan) + px_next * PX_NOTES(size);                 \
+        const px_window *const px_spans = (const void *)px_notes;                                \
+        if (px_spans->vectors)                                                                   \
+            PX_EVERY(v, size)                                                                    \
+                px_permute_##size(found + v * 64 / (size), (row) + px_spans->starts[v],          \
+                                  px_notes + 64 + 64 * v, px_notes + 128, px_spans->vectors);    \
         else                                                                                     \
             PX_GATHER(i, x, found[i] = (row)[(columns)[x]];)                                     \
     } else                                                                                       \
         found[0] = (row)[(columns)[px_first]]
 #else
-#define PX_LOOK_UP(size, found, table, within, page, vectors)                                    \
-    PX_LOOK_UP_EACH(size, found, table, within, page)
+#define PX_LOOK_UP(size, found, table, at, page, vectors) PX_LOOK_UP_EACH(size, found, table, at, page)
 #define PX_PLAN_WINDOWS(size, plan, columns, count, limit) (void)(limit)
 #define PX_WINDOW(size, found, row, columns, plan)                                               \
     (void)(plan);                                                                                \

@@ -28,7 +28,7 @@ def row_function(
     name: str, variant: Variant, ahead: list[Ahead]
 ) -> tuple[list[str], list[Expr | Store]]:
     """A variant's function, and what to pass it."""
-    parts = [part for step in variant.passes for lookup in step.lookups for part in lookup[1:3]]
+    parts = [part for step in variant.passes for lookup in step.lookups for part in lookup.places]
     parts += [window.plan for window in variant.windows]
     nodes = walk([*(write.value for write in variant.writes), *parts], is_fixed)
     targets = list(dict.fromkeys(write.row for write in variant.writes))
@@ -137,13 +137,13 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
 
     kept, places, calls = arrays_of(step.kept, "kept"), [], []
     loaded = arrays_of(step.gathers, "loaded")
-    for load, within, page, vectors in step.lookups:
+    for load, parts, vectors in step.lookups:
         table = load.args[0]
         kind = f"uint{8 * table.dtype.size}_t"
-        pair = [array((load, stem), stem, kind) for stem in ("within", "page")]
-        places += [(pair[0], kind, within), (pair[1], kind, page)]
+        pair = [array((load, n), stem, kind) for n, stem in enumerate(("at", "page")[: len(parts)])]
+        places += [(name, kind, part) for name, part in zip(pair, parts, strict=True)]
         found = array(load, "found", c.element_type(table.dtype))
-        arguments = ", ".join([found, printer.known[table].code, *pair, str(vectors)])
+        arguments = ", ".join([found, printer.known[table].code, pair[0], pair[-1], str(vectors)])
         calls.append((f"PX_LOOK_UP({table.dtype.size}, {arguments});", found, load))
     for load, plan, _ in step.windows:
         row, index = load.args

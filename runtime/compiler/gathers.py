@@ -22,8 +22,6 @@ from pixloom.runtime.ir.build import make, rewrite
 from pixloom.runtime.ir.dtypes import u8
 from pixloom.runtime.ir.expr import Expr, Grid, X, Y, walk
 
-_PAGE = 2 * ALIGNMENT
-"""The bytes of a table that one permute instruction chooses from."""
 _MOST_PERMUTES = 32
 """For a block of 64 elements. Past that, loading them one by one is as fast."""
 
@@ -62,10 +60,9 @@ def _lookup(load: Expr) -> Lookup | None:
         readable = store.stride.value
     if size > 4 or vectors * ALIGNMENT > readable or -(vectors // -2) * size > _MOST_PERMUTES:
         return None
-    each = _PAGE // size
-    return Lookup(
-        load, ar.binary("mod", element, each), ar.binary("floordiv", element, each), vectors
-    )
+    if size > 1:
+        return Lookup(load, (element,), vectors)
+    return Lookup(load, (ar.binary("and", element, 255), ar.binary("shr", element, 7)), vectors)
 
 
 def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | None:
@@ -77,7 +74,7 @@ def _window(load: Expr, length: Expr, plans: dict[object, Expr]) -> Window | Non
         return None
     limit = ar.mul(store.grid.width, store.channels)
     if (key := (index, size, limit)) not in plans:
-        notes = ar.mul(ar.ceil_div(length, ALIGNMENT), ALIGNMENT + _PAGE * size)
+        notes = ar.mul(ar.ceil_div(length, ALIGNMENT), ALIGNMENT * (1 + max(size, 2)))
         ring = Ring(f"{store.name} windows", u8, 1, Grid(ar.ONE, notes))
         plans[key] = make("row", (ar.term(0),), RowOf(ring))
     return Window(load, plans[key], limit)
@@ -117,7 +114,7 @@ def split_at_gathers(variant: Variant) -> Variant:
         kept = [
             p for p in dict.fromkeys(places) if p.op not in ("load", "index") and p not in owner
         ]
-        compute([*places, *(part for lookup in lookups for part in lookup[1:3])], kept)
+        compute([*places, *(part for lookup in lookups for part in lookup.places)], kept)
         gathered.update(loads)
         drafts.append((kept, lookups, windows, direct))
     compute(values, [])

@@ -117,11 +117,11 @@ class Write(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """A load from a table of a few vectors: at `within` in the pair of them numbered `page`."""
+    """A load from a table of a few vectors. Its `places` are the element's number or, in a table
+    of bytes, that number's low byte and its bits from the eighth up."""
 
     load: Expr
-    within: Expr
-    page: Expr
+    places: tuple[Expr, ...]
     vectors: int
 
 
