@@ -174,6 +174,12 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
         __VA_ARGS__                                                                              \
     }
 #define PX_LANES(...) PX_IN_BLOCK(PX_VECTORISE, __VA_ARGS__)
+/* Places for a permute are stored as whole vectors, since a load that joins two stores stalls. */
+#if defined(__clang__) && defined(__AVX512VBMI__)
+#define PX_PLACES(...) PX_IN_BLOCK(_Pragma("clang loop vectorize_width(64)"), __VA_ARGS__)
+#else
+#define PX_PLACES PX_LANES
+#endif
 #define PX_GATHER(...) PX_IN_BLOCK(PX_UNROLLED, __VA_ARGS__)
 
 /* An element and those after it as one integer, on a little-endian target. */
@@ -218,10 +224,10 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
             int32_t least = own[0], most = own[0];                                               \
             for (int i = 0; i < each; i++) least = PX_MIN(least, own[i]), most = PX_MAX(most, own[i]); \
             low[v] = least;                                                                      \
-            vectors = PX_MAX(vectors, (most - least) / each + 1);                                \
+            vectors = PX_MAX(vectors, ((most - least) / each + 2) & ~1);                         \
         }                                                                                        \
-        window->vectors = vectors > each || vectors * each > limit ? 0 : vectors;                \
-        for (int v = 0; v < (size) && window->vectors; v++) {                                    \
+        window->pages = vectors > each || vectors * each > limit ? 0 : vectors / 2;              \
+        for (int v = 0; v < (size) && window->pages; v++) {                                      \
             const int32_t start = window->starts[v] = PX_MIN(low[v], limit - vectors * each);    \
             for (int i = v * each; i < (v + 1) * each; i++) {                                    \
                 within[i] = (lane_type)(at[i] - start);                                          \
@@ -230,10 +236,10 @@ PX_INLINE ptrdiff_t px_whole(ptrdiff_t count, ptrdiff_t block, ptrdiff_t more)
         }                                                                                        \
     }
 
-/* For each vector of a block, where its span of the row starts, and how long the spans are: 0 if
- * too long. In a plan, the places within the spans follow, 64 bytes on. */
+/* For each vector of a block, where its span of the row starts, and how many pages it has: 0 if
+ * too many. In a plan, the places within the spans follow, 64 bytes on. */
 typedef struct {
-    int32_t vectors, starts[4];
+    int32_t pages, starts[4];
 } px_window;
 #define PX_NOTES(size) ((size) > 1 ? 1 + (size) : 3)
 PX_PERMUTE(1, uint8_t, "b")
@@ -253,14 +259,20 @@ PX_PERMUTE(4, uint32_t, "d")
             px_at[i] = (int32_t)(columns)[PX_MIN(px_next, (count) - 64) + i];                    \
         px_plan_window_##size((plan) + px_next * PX_NOTES(size), px_at, (int32_t)(limit));       \
     }
+#define PX_FROM_SPANS(size, found, row, pages)                                                   \
+    PX_EVERY(v, size)                                                                            \
+        px_permute_##size(found + v * 64 / (size), (row) + px_spans->starts[v],                  \
+                          px_notes + 64 + 64 * v, px_notes + 128, 2 * (pages))
 #define PX_WINDOW(size, found, row, columns, plan)                                               \
     if (px_block == 64) {                                                                        \
         const unsigned char *const px_notes = (plan) + px_next * PX_NOTES(size);                 \
         const px_window *const px_spans = (const void *)px_notes;                                \
-        if (px_spans->vectors)                                                                   \
-            PX_EVERY(v, size)                                                                    \
-                px_permute_##size(found + v * 64 / (size), (row) + px_spans->starts[v],          \
-                                  px_notes + 64 + 64 * v, px_notes + 128, px_spans->vectors);    \
+        if (px_spans->pages == 1)                                                                \
+            PX_FROM_SPANS(size, found, row, 1);                                                  \
+        else if (px_spans->pages == 2)                                                           \
+            PX_FROM_SPANS(size, found, row, 2);                                                  \
+        else if (px_spans->pages)                                                                \
+            PX_FROM_SPANS(size, found, row, px_spans->pages);                                    \
         else                                                                                     \
             PX_GATHER(i, x, found[i] = (row)[(columns)[x]];)                                     \
     } else                                                                                       \

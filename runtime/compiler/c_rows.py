@@ -150,7 +150,10 @@ def _pass(step: Pass, printer: Printer, names: c.Names) -> list[str]:
         found = array(load, "found", c.element_type(row.dtype))
         arguments = ", ".join([found, *printer(row, index.args[0], plan)])
         calls.append((f"PX_WINDOW({row.dtype.size}, {arguments});", found, load))
-    fill("PX_LANES", kept + places)
+    fill(
+        "PX_PLACES" if any(kind == "uint8_t" for _, kind, _ in places) else "PX_LANES",
+        kept + places,
+    )
     for name, _, expr in kept:
         printer.name(expr, f"{name}[i]")
     for call, found, load in calls:
