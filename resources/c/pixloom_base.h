@@ -133,13 +133,13 @@ PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
         }                                                                                        \
     }
 
-/* Paces `size` bytes of a row over the blocks of a loop. */
+/* A row that a later step needs: `size` bytes of it, at `from`, are asked for as this loop goes. */
 #define PX_AHEAD(name, row, from, size, block, count)                                            \
     uintptr_t name##_at = (uintptr_t)(row) + (uintptr_t)(from), name##_due = name##_at;          \
     const uintptr_t name##_pace = (size) ? (uintptr_t)((size) * (block) / (count)) : 0
 #define PX_FETCH(name)                                                                           \
     name##_due += name##_pace;                                                                   \
-    PX_SCALAR for (; name##_at < name##_due; name##_at += 64) __builtin_prefetch((const void *)name##_at)
+    PX_SCALAR for (; name##_at < name##_due; name##_at += 64) __builtin_prefetch((const void *)name##_at);
 
 /* Loads an element that nothing needs, in a way that the optimiser can't drop. */
 #define PX_TOUCH(element)                                                                        \

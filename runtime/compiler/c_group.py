@@ -16,7 +16,7 @@ _Functions = dict[tuple[int | str, ...], tuple[str, list[str]]]
 """The name and the text of a row function, by its shape. Stages that are alike share one."""
 
 
-def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> list[str]:
+def print_group(group: Group, names: c.Names, printer: Printer) -> list[str]:
     """Append the group function's body to the printer's lines, and give its row functions."""
     printer.name(BAND, "band")
     widths = [ring.grid.width for ring in group.rings if ring.left or ring.right]
@@ -44,7 +44,7 @@ def print_group(group: Group, prefix: str, names: c.Names, printer: Printer) -> 
     functions: _Functions = {}
     body: list[str] = []
     for stage in group.stages:
-        body += _stage(stage, prefix, names, printer, functions)
+        body += _stage(stage, names, printer, functions)
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
     return [line for _, lines in functions.values() for line in lines]
@@ -78,14 +78,12 @@ def _describe(stage: Stage) -> str:
     return f"{work}: {'; '.join(map(result, stage.targets))}."
 
 
-def _stage(
-    stage: Stage, prefix: str, names: c.Names, outer: Printer, functions: _Functions
-) -> list[str]:
+def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
     calls = []
     for position, variant in enumerate(stage.variants or [None]):
-        name = prefix + names((stage, position), stage.name, "row")
+        name = names((stage, position), stage.name, "row")
         if variant is not None:
             lines, arguments = row_function(name, variant, stage.ahead)
         else:

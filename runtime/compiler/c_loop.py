@@ -9,7 +9,7 @@ from pixloom.runtime.ir import routines as rt
 from pixloom.runtime.ir.expr import Expr, walk
 
 
-def print_loop(phase: Call, prefix: str, names: c.Names, outer: Printer) -> list[str]:
+def print_loop(phase: Call, names: c.Names, outer: Printer) -> list[str]:
     """Append the call of the loop kernel to the printer's lines, and give its function."""
     routine = phase.routine
     assert isinstance(routine, rt.Routine)
@@ -31,7 +31,7 @@ def print_loop(phase: Call, prefix: str, names: c.Names, outer: Printer) -> list
             f"{c.value_type(writer.printer.type_of(scalar))} {writer.scalars[position]}"
         )
     arguments += outer(*phase.scalars)
-    name = prefix + names(routine, routine.name, "loop")
+    name = names((phase, routine), routine.name, "loop")
     outer.lines += c.call(f"return {name}", [*arguments, "band", "bands"], ";")
     unused = [parameter.split()[-1] for parameter in parameters] + ["band", "bands"]
     body = [*writer.declarations, *writer.block(routine.body), "return 0;"]

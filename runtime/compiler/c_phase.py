@@ -35,13 +35,13 @@ def print_plan(plan: Plan, linkage: str = "static") -> dict[Group | Call, PhaseC
     """The code of each phase but the host calls."""
     names = c.Names()
     return {
-        phase: print_phase(phase, names(phase, phase.name, "phase"), linkage)
+        phase: print_phase(phase, names(phase, phase.name, "phase"), linkage, names)
         for phase in plan.phases
         if isinstance(phase, Group) or not phase.on_host
     }
 
 
-def print_phase(phase: Group | Call, name: str, linkage: str) -> PhaseCode:
+def print_phase(phase: Group | Call, name: str, linkage: str, inner: c.Names) -> PhaseCode:
     names = c.Names()
 
     def store_name(store: Store) -> str:
@@ -60,12 +60,11 @@ def print_phase(phase: Group | Call, name: str, linkage: str) -> PhaseCode:
     for ring in phase.rings:
         sizes = ", ".join(printer(ring.stride, phase.ring_rows(ring), ring.margin))
         printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
-    prefix = name.removesuffix("phase") + "_"
     if isinstance(phase, Group):
-        functions = print_group(phase, prefix, names, printer)
+        functions = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
     else:
-        functions = print_loop(phase, prefix, names, printer)
+        functions = print_loop(phase, inner, printer)
     members = [f"{kind} {field};" for field, kind in fields.items()] or ["char nothing;"]
     body = [f"const {name}_args *const args = arguments;", *printer.lines]
     body += ["(void)args;"] * (not fields)

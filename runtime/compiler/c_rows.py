@@ -57,7 +57,7 @@ def row_function(
     for load in variant.touched:
         printer.lines.append(f"PX_TOUCH({printer(load)[0]});")
     block = ALIGNMENT if steps else _block(variant, nodes)
-    fetches = [f"PX_FETCH(ahead{n});" for n in range(1, len(ahead) + 1)]
+    fetches = [f"PX_FETCH(ahead{n})" for n in range(1, len(ahead) + 1)]
     if steps:
         steps += c.braced("PX_LANES(i, x,", _writes(variant, printer.inner()), "});")
         body = c.braced("PX_PASSES(count,", [*fetches, *steps], "});")

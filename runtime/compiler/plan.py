@@ -9,17 +9,21 @@ A stage's expressions have no grids or channels. Their leaves are symbols and:
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.expr import Border, Data, Expr, Grid, Sampling, walk
 from pixloom.runtime.ir.routines import HostRoutine, Routine
+from pixloom.runtime.limits import MAX_PIXELS
 
 ALIGNMENT = 64
 TRANSPOSED_ROWS = 64
+_SMALLEST_SHARED = 60_000
+"""Elements in all of a phase's stages, below which handing bands over costs more than it gains."""
 
 
 def aligned(size: ar.Term) -> Expr:
@@ -247,6 +251,24 @@ class Phase:
     @property
     def banded(self) -> bool:
         return self.steps is not ar.ONE
+
+    @cached_property
+    def bands(self) -> Expr:
+        """How many bands it runs in, on `arithmetic.BANDS` threads."""
+        if isinstance(self, Group) and self.histograms:
+            return ar.BANDS
+        if not self.banded:
+            return ar.ONE
+        channels: Counter[Grid] = Counter()
+        for store in self.arrays:
+            channels[store.grid] += store.channels
+        sizes = (ar.mul(ar.binary("min", ar.mul(*g), MAX_PIXELS), n) for g, n in channels.items())
+        large = ar.binary("ge", reduce(ar.add, sizes, ar.term(0)), _SMALLEST_SHARED)
+        # More bands than threads let a thread that starts late catch up, but each repeats rows.
+        least = 32 + 24 * self.warm_up if isinstance(self, Group) else 16
+        each = ar.clamp(ar.binary("floordiv", self.steps, ar.mul(ar.BANDS, least)), 1, 4)
+        shared = ar.clamp(self.steps, 1, ar.mul(ar.BANDS, each))
+        return ar.select(ar.every([large, ar.binary("gt", ar.BANDS, 1)]), shared, 1)
 
     @cached_property
     def scratch(self) -> Expr:

@@ -27,8 +27,6 @@ from pixloom.runtime.ir.tensors import NDArray
 
 AnyPhase = Group | Call
 
-_SMALLEST_SHARED = 60_000
-"""Elements in all of a phase's stages, below which handing bands over costs more than it gains."""
 _SMALL_UNIT = 6000
 """Characters of C below which a phase is compiled with the next, to save starting a compiler."""
 
@@ -125,25 +123,11 @@ class Native:
             seconds.append(time.perf_counter() - start)
         return seconds
 
-    def _bands(self, phase: AnyPhase) -> int:
-        scalars, threads = self._scalars, self.threads
-        if isinstance(phase, Group) and phase.histograms:
-            return threads
-        elements = sum(
-            scalars(s.grid.height) * scalars(s.grid.width) * s.channels for s in phase.arrays
-        )
-        if threads == 1 or elements < _SMALLEST_SHARED:
-            return 1
-        steps = scalars(phase.steps)
-        # More bands than threads let a thread that starts late catch up, but each repeats rows.
-        least = 32 + 24 * phase.warm_up if isinstance(phase, Group) else 16
-        return int(min(steps, threads * max(1, min(4, steps // (threads * least)))))
-
     def _sequence(self, phases: list[AnyPhase]) -> Callable[[Any], None]:
         words = [len(phases), self.threads, self._scratch_at, self._scratch]
         for phase in phases:
             arguments = ctypes.addressof(self.words) + 8 * self._starts[phase]
-            words += [self._functions[phase], arguments, self._bands(phase)]
+            words += [self._functions[phase], arguments, self._scalars(phase.bands)]
         sequence, run = (ctypes.c_int64 * len(words))(*words), self._run
 
         def step(_: Any) -> None:
