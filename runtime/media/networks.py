@@ -132,11 +132,13 @@ class Onnx:
 class Lite:
     """A TFLite file, run by LiteRT. Any thread may call it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = 0) -> None:
         self.path, self._lock = path, threading.Lock()
         interpreter = library("ai_edge_litert.interpreter").Interpreter
         try:
-            self._engine = interpreter(model_content=path.read_bytes(), num_threads=os.cpu_count())
+            self._engine = interpreter(
+                model_content=path.read_bytes(), num_threads=threads or os.cpu_count()
+            )
         except (OSError, ValueError, RuntimeError) as error:
             raise MediaError(f"{path.name} can't be read as TFLite: {error}") from None
         self._ends = self._engine.get_input_details(), self._engine.get_output_details()
