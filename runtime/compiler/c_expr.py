@@ -203,6 +203,8 @@ class Printer:
         if op == "pow2":
             return Text(f"({_c_type(work)})1 << {operands[0].code}", work, 4)
         symbol, binding = _INFIX[op]
+        if op == "add" and loose and expr.args[1].op == "const" and -s32.hi <= expr.args[1].hi < 0:
+            symbol, b = "-", Text(str(-expr.args[1].value), s32)
         sides = (binding, binding - 1) if binding < 4 else (1, 1)
         code = f"{_within(a, sides[0])} {symbol} {_within(b, sides[1])}"
         return Text(code, s32 if expr.dtype is boolean else work, binding)

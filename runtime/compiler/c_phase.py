@@ -6,6 +6,7 @@ The preview and Emit both use this text. Every phase function has the type `px_p
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -19,7 +20,9 @@ BASE_HEADER = "pixloom_base.h"
 
 
 def support_file(name: str) -> str:
-    return files("pixloom.resources").joinpath("c", name).read_text(encoding="utf-8")
+    """A C file of ours. The parts of the base header are written into it, to make one file."""
+    text = (files("pixloom.resources") / "c" / name).read_text(encoding="utf-8")
+    return re.sub(r'#include "(base/\w+\.h)"\n', lambda part: support_file(part[1]), text)
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,15 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], seams: Collection[Expr
     """Also store what several stages would repeat, and cut stages that grow too large."""
     per_pixel = [e for e in order if e.varies & (X | Y) == X | Y and e.grid]
     cost: dict[Expr, int] = {}
-    for expr in per_pixel:
+
+    def price(expr: Expr) -> int:
         inlined = sum(1 if arg in stored else cost.get(arg, 0) for arg in expr.args)
         cost[expr] = min((expr.op not in _FREE) + inlined, _LARGE)
+        return cost[expr]
+
+    for expr in per_pixel:
+        price(expr)
+    required = set(stored)
     flat = _flat_gathers(per_pixel, stored, seams)
     users: dict[Expr, set[Expr]] = {}
     size: Counter[Expr] = Counter()
@@ -105,6 +111,9 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], seams: Collection[Expr
         for arg in expr.args:
             if arg not in stored:
                 users.setdefault(arg, set()).update(stages)
+    for expr in per_pixel:  # with its operand stored too, one may have become cheap after all
+        if price(expr) < _CHEAP and expr not in required:
+            stored.discard(expr)
 
 
 def _flat_gathers(order: list[Expr], stored: set[Expr], seams: Collection[Expr]) -> set[Expr]:

@@ -7,6 +7,7 @@ memory idles during the others. So loops ask for parts of the next rows as they 
 from __future__ import annotations
 
 import itertools
+from fractions import Fraction
 
 from pixloom.runtime.compiler.gathers import is_fixed
 from pixloom.runtime.compiler.lower import row_index
@@ -25,7 +26,8 @@ def fetch_ahead(stages: list[Stage]) -> None:
     rows = [(stage, row) for stage in stages for row in _new_rows(stage)]
     traffic = ar.term(0)
     for buffer in dict.fromkeys(row.attr.store for _, row in rows):
-        traffic = ar.add(traffic, ar.binary("min", buffer.size, _OWN_CACHE))
+        pixels = ar.binary("min", ar.mul(*buffer.grid), _OWN_CACHE)
+        traffic = ar.add(traffic, ar.mul(pixels, buffer.channels * buffer.dtype.size))
     large = ar.binary("ge", traffic, _OWN_CACHE)
     for rate in dict.fromkeys(stage.rate for stage, _ in rows):
         loops = [stage for stage in stages if stage.rate == rate and _can_fetch(stage)]
@@ -80,7 +82,10 @@ def _share(rows: list[tuple[Stage, Expr]], loops: list[Stage], large: Expr) -> N
             parts = (max(first, start) - start, min(last, stop) - start)
             if parts[0] >= parts[1]:
                 continue
-            begin, end = (ar.binary("floordiv", ar.mul(size, n), stop - start) for n in parts)
+            shares = (Fraction(n, stop - start) for n in parts)
+            begin, end = (
+                ar.binary("floordiv", ar.mul(size, s.numerator), s.denominator) for s in shares
+            )
             y = ar.add(row_index(loop.height), user.lead - loop.lead + loop.rate)
             y, own = ar.clamp(y, 0, ar.sub(user.height, 1)), row_index(user.height)
             later = replaced(row, own, y)

@@ -315,7 +315,9 @@ def _fold_binary(expr: Expr, a: Expr, b: Expr) -> Expr | None:
         return None
     n = b.lo
     power_of_two = n > 0 and n & (n - 1) == 0
-    if (n == 0 and op in ("add", "sub", "or", "xor", "shr")) or (n == 1 and op == "mul"):
+    if (n == 0 and op in ("add", "sub", "or", "xor", "shr")) or (
+        n == 1 and op in ("mul", "floordiv")
+    ):
         return a
     if op == "and" and n & (n + 1) == 0 and a.lo >= 0 and a.hi <= n:
         return a

@@ -1,0 +1,43 @@
+/* ---- Rows and bands ---- */
+
+typedef struct {
+    void *data;
+    ptrdiff_t stride; /* bytes from one row to the next: a multiple of the element's size */
+} px_rows;
+
+/* Runs one of `bands` bands. `scratch` is the band's own, and is aligned to 64 bytes. */
+typedef int px_phase(const void *arguments, void *scratch, int band, int bands);
+
+typedef struct {
+    int32_t start, stop;
+} px_span;
+
+PX_INLINE void *px_row(px_rows rows, ptrdiff_t y)
+{
+    return (unsigned char *)rows.data + y * rows.stride;
+}
+
+/* Takes `count` rows from `spare`. Each has `margin` bytes before its first pixel. */
+PX_INLINE px_rows px_ring(unsigned char **spare, ptrdiff_t stride, ptrdiff_t count, ptrdiff_t margin)
+{
+    const px_rows ring = {*spare + margin, stride};
+    *spare += stride * count;
+    return ring;
+}
+
+/* A band's share of the `common` steps. The last band goes on to `all` of them. */
+PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
+{
+    const px_span steps = {(int32_t)(common * band / bands),
+                           (int32_t)(band + 1 < bands ? common * (band + 1) / bands : all)};
+    return steps;
+}
+
+#define PX_ADD(a, b) ((a) + (b))
+#define PX_MIN(a, b) ((b) < (a) ? (b) : (a))
+#define PX_MAX(a, b) ((b) > (a) ? (b) : (a))
+
+/* The rows of a stage in one step: `rate` of them, `lead` ahead, from `behind` above the band. */
+#define PX_ROWS(y, step, steps, rate, lead, behind, height)                                      \
+    PX_SCALAR for (int32_t y = (step) * (rate) + (lead), px_left = (rate); px_left; y++, px_left--) \
+        if (y >= 0 && y >= (steps).start * (rate) - (behind) && y < (int32_t)(height))
