@@ -7,6 +7,7 @@ memory idles during the others. So loops ask for parts of the next rows as they 
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from fractions import Fraction
 
 from pixloom.runtime.compiler.gathers import is_fixed
@@ -15,6 +16,7 @@ from pixloom.runtime.compiler.plan import Ahead, Buffer, Stage
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import replaced
 from pixloom.runtime.ir.expr import MEMORY, Expr, Y, walk
+from pixloom.runtime.ir.scalars import Scalars
 
 _OWN_CACHE = 3 << 20
 """Bytes of buffers below which the rows are near at hand anyway."""
@@ -39,10 +41,16 @@ def _can_fetch(stage: Stage) -> bool:
     return bool(stage.variants) and not any(v.gaps or v.writes[0].fold for v in stage.variants)
 
 
+def _typical(size: Expr) -> int:
+    """A size when every size that it is made of is that of a common image."""
+    return max(int(Scalars(defaultdict(lambda: 1024))(size)), 1)
+
+
 def _cost(stage: Stage) -> int:
     writes = stage.variants[0].writes
     nodes = walk([write.value for write in writes], is_fixed)
-    return sum(expr.dtype.size for expr in nodes if not is_fixed(expr))
+    work = sum(expr.dtype.size for expr in nodes if not is_fixed(expr))
+    return (work + 1) * _typical(stage.variants[0].length)
 
 
 def _new_rows(stage: Stage) -> list[Expr]:
@@ -75,10 +83,13 @@ def _spans(weights: list[int]) -> list[tuple[int, int]]:
 
 def _share(rows: list[tuple[Stage, Expr]], loops: list[Stage], large: Expr) -> None:
     """Lay the rows by their bytes beside the loops by their cost: each loop takes what it faces."""
-    pixels = [row.attr.store.channels * row.dtype.size for _, row in rows]
-    for (user, row), pixel, (start, stop) in zip(rows, pixels, _spans(pixels), strict=True):
-        size = ar.mul(row.attr.store.grid.width, pixel)
-        for loop, (first, last) in zip(loops, _spans([_cost(s) + 1 for s in loops]), strict=True):
+    stores = [row.attr.store for _, row in rows]
+    sizes = [ar.mul(store.grid.width, store.channels * store.dtype.size) for store in stores]
+    spans = _spans([_typical(size) for size in sizes])
+    for (user, row), size, (start, stop) in zip(rows, sizes, spans, strict=True):
+        for loop, (first, last) in zip(
+            loops, _spans([_cost(stage) for stage in loops]), strict=True
+        ):
             parts = (max(first, start) - start, min(last, stop) - start)
             if parts[0] >= parts[1]:
                 continue

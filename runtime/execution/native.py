@@ -73,6 +73,8 @@ class Native:
             if b.role not in ("work", "constant")
         }
         """Where the address of each of the caller's buffers goes in `words`. Its stride follows."""
+        self.announce: Callable[[str], object] = lambda _: None
+        """Told the name of each host node as it starts, and an empty one once it has returned."""
         self._memory = aligned_bytes(0)
         self._own: dict[Buffer, NDArray] = {}
 
@@ -148,8 +150,10 @@ class Native:
             views = [
                 own[s] if s in own else arrays[s.role, s.name].reshape(shapes[s]) for s in stores
             ]
+            self.announce(phase.name)
             run_host(
                 routine, phase.name, [*views[: routine.arrays], *scalars], views[routine.arrays :]
             )
+            self.announce("")
 
         return step
