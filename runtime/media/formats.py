@@ -22,7 +22,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 SUFFIXES = (
     SINGLE_SUFFIXES
-    | {".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"}
+    | {".tif", ".tiff", ".webp", ".gif", ".avif", ".heic", ".heif"}
     | {".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".pfm"}
     | VIDEO_SUFFIXES
 )
@@ -30,8 +30,8 @@ _NEVER_RAW = SUFFIXES | {".txt", ".md", ".json", ".xml", ".csv", ".log", ".ini",
 
 _SIGNATURES = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8)|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<webp>RIFF....WEBP)"
-    rb"|(?P<gif>GIF8)|(?P<heif>....ftyp(?:avi[fs]|hei[cx]|mif1))|(?P<bmp>BM)|(?P<npy>\x93NUMPY)"
-    rb"|(?P<netpbm>P[1-7fF][\s#])",
+    rb"|(?P<gif>GIF8)|(?P<bmp>BM)|(?P<npy>\x93NUMPY)|(?P<netpbm>P[1-7fF][\s#])"
+    rb"|....ftyp(?:(?P<animated>avis)|(?P<heic>(?:mif1(?:....)+)?hei[cx])|(?P<heif>avif|mif1))",
     re.DOTALL,
 )
 
@@ -50,7 +50,7 @@ def open_reader(path: Path, inlet: Inlet) -> Reader:
     if inlet.raw:
         return RawFrames(path, inlet.raw, inlet.read_as is not None)
     with path.open("rb") as file:
-        head = file.read(16)
+        head = file.read(32)
     match found.lastgroup if (found := _SIGNATURES.match(head)) else None:
         case "bmp":
             return Bitmap(path)
@@ -60,6 +60,10 @@ def open_reader(path: Path, inlet: Inlet) -> Reader:
             return Netpbm(path)
         case "tiff":
             return open_tiff(path)
+        case "animated":
+            return Video(path)
+        case "heic":
+            raise ValueError("Pixloom has no HEIC decoder; export it as JPEG, PNG or AVIF")
         case str(loader):
             still = Still(path, loader)
             return Video(path) if loader == "gif" and still.count > 1 else still

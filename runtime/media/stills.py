@@ -73,7 +73,10 @@ def _frame(image: Any) -> Frame:
     profile = _field(image, PROFILE, None)
     if image.interpretation in ("cmyk", "lab", "labs", "labq"):
         image, profile = _to_rgb(image), None
-    return Frame(np.frombuffer(image.write_to_memory(), dtype).reshape(shape), profile=profile)
+    array = np.frombuffer(image.write_to_memory(), dtype).reshape(shape)
+    if dtype == np.uint16 and (bits := _field(image, "bits-per-sample", 16)) in (10, 12):
+        return Frame(array >> (16 - bits), None, profile, (1 << bits) - 1)  # libvips shifts it up
+    return Frame(array, profile=profile)
 
 
 def _header(image: Any) -> Header:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+import pyvips
 import tifffile
 from PIL import Image, ImageCms
 
@@ -196,3 +197,31 @@ def test_jpeg_quirks_pass_and_each_damaged_file_gets_its_own_reason(tmp_path):
     alone = [reason("hole.jpg"), reason("cut.jpg")]
     assert "Corrupt JPEG data" in alone[0] and "end of JPEG image" in alone[1]
     assert reasons == alone * 40
+
+
+def test_avif_is_upright_and_keeps_its_values_and_its_frames(tmp_path):
+    path, grey = tmp_path / "a.avif", noise((16, 24))
+    exif = Image.Exif()
+    exif[0x112] = 6
+    Image.fromarray(grey).save(path, quality=100, exif=exif)
+    np.testing.assert_array_equal(inlets.read(path, Inlet(read_as="gray8")), np.rot90(grey, -1))
+
+    deep = noise((16, 24, 3), "uint16") >> 6
+    stored = pyvips.Image.new_from_array(deep << 6, interpretation="rgb16")
+    stored.heifsave(str(path), compression="av1", bitdepth=10, lossless=True)
+    np.testing.assert_array_equal(inlets.read(path, Inlet()), deep, strict=True)
+    np.testing.assert_array_equal(
+        inlets.read(path, Inlet(read_as="rgb8")), np.rint(deep / 1023 * 255)
+    )
+
+    first, *rest = (Image.new("RGB", (24, 16), (level,) * 3) for level in (20, 120, 220))
+    first.save(path, save_all=True, append_images=rest, quality=100)
+    with inlets.Frames(path, Inlet()) as frames:
+        np.testing.assert_allclose([frame.mean() for frame in frames], [20, 120, 220], atol=1)
+
+
+@pytest.mark.parametrize("brands", [b"heic\0\0\0\0mif1heic", b"mif1\0\0\0\0mif1heic"])
+def test_heic_is_refused_as_such(tmp_path, brands):
+    (tmp_path / "a.heic").write_bytes(b"\0\0\0\x18ftyp" + brands + bytes(100))
+    with pytest.raises(MediaError, match="no HEIC decoder"):
+        inlets.read(tmp_path / "a.heic", Inlet())
