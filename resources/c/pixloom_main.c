@@ -63,9 +63,8 @@ static void interrupt(int signal_number)
     interrupted = signal_number;
 }
 
-void px_insist(const px_graph *graph, int status)
+void px_die_of_fault(int status, const px_graph *graph)
 {
-    if (status >= 0) return;
     char text[1024];
     size_t length = 0;
     int used = 0;
@@ -76,7 +75,12 @@ void px_insist(const px_graph *graph, int status)
         } else {
             text[length++] = *at;
         }
-    px_die(PX_FAILED, graph->fault.where, "%.*s", (int)length, text);
+    px_die(status, graph->fault.where, "%.*s", (int)length, text);
+}
+
+static void insist(const px_graph *graph, int status)
+{
+    if (status < 0) px_die_of_fault(PX_FAILED, graph);
 }
 
 void *px_allocate(size_t bytes)
@@ -124,19 +128,19 @@ static void read_inlets(void)
         int32_t shape[4] = {0};
         for (int d = 0; d < tensor->rank; d++)
             shape[d] = source->array.shape[d] > INT32_MAX ? 0 : (int32_t)source->array.shape[d];
-        px_insist(graph, px_graph_set_shape(graph, inlet->tensor, shape, tensor->rank));
-        px_insist(graph, px_graph_set_buffer(graph, inlet->tensor, source->array.data, 0));
+        insist(graph, px_graph_set_shape(graph, inlet->tensor, shape, tensor->rank));
+        insist(graph, px_graph_set_buffer(graph, inlet->tensor, source->array.data, 0));
     }
 }
 
 static void prepare(px_graph *graph, const px_pool *pool)
 {
     const size_t bytes = px_graph_scratch_bytes(graph, pool ? pool->workers : 1);
-    px_insist(graph, bytes ? PX_OK : PX_ERROR_CHECK);
+    insist(graph, bytes ? PX_OK : PX_ERROR_CHECK);
     if (bytes <= graph->scratch_bytes) return;
     void *const old = graph->scratch, *const scratch = px_allocate(bytes);
     px_graph_move_state(graph, scratch);
-    px_insist(graph, px_graph_prerun(graph, scratch, bytes, pool));
+    insist(graph, px_graph_prerun(graph, scratch, bytes, pool));
     free(old);
 }
 
@@ -158,7 +162,7 @@ static void time_runs(px_graph *graph)
     int runs = 0;
     do {
         const double start = milliseconds();
-        px_insist(graph, px_graph_run(graph));
+        insist(graph, px_graph_run(graph));
         times[runs] = milliseconds() - start;
     } while (++runs < job.timed_runs && !interrupted);
     qsort(times, (size_t)runs, sizeof *times, ascending);
@@ -247,7 +251,7 @@ int px_main(const px_application *application, int argc, char **argv)
         for (int p = 0; p < application->program_count; p++) {
             prepare(job.graphs[p], pool);
             if (job.timed_runs) time_runs(job.graphs[p]);
-            px_insist(job.graphs[p], px_graph_run(job.graphs[p]));
+            insist(job.graphs[p], px_graph_run(job.graphs[p]));
         }
         job.timed_runs = 0;
         write_outlets();

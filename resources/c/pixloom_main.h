@@ -48,7 +48,7 @@ typedef struct {
 
 void px_read_options(px_job *job, int argc, char **argv);
 
-/* Ends the process with the graph's fault, if the status is one. */
-void px_insist(const px_graph *graph, int status);
+/* Ends the process with this exit status, and prints the graph's fault. */
+void px_die_of_fault(int status, const px_graph *graph);
 
 #endif

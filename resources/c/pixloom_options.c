@@ -57,7 +57,7 @@ static void print_help(const px_job *job)
 static void assign(px_graph *graph, const px_variable_info *variable, const char *text)
 {
     if (variable->dtype == PX_STRING) {
-        px_insist(graph, px_graph_set_text(graph, variable->name, text));
+        if (px_graph_set_text(graph, variable->name, text)) px_die_of_fault(PX_WRONG_CALL, graph);
         return;
     }
     double *const values = px_allocate(sizeof(double) * (strlen(text) + 1));
@@ -69,18 +69,18 @@ static void assign(px_graph *graph, const px_variable_info *variable, const char
         if (variable->dtype == PX_BOOL && length == 4 && !strncasecmp(at, "true", 4)) values[count] = 1;
         else if (variable->dtype == PX_BOOL && length == 5 && !strncasecmp(at, "false", 5))
             values[count] = 0;
-        else if (end != at + length) px_die(PX_FAILED, variable->name, "needs a number, and is '%s'", text);
+        else if (end != at + length) px_die(PX_WRONG_CALL, variable->name, "needs a number, and is '%s'", text);
         at += length;
     }
     if (!variable->is_array) {
-        px_insist(graph, px_graph_set_variable(graph, variable->name, values, count));
+        if (px_graph_set_variable(graph, variable->name, values, count)) px_die_of_fault(PX_WRONG_CALL, graph);
     } else {
         if (count != variable->count)
-            px_die(PX_FAILED, variable->name, "needs %d values, and gets %d", variable->count, count);
+            px_die(PX_WRONG_CALL, variable->name, "needs %d values, and gets %d", variable->count, count);
         void *const array = px_allocate((size_t)(count * px_dtype_bytes(variable->dtype)));
         PX_FIELD(px_buffer, graph, variable->offset)->data = array;
         for (int i = 0; i < count; i++) {
-            px_insist(graph, px_check_value(graph, variable, values[i]));
+            if (px_check_value(graph, variable, values[i])) px_die_of_fault(PX_WRONG_CALL, graph);
             px_put_number(variable->dtype, array, i, values[i]);
         }
     }
