@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from pixloom.runtime.batch.batch import Batch
 from pixloom.runtime.batch.fingerprint import digest, stamp
@@ -14,31 +13,23 @@ from pixloom.runtime.batch.worker import Worker
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import DocumentError, unknown
+from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media import outlets
 from pixloom.runtime.media.display import compose
-from pixloom.runtime.model.flatten import flatten
-from pixloom.runtime.model.settings import SettingError
+from pixloom.runtime.model.shares import share, share_settings
 from pixloom.runtime.model.validation import display_faults, programs_of
 
 DISPLAY = "display.png"
-T = TypeVar("T")
 
 
 def programs(document: Document, workspace: Workspace, request: Request) -> list[Program]:
     """A name in `--in` or `--set` may start with a program's, or else goes to all that have it."""
     documents, faults = programs_of(document, workspace)
-    flats = {name: flatten(program, workspace) for name, program in documents.items()}
-    if faults := faults + [fault for flat in flats.values() for fault in flat.faults]:
+    if faults:
         raise DocumentError(faults)
-
-    def can_set(program: str, name: str) -> bool:
-        flat = flats[program]
-        return name in flat.settable or any(path.endswith(f".{name}") for path in flat.values)
-
-    inlets = _share(request.inlets, "inlet", documents, lambda p, n: n in documents[p].sources)
-    settings = _share(request.settings, "variable or parameter", documents, can_set)
+    settings = share_settings(request.settings, documents, workspace)
+    inlets = share(request.inlets, "inlet", {n: each.sources for n, each in documents.items()})
     found = [
         Program(each, workspace, replace(request, inlets=inlets[n], settings=settings[n]), f"{n}/")
         for n, each in documents.items()
@@ -46,24 +37,6 @@ def programs(document: Document, workspace: Workspace, request: Request) -> list
     if faults := display_faults(document, {p.document.name: p.model for p in found}):
         raise DocumentError(faults)
     return found
-
-
-def _share(
-    given: Mapping[str, T],
-    what: str,
-    documents: Mapping[str, Document],
-    has: Callable[[str, str], bool],
-) -> dict[str, dict[str, T]]:
-    shares: dict[str, dict[str, T]] = {program: {} for program in documents}
-    for name, value in given.items():
-        own = {p: name.removeprefix(f"{p}.") for p in documents if name.startswith(f"{p}.")}
-        takers = {p: local for p, local in own.items() if has(p, local)}
-        if not (takers := takers or {p: name for p in documents if has(p, name)}):
-            known = [f"{p}.{inlet}" for p, each in documents.items() for inlet in each.sources]
-            raise SettingError(unknown(what, name, known if what == "inlet" else ()))
-        for program, local in takers.items():
-            shares[program][local] = value
-    return shares
 
 
 def write_display(display: schema.Display, batches: Sequence[Batch], folder: OutputFolder) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.names import stems
 from pixloom.runtime.emit.places import configured_folder
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
-from pixloom.runtime.model.settings import SettingError, flatten_with
+from pixloom.runtime.model.settings import SettingError
+from pixloom.runtime.model.shares import share, share_settings
 from pixloom.runtime.model.single import kernel_graph
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.model.validation import analyse, display_faults, programs_of
@@ -39,50 +40,41 @@ class Subject:
     def folder(self, form: str | None) -> Path:
         return configured_folder(self.workspace.root, self.name, self.kind, self.body.emit, form)
 
-    def settings_for(self, part: Document) -> dict[str, Any]:
-        """Among several parts, a name holds for each that has it, and `PART.NAME` for one."""
-        if len(self.parts) == 1 and self.kind in ("graph", "program"):
-            return dict(self.settings)
-        found = {}
-        for name, value in self.settings.items():
-            if own := self._setting_in(part, name):
-                found[own] = value
-            elif not any(self._setting_in(other, name) for other in self.parts):
-                flatten_with(part, self.workspace, {name: value})  # raises, with the nearest name
-        return found
-
-    def _setting_in(self, part: Document, name: str) -> str | None:
-        for own in (name, name.removeprefix(f"{part.name}.")):
-            try:
-                flatten_with(part, self.workspace, {own: None})
-            except SettingError:
-                continue
-            return own
-        return None
+    def settings_for(self, part: Document) -> Mapping[str, Any]:
+        if not self.application or not self.settings:
+            return self.settings
+        parts = {each.name: each for each in self.parts}
+        return share_settings(self.settings, parts, self.workspace)[part.name]
 
     def libraries(self, taps: Sequence[str] = ()) -> list[Library]:
-        """Raises DocumentError with every fault of every part."""
-        models = {
-            p.name: analyse(p, self.workspace, self.settings_for(p)).model for p in self.parts
-        }
+        """Raises DocumentError with every fault of every part, or SettingError for a wrong call."""
+        models = {part.name: self._model(part) for part in self.parts}
         faults = [fault for model in models.values() for fault in model.faults or _untyped(model)]
-        taps = (*self.body.emit.taps, *taps)
         if self.application:
             faults += display_faults(self.application, models)
-            faults += [
-                Diagnostic(Place(self.application.path), f"the tap {tap!r} names no program first")
-                for tap in taps
-                if not tap.startswith(tuple(f"{name}." for name in models))
-            ]
         if faults:
             raise DocumentError(dict.fromkeys(faults))
-        libraries = []
-        for name, stem in stems(models).items():
-            prefix = f"{name}." if self.application else ""
-            own = [tap.removeprefix(prefix) for tap in taps if tap.startswith(prefix)]
-            model = models[name]
-            libraries.append(Library(model, stem, [*model.flat.document.body.emit.taps, *own]))
-        return libraries
+        try:
+            saved = self._taps(self.body.emit.taps if self.application else (), models)
+        except SettingError as error:
+            place = Place((self.application or self.parts[0]).path)
+            raise DocumentError([Diagnostic(place, f"emit.taps: {error}")]) from None
+        asked = self._taps(taps, models)
+        return [
+            Library(model, stem, [*model.flat.document.body.emit.taps, *saved[name], *asked[name]])
+            for (name, model), stem in zip(models.items(), stems(models).values(), strict=True)
+        ]
+
+    def _model(self, part: Document) -> Model:
+        model = analyse(part, self.workspace, self.settings_for(part)).model
+        if model.faults and self.settings and not analyse(part, self.workspace).model.faults:
+            raise SettingError(str(DocumentError(model.faults)))
+        return model
+
+    @staticmethod
+    def _taps(taps: Sequence[str], models: Mapping[str, Model]) -> Mapping[str, Iterable[str]]:
+        known = {name: {*m.tensors, *m.flat.aliases, *m.flat.outputs} for name, m in models.items()}
+        return share(dict.fromkeys(taps), "tensor", known)
 
 
 def _untyped(model: Model) -> list[Diagnostic]:

@@ -10,6 +10,7 @@ import pytest
 
 import pixloom as px
 from pixloom.runtime.errors import DocumentError
+from pixloom.runtime.model.settings import SettingError
 from tests.emitted import SANITISED, STRICT, emit_file, run, subject_of
 from tests.support import EXAMPLE, noise, pixloom, write
 
@@ -156,11 +157,11 @@ def test_what_cannot_become_c_is_refused_by_name(varied, tmp_path):
         outlets={"b": {"from": "work.result"}},
     )  # fmt: skip
     untyped = write(folder, "u.graph.json", inputs={"a": {}}, outputs={"b": {"from": "a"}})
-    for path, taps, message in (
-        (program, [], "work.outside: shifted is a host kernel"),
-        (untyped, [], "a: C needs the input's type"),
-        (folder / "mixed.graph.json", ["blurr.dst"], "did you mean 'blur.dst'"),
+    for path, taps, error, message in (
+        (program, [], DocumentError, "work.outside: shifted is a host kernel"),
+        (untyped, [], DocumentError, "a: C needs the input's type"),
+        (folder / "mixed.graph.json", ["blurr.dst"], SettingError, "did you mean 'blur.dst'"),
     ):
-        with pytest.raises(DocumentError, match=message):
+        with pytest.raises(error, match=message):
             emit_file(path, tmp_path / "out", taps=taps)
     assert not (tmp_path / "out").exists()
