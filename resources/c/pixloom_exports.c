@@ -1,5 +1,8 @@
 /* The generic functions as symbols, for a Python package to call through ctypes. */
+#include <stdlib.h>
+
 #include "pixloom_graph.h"
+#include "pixloom_threads.h"
 
 #ifdef _WIN32
 #define EXPORT __declspec(dllexport)
@@ -75,8 +78,8 @@ EXPORT int pxl_set_callback(px_graph *graph, const char *name,
 
 EXPORT int64_t pxl_scratch_bytes(px_graph *graph, int workers)
 {
-    const int status = px_measure_for(graph, workers);
-    return status ? status : (int64_t)px_graph_scratch_bytes(graph, workers);
+    const size_t bytes = px_graph_scratch_bytes(graph, workers);
+    return bytes ? (int64_t)bytes : PX_ERROR_CHECK;
 }
 
 EXPORT void pxl_move_state(px_graph *graph, void *scratch)
@@ -84,29 +87,16 @@ EXPORT void pxl_move_state(px_graph *graph, void *scratch)
     px_graph_move_state(graph, scratch);
 }
 
-/* Gives the number of phases. */
-EXPORT int pxl_begin(px_graph *graph, void *scratch, int64_t bytes, int workers)
+/* The threads last as long as the process. Gives null if there is no memory for them. */
+EXPORT const px_pool *pxl_start_pool(int workers)
 {
-    const int status = px_graph_begin(graph, scratch, (size_t)bytes, workers);
-    return status ? status : graph->model->phase_count;
+    px_threads *const threads = malloc(sizeof *threads);
+    if (!threads) return NULL;
+    px_threads_start(threads, workers);
+    return &threads->pool;
 }
 
-EXPORT int pxl_bands(const px_graph *graph, int phase)
+EXPORT int pxl_run(px_graph *graph, void *scratch, int64_t bytes, const px_pool *pool)
 {
-    return px_graph_bands(graph, phase);
-}
-
-/* One worker's even share of a phase's bands. */
-EXPORT int pxl_run_share(const px_graph *graph, int phase, int worker, int workers)
-{
-    const int bands = px_graph_bands(graph, phase);
-    int status = 0;
-    for (int band = worker * bands / workers; band < (worker + 1) * bands / workers && !status; band++)
-        status = px_graph_run_band(graph, phase, band, worker);
-    return status;
-}
-
-EXPORT int pxl_end(px_graph *graph, int status)
-{
-    return px_graph_end(graph, status);
+    return px_graph_run_frame(graph, scratch, (size_t)bytes, pool);
 }

@@ -6,6 +6,7 @@ import platform
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -14,14 +15,18 @@ from pixloom.runtime.documents.schema import Target
 from pixloom.runtime.emit import elf
 from pixloom.runtime.emit.c_form import EXECUTABLE_SOURCES, c_files
 from pixloom.runtime.emit.check import Trial, scratch_report
-from pixloom.runtime.emit.compiling import Bench, Log, bench
+from pixloom.runtime.emit.compiling import Bench, on_bench
 from pixloom.runtime.emit.emission import encoded, report_callbacks, write
 from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import Library
+from pixloom.runtime.emit.log import Log
 from pixloom.runtime.emit.subject import Subject
 from pixloom.runtime.errors import CompileError
 
-_COMMON = ("-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize")
+_COMMON = (
+    "-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize",
+    *toolchain.CLANG_FLAGS,
+)  # fmt: skip
 _A53 = "-mcpu=cortex_a53"
 _X86 = toolchain.X86_FLAGS if platform.machine() in ("x86_64", "AMD64") else ()
 
@@ -62,24 +67,24 @@ def build(
     hosted = any(library.callbacks for library in libraries)
     runnable = check or not hosted or any(target != "a53-bare" for target in targets)
     files = c_files(subject, libraries, runnable)
-    folder, trial = Folder(out), None
+    folder = Folder(out)
     products = {target: _MACHINES[target].product.format(subject.name) for target in targets}
     for product in products.values():
         folder.require_free_for_build(product)
     write(folder, encoded(files), log)
     report_callbacks(libraries, log)
-    if check:
-        log("running the reference")
-        trial = Trial(subject, libraries)
+    trial = Trial(subject, libraries, log) if check else None
+
+    def make(target: Target, work: Bench) -> tuple[bytes, int]:
+        built, size = _compile(work, target, libraries)
+        if trial:
+            runs = _link(work, "a53-linux", [built.name]) if target == "a53-bare" else built
+            trial.run([*emulator * _MACHINES[target].emulated, str(runs)], work.root, target)
+        return built.read_bytes(), size
+
     for target, product in products.items():
         log(f"{target}: compiling")
-        with bench(files, log) as work:
-            built, size = _compile(work, target, libraries)
-            if trial:
-                runs = _link(work, "a53-linux", [built.name]) if target == "a53-bare" else built
-                command = [*emulator * _MACHINES[target].emulated, str(runs)]
-                log(f"{target}: {trial.run(command, work.root, target)}")
-            content = built.read_bytes()
+        content, size = on_bench(files, log, partial(make, target))
         folder.write_build(product, content, target != "a53-bare")
         log(f"{target}: {out / product} ({len(content):,} bytes), code size {size:,} bytes")
     for library in libraries:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import Entry, Library
+from pixloom.runtime.emit.log import Log, reminding
 from pixloom.runtime.emit.subject import Subject
 from pixloom.runtime.execution.graph import Graph
 from pixloom.runtime.ir.tensors import NDArray
@@ -70,7 +71,9 @@ def difference(actual: NDArray, expected: NDArray) -> str | None:
 class Trial:
     """The inputs of one check, and what the reference gives for them."""
 
-    def __init__(self, subject: Subject, libraries: Sequence[Library]) -> None:
+    def __init__(self, subject: Subject, libraries: Sequence[Library], log: Log) -> None:
+        self._log = log
+        log("running the reference")
         sequences = [{e.name: _frames(lib, e) for e in lib.inputs} for lib in libraries]
         lengths = [len(frames) for inputs in sequences for frames in inputs.values()]
         self.count = min((length for length in lengths if length > 1), default=1)
@@ -82,7 +85,9 @@ class Trial:
             with Graph(part, subject.workspace, backend="reference", settings=settings) as graph:
                 for number, images in enumerate(shown):
                     given = {name: frames[number % len(frames)] for name, frames in inputs.items()}
-                    results = graph.run(given)
+                    doing = f"the reference is at frame {number + 1} of {self.count} of {part.name}"
+                    with reminding(log, doing):
+                        results = graph.run(given)
                     images |= {f"{part.name}.{n}": a for n, a in {**given, **results}.items()}
                     for entry in library.outputs:
                         key = f"{part.name}.{entry.name}"
@@ -91,7 +96,7 @@ class Trial:
         if subject.display:
             self.expected["the display"] = [display.compose(subject.display, i) for i in shown]
 
-    def run(self, command: Sequence[str], folder: Path, target: str) -> str:
+    def run(self, command: Sequence[str], folder: Path, target: str) -> None:
         """Says what matched. Raises EmitError if anything doesn't."""
         given = [folder / f"inlet{number}.npy" for number in range(len(self.inputs))]
         for path, frames in zip(given, self.inputs, strict=True):
@@ -102,10 +107,11 @@ class Trial:
         arguments = [str(path) for path in (*given, *got.values())]
         if displays := len(got) > self.outlets:
             arguments.insert(-1, "--display")
-        done = subprocess.run(
-            [*command, *arguments], capture_output=True, check=False, stdin=subprocess.DEVNULL,
-            encoding="utf-8", errors="replace",
-        )  # fmt: skip
+        with reminding(self._log, "the build is still running"):
+            done = subprocess.run(
+                [*command, *arguments], capture_output=True, check=False, stdin=subprocess.DEVNULL,
+                encoding="utf-8", errors="replace",
+            )  # fmt: skip
         if done.returncode:
             raise EmitError(
                 f"{target}: the build ends with status {done.returncode}\n{done.stderr}"
@@ -113,9 +119,8 @@ class Trial:
         if faults := self._faults(got):
             raise EmitError("\n".join(f"{target}: {fault}" for fault in faults))
         outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}" + " and the display" * displays
-        return (
-            f"matches the reference in {outlets}, over {self.count} frame{'s' * (self.count > 1)}"
-        )
+        frames = f"{self.count} frame{'s' * (self.count > 1)}"
+        self._log(f"{target}: matches the reference in {outlets}, over {frames}")
 
     def _faults(self, got: Mapping[str, Path]) -> list[str]:
         faults = []

@@ -2,64 +2,58 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from pixloom.runtime.compiler import cache, toolchain
+from pixloom.runtime.emit.log import Log, reminding
 from pixloom.runtime.errors import CompileError
 from pixloom.runtime.execution.pool import available_cores
 
-Log = Callable[[str], None]
-
-_PATIENCE = 5
-"""Seconds between two signs of life."""
+T = TypeVar("T")
 
 
 class Bench:
     """A scratch folder with the sources in it, so that a failed build leaves nothing behind."""
 
-    def __init__(self, root: Path, log: Log) -> None:
-        self.root, self._log = root, log
+    def __init__(self, root: Path, kept: Path, log: Log) -> None:
+        self.root, self._kept, self._log = root, kept, log
 
     def zig(self, *arguments: str, waiting: str = "still compiling", keep: bool = False) -> None:
         """A target's C library is kept in the user's cache, and with `keep` so is this result."""
-        kept = cache.folder().with_name("zig").absolute()
         caches = {
-            "ZIG_GLOBAL_CACHE_DIR": str(kept),
-            "ZIG_LOCAL_CACHE_DIR": str(kept if keep else self.root / ".cache"),
+            "ZIG_GLOBAL_CACHE_DIR": str(self._kept),
+            "ZIG_LOCAL_CACHE_DIR": str(self._kept if keep else self.root / ".cache"),
         }
-        try:
-            process = subprocess.Popen(
-                [toolchain.zig(), *arguments], cwd=self.root, env=os.environ | caches,
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                encoding="utf-8", errors="replace",
+        with reminding(self._log, waiting):
+            done = subprocess.run(
+                [toolchain.zig(), *arguments], cwd=self.root, env=os.environ | caches, check=False,
+                stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace",
             )  # fmt: skip
-        except OSError as error:
-            raise CompileError(f"the C compiler can't be started: {error}") from None
-        seconds, output = 0, None
-        with process:
-            while output is None:
-                try:
-                    output = process.communicate(timeout=_PATIENCE)[0]
-                except subprocess.TimeoutExpired:
-                    seconds += _PATIENCE
-                    self._log(f"  {waiting} ({seconds} s)")
-        if process.returncode:
-            raise CompileError(f"the C compiler failed:\n{output[:4000]}")
+        if done.returncode:
+            raise CompileError(f"the C compiler failed:\n{done.stderr[:4000]}")
 
     def side_by_side(self, commands: Sequence[Sequence[str]], keep: bool = False) -> None:
         with ThreadPoolExecutor(available_cores()) as compilers:
             list(compilers.map(lambda command: self.zig(*command, keep=keep), commands))
 
 
-@contextlib.contextmanager
-def bench(files: Mapping[str, str], log: Log) -> Iterator[Bench]:
+def on_bench(files: Mapping[str, str], log: Log, work: Callable[[Bench], T]) -> T:
+    """Do `work` among these files. A damaged or read-only cache costs only a second try."""
+    kept = cache.folder().with_name("zig").absolute()
     with tempfile.TemporaryDirectory(prefix="pixloom-", ignore_cleanup_errors=True) as name:
+        root = Path(name)
         for file, text in files.items():
-            Path(name, file).write_text(text, encoding="utf-8")
-        yield Bench(Path(name), log)
+            (root / file).write_text(text, encoding="utf-8")
+        try:
+            return work(Bench(root, kept, log))
+        except CompileError:
+            result = work(Bench(root, root / ".kept", log))
+        shutil.rmtree(kept, ignore_errors=True)  # it was at fault, so the next build starts anew
+        return result

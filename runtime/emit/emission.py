@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pixloom.runtime.emit.c_form import c_files
-from pixloom.runtime.emit.compiling import Log
 from pixloom.runtime.emit.folder import Folder
 from pixloom.runtime.emit.library import Library
+from pixloom.runtime.emit.log import Log
 from pixloom.runtime.emit.names import stems
 from pixloom.runtime.emit.python_form import python_files
 from pixloom.runtime.emit.subject import Subject

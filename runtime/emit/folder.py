@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,8 +48,15 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, it doesn't raise for links that form a loop."""
+    return Path(os.path.realpath(path))
+
+
 class Folder:
     def __init__(self, root: Path) -> None:
+        if os.path.lexists(root) and not root.is_dir():
+            raise EmitError(f"{root} can't be written: it is a file, and a folder is needed")
         self.root = root
         try:
             self._record = msgspec.json.decode((root / RECORD).read_bytes(), type=_Record)
@@ -101,7 +109,7 @@ class Folder:
         """The content of a plain file inside the folder. A link is never one of ours."""
         path = self.root / name
         with contextlib.suppress(OSError, ValueError):
-            if path.resolve() == self.root.resolve() / name and not Path(name).is_absolute():
+            if _real(path) == _real(self.root) / name and not Path(name).is_absolute():
                 return path.read_bytes() if path.is_file() else None
         return None
 

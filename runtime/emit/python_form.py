@@ -16,8 +16,9 @@ from pixloom.runtime.compiler.c_phase import support_file
 from pixloom.runtime.emit import shipped
 from pixloom.runtime.emit.c_form import library_files
 from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
-from pixloom.runtime.emit.compiling import Log, bench
+from pixloom.runtime.emit.compiling import Bench, on_bench
 from pixloom.runtime.emit.library import Entry, Library, Variable
+from pixloom.runtime.emit.log import Log
 from pixloom.runtime.emit.names import Fields, package_name
 
 _X86_LEVELS = ("x86_64", "x86_64_v3", "x86_64_v4+avx512vbmi")
@@ -26,15 +27,17 @@ _X86_LEVELS = ("x86_64", "x86_64_v3", "x86_64_v4+avx512vbmi")
 _MAKEFILE = f"""\
 # {ORIGIN}. Builds the package's C for a platform that it has no build for.
 CFLAGS ?= -O3 -march=native
+FLAGS = -std=c11 -ffp-contract=off -fno-math-errno -shared -fPIC -pthread
 
 native-{{checksum}}.so: $(wildcard c/*)
-\t$(CC) $(CFLAGS) -std=c11 -ffp-contract=off -fno-math-errno -shared -fPIC c/*.c -o $@ -lm
+\t$(CC) $(CFLAGS) $(FLAGS) c/*.c -o $@ -lm
 """
 
 
 def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str, bytes]:
     """The files of the package `name`, each under its folder."""
-    sources = library_files(libraries) | {"pixloom_exports.c": support_file("pixloom_exports.c")}
+    sources = library_files(libraries)
+    sources |= {file: support_file(file) for file in ("pixloom_exports.c", "pixloom_threads.h")}
     models = ", ".join(f"&{library.stem}_model" for library in libraries)
     sources["pixloom_models.h"] = "".join(f'#include "{each.stem}.h"\n' for each in libraries)
     sources["pixloom_models.h"] += f"\nstatic const px_model *const models[] = {{{models}}};\n"
@@ -50,11 +53,14 @@ def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str,
     flags = [flag for flag in toolchain.LIBRARY_FLAGS if not flag.startswith("-mcpu")]
     units = [file for file in sources if file.endswith(".c")]
     builds = {f"native-{shipped.PLATFORM}-{i}.so": cpu for i, cpu in enumerate(levels)}
-    with bench(sources, log) as work:
+
+    def compile_all(work: Bench) -> dict[str, bytes]:
         work.side_by_side(
             [("cc", *flags, f"-mcpu={cpu}", *units, "-o", file) for file, cpu in builds.items()]
         )
-        found |= {file: (work.root / file).read_bytes() for file in builds}
+        return {file: (work.root / file).read_bytes() for file in builds}
+
+    found |= on_bench(sources, log, compile_all)
     return {f"{package_name(name)}/{file}": content for file, content in found.items()}
 
 

@@ -12,9 +12,7 @@ import os
 import platform
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import c_char_p, c_double, c_int, c_int32, c_int64, c_ssize_t, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,8 +28,7 @@ Callback = Callable[[Mapping[str, Any], Mapping[str, Array]], None]
 PLATFORM = f"{sys.platform}-{platform.machine().lower()}"
 
 _DTYPES = ("?", "u1", "i1", "u2", "i2", "u4", "i4", "i8", "f4", "f8", None)
-_WORTH_SHARING = 250e-6
-"""Seconds of work. A phase that took less last time isn't worth waking a Python thread for."""
+_CORES = min(os.cpu_count() or 1, 256)
 _Shape = c_int32 * 4
 
 
@@ -58,10 +55,8 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "set_callback": (c_int, c_void_p, c_char_p, _Host),
     "scratch_bytes": (c_int64, c_void_p, c_int),
     "move_state": (None, c_void_p, c_void_p),
-    "begin": (c_int, c_void_p, c_void_p, c_int64, c_int),
-    "bands": (c_int, c_void_p, c_int),
-    "run_share": (c_int, c_void_p, c_int, c_int, c_int),
-    "end": (c_int, c_void_p, c_int),
+    "start_pool": (c_void_p, c_int),
+    "run": (c_int, c_void_p, c_void_p, c_int64, c_void_p),
 }
 
 
@@ -82,9 +77,9 @@ def _library(checksum: str) -> ctypes.CDLL:
 
 
 @functools.cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's threads, so it gets a pool of its own."""
-    return ThreadPoolExecutor()
+def _pool(checksum: str, threads: int, _process: int) -> tuple[int | None, threading.Lock]:
+    """Native threads, for one run at a time. A forked process has none of its parent's."""
+    return _library(checksum).pxl_start_pool(threads), threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -116,7 +111,6 @@ class Graph:
     ) -> None:
         self.checksum, self.model, self._takes, self._gives = checksum, model, takes, gives
         self._spare = threading.local()
-        self.seconds: dict[int, float] = {}
 
     def run(
         self,
@@ -139,13 +133,13 @@ class Graph:
             for name, callback in callbacks.items():
                 frame.connect(name, *callback)
             results = [frame.give(i, t) for i, t in enumerate(self._gives, len(self._takes))]
-            frame.run(min(os.cpu_count() or 1, 256) if threads is None else threads)
+            frame.run(_CORES if threads is None else threads)
         return [_table(r, t) if t.columns else r for r, t in zip(results, self._gives, strict=True)]
 
 
 class _Frame:
     def __init__(self, graph: Graph, state: State) -> None:
-        self._c, self._state, self._seconds = _library(graph.checksum), state, graph.seconds
+        self._c, self._state, self._checksum = _library(graph.checksum), state, graph.checksum
         self._alive: list[Any] = []
         self._raised: list[BaseException] = []
         if state.owner is not graph:
@@ -190,6 +184,9 @@ class _Frame:
         if isinstance(value, str):
             self._alive.append(text := value.encode())
             self._checked(self._c.pxl_set_text(self._at, name.encode(), text))
+        elif isinstance(value, int | float):  # far quicker than through an array
+            number = ctypes.byref(c_double(value))
+            self._checked(self._c.pxl_set_variable(self._at, name.encode(), number, 1))
         else:
             numbers = np.array(value, np.float64, order="C")
             at, count = numbers.ctypes.data, numbers.size
@@ -219,25 +216,14 @@ class _Frame:
             old, state.scratch = state.scratch, np.empty(size, np.uint8)
             if len(old):
                 c.pxl_move_state(at, state.scratch.ctypes.data)
-        status = 0
-        for phase in range(
-            self._checked(c.pxl_begin(at, state.scratch.ctypes.data, size, threads))
-        ):
-            brief = self._seconds.get(phase, math.inf) < _WORTH_SHARING
-            workers = 1 if brief else min(threads, c.pxl_bands(at, phase))
-            others = [
-                _pool(os.getpid()).submit(c.pxl_run_share, at, phase, worker, workers)
-                for worker in range(1, workers)
-            ]
-            try:
-                start = time.perf_counter()
-                status = c.pxl_run_share(at, phase, 0, workers)
-                self._seconds[phase] = (time.perf_counter() - start) * workers
-            finally:
-                wait(others)
-            if status := status or next(filter(None, (other.result() for other in others)), 0):
-                break
-        self._checked(c.pxl_end(at, status))
+        pool, turn = _pool(self._checksum, threads, os.getpid())
+        if not turn.acquire(blocking=False):  # another call has the threads, so this one runs alone
+            self._checked(c.pxl_run(at, state.scratch.ctypes.data, size, None))
+            return
+        try:
+            self._checked(c.pxl_run(at, state.scratch.ctypes.data, size, pool))
+        finally:
+            turn.release()
 
 
 def _operands(operands: Sequence[_Operand]) -> dict[str, Any]:

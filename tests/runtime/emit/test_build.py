@@ -1,6 +1,7 @@
 """`pixloom build`, for this machine and for a Cortex-A53 under qemu."""
 
 import os
+import queue
 import re
 
 import numpy as np
@@ -8,8 +9,9 @@ import pytest
 
 import pixloom as px
 from pixloom.runtime.documents import schema
-from pixloom.runtime.emit import build, c_form
+from pixloom.runtime.emit import build, c_form, check, compiling, log
 from pixloom.runtime.emit.folder import EmitError
+from pixloom.runtime.errors import CompileError
 from pixloom.runtime.media import display, inlets, outlets
 from tests.emitted import run, subject_of
 from tests.support import EXAMPLE, photo, pixloom
@@ -83,3 +85,30 @@ def test_a_check_without_qemu_names_the_package(tmp_path):
     done = pixloom(*arguments, env=os.environ | {"PATH": str(tmp_path)})
     assert done.returncode == 1 and "qemu-user" in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_damaged_cache_costs_only_a_recompile(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIXLOOM_CACHE", str(tmp_path))
+
+    def compiled(work):
+        work.zig("cc", "-c", "-nostdinc", "a.c", "-o", "a.o", keep=True)
+        return (work.root / "a.o").read_bytes()
+
+    (tmp_path / "zig").write_text("no folder")
+    assert b"answer" in compiling.on_bench({"a.c": "int answer = 42;"}, print, compiled)
+    with pytest.raises(CompileError, match=r"a\.c:1"):
+        compiling.on_bench({"a.c": "int answer = ;"}, print, compiled)
+
+
+def test_a_slow_reference_says_where_it_is(monkeypatch):
+    said, real = queue.SimpleQueue(), px.Graph.run
+
+    def slow(graph, inputs):
+        while "the reference is at frame 1 of 1 of upsample" not in said.get(timeout=60):
+            pass
+        return real(graph, inputs)
+
+    monkeypatch.setattr(log, "PATIENCE", 0.01)
+    monkeypatch.setattr(px.Graph, "run", slow)
+    subject = subject_of(APP)
+    assert check.Trial(subject, subject.libraries(), said.put).outlets == 1
