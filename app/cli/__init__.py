@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import difflib
 import importlib
+import io
+import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
+from pixloom import __version__
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.model.settings import SettingError
 
@@ -18,18 +23,42 @@ def main(arguments: list[str] | None = None) -> None:
     commands = [
         module.name for module in pkgutil.iter_modules(__path__) if module.name != "options"
     ]
-    if not words or not (words[0].startswith("-") or words[0] in commands):
+    if not words or _is_path(words[0], commands):
         words = ["edit", *words]
     app = typer.Typer(
         help="Draw, validate, run and ship image pipelines. With no command, open the editor.",
-        callback=lambda: None,
+        callback=_common_options,
+        context_settings={"help_option_names": ["-h", "--help"]},
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
     for name in words[:1] if words[0] in commands else commands:  # the others would slow the start
         app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may hold any bytes
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(words, prog_name="pixloom")
-    except PixloomError as error:
+    except (PixloomError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, SettingError) else 1)
+
+
+def _is_path(word: str, commands: list[str]) -> bool:
+    """A word that names no file and looks like a command is a mistyped one."""
+    if word.startswith("-") or word in commands:
+        return False
+    return os.path.lexists(word) or not difflib.get_close_matches(word, commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pixloom {__version__}")
+        raise typer.Exit
+
+
+def _common_options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Typer takes the options that come before a command from this signature."""

@@ -37,7 +37,7 @@ def open_subject(file: Path, settings: list[str] | None, types: list[str] | None
     chosen = options.pairs(settings, "--set")
     entries: dict[str, dict[str, Any]] = {}
     for port, text in options.pairs(types, "--type").items():
-        if not (match := re.fullmatch(r"(bool|[usf]\d+)(?:[x×](\d{1,4}))?", text)):
+        if not (match := re.fullmatch(r"(bool|[us](?:8|16|32)|s64|f32|f64)(?:[x×](\d+))?", text)):
             raise typer.BadParameter(
                 f"{text!r} is no type such as u8 or f32x3", param_hint="--type"
             )

@@ -15,6 +15,8 @@ from rich.table import Table
 from rich.text import Text
 
 from pixloom.app.cli import options
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.media import networks
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.listing import (
@@ -25,32 +27,48 @@ from pixloom.runtime.model.listing import (
     sound_analysis,
 )
 from pixloom.runtime.model.network_listing import list_network
+from pixloom.runtime.model.validation import programs_of
 
 _MOST_DATA = 1 << 16
 _MOST_SHOWN = 40
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="A graph, a program, a model or a network.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A document, a model or a network.")],
     as_json: options.AsJson = False,
     all_data: Annotated[
         bool, typer.Option("--all-data", help=f"With --json, also data past {_MOST_DATA} elements.")
     ] = False,
 ) -> None:
     """Print the flat model: its nodes, its tensors and its subgraphs."""
-    if networks.is_network(file):
-        listing = list_network(networks.open_network(file), {})
-    else:
-        analysis = sound_analysis(*open_file(file))
-        listing = list_model(analysis.model, analysis.shapes)
+    found = _listings(file)
     if not as_json:
-        _print_tables(listing)
+        for listing in found if isinstance(found, list) else [found]:
+            _print_tables(listing)
         return
 
     def plain(array: Any) -> Any:
         return array.tolist() if all_data or array.size <= _MOST_DATA else None
 
-    print(msgspec.json.format(msgspec.json.encode(listing, enc_hook=plain), indent=0).decode())
+    print(msgspec.json.format(msgspec.json.encode(found, enc_hook=plain), indent=0).decode())
+
+
+def _listings(file: Path) -> Listing | list[Listing]:
+    """An application gives a list, with a model for each program."""
+    if networks.is_network(file):
+        return list_network(networks.open_network(file), {})
+    document, workspace = open_file(file)
+
+    def listing(part: Document) -> Listing:
+        analysis = sound_analysis(part, workspace)
+        return list_model(analysis.model, analysis.shapes)
+
+    if document.kind != "app":
+        return listing(document)
+    programs, faults = programs_of(document, workspace)
+    if faults:
+        raise DocumentError(faults)
+    return list(map(listing, programs.values()))
 
 
 def _print_tables(listing: Listing) -> None:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pixloom.runtime.language.parameters import Typed
 
-File = Annotated[Path, typer.Argument(help="A document.")]
-Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Settings = Annotated[
     list[str] | None,

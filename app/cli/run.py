@@ -27,8 +27,10 @@ INTERRUPTED = 130
 
 
 def run(
-    file: options.File,
-    out: options.Out,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A graph, a program, an application or a model.")
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")],
     inlets: Annotated[
         list[str] | None,
         typer.Option("--in", metavar="INLET=PATH", help="A file, folder, glob or camera:N."),

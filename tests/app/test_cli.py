@@ -2,10 +2,17 @@
 
 import json
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
+import pixloom as px
+from pixloom.app.cli import main
+from tests.emitted import run
 from tests.support import opencv_edges, photo, pixloom, write
 
 
@@ -75,3 +82,40 @@ def test_an_application_writes_its_programs_and_its_display(example, tmp_path):
     frame[232:252, :30], frame[104:144, 500:560] = small, doubled
     np.testing.assert_array_equal(read(out / "upsample" / "image_out.png"), doubled)
     np.testing.assert_array_equal(read(out / "display.png"), np.dstack([frame] * 3))
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "words"),
+    [
+        (2, "Did you mean 'validate'?", ["valdate", "."]),
+        (2, "did you mean 'blur.dst'?", ["emit", "edges.graph.json", "--tap", "blurr.dst"]),
+        (2, "must be odd", ["emit", "edges.graph.json", "--set", "blur.size=4"]),
+        (2, "unknown variable", ["build", "upsample.app.json", "--set", "level=4"]),
+        (2, "'u7' is no type", ["emit", "box_blur", "--type", "src=u7"]),
+        (1, "a folder is needed", ["emit", "box_blur", "--out", "edges.graph.json"]),
+        (1, "File name too long", ["emit", "box_blur", "--out", "x" * 300]),
+    ],
+)
+def test_a_bad_call_names_its_cause(example, monkeypatch, capsys, status, message, words):
+    monkeypatch.chdir(example)
+    with pytest.raises(SystemExit) as ended:
+        main(words)
+    assert (ended.value.code, message in capsys.readouterr().err) == (status, True)
+    assert not (example / "build").exists()
+
+
+def test_standard_output_may_be_full_or_unable_to_show_a_name(tmp_path):
+    command = [sys.executable, "-P", "-m", "pixloom", "emit", "box_blur", "--out", b"caf\xe9"]
+    strict = os.environ | {"PYTHONIOENCODING": "ascii:strict"}
+    assert run(*command[:-1], "café", cwd=tmp_path, env=strict).stdout.startswith(rb"caf\xe9: ")
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(
+            command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, check=False
+        )
+    assert done.returncode and b"No space" in done.stderr and b"Traceback" not in done.stderr
+
+
+def test_the_version_and_an_applications_models(example):
+    assert pixloom("--version").stdout == f"pixloom {px.__version__}\n"
+    listed = json.loads(pixloom("inspect", example / "upsample.app.json", "--json").stdout)
+    assert [model["name"] for model in listed] == ["upsample"]
