@@ -69,7 +69,8 @@ class Diagnostic:
         if self.place.node is not None:
             where.append(f"{self.place.node}.{self.port}" if self.port else self.place.node)
         if self.line is not None:
-            where.append(f"{self.file}:{self.line}" if self.file else f"line {self.line}")
+            elsewhere = self.file and Path(self.file).name != self.place.document.name
+            where.append(f"{self.file}:{self.line}" if elsewhere else f"line {self.line}")
         return f"{': '.join(where)}: {self.message}"
 
     def as_json(self) -> Mapping[str, object]:
@@ -97,8 +98,9 @@ class DocumentError(PixloomError):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest known one."""
     names = list(known)
-    if near := difflib.get_close_matches(name, names, n=1):
-        return f"unknown {what} {name!r}; did you mean {near[0]!r}?"
+    folded = {each.casefold(): each for each in names}
+    if near := difflib.get_close_matches(name.casefold(), folded, n=1):
+        return f"unknown {what} {name!r}; did you mean {folded[near[0]]!r}?"
     if 0 < len(names) <= 8:
         return f"unknown {what} {name!r}; choose from {', '.join(map(repr, names))}"
     return f"unknown {what} {name!r}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place
 from pixloom.runtime.files import save_bytes
 from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
+
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}]')
 
 
 def read(path: Path) -> Document:
@@ -40,7 +42,12 @@ def parse(path: Path, content: bytes) -> Document:
             return Document(path, tree)
         message = 'a document is a JSON object, such as {"format": 1}'
     except json.JSONDecodeError as error:
-        line, message = error.lineno, f"not valid JSON at column {error.colno}: {error.msg}"
+        line, message = error.lineno, f"not valid JSON at column {error.colno}: {_cause(error)}"
+    except _RepeatedKeyError:
+        line, key = _repeated_key(content.decode(json.detect_encoding(content), "replace"))
+        message = f"the key {key!r} stands twice in one object; rename or remove one"
+    except UnicodeEncodeError as error:
+        message = f"{error.object[error.start]!a} is half of a character; type the character again"
     except UnicodeDecodeError as error:
         line, message = content.count(b"\n", 0, error.start) + 1, "not UTF-8; save it as UTF-8"
     except RecursionError:
@@ -59,11 +66,45 @@ def stamp(path: Path) -> tuple[int, ...] | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
+def _cause(error: json.JSONDecodeError) -> str:
+    """The decoder says what it expected. For the usual slips, say what it found."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "the file is empty"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return f"remove the comma before this {rest[0]}"
+    if rest.startswith(("//", "/*", "#")):
+        return 'JSON has no comments; put the text in a "note"'
+    if rest.startswith(("'", "“", "”", "„")):
+        return f'write straight double quotes ("), and not {rest[0]}'
+    if error.msg.startswith("Invalid \\"):
+        return "a backslash starts an escape; in a path, write /"
+    return error.msg
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _repeated_key(text: str) -> tuple[int, str]:
+    """The line and the name of the first one, since the JSON decoder gives its hook no place."""
+    objects: list[set[str]] = []
+    for token in _TOKEN.finditer(text):
+        if token[0] == "{":
+            objects.append(set())
+        elif token[0] == "}":
+            objects.pop()
+        elif token["colon"]:
+            if (key := json.loads(token["string"])) in objects[-1]:
+                break
+            objects[-1].add(key)
+    return text.count("\n", 0, token.start()) + 1, key
+
+
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {twice!r} stands twice in one object; rename or remove one")
+        raise _RepeatedKeyError
     return members
 
 

@@ -8,8 +8,9 @@ import linecache
 import sys
 from collections.abc import Mapping
 from functools import cached_property
+from importlib.machinery import FileFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from pixloom.runtime.documents import storage
 from pixloom.runtime.documents.document import Document, kind_of, name_fault
@@ -89,7 +90,16 @@ class Workspace:
         broken = "".join(f"; {key} failed to load: {e}" for key, e in source.failures.items())
         if name in self.own.kernels:
             known = [PREFIX + name]
+        elif source is self.own and not broken and not source.kernels:
+            broken = "; a kernel is a function with @px.kernel above it, in kernels/*.py"
         raise KernelError(unknown("kernel", reference, known) + broken)
+
+
+class _SourceLoader(SourceFileLoader):
+    """For a neighbour that a kernel file imports: it neither reads nor writes bytecode."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
 
 
 def _import(package: str, folder: Path, sources: dict[Path, bytes]) -> KernelSet:
@@ -100,6 +110,7 @@ def _import(package: str, folder: Path, sources: dict[Path, bytes]) -> KernelSet
     found = KernelSet()
     vars(root).update(__path__=[str(folder)], found=found)
     sys.modules[package] = root
+    sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (_SourceLoader, [".py"]))
     for file, source in sources.items():
         name = f"{package}.{file.stem}"
         linecache.cache.pop(str(file), None)

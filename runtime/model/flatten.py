@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pixloom.runtime.documents import schema
-from pixloom.runtime.documents.document import Document, Wire
+from pixloom.runtime.documents.document import SOURCE_SECTIONS, Document, Wire
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, unknown
 from pixloom.runtime.ir.dtypes import string
@@ -308,7 +308,9 @@ class _Flattener:
                 self.fault(place, f"name a port of the node, as in '{node}.{ports[0]}'", port)
             elif origin is None:
                 blocks = document.blocks if len(self.model.faults) < _MOST_SUGGESTED else {}
-                known = [b.name for b in blocks if (b.section == "nodes") == bool(dot)]
+                known = [
+                    b.name for b in blocks if b.section in (("nodes",) if dot else SOURCE_SECTIONS)
+                ]
                 self.fault(place, unknown("node" if dot else "source", node, known), port)
             elif dot and ports is not None and output not in ports:
                 self.fault(place, f"{node} has an {unknown('output', output, ports)}", port)

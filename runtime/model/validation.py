@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -167,9 +168,9 @@ def validate_kernels(file: Path, workspace: Workspace) -> list[Diagnostic]:
     return faults
 
 
-def validate(path: Path) -> list[Diagnostic]:
+def validate(given: str | os.PathLike[str], /) -> list[Diagnostic]:
     """Every fault of a document, a kernel file, or all that a workspace folder holds."""
-    path = path.absolute()
+    path = Path(given).absolute()
     is_kernel = path.suffix == ".py"
     workspace = Workspace(path if path.is_dir() else path.parents[is_kernel])
     paths = [*workspace.kernel_files, *workspace.paths()] if path.is_dir() else [path]
