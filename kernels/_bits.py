@@ -6,8 +6,8 @@ The first pixel is the lowest bit, and the bits past the right edge are 0.
 from typing import Any, Literal
 
 import pixloom as px
+from pixloom.kernels._types import Image
 
-Image = px.Value[Any]
 Connectivity = Literal[4, 8]
 
 WORD = 32

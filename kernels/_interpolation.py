@@ -3,11 +3,10 @@
 from typing import Any, Literal
 
 import pixloom as px
-from pixloom.kernels._types import precise
+from pixloom.kernels._types import Image, precise
 from pixloom.kernels._windows import total
 from pixloom.runtime.limits import MAX_SIDE
 
-Image = px.Value[Any]
 Method = Literal["nearest", "linear", "cubic"]
 
 _SHARPNESS = -0.75

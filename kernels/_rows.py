@@ -9,7 +9,8 @@ Capacity = Annotated[int, px.Range(1, 16_000_000)]
 """The most rows that a table can hold. A run that finds more fails, and loses none silently."""
 CAPACITY = 100_000
 
-Plane = Annotated[px.Mask, px.Channels(1)]
+BOX = ("left", "top", "width", "height")
+"""The columns of a box, in every table that has one."""
 
 
 def require_same_size(src: Any, other: Any) -> None:

@@ -1,11 +1,9 @@
 """Sorting networks. A comparison that no result needs is never computed."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pixloom as px
-
-Image = px.Value[Any]
+from pixloom.kernels._types import Image
 
 
 def _merged(a: Sequence[Image], b: Sequence[Image]) -> list[Image]:

@@ -4,27 +4,21 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pixloom as px
+from pixloom.kernels._types import Image
 
 Layout = Literal["auto", "NCHW", "NHWC"]
 """`auto` is the layout that the tensor has."""
 Names = tuple[str, ...]
 
 
-def as_rows(src: px.Value[Any]) -> px.Value[Any]:
+def as_rows(src: Image) -> Image:
     """A tensor as an image, whose width is its last dimension and whose height is the others."""
     if not src.dims:
         raise px.PortError("src", "needs a tensor with dimensions, and gets a scalar")
     return px.Value(src.expr, tuple(src.expr.size), src.declared)
 
 
-def fixed(size: Any) -> int | None:
-    """A size as a plain number, if it is the same in every run."""
-    if isinstance(size, int):
-        return size
-    return int(size.expr.value) if size.expr.op == "const" else None
-
-
-def channels_first(src: px.Value[Any], layout: Layout) -> bool:
+def channels_first(src: Image, layout: Layout) -> bool:
     chosen = src.layout if layout == "auto" else layout
     if chosen is None:
         raise px.PortError("layout", "the tensor doesn't say its layout; choose NCHW or NHWC")
@@ -33,7 +27,7 @@ def channels_first(src: px.Value[Any], layout: Layout) -> bool:
     return chosen == "NCHW"
 
 
-def image_shape(src: px.Value[Any], layout: Layout) -> tuple[Any, Any, Any]:
+def image_shape(src: Image, layout: Layout) -> tuple[Any, Any, Any]:
     """The height, width and channels of a 4-D tensor that holds one image."""
     if len(src.shape) != 4:
         raise px.PortError("src", f"needs a 4-D tensor, and gets a {src.tensor.type}")

@@ -6,13 +6,20 @@ from typing import Annotated, Any, TypeVar
 import pixloom as px
 from pixloom.runtime.limits import MAX_SIDE, MAX_WINDOW
 
+Image = px.Value[Any]
+"""Any traced value, in the signature of a helper."""
 Number = TypeVar("Number", px.u8, px.s8, px.u16, px.s16, px.u32, px.s32, px.f32, px.f64)
 Integer = TypeVar("Integer", px.u8, px.s8, px.u16, px.s16, px.u32, px.s32)
 Pixel = TypeVar("Pixel", px.u8, px.u16, px.s16, px.f32)
 Light = TypeVar("Light", px.u8, px.u16, px.f32)
 """The types that run from black at 0 to white at their `peak`."""
+Gray = Annotated[px.Image[Light], px.Channels(1)]
+Plane = Annotated[px.Mask, px.Channels(1)]
 
-Window = Annotated[int, px.Structural, px.Range(1, MAX_WINDOW), px.Odd]
+Flag = Annotated[bool, px.Structural]
+AnyWindow = Annotated[int, px.Structural, px.Range(1, MAX_WINDOW)]
+"""An even one reaches a pixel further to the left and the top than the other way."""
+Window = Annotated[AnyWindow, px.Odd]
 
 Share = Annotated[float, px.Range(0, 1)]
 T = TypeVar("T")
@@ -22,7 +29,7 @@ Side = Annotated[int | Any, px.Range(0, MAX_SIDE)]
 """A width or a height, where 0 stands for the one that follows from the input."""
 
 
-def precise(src: px.Value[Any]) -> px.Value[Any]:
+def precise(src: Image) -> Image:
     """As a float type that loses none of its digits."""
     return src.astype(px.f32 if src.dtype.size < 4 or src.dtype is px.f32 else px.f64)
 
@@ -32,7 +39,7 @@ def signed(dtype: px.DType) -> px.DType:
     return dtype if dtype.is_float else px.s16 if dtype.size == 1 else px.s32
 
 
-def per_channel(name: str, values: Sequence[Any], src: px.Value[Any]) -> px.Value[Any]:
+def per_channel(name: str, values: Sequence[Any], src: Image) -> Image:
     """A list parameter that holds one value, or one for each channel."""
     if len(values) not in (1, src.channels):
         wanted = f"1 or {src.channels} values" if src.channels > 1 else "1 value"
@@ -40,6 +47,10 @@ def per_channel(name: str, values: Sequence[Any], src: px.Value[Any]) -> px.Valu
     return px.stack(values)
 
 
-def divided(total: px.Value[Any], divisor: int) -> px.Value[Any]:
+def require_ordered(low: Any, high: Any) -> None:
+    px.require(low <= high, "low is above high: {} against {}", low, high)
+
+
+def divided(total: Image, divisor: int) -> Image:
     """A quotient. That of an integer is rounded, and a tie goes up."""
     return total * (1 / divisor) if total.dtype.is_float else (total + divisor // 2) // divisor

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, Literal
 
-import pixloom as px
+from pixloom.kernels._types import Image
 
 Axis = Literal["x", "y"]
 Shape = Literal["square", "cross", "disc"]
-Image = px.Value[Any]
 
 _DIRECT = 9
 """The widest window that is cheaper to read pixel by pixel."""

@@ -4,10 +4,8 @@ import math
 from typing import Annotated, Any
 
 import pixloom as px
-from pixloom.kernels._types import Light
+from pixloom.kernels._types import Image, Light
 from pixloom.kernels._windows import total
-
-Image = px.Value[Any]
 
 _WIDEST_IN_16_BITS = 7
 """In a wider disc, the errors of 16-bit products could add up to half a level."""

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import pixloom as px
-from pixloom.kernels._types import Light, divided
+from pixloom.kernels._types import Gray, Image, Light, divided
 from pixloom.kernels._windows import total
 
-Image = px.Value[Any]
 Layout = Literal["nv12", "nv21", "i420", "yuyv", "uyvy", "yuv444"]
 Matrix = Literal["bt601", "bt709", "bt2020"]
 Swing = Literal["limited", "full"]
@@ -18,7 +17,7 @@ _CHANNELS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2, "yuv444": 3}
 
 @px.kernel
 def demosaic(
-    src: Annotated[px.Image[Light], px.Channels(1)],
+    src: Gray[Light],
     pattern: Literal["rggb", "bggr", "grbg", "gbrg"] = "rggb",
 ) -> Annotated[px.Image[Light], px.Channels(3)]:
     """RGB from a sensor's Bayer mosaic: each missing colour is the mean of its nearest samples.
@@ -143,7 +142,7 @@ def yuv_to_rgb(
 @px.kernel
 def yuv_to_gray(
     src: px.Image[Light], layout: Layout = "nv12", range: Swing = "limited"
-) -> Annotated[px.Image[Light], px.Channels(1)]:
+) -> Gray[Light]:
     """The luma of a YUV frame, stretched from black to white. `full` gives it as it is stored."""
     luma, (black, _, span, _) = _luma(src, layout), _levels(src.dtype, range)
     return luma if range == "full" else _weighed([(luma, 1 / span)], -black / span, src.dtype)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import pixloom as px
-from pixloom.kernels._types import Light, Number
+from pixloom.kernels._types import Gray, Image, Light, Number
 from pixloom.runtime.limits import MAX_CHANNELS
 
 Channel = Annotated[int, px.Structural, px.Range(0, MAX_CHANNELS - 1)]
@@ -11,7 +11,7 @@ _FEW = px.Channels(1, 2, 3, 4)
 _PARTS = "abcd"
 
 
-def _picked(name: str, src: px.Value[Any], channel: int) -> px.Value[Any]:
+def _picked(name: str, src: Image, channel: int) -> Image:
     if channel >= src.channels:
         raise px.PortError(name, f"is {channel}, and the last channel is {src.channels - 1}")
     return src.channel(channel)
@@ -62,7 +62,7 @@ def combine_channels(
 @px.kernel
 def add_alpha(
     src: Annotated[px.Image[Light], px.Channels(3)],
-    alpha: Annotated[px.Image[Light], px.Channels(1)] | None = None,
+    alpha: Gray[Light] | None = None,
 ) -> Annotated[px.Image[Light], px.Channels(4)]:
     """RGB to RGBA. With `alpha` unwired, the result is opaque."""
     return px.stack(src, src.dtype.peak if alpha is None else alpha)

@@ -6,15 +6,21 @@ from typing import Annotated, Any
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._tables import tabulated
-from pixloom.kernels._types import Colour, Light, Number, per_channel
+from pixloom.kernels._lookup import tabulated
+from pixloom.kernels._types import (
+    Colour,
+    Gray,
+    Image,
+    Light,
+    Number,
+    Plane,
+    per_channel,
+    require_ordered,
+)
 from pixloom.kernels._windows import total
 
-Image = px.Value[Any]
 Coloured = Annotated[px.Image[Light], px.Channels(3, 4)]
 Triple = Annotated[px.Image[Light], px.Channels(3)]
-Single = Annotated[px.Image[Light], px.Channels(1)]
-SingleMask = Annotated[px.Mask, px.Channels(1)]
 
 _HUE_TURN: dict[px.DType, int] = {px.u8: 180, px.u16: 36000, px.f32: 360}
 _RGB_TO_XYZ = np.array([
@@ -26,7 +32,7 @@ _LAB_KNEE = 6 / 29
 
 
 @px.kernel
-def rgb_to_gray(src: Coloured[Light]) -> Single[Light]:
+def rgb_to_gray(src: Coloured[Light]) -> Gray[Light]:
     """The luma of a colour image, with the weights of BT.601. Alpha is ignored."""
     r, g, b, *_ = src
     if src.dtype.is_float:
@@ -35,7 +41,7 @@ def rgb_to_gray(src: Coloured[Light]) -> Single[Light]:
 
 
 @px.kernel
-def gray_to_rgb(src: Single[Light]) -> Triple[Light]:
+def gray_to_rgb(src: Gray[Light]) -> Triple[Light]:
     """A grey image as three equal channels, to draw on or to mix with a colour image."""
     return px.stack(src, src, src)
 
@@ -144,15 +150,14 @@ def in_range(
     src: px.Image[Number],
     low: Colour[Number] = (0,),
     high: Colour[Number] = (127,),
-) -> SingleMask:
+) -> Plane:
     """A mask of the pixels whose every channel is from `low` to `high`, both included.
 
     Each holds one value, or one for each channel. For hues that wrap through red, use `hsv_range`.
     """
     first, last = per_channel("low", low, src), per_channel("high", high, src)
     for channel in range(src.channels):
-        a, b = first[channel % first.channels], last[channel % last.channels]
-        px.require(a <= b, "low is above high: {} against {}", a, b)
+        require_ordered(first[channel % first.channels], last[channel % last.channels])
     inside, *others = (src >= first) & (src <= last)
     for other in others:
         inside &= other
@@ -164,7 +169,7 @@ def hsv_range(
     src: Triple[Light],
     low: Colour[Light] = (170, 100, 100),
     high: Colour[Light] = (10, 255, 255),
-) -> SingleMask:
+) -> Plane:
     """A mask of the pixels of an HSV image from `low` to `high`, both included.
 
     When the hue of `low` is above that of `high` the range wraps through red, as 170 to 10 does.

@@ -4,8 +4,8 @@ from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._bits import WORD, Connectivity, flood, lowest_bit
-from pixloom.kernels._rows import CAPACITY, Capacity, Plane, channel_columns, require_same_size
-from pixloom.kernels._types import Number
+from pixloom.kernels._rows import BOX, CAPACITY, Capacity, channel_columns, require_same_size
+from pixloom.kernels._types import Image, Number, Plane
 
 Area = Annotated[int, px.Range(0, 2**31 - 1)]
 
@@ -75,7 +75,7 @@ def _runs(
 
 
 _SHAPE = {"label": px.s32, "area": px.s32, "x": px.f64, "y": px.f64}
-_BOX = dict.fromkeys(("left", "top", "width", "height"), px.s32)
+_BOX = dict.fromkeys(BOX, px.s32)
 
 
 def _intensity_columns(image: Any, dtype: Any = None) -> dict[str, Any]:
@@ -177,7 +177,7 @@ def connected_components(
     max_area: Area = 0,
     capacity: Capacity = CAPACITY,
 ) -> Components:
-    """Find, count and measure the connected parts of a mask.
+    """Find, count and measure objects: the connected parts of a mask.
 
     `blobs` has a row for each: its `label`, its `area` in pixels, its centroid `x`, `y`, and its
     box `left`, `top`, `width`, `height`. With `image` wired it also has that image's `mean`, `min`
@@ -196,7 +196,7 @@ def connected_components(
     return Components(_measure(first, ends, label, count, image, capacity), count, labels, mask)
 
 
-def _touching_border(inside: px.Value[Any], connectivity: Connectivity) -> px.Value[Any]:
+def _touching_border(inside: Image, connectivity: Connectivity) -> Image:
     x, y = px.coords(inside)
     border = (x == 0) | (x == inside.width - 1) | ((y == 0) | (y == inside.height - 1))
     return flood(inside & border, inside, connectivity) != 0

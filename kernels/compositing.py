@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 import pixloom as px
-from pixloom.kernels._types import Colour, Light, Number, per_channel, precise
+from pixloom.kernels._types import Colour, Image, Light, Number, per_channel, precise
 
 Anything = TypeVar("Anything")
 
@@ -44,7 +44,7 @@ def blend(a: px.Image[Number], b: px.Image[Number], weight: px.Image[Light]) -> 
     return precise(a) * share + precise(b) * (1 - share)
 
 
-def _check_covers(name: str, cover: px.Value[Any], src: px.Value[Any]) -> None:
+def _check_covers(name: str, cover: Image, src: Image) -> None:
     if cover.channels not in (1, src.channels):
         message = f"needs 1 channel or as many as the image, and gets {cover.channels}"
         raise px.PortError(name, message)

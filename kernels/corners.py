@@ -5,13 +5,11 @@ from typing import Annotated, Any, Literal
 
 import pixloom as px
 from pixloom.kernels._bits import WORD, lowest_bit
-from pixloom.kernels._rows import CAPACITY, Capacity, Plane, _ascending, require_same_size
-from pixloom.kernels._types import Light, Number, Pixel
+from pixloom.kernels._rows import CAPACITY, Capacity, _ascending, require_same_size
+from pixloom.kernels._types import Flag, Gray, Image, Light, Number, Pixel, Plane, Share
 from pixloom.kernels._windows import total, window_sum
 from pixloom.kernels.gradients import Aperture, is_peak, sobel
 
-Image = px.Value[Any]
-Gray = Annotated[px.Image[Light], px.Channels(1)]
 Block = Annotated[int, px.Structural, px.Range(1, 31), px.Odd]
 Sensitivity = Annotated[float, px.Range(0, 0.25)]
 
@@ -124,10 +122,10 @@ def _away_from_border(image: Image, margin: int) -> Any:
 @px.kernel
 def harris_corners(
     src: Gray[Light],
-    quality: Annotated[float, px.Range(0, 1)] = 0.01,
+    quality: Share = 0.01,
     min_distance: Annotated[float, px.Range(0, 500)] = 5,
     limit: Annotated[int, px.Range(1, 1_000_000)] = 1000,
-    min_strength: Annotated[float, px.Range(0, 1)] = 0,
+    min_strength: Share = 0,
     block: Block = 3,
     k: Sensitivity = 0.04,
     size: Aperture = 3,
@@ -163,7 +161,7 @@ def _over_arcs(
 def fast_corners(
     src: Gray[Light],
     contrast: Annotated[float, px.Range(0, 65535)] = 20,
-    suppress: Annotated[bool, px.Structural] = True,
+    suppress: Flag = True,
     capacity: Capacity = CAPACITY,
 ) -> px.Table:
     """FAST corners, as `x`, `y` and `strength`, in reading order.

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pixloom as px
+from pixloom.kernels._rows import BOX, require_columns
 from pixloom.kernels._tensors import Names, as_rows, class_names, label_column
+from pixloom.kernels._types import Flag, Share
 
-Fraction = Annotated[float, px.Range(0, 1)]
 Coding = Literal["yolov8", "yolov5", "corners"]
-_BOX = ("left", "top", "width", "height")
 
 
 @px.loop
@@ -17,14 +17,14 @@ def _number(src: Any, box: Any, field: Any, coding: Any) -> Any:
 
 
 @px.loop
-def _decoded(src: px.Image[px.f32], coding: Coding, least: Fraction, names: Names) -> px.Table:
+def _decoded(src: px.Image[px.f32], coding: Coding, min_score: Share, names: Names) -> px.Table:
     count, fields = (src.width, src.height) if coding == "yolov8" else (src.height, src.width)
     first = 5 if coding == "yolov5" else 4
     if coding == "corners":
         labels = dict.fromkeys(("label",) if names else (), names)
     else:
         labels = label_column(names, fields - first)
-    boxes = px.table(count, **dict.fromkeys(_BOX, px.f32), score=px.f32, index=px.s32, **labels)
+    boxes = px.table(count, **dict.fromkeys(BOX, px.f32), score=px.f32, index=px.s32, **labels)
     for box in range(count):
         index, score = 0, _number(src, box, first, coding)
         if coding == "corners":
@@ -35,7 +35,7 @@ def _decoded(src: px.Image[px.f32], coding: Coding, least: Fraction, names: Name
                     index, score = field - first, _number(src, box, field, coding)
         if coding == "yolov5":
             score *= src[box, 4]
-        if score > least:
+        if score > min_score:
             if names and not 0 <= index < len(names):
                 raise ValueError("a box has a class that has no label")
             a, b = _number(src, box, 0, coding), _number(src, box, 1, coding)
@@ -55,11 +55,11 @@ def _decoded(src: px.Image[px.f32], coding: Coding, least: Fraction, names: Name
 def decode_boxes(
     src: px.Tensor[px.f32],
     coding: Coding = "yolov8",
-    least: Fraction = 0.25,
+    min_score: Share = 0.25,
     labels: Path | None = None,
     names: Names = (),
 ) -> px.Table:
-    """The boxes that score above `least`: `left`, `top`, `width`, `height`, `score` and `index`.
+    """The boxes above `min_score`: `left`, `top`, `width`, `height`, `score` and `index`.
 
     `yolov8` is (1, 4 + classes, boxes): centre, size and class scores. `yolov5` is (1, boxes, 5 +
     classes), with the objectness after the size. `corners` is (1, boxes, 6): x1, y1, x2, y2, score
@@ -72,7 +72,7 @@ def decode_boxes(
     fields = src.shape[-2 if coding == "yolov8" else -1]
     fits = fields == 6 if coding == "corners" else fields > (5 if coding == "yolov5" else 4)
     px.require(fits, f"a box of {coding} can't have {{}} numbers; choose another coding", fields)
-    return _decoded(as_rows(src), coding, least, class_names(labels, names))
+    return _decoded(as_rows(src), coding, min_score, class_names(labels, names))
 
 
 @px.loop
@@ -87,18 +87,19 @@ def _overlap(a: Any, b: Any) -> Any:
 @px.loop
 def non_max_boxes(
     src: px.Table,
-    overlap: Fraction = 0.45,
-    each_class: Annotated[bool, px.Structural] = True,
-    most: Annotated[int, px.Range(1, 1_000_000)] = 300,
+    overlap: Share = 0.45,
+    each_class: Flag = True,
+    limit: Annotated[int, px.Range(1, 1_000_000)] = 300,
 ) -> px.Table:
-    """Non-maximum suppression: the `most` best boxes, less those that a better one overlaps.
+    """Non-maximum suppression: the `limit` best boxes, less those that a better one overlaps.
 
     `overlap` is the intersection over the union. With `each_class`, only boxes of one `index`
     suppress each other. The result is sorted by `score`.
     """
+    require_columns(src, "src", *BOX, "score", *(["index"] if each_class else []))
     kept = px.zeros_like(src)
     done = px.zeros(src.shape[0], px.bool)
-    while len(kept) < most:
+    while len(kept) < limit:
         best, peak = -1, 0.0
         for i in range(len(src)):
             if not done[i] and (best < 0 or src[i].score > peak):

@@ -4,7 +4,7 @@ import math
 from typing import Any, Literal
 
 import pixloom as px
-from pixloom.kernels._rows import Plane
+from pixloom.kernels._types import Plane
 
 _FAR = 1 << 22
 """More than any distance in an image, and small enough to square."""

@@ -7,8 +7,8 @@ import math
 from typing import Annotated, Any
 
 import pixloom as px
-from pixloom.kernels._rows import require_columns
-from pixloom.kernels._types import Light
+from pixloom.kernels._rows import BOX, require_columns
+from pixloom.kernels._types import Image, Light
 from pixloom.kernels._windows import total
 
 Canvas = Annotated[px.Image[Light], px.Channels(1, 3, 4)]
@@ -18,7 +18,7 @@ Thickness = Annotated[int, px.Range(0, 100)]
 _FAR = 1 << 24
 
 
-def _inked(src: px.Value[Any], marks: px.Value[Any], colour: Any) -> px.Value[Any]:
+def _inked(src: Image, marks: Image, colour: Any) -> Image:
     if len(colour) not in (1, 3):
         raise px.PortError("colour", f"needs 1 or 3 values, and has {len(colour)}")
     ink = [
@@ -125,7 +125,7 @@ def draw_boxes(
     In all drawing, `colour` is red, green and blue from 0 to 255, whatever the image's type, and
     makes a gray image RGB. One value draws in gray.
     """
-    require_columns(boxes, "boxes", "left", "top", "width", "height")
+    require_columns(boxes, "boxes", *BOX)
     return _inked(src, _box_marks(boxes, src.height, src.width, thickness), colour)
 
 

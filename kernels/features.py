@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import pixloom as px
 from pixloom.kernels._rows import require_columns, require_same_size
-from pixloom.kernels._types import Light
+from pixloom.kernels._types import Gray, Light
 
 Frame = Annotated[px.Image[px.u8], px.Channels(1)]
 
@@ -24,15 +24,15 @@ def optical_flow(
     before: Frame,
     after: Frame,
     points: px.Table,
-    window: Annotated[int, px.Range(3, 101)] = 21,
+    size: Annotated[int, px.Range(3, 101)] = 21,
     levels: Annotated[int, px.Range(0, 8)] = 3,
     iterations: Annotated[int, px.Range(1, 100)] = 30,
 ) -> px.Table:
     """Follow each `x`, `y` from one frame to the next, by pyramidal Lucas-Kanade.
 
     A `point` that is found moved from `x1`, `y1` to `x2`, `y2`, by `dx`, `dy`, and `error` is the
-    mean difference of its windows. Lost points are left out. `delay` gives the frame before, and
-    `harris_corners` good points.
+    mean difference of its windows, whose side is `size`. Lost points are left out. `delay` gives
+    the frame before, and `harris_corners` good points.
     """
     import cv2
 
@@ -42,7 +42,7 @@ def optical_flow(
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, iterations, 0.01)
     end, found, error = cv2.calcOpticalFlowPyrLK(
         np.asarray(before), np.asarray(after), start, start.copy(),
-        winSize=(window, window), maxLevel=levels, criteria=stop,
+        winSize=(size, size), maxLevel=levels, criteria=stop,
     )  # fmt: skip
     rows = np.column_stack([np.arange(len(start)), start, end, end - start, error])
     return rows[found.ravel() != 0]
@@ -56,7 +56,7 @@ def _cell_image(src: Any, cell: Any, bins: int) -> Any:
 
 @px.host(gives=_cell_image)
 def hog_cells(
-    src: Annotated[px.Image[Light], px.Channels(1)],
+    src: Gray[Light],
     cell: Annotated[int, px.Range(1, 256)] = 8,
     bins: Annotated[int, px.Structural, px.Range(2, 32)] = 9,
 ) -> px.Image[px.f32]:

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._types import Light, Pixel, Window, divided, signed
+from pixloom.kernels._types import AnyWindow, Flag, Image, Light, Pixel, Window, divided, signed
 from pixloom.kernels._windows import correlate, total, window_sum
 from pixloom.runtime.limits import MAX_WINDOW
 
-Image = px.Value[Any]
-Sigma = Annotated[float, px.Structural, px.Range(0, 100)]
+Sigma = Annotated[float, px.f64, px.Range(0, 100), px.TunableWith("size")]
 Weights = Annotated[tuple[float, ...], px.Structural]
 Result = Literal["same", "signed", "f32"]
 
@@ -24,9 +23,7 @@ _MOST_WEIGHTS = 31 * 31
 
 
 @px.kernel
-def box_blur(
-    src: px.Image[Pixel], size: Annotated[int, px.Structural, px.Range(1, MAX_WINDOW)] = 3
-) -> px.Image[Pixel]:
+def box_blur(src: px.Image[Pixel], size: AnyWindow = 3) -> px.Image[Pixel]:
     """The mean of a square around each pixel."""
     return divided(window_sum(window_sum(src, "y", size), "x", size), size * size)
 
@@ -37,18 +34,41 @@ def gaussian_blur(
 ) -> px.Image[Pixel]:
     """Blur with a Gaussian. Give its `size` or its `sigma`, and the other follows.
 
-    With neither, the size is 5. With both, the bell is cut off at `size`.
+    With neither, the size is 5. With both, the bell is cut off at `size`, and `sigma` can be wired
+    and changes with no compile.
     """
     if size is None:
-        size = 2 * min(math.ceil(3 * sigma), MAX_WINDOW) + 1 if sigma else 5
-    if sigma == 0 and size in _WHOLE_BELLS:
+        if (fixed := px.known(sigma)) is None:
+            raise px.PortError("size", "needs a value, since `sigma` is wired; try 6 × sigma + 1")
+        size = 2 * min(math.ceil(3 * fixed), MAX_WINDOW) + 1 if fixed else 5
+    if px.known(sigma) == 0 and size in _WHOLE_BELLS:
         weights = _WHOLE_BELLS[size]
         return divided(correlate(correlate(src, "y", weights), "x", weights), sum(weights) ** 2)
-    sigma = sigma or 0.3 * ((size - 1) / 2 - 1) + 0.8
-    bell = [math.exp(-(min(abs(i - size // 2) / sigma, 40) ** 2) / 2) for i in range(size)]
-    bell = [height for height in bell if height > 1e-9]
-    shares = [height / math.fsum(bell) for height in bell]
-    return correlate(correlate(src, "y", shares), "x", shares)
+    shares = _bell(size, sigma)
+    rows = correlate(src, "y", shares)
+    if src.dtype.is_float or size not in _WHOLE_BELLS:
+        return correlate(rows, "x", shares)
+    # At a `sigma` of 0 this must equal the whole numbers above, in every bit and in its ties.
+    too_wide = src.dtype.hi * sum(_WHOLE_BELLS[size]) ** 2 > 1 << 24
+    return px.floor(correlate(rows.astype(px.f64) if too_wide else rows, "x", shares) + 0.5)
+
+
+def _bell(size: int, sigma: Any) -> list[Any]:
+    """Weights that add up to 1. Each height follows from the one before, so one `exp` is enough."""
+    radius = size // 2
+    spread = px.select(sigma == 0, 0.3 * (radius - 1) + 0.8, px.max(sigma, 0.01))
+    ratio = px.exp(-0.5 / (spread * spread))
+    heights, fall = [px.cast(1, px.f64)], ratio
+    for _ in range(radius):
+        heights.append(heights[-1] * fall)
+        fall *= ratio * ratio
+    if size in _WHOLE_BELLS:
+        whole = _WHOLE_BELLS[size][radius:]
+        heights = [px.select(sigma == 0, *pair) for pair in zip(whole, heights, strict=True)]
+    area = 2 * total(heights) - heights[0]
+    # Subnormal weights would change nothing, and be slow.
+    half = [px.select(height > 1e-9, height / area, 0).astype(px.f32) for height in heights]
+    return [*half[:0:-1], *half]
 
 
 @px.kernel
@@ -119,7 +139,7 @@ def convolve(
     weights: tuple[Weights, ...] = ((0, -1, 0), (-1, 5, -1), (0, -1, 0)),
     divisor: Annotated[float, px.Structural] = 1,
     offset: Annotated[float, px.Structural] = 0,
-    flip: Annotated[bool, px.Structural] = False,
+    flip: Flag = False,
     dtype: Result = "same",
 ) -> px.Image[Any]:
     """Your own filter: the weighted sum around each pixel, over `divisor`, plus `offset`.

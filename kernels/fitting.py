@@ -4,7 +4,8 @@ from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._interpolation import resized
-from pixloom.kernels._types import Pixel, per_channel
+from pixloom.kernels._rows import BOX, require_columns
+from pixloom.kernels._types import Image, Pixel, per_channel
 from pixloom.kernels.resizing import Method, resize
 from pixloom.runtime.limits import MAX_SIDE
 
@@ -21,21 +22,21 @@ class _Fit(NamedTuple):
     top: Any
 
 
-def _fit(src: px.Value[Any], width: Any, height: Any, scale: Any) -> _Fit:
+def _fit(src: Image, width: Any, height: Any, scale: Any) -> _Fit:
     sides = (src.width, src.height)
     across, down = (px.clamp((side * scale).astype(px.s32), 1, MAX_SIDE) for side in sides)
     return _Fit(across, down, (width - across) // 2, (height - down) // 2)
 
 
-def _scales(src: px.Value[Any], width: Any, height: Any) -> tuple[Any, Any]:
+def _scales(src: Image, width: Any, height: Any) -> tuple[Any, Any]:
     return px.cast(width, px.f64) / src.width, px.cast(height, px.f64) / src.height
 
 
-def _inside(src: px.Value[Any], width: Any, height: Any) -> _Fit:
+def _inside(src: Image, width: Any, height: Any) -> _Fit:
     return _fit(src, width, height, px.min(*_scales(src, width, height)))
 
 
-def _window(src: px.Value[Any], fit: _Fit, width: int, height: int, method: Method) -> Any:
+def _window(src: Image, fit: _Fit, width: int, height: int, method: Method) -> Any:
     if method != "area":
         return resized(src, fit.width, fit.height, method, (-fit.left, -fit.top, width, height))
     x, y = px.coords(width=width, height=height)
@@ -47,12 +48,12 @@ def letterbox(
     src: px.Image[Pixel],
     width: Size = 640,
     height: Size = 640,
-    fill: Annotated[tuple[Pixel, ...] | None, px.Colour] = None,
+    colour: Annotated[tuple[Pixel, ...] | None, px.Colour] = None,
     method: Method = "linear",
 ) -> px.Image[Pixel]:
-    """Scale to fit inside `width` by `height`, centred, with bars of `fill` around it.
+    """Scale to fit inside `width` by `height`, centred, with bars of `colour` around it.
 
-    With no `fill`, the bars are the grey that detectors are trained on: 114 of 255.
+    With no `colour`, the bars are the grey that detectors are trained on: 114 of 255.
     """
     grey = px.cast(114 / 255 * src.dtype.peak, src.dtype)
     fit = _inside(src, width, height)
@@ -60,7 +61,7 @@ def letterbox(
     x, y = px.coords(scaled)
     across = (x >= fit.left) & (x < fit.left + fit.width)
     down = (y >= fit.top) & (y < fit.top + fit.height)
-    bars = per_channel("fill", fill or (grey,), src)
+    bars = per_channel("colour", colour or (grey,), src)
     return px.select(down, px.select(across, scaled, bars), bars)
 
 
@@ -83,6 +84,7 @@ def resize_crop(
 @px.loop
 def unletterbox(src: px.Table, image: px.Image[Any], boxed: px.Image[Any]) -> px.Table:
     """Move boxes from `boxed`, which `letterbox` made of `image`, to `image`, cut at its edges."""
+    require_columns(src, "src", *BOX)
     width, height, x, y = _inside(image, boxed.width, boxed.height)
     across, down = image.width / width, image.height / height
     moved = px.zeros_like(src)

@@ -7,7 +7,7 @@ import numpy as np
 
 import pixloom as px
 from pixloom.kernels._bits import flood
-from pixloom.kernels._types import Number, Pixel, signed
+from pixloom.kernels._types import Image, Number, Pixel, Plane, signed
 from pixloom.kernels._windows import correlate, extreme
 
 Aperture = Annotated[int, px.Structural, px.Range(1, 7), px.Odd]
@@ -19,7 +19,7 @@ class Gradient(NamedTuple):
     dy: px.Image[Any]
 
 
-def _gradient(src: px.Value[Any], smooth: list[int], slope: list[int]) -> Gradient:
+def _gradient(src: Image, smooth: list[int], slope: list[int]) -> Gradient:
     dtype = signed(src.dtype)
     dx = correlate(correlate(src, "y", smooth), "x", slope)
     dy = correlate(correlate(src, "y", slope), "x", smooth)
@@ -69,7 +69,7 @@ def phase(
     return px.select(angle >= turn, 0.0, angle)
 
 
-def is_peak(src: px.Value[Any], radius: int) -> px.Value[Any]:
+def is_peak(src: Image, radius: int) -> Image:
     """Whether no pixel within the radius is greater, and none that comes later is as great."""
     low = src.dtype.limits[0]
     across = extreme(src, "x", radius, px.max)
@@ -108,7 +108,7 @@ def canny(
     high: Strength = 150,
     size: Annotated[int, px.Structural, px.Range(3, 7), px.Odd] = 3,
     norm: Literal["l1", "l2"] = "l1",
-) -> Annotated[px.Mask, px.Channels(1)]:
+) -> Plane:
     """Thin edges: ridges of the Sobel gradient above `high`, followed while they stay above `low`.
 
     In a colour image, each pixel takes the channel with the steepest gradient. Blur a noisy image
@@ -121,10 +121,10 @@ def canny(
         dx, dy = px.select(other > strength, x, dx), px.select(other > strength, y, dy)
         strength = px.max(strength, other)
 
-    def near(x: int, y: int) -> px.Value[Any]:
+    def near(x: int, y: int) -> Image:
         return strength.at(x, y, outside=0)
 
-    def above(level: Any) -> px.Value[Any]:
+    def above(level: Any) -> Image:
         level = px.cast(level, px.f64) ** (1 if norm == "l1" else 2)
         return strength > (level if src.dtype.is_float else px.floor(level)).astype(strength.dtype)
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import pixloom as px
-from pixloom.kernels._types import Light, Pixel
+from pixloom.kernels._types import Image, Light, Pixel, Plane
 
 Tiles = Annotated[int, px.Range(1, 64)]
 Bins = Annotated[int, px.Structural]
@@ -24,7 +24,7 @@ def _merged(counts: px.Tensor[px.s64], bin_of: px.Tensor[px.s32], bins: int) -> 
 @px.kernel
 def histogram(
     src: px.Image[Pixel],
-    mask: Annotated[px.Mask, px.Channels(1)] | None = None,
+    mask: Plane | None = None,
     bins: Annotated[int, px.Structural, px.Range(1, 65536)] = 256,
     low: Annotated[float, px.f64] = 0,
     high: Annotated[float, px.f64] = 0,
@@ -39,13 +39,13 @@ def histogram(
     first = px.select(whole, px.cast(dtype.lo, px.f64), low)
     last = px.select(whole, px.cast(dtype.peak + dtype.is_integer, px.f64), high)
 
-    def bin_of(value: px.Value[Any]) -> px.Value[Any]:
+    def bin_of(value: Image) -> Image:
         value = value.astype(px.f64)
         index = px.min(px.floor((value - first) * bins / (last - first)), bins - 1)
         inside = (value >= first) & ((value < last) | (whole & (value == last)))
         return px.select(inside, index, -1).astype(px.s32)
 
-    def counted(index: px.Value[Any], count: int) -> px.Value[Any]:
+    def counted(index: Image, count: int) -> Image:
         return px.histogram(index if mask is None else px.select(mask != 0, index, count), count)
 
     if dtype.is_float:
@@ -58,14 +58,14 @@ def _bins(dtype: px.DType) -> int:
     return _FLOAT_LEVELS if dtype.is_float else dtype.peak + 1
 
 
-def _levels(src: px.Value[Any]) -> px.Value[Any]:
+def _levels(src: Image) -> Image:
     """Integers as they are, and floats from 0 to 1 in steps. Their curves give u16."""
     if not src.dtype.is_float:
         return src
     return px.min((src * (_FLOAT_LEVELS - 1)).astype(px.u16), _FLOAT_LEVELS - 1)
 
 
-def _from_levels(levels: px.Value[Any], dtype: px.DType) -> px.Value[Any]:
+def _from_levels(levels: Image, dtype: px.DType) -> Image:
     return levels / px.u16.peak if dtype.is_float else levels
 
 

@@ -6,12 +6,10 @@ from typing import Annotated, Any
 
 import pixloom as px
 from pixloom.kernels._tensors import as_rows
-from pixloom.kernels._types import Number
+from pixloom.kernels._types import Flag, Image, Number
 from pixloom.runtime.limits import MAX_PIXELS
 
-Image = px.Value[Any]
 Matrix = Annotated[px.Image[Number], px.Channels(1)]
-Flag = Annotated[bool, px.Structural]
 _MOST_DIMENSIONS = 4
 
 

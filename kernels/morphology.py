@@ -1,23 +1,26 @@
 """Growing and shrinking bright areas. Each looks through a square, a cross or a disc."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pixloom as px
-from pixloom.kernels._types import Number, Window
+from pixloom.kernels._types import AnyWindow, Image, Number, Window
 from pixloom.kernels._windows import Shape, extreme, half_widths
-
-Image = px.Value[Any]
 
 
 def _extreme(src: Image, size: int, shape: Shape, pick: Callable[..., Image]) -> Image:
     """A shape is a union of centred rectangles, which share their steps from the widest inwards."""
+    if size % 2 == 0:
+        if shape != "square":
+            raise px.PortError("size", f"must be odd for a {shape}, and is {size}")
+        inner = _extreme(src, size - 1, shape, pick)
+        rows = pick(inner.at(0, -1), inner)
+        return pick(rows.at(-1, 0), rows)
     heights = {width: height for height, width in enumerate(half_widths(size, shape))}
     result, column, reached, last_width = None, src, 0, 0
     for width, height in heights.items():
         if reached and height - reached <= 4:
-            rows = [sign * dy for dy in range(reached + 1, height + 1) for sign in (-1, 1)]
-            column = pick(column, *(src.at(0, dy) for dy in rows))
+            offsets = [sign * dy for dy in range(reached + 1, height + 1) for sign in (-1, 1)]
+            column = pick(column, *(src.at(0, dy) for dy in offsets))
         else:
             column = extreme(src, "y", height, pick)
         result = (
@@ -31,13 +34,13 @@ def _extreme(src: Image, size: int, shape: Shape, pick: Callable[..., Image]) ->
 
 
 @px.kernel
-def erode(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+def erode(src: px.Image[Number], size: AnyWindow = 3, shape: Shape = "square") -> px.Image[Number]:
     """The least value around each pixel: bright areas shrink."""
     return _extreme(src, size, shape, px.min)
 
 
 @px.kernel
-def dilate(src: px.Image[Number], size: Window = 3, shape: Shape = "square") -> px.Image[Number]:
+def dilate(src: px.Image[Number], size: AnyWindow = 3, shape: Shape = "square") -> px.Image[Number]:
     """The greatest value around each pixel: bright areas grow."""
     return _extreme(src, size, shape, px.max)
 

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._tensors import fixed
+from pixloom.kernels._types import Image
+from pixloom.runtime.execution.engines import Engines, engine
+from pixloom.runtime.execution.pool import available_cores
 from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.media.networks import Lite, NetworkPort, Onnx, open_network
 
@@ -62,7 +64,7 @@ def _batched(shape: tuple[Any, ...], port: NetworkPort) -> tuple[Any, ...]:
     return (1,) * (rank - len(shape)) + shape
 
 
-def _check(name: str, port: NetworkPort, value: px.Value[Any]) -> tuple[Any, ...]:
+def _check(name: str, port: NetworkPort, value: Image) -> tuple[Any, ...]:
     """The sizes that the network gets at a port. They must be those that it takes."""
     shape = _batched(value.shape, port)
     if port.dims is None:
@@ -70,8 +72,12 @@ def _check(name: str, port: NetworkPort, value: px.Value[Any]) -> tuple[Any, ...
     arriving = value.layout or ("NHWC" if value.channels > 1 else None)
     swapped = port.layout and arriving and arriving != port.layout
     pairs = [(d, n) for d, n in zip(port.dims, shape, strict=False) if isinstance(d, int)]
-    if swapped or len(shape) != len(port.dims) or any(fixed(n) not in (d, None) for d, n in pairs):
-        found = ", ".join(str(fixed(n) or "any") for n in value.shape)
+    if (
+        swapped
+        or len(shape) != len(port.dims)
+        or any(px.known(n) not in (d, None) for d, n in pairs)
+    ):
+        found = ", ".join(str(px.known(n) or "any") for n in value.shape)
         advice = f"; insert to_{port.layout.lower()}" if swapped and port.layout else ""
         raise px.PortError(name, f"needs the shape {port.shape_text}, and gets ({found}){advice}")
     message = (
@@ -80,7 +86,7 @@ def _check(name: str, port: NetworkPort, value: px.Value[Any]) -> tuple[Any, ...
     for wanted, size in pairs:
         px.require(size == wanted, message, *shape)
     sizes = zip(port.dims, shape, strict=True)
-    return tuple(d if isinstance(d, int) else fixed(n) or n for d, n in sizes)
+    return tuple(d if isinstance(d, int) else px.known(n) or n for d, n in sizes)
 
 
 @functools.lru_cache(maxsize=32)
@@ -88,7 +94,7 @@ def _tried(network: Onnx | Lite, shapes: _Shapes) -> dict[str, tuple[int, ...]]:
     """The shapes that the network gives for zeros of these shapes."""
     zeros = {p.name: np.zeros(s, p.dtype) for p, s in zip(network.inputs, shapes, strict=True)}
     try:
-        return {name: array.shape for name, array in network.run(zeros).items()}
+        return {name: array.shape for name, array in engine(network).run(zeros).items()}
     except px.MediaError as error:
         raise px.PortError("model", str(error)) from None
 
@@ -124,7 +130,7 @@ def _found_sizes(network: Onnx | Lite, shapes: list[tuple[Any, ...]], name: str)
     return found
 
 
-def _gives(model: Path, **inputs: px.Value[Any]) -> dict[str, Any]:
+def _gives(model: Path, **inputs: Image) -> dict[str, Any]:
     network = _network(model)
     shapes = [_check(name, port, inputs[name]) for name, port in _named(network.inputs).items()]
     layout = next((port.layout for port in network.inputs if port.layout), None)
@@ -134,11 +140,12 @@ def _gives(model: Path, **inputs: px.Value[Any]) -> dict[str, Any]:
         for port, shape in zip(network.inputs, shapes, strict=True)
         if port.dims and isinstance(port.dims[0], str)
     }
-    blanks = {}
+    blanks, trials = {}, Engines(available_cores())
     for name, port in _named(network.outputs).items():
         sizes = [batches.get(dim, dim) for dim in port.dims or ()]
         if port.dims is None or any(isinstance(size, str | None) for size in sizes):
-            sizes = _found_sizes(network, shapes, port.name)
+            with trials:
+                sizes = _found_sizes(network, shapes, port.name)
         known = (layout or port.layout) if len(sizes) == 4 else None
         blanks[name] = px.empty(sizes, _dtype(port), channels=1, layout=known)
     return blanks
@@ -152,7 +159,7 @@ def infer(model: Path, **inputs: Any) -> dict[str, Any]:
     for name, port in _named(network.inputs).items():
         array = np.asarray(inputs[name], port.dtype, order="C")
         given[port.name] = array.reshape(_batched(array.shape, port))
-    results = network.run(given)
+    results = engine(network).run(given)
     return {
         name: results[port.name].astype(_dtype(port).numpy, copy=False)
         for name, port in _named(network.outputs).items()

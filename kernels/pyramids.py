@@ -3,10 +3,9 @@
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import pixloom as px
-from pixloom.kernels._types import Pixel, divided, signed
+from pixloom.kernels._types import Image, Pixel, divided, signed
 from pixloom.kernels._windows import Axis, along, correlate
 
-Image = px.Value[Any]
 Level = TypeVar("Level", px.u8, px.u16, px.s16, px.s32, px.f32)
 Band = TypeVar("Band", px.s16, px.s32, px.f32)
 Levels = Annotated[int, px.Structural, px.Range(1, 12)]

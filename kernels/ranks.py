@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pixloom as px
 from pixloom.kernels._sorting import median_of_sorted, ordered
-from pixloom.kernels._types import Pixel, Window
+from pixloom.kernels._types import Image, Pixel, Window
 from pixloom.kernels._windows import Shape, half_widths
 
 _LARGEST_NETWORK = 7
@@ -80,10 +80,10 @@ def _median_by_histogram(
     return dst
 
 
-def _searched(bordered: px.Value[Any], src: px.Value[Any], size: int) -> px.Value[Any]:
+def _searched(bordered: Image, src: Image, size: int) -> Image:
     """`_median_by_bits` on rows that hold their channels side by side, as integers."""
 
-    def in_order(bits: px.Value[Any]) -> px.Value[Any]:
+    def in_order(bits: Image) -> Image:
         """Between a float's bits and an integer that sorts as the float does."""
         return px.cast(bits ^ ((bits >> 31) & px.s32.hi), px.s32)
 
@@ -94,7 +94,7 @@ def _searched(bordered: px.Value[Any], src: px.Value[Any], size: int) -> px.Valu
     step = src.channels
     found = _median_by_bits(px.tile([list(bordered)]), src, size, step)
     x, y = px.coords(src)
-    medians: px.Value[Any] = found.gather(x * step + px.stack(range(step)), y)
+    medians: Image = found.gather(x * step + px.stack(range(step)), y)
     return px.bitcast(in_order(medians), px.f32) if src.dtype.is_float else medians
 
 

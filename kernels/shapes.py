@@ -6,7 +6,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._rows import CAPACITY, Capacity, Plane, require_same_size
+from pixloom.kernels._rows import BOX, CAPACITY, Capacity, require_same_size
+from pixloom.kernels._types import Plane
 
 Length = Annotated[int, px.Range(0, 10_000)]
 Votes = Annotated[int, px.Range(1, 10_000)]
@@ -82,7 +83,7 @@ def _contour_tables(capacity: Any) -> Contours:
     sizes = dict.fromkeys(
         ("area", "perimeter", "circularity", "solidity", "x", "y", "radius"), px.f64
     )
-    box = dict.fromkeys(("left", "top", "width", "height"), px.s32)
+    box = dict.fromkeys(BOX, px.s32)
     return Contours(
         px.table(capacity, **counts, **sizes, **box), px.table(capacity, contour=px.s32, **_LINE)
     )

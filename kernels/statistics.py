@@ -4,8 +4,7 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._rows import Plane
-from pixloom.kernels._types import Number, Pixel
+from pixloom.kernels._types import Flag, Number, Pixel, Plane
 
 
 class Spread(NamedTuple):
@@ -75,7 +74,7 @@ def count_pixels(src: px.Image[Number]) -> px.Scalar[px.s64]:
 
 
 @px.loop
-def integral(src: px.Image[Pixel], wrap: Annotated[bool, px.Structural] = False) -> px.Image[Any]:
+def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
     """At each pixel, the sum of all that are neither below it nor to its right, as s64 or f64.
 
     With `wrap`, integer sums are u32, modulo 2³². That is faster, and a box's sum from its four
@@ -97,16 +96,16 @@ def integral(src: px.Image[Pixel], wrap: Annotated[bool, px.Structural] = False)
 def projection(
     src: px.Image[Number],
     of: Literal["rows", "columns"] = "rows",
-    op: Literal["mean", "sum", "min", "max"] = "mean",
+    function: Literal["mean", "sum", "min", "max"] = "mean",
 ) -> px.Tensor[Any]:
     """A vector with one number for each row, or for each column: a profile of the image.
 
     Means are f64, sums s64 or f64, and extremes have the image's type.
     """
     axis: Literal["x", "y"] = "x" if of == "rows" else "y"
-    if op == "mean":
+    if function == "mean":
         return px.sum(src, axis).astype(px.f64) / (src.width if of == "rows" else src.height)
-    return {"sum": px.sum, "min": px.amin, "max": px.amax}[op](src, axis)
+    return {"sum": px.sum, "min": px.amin, "max": px.amax}[function](src, axis)
 
 
 _ORDERS = [(p, total - p) for total in range(4) for p in range(total, -1, -1)]
@@ -167,9 +166,7 @@ def _moment_table(raw: px.Scalar[px.f64]) -> px.Table:
 
 
 @px.kernel
-def moments(
-    src: Annotated[px.Image[Pixel], px.Channels(1)], binary: Annotated[bool, px.Structural] = False
-) -> px.Table:
+def moments(src: Annotated[px.Image[Pixel], px.Channels(1)], binary: Flag = False) -> px.Table:
     """One row: the centroid `x`, `y`, the long axis's `angle`, and moments up to the third order.
 
     The raw moments are `m00` to `m03`, and the central ones `mu20` to `mu03`. The angle is in

@@ -1,7 +1,7 @@
 """From an image to a network's input, and back."""
 
 import pixloom as px
-from pixloom.kernels._tensors import Layout, as_rows, channels_first, fixed, image_shape
+from pixloom.kernels._tensors import Layout, as_rows, channels_first, image_shape
 from pixloom.kernels._types import Number, per_channel
 from pixloom.runtime.ir.arithmetic import ONE, grid_of
 from pixloom.runtime.ir.build import make
@@ -37,7 +37,7 @@ def to_nhwc(src: px.Image[Number]) -> px.Tensor[Number]:
 def to_image(src: px.Tensor[Number], layout: Layout = "auto") -> px.Image[Number]:
     """A 4-D tensor with a batch of one as an image (HWC)."""
     height, width, channels = image_shape(src, layout)
-    if (count := fixed(channels)) is None or count > MAX_CHANNELS:
+    if (count := px.known(channels)) is None or count > MAX_CHANNELS:
         raise px.PortError("src", f"needs a fixed number of channels, at most {MAX_CHANNELS}")
     x, y = px.coords(width=width, height=height)
     if src.channels > 1:

@@ -4,41 +4,42 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._bits import Connectivity, flood
-from pixloom.kernels._types import Light, Number, Window
+from pixloom.kernels._types import Flag, Image, Light, Number, Window, require_ordered
 from pixloom.kernels.filters import box_blur, gaussian_blur
 
-Invert = Annotated[bool, px.Structural]
+Level = Annotated[Number, px.RoundedDown]
+"""The integers above 127.5 are those above 127."""
 _FLOAT_BINS = 256
 
 
-def _marked(above: px.Value[Any], invert: bool) -> px.Value[Any]:
+def _marked(above: Image, invert: bool) -> Image:
     return ~above if invert else above
 
 
 @px.kernel
-def threshold(src: px.Image[Number], level: Number, invert: Invert = False) -> px.Mask:
+def threshold(src: px.Image[Number], level: Level[Number], invert: Flag = False) -> px.Mask:
     """A mask of the pixels above `level`, or with `invert` of the others."""
     return _marked(src > level, invert)
 
 
 @px.kernel
 def threshold_range(
-    src: px.Image[Number], low: Number, high: Number, invert: Invert = False
+    src: px.Image[Number], low: Number, high: Number, invert: Flag = False
 ) -> px.Mask:
     """A mask of the values from `low` to `high`, both included, in each channel by itself."""
-    px.require(low <= high, "low, {}, is above high, {}", low, high)
+    require_ordered(low, high)
     return _marked((src >= low) & (src <= high), invert)
 
 
 @px.kernel
 def threshold_hysteresis(
     src: Annotated[px.Image[Number], px.Channels(1)],
-    low: Number,
-    high: Number,
+    low: Level[Number],
+    high: Level[Number],
     connectivity: Connectivity = 8,
 ) -> px.Mask:
     """A mask of the areas above `low` that rise above `high` somewhere."""
-    px.require(low <= high, "low, {}, is above high, {}", low, high)
+    require_ordered(low, high)
     return flood(src > high, src > low, connectivity)
 
 
@@ -72,7 +73,7 @@ class Split(NamedTuple):
 
 
 @px.kernel
-def threshold_otsu(src: px.Image[Light], invert: Invert = False) -> Split:
+def threshold_otsu(src: px.Image[Light], invert: Flag = False) -> Split:
     """A mask of the pixels above the `level` that best parts dark from bright, by Otsu's method.
 
     Each channel has its own level. Floats are counted in 256 bins between their extremes.
@@ -94,7 +95,7 @@ def threshold_adaptive(
     size: Window = 15,
     offset: Annotated[float, px.Range(-65535, 65535)] = 0,
     method: Literal["mean", "gaussian"] = "mean",
-    invert: Invert = False,
+    invert: Flag = False,
 ) -> px.Mask:
     """A mask of the pixels above their surroundings less `offset`, for uneven light.
 

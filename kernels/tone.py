@@ -3,8 +3,8 @@
 from typing import Annotated, Any, Literal
 
 import pixloom as px
-from pixloom.kernels._tables import tabulated
-from pixloom.kernels._types import Integer, Light, Number, precise
+from pixloom.kernels._lookup import tabulated
+from pixloom.kernels._types import Image, Integer, Light, Number, precise, require_ordered
 
 Gain = Annotated[float, px.Range(0, 64)]
 _WITH_ALPHA = (2, 4)
@@ -78,10 +78,10 @@ def gamma(
     level = px.select(white == 0, src.dtype.peak, white)
     peak = level if dtype == "same" else target.peak
 
-    def share(value: px.Value[Any]) -> px.Value[Any]:
+    def share(value: Image) -> Image:
         return px.clamp(value / level, 0, 1)
 
-    def curve(value: px.Value[Any]) -> px.Value[Any]:
+    def curve(value: Image) -> Image:
         return (px.pow(share(value), 1 / gamma) * peak).astype(target)
 
     if src.channels not in _WITH_ALPHA:
@@ -104,7 +104,7 @@ def clamp(
 ) -> px.Tensor[Number]:
     """Hold each value between `low` and `high`. A bound that isn't given doesn't hold."""
     if low is not None and high is not None:
-        px.require(low <= high, "low must not be above high, and they are {} and {}", low, high)
+        require_ordered(low, high)
     raised = src if low is None else px.max(src, low)
     return raised if high is None else px.min(raised, high)
 
@@ -123,7 +123,7 @@ def lookup(
         raise px.PortError("table", "needs a vector, or an image of one row")
     px.require(table.height == 1, "the table must have one row, and has {}", table.height)
 
-    def entry(index: px.Value[Any]) -> px.Value[Any]:
+    def entry(index: Image) -> Image:
         return table.gather(index + offset, 0)
 
     # A copy of the 256 entries that u8 can reach has a fixed length, and so fits in registers.

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 import pixloom as px
 from pixloom.kernels._interpolation import Method, sampled
-from pixloom.kernels._types import Colour, Pixel, Side, per_channel
+from pixloom.kernels._types import Colour, Flag, Image, Pixel, Side, per_channel
 
-Image = px.Value[Any]
 Border = Literal["constant", "replicate"]
 Matrix = tuple[tuple[Annotated[float | Any, px.f64], ...], ...]
 Map = Annotated[px.Image[px.f32], px.Channels(1)]
@@ -67,7 +66,7 @@ def warp_affine(
     matrix: Matrix = ((1, 0, 0), (0, 1, 0)),
     width: Side = 0,
     height: Side = 0,
-    inverse: Annotated[bool, px.Structural] = False,
+    inverse: Flag = False,
     method: Method = "linear",
     border: Border = "constant",
     colour: Colour[Pixel] = (0,),
@@ -85,7 +84,7 @@ def warp_perspective(
     matrix: Matrix = ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
     width: Side = 0,
     height: Side = 0,
-    inverse: Annotated[bool, px.Structural] = False,
+    inverse: Flag = False,
     method: Method = "linear",
     border: Border = "constant",
     colour: Colour[Pixel] = (0,),
@@ -129,7 +128,7 @@ def rectify(
 def rotate_by(
     src: px.Image[Pixel],
     angle: Annotated[float, px.f64, px.Range(-360, 360)] = 0,
-    expand: Annotated[bool, px.Structural] = False,
+    expand: Flag = False,
     method: Method = "linear",
     border: Border = "constant",
     colour: Colour[Pixel] = (0,),

@@ -161,12 +161,10 @@ def page() -> str:
         _table(("Family", "Kernels"), index),
     ]
     for family, members in families.items():
-        summary = (importlib.import_module(f"{ENTRY_POINT}.{family}").__doc__ or "").split("\n\n")[
-            0
-        ]
+        about = importlib.import_module(f"{ENTRY_POINT}.{family}").__doc__ or ""
         parts += [
             f"## {family.capitalize()} kernels",
-            textwrap.fill(summary, 100),
+            textwrap.fill(about.partition("\n\n")[0], 100),
             *map(_entry, members),
         ]
     parts += [

@@ -11,10 +11,6 @@ import numpy as np
 from pixloom.runtime.errors import RunError
 from pixloom.runtime.ir.tensors import NDArray
 
-_KEPT_WHOLE = 1 << 16
-"""Bytes of an input, up to which a copy costs about as little as a sample."""
-_SAMPLES = 61
-
 
 def row_stride(array: NDArray, rank: int) -> int | None:
     """The bytes from row to row, if C can use the array where it lies: each row must be dense."""
@@ -48,25 +44,3 @@ def check_out(
         for other, held in group.items():
             if (group is inputs or other != name) and np.shares_memory(array, held):
                 raise RunError(f"out[{name!r}] overlaps {other!r}; give it memory of its own")
-
-
-def witness(array: NDArray) -> bytes:
-    """What `as_it_was` needs: all of a small array, and a sample of a large one.
-
-    A copy of a large frame would take as long as most runs.
-    """
-    if array.nbytes <= _KEPT_WHOLE:
-        return array.tobytes()
-    return array.flat[:: array.size // _SAMPLES | 1].tobytes()
-
-
-def as_it_was(name: str, array: NDArray, seen: bytes) -> NDArray:
-    """An input as a run saw it. Raises RunError if the caller has changed it since."""
-    if len(seen) == array.nbytes:
-        return np.frombuffer(seen, array.dtype).reshape(array.shape)
-    if witness(array) != seen:
-        raise RunError(
-            f"the input {name!r} has changed since the last run, so a tensor that wasn't stored "
-            "can't be computed again; run again, or name the tensor in `taps`"
-        )
-    return array

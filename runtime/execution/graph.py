@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,9 +13,9 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError, PortError, RunError, unknown
-from pixloom.runtime.execution.buffers import as_it_was, witness
 from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
 from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
+from pixloom.runtime.execution.seen import Seen
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.media import inlets, networks
 from pixloom.runtime.model.flat import FlatModel
@@ -32,7 +33,8 @@ class _Frame(NamedTuple):
 
     model: Model
     arrays: Arrays
-    witnesses: list[bytes]
+    """The values of the array variables."""
+    seen: Seen
     symbols: Mapping[str, Any]
     state: Results
 
@@ -136,25 +138,28 @@ class Graph(Runnable):
             self._shapes = {name: array.shape for name, array in inputs.items()}
             self._current = (forms, self._runner())
         model, runner, self._last = self.model, self._current[1], None
-        witnesses = [witness(array) for array in inputs.values()]
+        seen = self._see(inputs)
         if model.arrays:
-            inputs |= model.arrays
+            inputs = inputs | model.arrays
         runner.state = self._state
         results = runner.run(inputs, model.symbols, out)
-        self._last = _Frame(model, inputs, witnesses, model.symbols, self._state)
+        self._last = _Frame(model, model.arrays, seen, model.symbols, self._state)
         self._state = runner.state
         return results
 
     def _recompute(self, name: str) -> NDArray:
-        assert self._last is not None
-        model, arrays, witnesses, symbols, state = self._last
-        seen = dict(zip(self._sources, witnesses, strict=True))
-        arrays = {**arrays, **{n: as_it_was(n, arrays[n], bytes_) for n, bytes_ in seen.items()}}
-        if name in seen:
-            return arrays[name]
-        runner = self._compiled(model, {name: model.resolve(name)})
-        runner.state = state
-        return runner.run(arrays, symbols)[name]
+        assert self._last is not None and self._results is not None
+        model, arrays, seen, symbols, state = self._last
+
+        def again(wanted: Mapping[str, str], inputs: Arrays) -> Results:
+            runner = self._compiled(model, wanted)
+            runner.state = state
+            return runner.run({**inputs, **arrays}, symbols)
+
+        outputs = model.flat.outputs
+        given = {key: array for key, array in self._results.items() if key in outputs}
+        inputs = seen.inputs(given, functools.partial(again, outputs))
+        return inputs[name] if name in inputs else again({name: model.resolve(name)}, inputs)[name]
 
     def _expect(self, name: str, dtype: np.dtype[Any] | None, shape: Shape) -> None:
         if dtype is None and name not in self._types:
@@ -174,10 +179,10 @@ class Graph(Runnable):
                     self._expect(name, kind.dtype.numpy, shape)
             if name not in self._types:
                 raise RunError(f"the type of {name!r} isn't known; bind a buffer to it first")
+        runner, listing = self._runner(), self.listing
         for node in self.flat.nodes.values():
             if node.operation == "infer":
-                networks.open_network(node.params["model"]).prepare()
-        runner, listing = self._runner(), self.listing
+                runner.engines.load(networks.open_network(node.params["model"])).prepare()
         shapes = {t.name: tuple(t.dims or ()) for t in listing.all_tensors}
         if all(min(shapes[name], default=1) > 0 for name in runner.inputs):
             runner.state = self._state

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from pixloom.runtime.errors import MediaError, RunError, unknown
-from pixloom.runtime.execution.buffers import as_it_was, check_out, witness
+from pixloom.runtime.execution.buffers import check_out
 from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
+from pixloom.runtime.execution.seen import Seen
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.networks import Lite, Onnx, open_network
 from pixloom.runtime.model.listing import Listing
@@ -25,13 +27,13 @@ class Network(Runnable):
         self._ports = {port.name: port for port in self._file.inputs}
         super().__init__(list(self._ports), threads, taps)
         self._engine: Onnx | Lite | None = None
-        self._last: dict[str, tuple[NDArray, bytes]] = {}
+        self._last: Seen | None = None
         for name in self.taps:
             self.tensor(name)
 
     def _opened(self, taps: Sequence[str]) -> Onnx | Lite:
         if isinstance(self._file, Lite):
-            return self._file
+            return Lite(self._file.path, self.threads)
         outputs = [port.name for port in self._file.outputs]
         extra = tuple(name for name in dict.fromkeys(taps) if name not in outputs)
         return Onnx(self._file.path, self.threads, extra)
@@ -44,7 +46,7 @@ class Network(Runnable):
         for name, array in inputs.items():
             self._expect(name, array.dtype, array.shape)
         self._prepare()
-        self._last = {name: (array, witness(array)) for name, array in inputs.items()}
+        self._last = self._see(inputs)
         assert self._engine is not None
         results = _called(self._engine, inputs)
         for name in out:
@@ -56,7 +58,9 @@ class Network(Runnable):
         return results | dict(out)
 
     def _recompute(self, name: str) -> NDArray:
-        inputs = {key: as_it_was(key, *seen) for key, seen in self._last.items()}
+        assert self._last is not None and self._results is not None
+        engine = self._engine or self._opened(self.taps)
+        inputs = self._last.inputs(self._results, functools.partial(_called, engine))
         return inputs[name] if name in inputs else _called(self._opened([name]), inputs)[name]
 
     def _expect(self, name: str, dtype: np.dtype[Any] | None, shape: Shape) -> None:
@@ -74,7 +78,7 @@ class Network(Runnable):
         self._engine = None
 
     def _release(self) -> None:
-        self._last, self._listed, self._engine = {}, None, None
+        self._last, self._listed, self._engine = None, None, None
 
 
 def _called(engine: Onnx | Lite, inputs: Arrays) -> Results:

@@ -14,6 +14,7 @@ import numpy as np
 from pixloom.runtime.errors import RunError, unknown
 from pixloom.runtime.execution.handles import GraphNode, GraphTensor
 from pixloom.runtime.execution.pool import MOST_THREADS, available_cores
+from pixloom.runtime.execution.seen import Seen
 from pixloom.runtime.execution.turns import Turns
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.model.listing import ListedTensor, Listing
@@ -38,6 +39,7 @@ class Runnable(abc.ABC):
         self._bound_in: Results = {}
         self._bound_out: Results = {}
         self._results: Results | None = None
+        self._inspected = False
         self._listed: tuple[dict[str, Shape], Listing, dict[str, int]] | None = None
 
     @overload
@@ -197,7 +199,13 @@ class Runnable(abc.ABC):
             for known in () if is_input else (name, *listed.aliases, listed.name):
                 if known in self._results and self._describe(known, False) is listed:
                     return self._results[known]
+            self._inspected = True
             return self._recompute(listed.name)
+
+    def _see(self, inputs: Arrays) -> Seen:
+        """Whoever read a tensor of the last frame that wasn't stored will read one of this too."""
+        seen, self._inspected = Seen(inputs, self._inspected), False
+        return seen
 
     def _has_run(self) -> bool:
         return self._results is not None

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import mmap
+import os
+import sys
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -10,6 +13,7 @@ import numpy as np
 
 from pixloom.runtime.errors import RunError, unknown
 from pixloom.runtime.execution.buffers import check_out, row_stride
+from pixloom.runtime.execution.engines import Engines
 from pixloom.runtime.execution.memory import Recycler, address
 from pixloom.runtime.execution.native import Native
 from pixloom.runtime.execution.reference import Reference
@@ -22,6 +26,7 @@ from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
 
 Backend = Literal["native", "reference"]
 _FRESH, _BANDS = ar.FRESH.attr.name, ar.BANDS.attr.name
+_MEMORY = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE if os.name == "posix" else sys.maxsize
 
 
 class Runner:
@@ -34,6 +39,7 @@ class Runner:
         self, job: Job, inputs: Mapping[str, Tensor], backend: Backend = "native", threads: int = 1
     ) -> None:
         self.job, self.inputs, self.threads = job, inputs, threads
+        self.engines = Engines(threads)
         self._strings = {n: t for n, t in job.outputs.items() if t.type.dtype is string}
         self._stored = {n: t for n, t in job.outputs.items() if n not in self._strings}
         stored = Job(self._stored, job.checks, job.effects, job.states, job.origins, job.seams)
@@ -54,9 +60,12 @@ class Runner:
 
     def prepare(self, shapes: Mapping[str, tuple[int, ...]], symbols: Mapping[str, Any]) -> None:
         """Check the sizes of a run that is to come, and allocate for it."""
-        self._bind([shapes[name] for name in self.inputs], symbols)
-        for recycler in self._recyclers.values():
-            recycler.take()
+        try:
+            self._bind([shapes[name] for name in self.inputs], symbols)
+            for recycler in self._recyclers.values():
+                recycler.take()
+        except MemoryError as error:
+            raise _no_memory(error) from None
 
     def run(
         self,
@@ -69,10 +78,18 @@ class Runner:
 
         Each native phase's time is appended to `seconds`, if that is given.
         """
+        try:
+            return self._run(inputs, symbols, out or {}, seconds)
+        except MemoryError as error:
+            raise _no_memory(error) from None
+
+    def _run(
+        self, inputs: Mapping[str, NDArray], symbols: Mapping[str, Any], out: Mapping[str, NDArray],
+        seconds: list[float] | None,
+    ) -> dict[str, NDArray]:  # fmt: skip
         shapes = [inputs[name].shape for name in self.inputs]
         if symbols is not self._symbols or shapes != self._shapes:
             self._bind(shapes, symbols)
-        out = out or {}
         given = [*inputs.items(), *out.items()]
         layouts = [
             (name, id(a), a.strides, a.shape, a.dtype, a.flags.writeable)
@@ -90,10 +107,11 @@ class Runner:
                 self._place(arrays, ("output", name), array, at, self._strides[name])
             results[name] = array
         kept = self._place_state(arrays) if self.job.states else self.state
-        if seconds is not None and isinstance(self.backend, Native):
-            seconds += self.backend.profile(arrays)
-        else:
-            self.backend.run(arrays)
+        with self.engines:
+            if seconds is not None and isinstance(self.backend, Native):
+                seconds += self.backend.profile(arrays)
+            else:
+                self.backend.run(arrays)
         self.state = kept
         for name, array in out.items():
             if results[name] is not array:
@@ -184,6 +202,11 @@ class Runner:
             if name not in self._recyclers or self._recyclers[name].shape != shape:
                 self._recyclers[name] = Recycler(shape, dtype.numpy)
             self._strides[name] = math.prod(shape[max(rank - 1, 0) :]) * dtype.size
+        needed = sum(math.prod(shape) * dtype.size for shape, dtype, _ in stored.values())
+        if isinstance(self.backend, Native):
+            needed += sum(scalars.all(self.backend.plan.slots))
+        if needed > _MEMORY:  # the system may grant it, and then kill the process that uses it
+            raise MemoryError(f"It takes {needed >> 20} MB, and the machine has {_MEMORY >> 20} MB")
         self._bind_backend(values, scalars)
         self._symbols, self._shapes = symbols, shapes
 
@@ -191,6 +214,10 @@ class Runner:
         self.scalars = scalars or Scalars(values)
         self.backend.bind(self.scalars)
         self._values = values
+
+
+def _no_memory(error: MemoryError) -> RunError:
+    return RunError(f"there isn't enough memory for images of this size. {error}".strip())
 
 
 def input_sizes(name: str, tensor: Tensor, shape: tuple[int, ...]) -> dict[str, int]:

@@ -27,6 +27,7 @@ class Mark(enum.Enum):
     LATER = "later"
     MASK = "mask"
     COLOUR = "colour"
+    ROUNDED_DOWN = "rounded down"
 
 
 # `| Any`, since a loop kernel returns its own arrays there, and a host kernel NumPy's.
@@ -44,6 +45,8 @@ Later = Mark.LATER
 """The port is read only for the next frame, so its wire may close a cycle."""
 Colour = Mark.COLOUR
 """The list holds a value for each channel of the first input, and gets an eyedropper."""
+RoundedDown = Mark.ROUNDED_DOWN
+"""Where the parameter's type is an integer, it takes a fraction too, and rounds it down."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class Range:
 
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class TunableWith:
+    """A number that is tunable beside another parameter, and a constant at 0 or without that."""
+
+    other: str
 
 
 @dataclass(frozen=True, init=False)

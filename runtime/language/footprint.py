@@ -90,15 +90,27 @@ def _sampled(axis: _Axis, offset: int, step: int) -> _Axis:
     return _Axis(axis.scale * step, axis.first + shift, axis.last + shift)
 
 
+def _times(declared: Step, least: Step, alone: bool) -> tuple[int, int]:
+    """Several ports may count in larger steps together. One alone has nothing to count against."""
+    if alone:
+        return 1, 1
+    return max(declared.width // least.width, 1), max(declared.height // least.height, 1)
+
+
 def check_declared(signature: Signature, found: Mapping[str, Footprint]) -> None:
     """Raise KernelError where the code breaks what a port declares."""
-    for name, port in (signature.inputs | signature.outputs).items():
+    ports = signature.inputs | signature.outputs
+    stepped = [name for name, port in ports.items() if port.step]
+    times: tuple[int, int] | None = None
+    """How many of the code's least steps make a declared one. It is the same at every port."""
+    for name, port in ports.items():
         if (actual := found.get(name)) is None:
             continue
-        if port.step and port.step != actual.step:
-            raise KernelError(
-                f"{name!r} declares px.{port.step}, and the code has px.{actual.step}"
-            )
+        if port.step:
+            least = actual.step
+            times = times or _times(port.step, least, alone=len(stepped) == 1)
+            if port.step != (step := Step(least.width * times[0], least.height * times[1])):
+                raise KernelError(f"{name!r} declares px.{port.step}, and the code has px.{step}")
         if port.reach and (
             actual.reach is None
             or any(a > b for a, b in zip(astuple(actual.reach), astuple(port.reach), strict=True))

@@ -62,6 +62,13 @@ def cast(x: Any, dtype: DType) -> Value[Any]:
     return lift(x, dtype).astype(dtype)
 
 
+def known(x: Any) -> Any:
+    """A number or a size as a plain one if it is the same in every run, and otherwise None."""
+    if not isinstance(x, Value):
+        return x
+    return x.expr.value if x.expr.op == "const" else None
+
+
 def as_float(x: Any) -> Value[Any]:
     """A float as it is, and an integer as f32."""
     number = lift(x)

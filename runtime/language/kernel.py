@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from pixloom.runtime.errors import KernelError, PortError
@@ -147,7 +148,7 @@ def _tunable(parameter: Parameter, given: Any) -> Any:
     if not isinstance(dtype, DType):
         raise KernelError(f"no input has the type variable of {name!r}")
     low, high = parameter.bounds
-    single = Parameter(name, "value", dtype, low=parameter.low, high=parameter.high)
+    single = replace(parameter, depth=0, default=REQUIRED)
 
     def scalar(_: str, item: Any) -> Value[Any]:
         if not isinstance(item, Value):

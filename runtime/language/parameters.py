@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
@@ -38,6 +39,14 @@ class Parameter:
     choices: tuple[Any, ...] = ()
     odd: bool = False
     colour: bool = False
+    rounded_down: bool = False
+    tunable_with: str | None = None
+
+    def is_compiled_in(self, values: Mapping[str, Any]) -> bool:
+        """Whether a node with these values takes this one as a constant."""
+        if self.tunable_with is None:
+            return self.structural
+        return not (values[self.name] and values.get(self.tunable_with))
 
     def typed(self, bindings: dict[TypeVar, DType]) -> Parameter:
         """The parameter once the element types of the ports are known."""
@@ -119,6 +128,8 @@ class Parameter:
             return value
         if self.dtype.is_float:
             return float(value)
+        if self.rounded_down:
+            return math.floor(value)
         if value != int(value):
             raise ValueError(f"needs a whole number, and is {value}")
         if self.odd and value % 2 == 0:

@@ -36,13 +36,10 @@ def _fold(src: Image[Any], op: Literal["add", "min", "max"], dtype: DType) -> Te
         for x in range(src.width):
             for c in range(src.channels):
                 a, b = folded[x, c], src[y, x, c]
-                folded[x, c] = (
-                    _added(a, b, src.height)
-                    if op == "add"
-                    else min(a, b)
-                    if op == "min"
-                    else max(a, b)
-                )
+                if op == "add":
+                    folded[x, c] = _added(a, b, src.height)
+                else:
+                    folded[x, c] = min(a, b) if op == "min" else max(a, b)
     return folded
 
 

@@ -13,7 +13,15 @@ from typing import Annotated, Any, Literal, TypeVar
 from pixloom.runtime.errors import KernelError, PortError
 from pixloom.runtime.ir.dtypes import BY_NAME, NUMBERS, DType, boolean, f32, s32, string
 from pixloom.runtime.ir.tensors import TensorType
-from pixloom.runtime.language.annotations import Channels, Form, Mark, Range, Reach, Step
+from pixloom.runtime.language.annotations import (
+    Channels,
+    Form,
+    Mark,
+    Range,
+    Reach,
+    Step,
+    TunableWith,
+)
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 
 M = TypeVar("M")
@@ -128,6 +136,7 @@ def read_signature(function: Callable[..., Any]) -> Signature:
             inputs[name] = replace(_port(name, base, marks), optional=default is None)
         else:
             parameters[name] = _parameter(name, base, marks, default)
+            _check_default(parameters[name])
     base, marks = _unwrap(hints.get("return"))
     if _find(marks, Form):
         return Signature(inputs, {"dst": _port("dst", base, marks)}, parameters)
@@ -149,6 +158,9 @@ def _unwrap(hint: Any) -> tuple[Any, list[Any]]:
         origin, args = typing.get_origin(hint), typing.get_args(hint)
         if origin is Annotated:
             hint, marks = args[0], [*marks, *args[1:]]
+            for word in (Range, Channels, Step, Reach, TunableWith):
+                if word in marks:
+                    raise KernelError(f"px.{word.__name__} needs its arguments in brackets")
         elif origin in (typing.Union, types.UnionType) and args[1:] in ((type(None),), (Any,)):
             hint = args[0]
         else:
@@ -165,7 +177,8 @@ def _port(name: str, base: Any, marks: list[Any]) -> Port:
         dtype = None
     if not isinstance(dtype, DType | TypeVar | None):
         raise KernelError(
-            f"{name!r}: {dtype!r} is no element type; write px.u8, px.f32 or the like"
+            f"{name!r}: {dtype!r} is no element type; write px.u8, px.f32 or the like, or for "
+            'several a T = TypeVar("T", px.u8, px.f32)'
         )
     channels = _find(marks, Channels)
     return Port(
@@ -173,6 +186,14 @@ def _port(name: str, base: Any, marks: list[Any]) -> Port:
         mask=Mark.MASK in marks, later=Mark.LATER in marks,
         step=_find(marks, Step), reach=_find(marks, Reach),
     )  # fmt: skip
+
+
+def _check_default(parameter: Parameter) -> None:
+    try:
+        if parameter.default is not REQUIRED:
+            parameter.parse(parameter.default)
+    except ValueError as error:
+        raise KernelError(f"the default of {parameter.name!r} {error}") from None
 
 
 _PLAIN: dict[Any, DType] = {int: s32, float: f32, bool: boolean, str: string}
@@ -183,11 +204,12 @@ def _parameter(name: str, base: Any, marks: list[Any], default: Any) -> Paramete
     while typing.get_origin(base) is tuple:
         base, inner = _unwrap(typing.get_args(base)[0])
         depth, marks = depth + 1, [*marks, *inner]
-    bounds = _find(marks, Range)
+    bounds, beside = _find(marks, Range), _find(marks, TunableWith)
     parameter = Parameter(
         name, "value", default=default, depth=depth, structural=Mark.STRUCTURAL in marks,
         low=bounds.low if bounds else None, high=bounds.high if bounds else None,
         odd=Mark.ODD in marks, colour=Mark.COLOUR in marks,
+        rounded_down=Mark.ROUNDED_DOWN in marks, tunable_with=beside.other if beside else None,
     )  # fmt: skip
     if typing.get_origin(base) is Literal:
         return replace(parameter, kind="choice", choices=typing.get_args(base), structural=True)

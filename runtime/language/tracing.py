@@ -16,6 +16,7 @@ from pixloom.runtime.ir.dtypes import boolean
 from pixloom.runtime.ir.expr import MEMORY, Expr, Symbol
 from pixloom.runtime.ir.job import Check
 from pixloom.runtime.ir.routines import Fail, If, Routine
+from pixloom.runtime.language.advice import missing_name
 
 
 @dataclass
@@ -88,4 +89,6 @@ def located(error: BaseException) -> KernelError:
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, AttributeError) and (advice := missing_name(error)):
+        return advice
     return str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"

@@ -219,6 +219,12 @@ class Value(Generic[T_co]):
             raise KernelError("** takes a whole number from 0 to 64; write px.pow(a, b)")
         return reduce(lambda product, _: product * self, range(power), lift(1))
 
+    def __rpow__(self, base: Any) -> NoReturn:
+        raise KernelError("** takes a fixed power; write px.pow(a, b), or 1 << n")
+
+    def __round__(self, digits: Any = None) -> NoReturn:
+        raise KernelError("round() needs a number that is known before the run; write px.round(x)")
+
     def _grid(self, need: str) -> Grid:
         if len(self.dims) not in (1, 2) or self.columns is not None:
             raise KernelError(f".{need} needs an image, and this is a {self.tensor.type}")
@@ -298,7 +304,8 @@ def pointwise(
     operation: Callable[..., Expr], *operands: Any, declared: DType | None = None
 ) -> Value[Any]:
     """Apply an operation at each pixel. Operands that have a size must have the same one."""
-    values = lift_all(operands)
+    if not (values := lift_all(operands)):
+        raise KernelError("this needs at least one value, and gets none")
     lead = max(values, key=lambda value: len(value.dims))
     exprs = [_aligned(value, lead) for value in values]
     _same_channels(exprs)

@@ -84,13 +84,9 @@ def _numpy(name: str) -> np.dtype[Any]:
 
 def type_name(dtype: np.dtype[Any]) -> str:
     """Pixloom's name for an element type, or NumPy's for one that only networks have."""
-    return (
-        BY_NUMPY[dtype].name
-        if dtype in BY_NUMPY
-        else "string"
-        if dtype.kind in "OU"
-        else dtype.name
-    )
+    if dtype in BY_NUMPY:
+        return BY_NUMPY[dtype].name
+    return "string" if dtype.kind in "OU" else dtype.name
 
 
 def sound_analysis(document: Document, workspace: Workspace) -> Analysis:

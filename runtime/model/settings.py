@@ -77,6 +77,11 @@ def retune(model: Model, path: str, value: Any) -> bool:
         raise RunError(f"{path} {error}") from None
     if parsed is None or np.shape(parsed) != np.shape(present_value(flat, path)):
         return False
+    owner, _, key = path.rpartition(".")
+    if path not in flat.values and parameter.is_compiled_in(
+        flat.nodes[owner].params | {key: parsed}
+    ):
+        return False
     if isinstance(parsed, np.ndarray):
         model.arrays = model.arrays | {path: parsed}
     else:
@@ -84,6 +89,5 @@ def retune(model: Model, path: str, value: Any) -> bool:
     if path in flat.values:
         flat.values[path].value = parsed
     else:
-        owner, _, key = path.rpartition(".")
         flat.nodes[owner].params[key] = parsed
     return True

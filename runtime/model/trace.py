@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -158,7 +158,8 @@ def node_arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
     given |= {port: Pending(port) for port in node.later}
     for name, value in node.params.items():
         parameter, path = node.signature.parameters[name].typed(bindings), f"{node.name}.{name}"
-        if parameter.structural or value is None or isinstance(parameter.dtype, TypeVar):
+        untyped = isinstance(parameter.dtype, TypeVar)
+        if value is None or untyped or parameter.is_compiled_in(node.params):
             given[name] = value
             continue
         try:
@@ -182,6 +183,7 @@ def _trace_node(model: Model, node: FlatNode) -> None:
     try:
         with tracing.recording(record):
             outputs = node.kernel.apply(given)
+            _limit_sizes(outputs.values(), ports)
         if None in record.states.values():
             raise KernelError("a px.State needs a .keep(value)", node.kernel.file, node.kernel.line)
         if any(port.step or port.reach for port in declared):
@@ -193,6 +195,15 @@ def _trace_node(model: Model, node: FlatNode) -> None:
     model.tensors |= {node.outputs[port]: value.tensor for port, value in outputs.items()}
     kept = [expr for expr in record.states.values() if isinstance(expr, Expr)]
     _claim(model, node.name, [*(value.expr for value in outputs.values()), *record.effects, *kept])
+
+
+def _limit_sizes(outputs: Iterable[Value[Any]], arriving: Container[tuple[Expr, ...]]) -> None:
+    """A fused image takes no memory, but a vast one would still take hours."""
+    for value in outputs:
+        if value.tensor.type.is_image and value.dims not in arriving:
+            message = f"its result would be {{}}×{{}}, past the limit of {MAX_PIXELS} pixels"
+            fits = value.width * value.height <= MAX_PIXELS
+            functions.require(fits, message, value.width, value.height)
 
 
 def _blamed(node: FlatNode, error: Exception) -> Exception:

@@ -64,7 +64,7 @@ def _coloured(array):
 
 
 OVERRIDES = {
-    "decode_boxes": Override({"coding": "yolov5", "least": 0.4}, {"src": _plane}, least=(6, 1)),
+    "decode_boxes": Override({"coding": "yolov5", "min_score": 0.4}, {"src": _plane}, least=(6, 1)),
     "infer": Override({"model": str(networks.doubler())}, {"x": lambda a: _plane(a)[None, None]}),
     "letterbox": Override({"width": 20, "height": 16}),
     "resize_crop": Override({"width": 20, "height": 16}),

@@ -176,7 +176,7 @@ def test_channels():
     [
         ("extract_channel", {"channel": 3}, "the last channel is 2"),
         ("split_channels", {"count": 4}, "has 3 channels"),
-        ("clamp", {"low": 9, "high": 3}, "9 and 3"),
+        ("clamp", {"low": 9, "high": 3}, "9 against 3"),
         ("in_range", {"low": [0, 9, 0], "high": [5]}, "low is above high"),
         ("in_range", {"low": [0, 9]}, "1 or 3 values"),
         ("colour_matrix", {"matrix": [[1, 0]]}, "a column for each"),

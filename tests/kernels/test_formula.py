@@ -1,11 +1,15 @@
 """The formula node against NumPy, and what it says of formulas that it can't take."""
 
+import os
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import pixloom as px
 from tests.kernels.compare import check, picture, stored
-from tests.support import noise, run_kernel
+from tests.support import assert_same, noise, run_kernel
 
 A = picture()
 B = noise(A.shape[:2], "float32")
@@ -81,3 +85,35 @@ def test_formulas(text, dtype, expected):
 def test_faults_are_explained(text, message):
     with pytest.raises(px.DocumentError, match=message):
         run_kernel("formula", {"a": A}, {"formula": text})
+
+
+SOUND = [
+    "( a - b ) / ( a + b )",
+    "255 if a . r > 2 * a . g and not b < p else x % 7",
+    "abs ( a ( 1 , 0 ) - a ( - 1 , 0 ) ) << 2",
+    "clamp ( a [ 0 ] ** 2 // q , lowest ( b ) , hypot ( x , height ) ) , int ( b ) & 3",
+]
+WORDS = [
+    *" ".join(SOUND).split(), "min", "mean", "pow", "select", "xor", "round", "log", "width", "c",
+    "~", ">>", "|", "==", "@", ":", "True", "None", "1j", "0.5", "1e999", "9" * 19, "'a'", "é", "#",
+]  # fmt: skip
+FUZZ = int(os.environ.get("PIXLOOM_FUZZ", "300"))
+
+
+@settings(max_examples=FUZZ)
+@given(st.randoms(use_true_random=True), st.integers(1, 3))
+def test_a_mutated_formula_runs_or_is_explained(random, changes):
+    words = random.choice(SOUND).split()
+    for _ in range(changes):
+        at = random.randrange(len(words))
+        alike = [word for word in WORDS if word[0].isalnum() == words[at][0].isalnum()]
+        words[at : at + random.choice([0, 1, 1, 1, 1, 2])] = [random.choice(alike)]
+    inputs, params = {"a": A[:3, :5], "b": B[:3, :5]}, {"formula": " ".join(words)}
+    try:
+        result = run_kernel("formula", inputs, params, backend="reference")
+    except px.DocumentError as error:
+        assert "Error: " not in str(error), "a bug is shown as a diagnostic"
+        return
+    assert result["dst"].shape[:2] == (3, 5)
+    if random.random() < 0.1:
+        assert_same(run_kernel("formula", inputs, params), result)

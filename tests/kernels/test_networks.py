@@ -1,5 +1,7 @@
 """The kernels before, at and after a network, against OpenCV, SciPy and ONNX Runtime."""
 
+import gc
+
 import cv2
 import numpy as np
 import pytest
@@ -135,7 +137,7 @@ def test_boxes_are_those_that_opencv_keeps(tmp_path, coding):
         "yolov5": np.hstack([corner + size / 2, size, np.full((200, 1), 2), scores / 2]),
         "corners": np.hstack([corner, corner + size, best, index]),
     }[coding]
-    decode = ("decode_boxes", {"coding": coding, "least": 0.6, "names": ["a", "b", "c"]})
+    decode = ("decode_boxes", {"coding": coding, "min_score": 0.6, "names": ["a", "b", "c"]})
     graph = chain(
         tmp_path, decode, ("non_max_boxes", {"overlap": 0.3}), image={"shape": [1, None, None]}
     )
@@ -209,3 +211,17 @@ def test_other_files_are_told_what_to_become(tmp_path, name, message):
     (tmp_path / name).write_bytes(b"not a network")
     with pytest.raises(px.DocumentError, match=message):
         chain(tmp_path, ("infer", {"model": name}))
+
+
+def test_a_network_takes_the_graphs_threads_and_goes_with_it(tmp_path):
+    def sessions():
+        gc.collect()
+        found = [each for each in gc.get_objects() if type(each).__name__ == "InferenceSession"]
+        return [each.get_session_options().intra_op_num_threads for each in found]
+
+    networks.classifier(tmp_path / "net.onnx")
+    step = ("infer", {"model": "net.onnx"}, "input_1", "logits")
+    with chain(tmp_path, step, threads=7) as graph:
+        graph.run({"image": noise((1, 3, 32, 32), "float32")})
+        assert sessions().count(7) == 1
+    assert 7 not in sessions()

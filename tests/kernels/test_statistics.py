@@ -106,7 +106,7 @@ def test_an_integral_past_32_bits():
     ],
 )
 def test_projection(of, op):
-    for src, found in results("projection", images("uint8", 3), {"of": of, "op": op}):
+    for src, found in results("projection", images("uint8", 3), {"of": of, "function": op}):
         assert_allclose(found["dst"], getattr(src, op)(int(of == "rows")))
 
 

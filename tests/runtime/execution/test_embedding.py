@@ -139,9 +139,24 @@ def test_a_fused_tensor_is_of_the_last_run(graph):
     graph.variables["blur.size"] = 5
     graph.run({"image": large})
     np.testing.assert_array_equal(graph.tensor("blur.dst"), blurred(large))
+    graph.run({"image": large})
+    graph.run({"image": large})
     large[...] = large[::-1]
-    with pytest.raises(px.RunError, match="has changed since the last run"):
+    with pytest.raises(px.RunError, match="'image' has changed since the last run"):
         graph.tensor("blur.dst").numpy()
+
+
+def test_a_small_change_of_a_large_input_is_noticed_and_then_harmless():
+    graph, frame = px.load(EXAMPLE / "edges.graph.json"), np.zeros((300, 400, 3), np.uint8)
+    graph.run({"image": frame})
+    frame[100:103, 200:203] = 255
+    with pytest.raises(px.RunError, match="'image', or the result 'edges', has changed"):
+        graph.tensor("blur.dst").numpy()
+    for _ in range(2):
+        expected = blurred(frame)
+        graph.run({"image": frame})["edges"][...] = 7
+        frame += 1
+        np.testing.assert_array_equal(graph.tensor("blur.dst"), expected)
 
 
 def delayed(folder):
@@ -163,8 +178,8 @@ def test_state_and_values_survive_a_new_trace(tmp_path):
     results = graph.run({"image": frames[2]})
     assert (results["before"][0, 0], results["mask"][0, 0]) == (20, 255)
     assert graph.tensor("late.dst").numpy()[0, 0] == 20
-    with pytest.raises(px.DocumentError, match="must be odd"):
-        graph.variables["grow.size"] = 4
+    with pytest.raises(px.DocumentError, match="must be from 1 to 255"):
+        graph.variables["grow.size"] = 0
     assert graph.run({"image": frames[0]})["before"][0, 0] == 30
     results = graph.run({"image": frames[1].astype(np.uint16)})
     assert (results["before"][0, 0], results["mask"][0, 0]) == (20, 0)

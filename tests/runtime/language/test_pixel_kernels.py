@@ -101,3 +101,36 @@ def test_a_declared_reach_is_enforced(tmp_path):
     assert px.validate(write_kernels(tmp_path, head + "return src.at(-1, 0)")) == []
     (fault,) = px.validate(write_kernels(tmp_path, head + "return src.at(0, 2)"))
     assert "bottom=2" in fault.message
+
+
+@pytest.mark.parametrize(("given", "sound"), [((2, 2), True), ((4, 2), False), ((1, 1), False)])
+def test_declared_steps_need_not_be_in_lowest_terms(tmp_path, given, sound):
+    source = f"""
+        Pixels = px.Image[px.u8]
+
+        @px.kernel
+        def same(src: Annotated[Pixels, px.Step(2, 2)]) -> Annotated[Pixels, px.Step{given}]:
+            return src
+    """
+    faults = [fault.message for fault in px.validate(write_kernels(tmp_path, source))]
+    assert not faults if sound else "the code has px.Step(width=2, height=2)" in faults[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        (HEAD + "return px.where(src > 1, 1, 0)", "write px.select(condition, a, b)"),
+        (HEAD + "return px.sqr(src)", "did you mean 'sqrt'?"),
+        (HEAD + "return src.max()", "write px.amax(x)"),
+        (HEAD + "return src.widht", "did you mean 'width'?"),
+        (HEAD + "return round(src / 2)", "write px.round(x)"),
+        (HEAD + "return 2**src", "write px.pow(a, b)"),
+        (HEAD + "return px.tile([[]])", "at least one value"),
+        (HEAD.replace("px.u8", "px.uint8") + "return src", "write px.u8"),
+        (HEAD.replace("= 1", "= 1.5") + "return src", "the default of 'n' needs a whole number"),
+        (HEAD.replace("int", "Annotated[int, px.Range]") + "return src", "needs its arguments"),
+    ],
+)
+def test_a_new_authors_habits_are_answered(tmp_path, source, advice):
+    (fault,) = px.validate(write_kernels(tmp_path, source))
+    assert advice in fault.message and fault.line in (4, 5, 6)

@@ -1,14 +1,16 @@
 """Large documents work, and those past a stated limit are refused with that limit."""
 
 import cProfile
+import os
 import pstats
+import resource
 
 import numpy as np
 import pytest
 
 import pixloom as px
 from pixloom.runtime import limits
-from tests.support import noise, write
+from tests.support import noise, pixloom, write
 
 GREY = {"image": {"dtype": "u8", "channels": 1}}
 
@@ -97,7 +99,51 @@ def test_an_image_past_the_limit_is_refused_before_it_is_read(tmp_path):
     for shape, limit in ((1, 1 << 21), limits.MAX_SIDE), ((1 << 16,) * 2, limits.MAX_PIXELS):
         with pytest.raises(px.RunError, match=str(limit)):
             graph.run({"image": np.broadcast_to(np.uint8(0), shape)})
-    built = px.Builder(tmp_path / "huge.graph.json")
-    built.output("out", built.node("resize", src=built.input("x"), width=1 << 16, height=1 << 16))
-    with pytest.raises(px.RunError, match=str(limits.MAX_PIXELS)):
-        px.Graph(built.document).run({"x": noise((2, 2))})
+
+
+def through(folder, *steps):
+    """A program that is small at both ends, whatever lies between."""
+    np.save(folder / "small.npy", noise((64, 64)))
+    built = px.Builder(folder / "vast.program.json")
+    image = built.inlet("image", "small.npy")
+    for kernel, params in steps:
+        image = built.node(kernel, src=image, **params)
+    built.outlet("out", built.node("resize", src=image, width=4, height=4, method="area"), "npy")
+    return built.save()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [[("resize", {"width": 1 << 16, "height": 1 << 16})], [("upsample", {"factor": 16})] * 3],
+    ids=["resize", "upsamples"],
+)
+def test_a_vast_intermediate_image_is_blamed_on_its_node(tmp_path, steps):
+    (fault,) = px.validate(path := through(tmp_path, *steps))
+    assert fault.place.node.startswith(steps[0][0]) and str(limits.MAX_PIXELS) in fault.message
+    with pytest.raises(px.RunError, match=f"{fault.place.node}: its result would be"):
+        px.load(path).run()
+
+
+def capped(*arguments):
+    """The command, with 2 GB of addresses and 20 seconds of CPU."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20,) * 2)
+
+    done = pixloom(*arguments, preexec_fn=cap, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    return " ".join((done.stdout + done.stderr).split())
+
+
+@pytest.mark.parametrize("backend", ["native", "reference"])
+def test_an_image_within_the_limit_that_the_memory_cannot_hold(tmp_path, backend):
+    path = through(tmp_path, ("resize", {"width": 46_000, "height": 46_000, "method": "nearest"}))
+    assert "isn't enough memory" in capped("run", path, "--out", tmp_path, "--backend", backend)
+
+
+def test_refusals_fit_under_a_cap(tmp_path):
+    assert "20000 nodes" in capped("validate", nest(tmp_path, 30, 2))
+    with (path := tmp_path / "endless.graph.json").open("wb") as file:
+        file.truncate(1 << 33)
+    assert "16 MB" in capped("validate", path)

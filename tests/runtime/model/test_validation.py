@@ -36,7 +36,7 @@ def test_every_fault_is_reported_at_once(tmp_path):
         "channels": node("rgb_to_gray", src="a"),
         "sizes": node("add", a="a", b="b"),
         "range": node("threshold", {"level": 300}, src="a"),
-        "even": node("erode", {"size": 4}, src="a"),
+        "even": node("median_blur", {"size": 4}, src="a"),
         "hen": node("erode", src="egg.dst"),
         "egg": node("erode", src="hen.dst"),
         "output": node("erode", src="even.dts"),

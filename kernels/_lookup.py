@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pixloom as px
-
-Image = px.Value[Any]
+from pixloom.kernels._types import Image
 
 
 def tabulated(function: Callable[[Image], Image], src: Image, top: Any = None) -> Image:
