@@ -6,6 +6,7 @@ taken apart once on the way in and put together once on the way out.
 
 from __future__ import annotations
 
+from pixloom.runtime.compiler.regions import regions
 from pixloom.runtime.ir.build import make
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.semantics import POINT
@@ -27,26 +28,11 @@ def _filters_across_rates(expr: Expr) -> bool:
     return any(cell.op == "sample" and cell.attr.dx for cell in cells)
 
 
-def _region(order: list[Expr]) -> set[Expr]:
-    """All that is connected to such a filter through work that treats the channels alike."""
-    neighbours: dict[Expr, list[Expr]] = {expr: [] for expr in order if _can_split(expr)}
-    for expr in neighbours:
-        for arg in neighbours.keys() & expr.args:
-            neighbours[expr].append(arg)
-            neighbours[arg].append(expr)
-    pending = [expr for expr in neighbours if _filters_across_rates(expr)]
-    region = set(pending)
-    while pending:
-        fresh = set(neighbours[pending.pop()]) - region
-        region |= fresh
-        pending += fresh
-    return region
-
-
 def split_channels(roots: list[Expr]) -> dict[Expr, Expr]:
     """Maps each expression to an equal one, which in a region is a stack of planes."""
     order = walk(roots)
-    region = _region(order)
+    alike = regions(filter(_can_split, order))
+    region = {expr for part in alike if any(map(_filters_across_rates, part)) for expr in part}
     new: dict[Expr, Expr] = {}
     for expr in order:
         args = tuple(new[arg] for arg in expr.args)

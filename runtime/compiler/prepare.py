@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from pixloom.runtime.compiler.masks import pack_masks
 from pixloom.runtime.compiler.planes import split_channels
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.build import make, rewrite
@@ -181,6 +182,7 @@ def _is_affine(expr: Expr) -> bool:
 PASSES: tuple[Callable[[list[Expr]], dict[Expr, Expr]], ...] = (
     skip_unused_pixels,
     split_channels,
+    pack_masks,
     partial(rewrite, rule=clamp_gathers),
     partial(rewrite, rule=tabulate_columns),
 )

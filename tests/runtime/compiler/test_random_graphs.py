@@ -39,6 +39,8 @@ FORMS = [
     "({} + a).astype(px.u8).gather(y, x)", "({} + a).astype(px.u16).gather(x + y, x - y)",
     "(lambda s, i: s.gather(i, x) * 3 - s.gather(i + 1, x))(({} + a).astype(px.u8), y - 2)",
     "(lambda s: s.gather(y - 1, x) * 3 - s.gather(y + 0, x))(({} + a).astype(px.u16))",
+    "(lambda m: px.min([m.at(i % 7 - 3, i % 2) for i in range(13)]).at(31, 0) ^ m.at(-17, -1))"
+    "(px.mask(({} + a)[0] != b[0] // 2 * 2))",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip

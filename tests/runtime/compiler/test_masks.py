@@ -1,0 +1,36 @@
+"""Morphology of masks runs on bits, and gives the same pixels."""
+
+import cv2
+import numpy as np
+import pytest
+
+import pixloom as px
+from pixloom.runtime.compiler import masks
+from tests.support import REPLICATE, noise, write
+
+
+@pytest.mark.parametrize(("size", "shape"), [(5, "square"), (41, "square"), (9, "cross")])
+def test_open_then_close(tmp_path, monkeypatch, size, shape):
+    params = {"size": size, "shape": shape}
+    nodes = {
+        "mask": {"kernel": "threshold", "params": {"level": 0}, "in": {"src": "image"}},
+        "open": {"kernel": "open", "params": params, "in": {"src": "mask.dst"}},
+        "close": {"kernel": "close", "params": params, "in": {"src": "open.dst"}},
+    }
+    outputs = {name: {"from": f"{name}.dst"} for name in ("open", "close")}
+    graph = px.load(
+        write(tmp_path, "g.graph.json", inputs={"image": {}}, nodes=nodes, outputs=outputs)
+    )
+    shifts, neighbour = [], masks._neighbour
+    monkeypatch.setattr(masks, "_neighbour", lambda *args: shifts.append(args) or neighbour(*args))
+    form = cv2.MORPH_RECT if shape == "square" else cv2.MORPH_CROSS
+    element = cv2.getStructuringElement(form, (size, size))
+    for width in (1, 2, 31, 32, 33, 64, 95, 600, 1025):
+        blocks = noise((9, width // (size // 2 + 1) + 2), seed=width)
+        image = cv2.resize(blocks, (width, 150), interpolation=cv2.INTER_NEAREST)
+        found = graph.run({"image": image})
+        opened = cv2.morphologyEx((image > 0) * np.uint8(255), cv2.MORPH_OPEN, element, **REPLICATE)
+        closed = cv2.morphologyEx(opened, cv2.MORPH_CLOSE, element, **REPLICATE)
+        np.testing.assert_array_equal(found["open"], opened)
+        np.testing.assert_array_equal(found["close"], closed)
+    assert shifts
