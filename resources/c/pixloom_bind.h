@@ -11,15 +11,6 @@ PX_INLINE int32_t px_size(int64_t size)
     return size < 1 || size > INT32_MAX ? 0 : (int32_t)size;
 }
 
-PX_INLINE void px_set_extent(px_extent *extent, int64_t steps, int64_t elements, int32_t least,
-    int32_t bands)
-{
-    extent->steps = steps;
-    extent->elements = elements;
-    extent->least = least;
-    extent->bands = bands;
-}
-
 /* The last frame's and the next frame's rows of one state. A new size makes a first frame. */
 PX_INLINE void px_size_state(px_graph *graph, px_store *pair, int64_t bytes, int64_t stride, int64_t width)
 {

@@ -223,29 +223,15 @@ static inline int px_take_scratch(px_graph *graph, void *scratch, size_t bytes, 
 
 /* ---- One frame ---- */
 
-static inline int32_t px_choose_bands(const px_extent *extent, int workers)
-{
-    if (workers == 1 || extent->elements < 60000) return 1; /* less than a hand-over costs */
-    /* More bands than workers let one that starts late catch up, but each repeats a few rows. */
-    const int64_t each = extent->steps / ((int64_t)workers * extent->least);
-    const int64_t bands = workers * (each < 1 ? 1 : each > 4 ? 4 : each);
-    return (int32_t)(extent->steps < 1 ? 1 : bands < extent->steps ? bands : extent->steps);
-}
-
 static inline int px_graph_begin(px_graph *graph, void *scratch, size_t bytes, int workers)
 {
-    int status = px_take_scratch(graph, scratch, bytes, workers);
-    if (!status) status = px_check_buffers(graph);
-    for (int phase = 0; !status && phase < graph->model->phase_count; phase++) {
-        px_extent *const extent = PX_FIELD(px_extent, graph, graph->model->extents) + phase;
-        if (!extent->bands) extent->bands = px_choose_bands(extent, workers);
-    }
-    return status;
+    const int status = px_take_scratch(graph, scratch, bytes, workers);
+    return status ? status : px_check_buffers(graph);
 }
 
 static inline int px_graph_bands(const px_graph *graph, int phase)
 {
-    return PX_FIELD(px_extent, graph, graph->model->extents)[phase].bands;
+    return PX_FIELD(int32_t, graph, graph->model->bands)[phase];
 }
 
 /* Returns 0, or a number to pass to px_graph_end. */

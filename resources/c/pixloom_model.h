@@ -136,14 +136,6 @@ typedef struct {
     const char *where, *message;
 } px_failure;
 
-/* What the sizes of one frame mean for a phase. */
-typedef struct {
-    int64_t steps;    /* the most bands that it can be split into */
-    int64_t elements; /* how much work it is */
-    int32_t least;    /* the steps that make a band worth its start */
-    int32_t bands;    /* chosen by px_graph_begin, unless the phase fixes them */
-} px_extent;
-
 typedef struct px_graph px_graph;
 
 typedef struct {
@@ -159,7 +151,7 @@ typedef struct {
     const char *const *phases;
     /* The rest is private. */
     const px_failure *failures;
-    size_t extents, stores; /* the offsets of a px_extent for each phase, and of the px_store list */
+    size_t bands, stores; /* the offsets of each phase's count of bands, and of the px_store list */
     int state_count, store_count;
     void (*set_defaults)(px_graph *graph);
     int (*measure)(px_graph *graph);

@@ -80,7 +80,7 @@ def print_header(library: Library) -> str:
     members += _section("callbacks", map(_callback, library.callbacks.values()))
     members += [
         "/* Private. */",
-        f"px_extent extents[{max(len(library.plan.phases), 1)}];",
+        f"int32_t bands[{max(len(library.plan.phases), 1)}];",
         f"px_store stores[{max(library.store_count, 1)}];",
     ]
     lines += c.comment(

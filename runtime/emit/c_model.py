@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pixloom.runtime.compiler import c_text as c
 from pixloom.runtime.compiler.c_text import string_literal as text
@@ -15,10 +15,22 @@ def dtype_name(dtype: DType) -> str:
     return f"PX_{dtype.name.upper()}"
 
 
+def _word(item: object) -> str:
+    return str(item).lower() if isinstance(item, bool) else str(item)
+
+
 def record(*items: object) -> str:
-    """A struct's or an array's initialiser. A truth value is spelt as in C."""
-    words = (str(item).lower() if isinstance(item, bool) else str(item) for item in items)
-    return f"{{{', '.join(words)}}}"
+    """The initialiser of an array, or of a struct whose members need no naming."""
+    return f"{{{', '.join(map(_word, items))}}}"
+
+
+def members(**values: object) -> str:
+    """A struct's initialiser, by name. C sets what is left out to zero."""
+    named = [
+        f".{name} = {_word(v)}" for name, v in values.items() if v not in (None, False, "NULL")
+    ]
+    lines = c.call("", named or ["0"])
+    return "{" + "\n".join(lines)[1:-1] + "}"
 
 
 class Tables:
@@ -29,10 +41,15 @@ class Tables:
 
     def __call__(self, kind: str, name: str, rows: Iterable[str]) -> str:
         """The expression for the array's address."""
-        if not (items := [row + "," for row in rows]):
+        if not (lines := [line for row in rows for line in f"{row},".split("\n")]):
             return "NULL"
-        self.lines += [*c.braced(f"static const {kind} {name}[] =", items, "};"), ""]
+        self.lines += [*c.braced(f"static const {kind} {name}[] =", lines, "};"), ""]
         return name
+
+    def define(self, declaration: str, fields: Mapping[str, object]) -> list[str]:
+        """The arrays, and then the struct that refers to them."""
+        lines = [f".{name} = {value}," for name, value in fields.items()]
+        return [*self.lines, *c.braced(f"{declaration} =", lines, "};"), ""]
 
 
 def print_model(library: Library) -> list[str]:
@@ -47,36 +64,43 @@ def print_model(library: Library) -> list[str]:
             labels = column.labels or ()
             listed = table("char *const", f"labels_{position}_{i}", map(text, labels))
             columns.append(record(text(column.name), dtype_name(column.dtype), len(labels), listed))
-        return record(
-            text(entry.name), f"PX_{entry.role.upper()}", dtype_name(kind.dtype), kind.rank,
-            kind.channels, record(*entry.fixed or [0]), offset(entry.member) if entry.field else 0,
-            table("px_column", f"columns_{position}", columns),
+        return f"[{position}] = " + members(
+            name=text(entry.name), role=f"PX_{entry.role.upper()}", dtype=dtype_name(kind.dtype),
+            rank=kind.rank, channels=kind.channels, fixed=any(entry.fixed) and record(*entry.fixed),
+            offset=offset(entry.member) if entry.field else None,
+            columns=table("px_column", f"columns_{position}", columns),
         )  # fmt: skip
 
     def variable(v: Variable) -> str:
         low, high = (0, 0) if v.dtype is string else v.bounds
-        return record(
-            text(v.path), dtype_name(v.dtype), len(v.values), float(low), float(high),
-            v.parameter.odd, offset(f"variables.{v.field}"), v.is_array,
+        return members(
+            name=text(v.path), dtype=dtype_name(v.dtype), count=len(v.values),
+            low=repr(float(low)), high=repr(float(high)), odd=v.parameter.odd,
+            offset=offset(f"variables.{v.field}"), is_array=v.is_array,
         )  # fmt: skip
 
-    def ports(tensors: Iterable[str]) -> tuple[int, str]:
+    def ports(side: str, tensors: Iterable[str]) -> dict[str, object]:
         known = [positions[name] for name in tensors if name in positions]
-        return len(known), f"(const int[]){record(*known)}" if known else "NULL"
+        listed = f"(const int[]){record(*known)}" if known else None
+        return {f"{side}_count": len(known), f"{side}s": listed}
 
-    nodes = []
-    for node in library.model.flat.nodes.values():
-        (takes, inputs), (gives, outputs) = (
-            ports(node.inputs.values()),
-            ports(node.outputs.values()),
+    nodes = [
+        members(
+            name=text(node.name), operation=text(node.operation),
+            **ports("input", node.inputs.values()), **ports("output", node.outputs.values()),
         )
-        nodes.append(record(text(node.name), text(node.operation), takes, gives, inputs, outputs))
+        for node in library.model.flat.nodes.values()
+    ]  # fmt: skip
     named = {entry.name for entry in library.tensors}
     lists = {
         "tensors": ("px_tensor_info", [tensor(*item) for item in enumerate(library.tensors)]),
         "aliases": (
             "px_alias",
-            [record(text(name), at) for name, at in positions.items() if name not in named],
+            [
+                members(name=text(name), tensor=str(at))
+                for name, at in positions.items()
+                if name not in named
+            ],
         ),
         "nodes": ("px_node_info", nodes),
         "variables": ("px_variable_info", [variable(v) for v in library.variables]),
@@ -101,10 +125,9 @@ def print_model(library: Library) -> list[str]:
     failures = (record(text(phase.name), text(message)) for phase, message in library.failures)
     fields |= {
         "failures": table("px_failure", "failures", failures),
-        "extents": offset("extents"),
+        "bands": offset("bands"),
         "stores": offset("stores"),
         "state_count": len(library.job.states),
         "store_count": library.store_count,
     } | {name: name for name in ("set_defaults", "measure", "run_band")}
-    members = [f".{name} = {value}," for name, value in fields.items()]
-    return [*table.lines, *c.braced(f"const px_model {library.stem}_model =", members, "};"), ""]
+    return table.define(f"const px_model {library.stem}_model", fields)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,17 +14,29 @@ from pixloom.runtime.emit import c_header, c_model
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, string
-from pixloom.runtime.ir.expr import Expr, Grid, walk
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.job import Check
 from pixloom.runtime.ir.routines import Operand
-from pixloom.runtime.limits import MAX_PIXELS
 
 _FAULT_VALUES = 8
 _BAND_PARAMETERS = ("void *scratch", "int band", "int bands")
+_GRAPH = "px_graph *graph"
+
+
+class _Statement(NamedTuple):
+    """C with a `{}` for each size, and the comment above it."""
+
+    template: str
+    sizes: Sequence[Expr]
+    about: str = ""
 
 
 def print_source(library: Library) -> str:
     return "\n".join(_Writer(library).lines())
+
+
+def _title(number: int, phase: Group | Call) -> str:
+    return f"Phase {number}: {', '.join(phase.nodes) or phase.name}"
 
 
 def _value(value: Any, dtype: DType) -> str:
@@ -62,7 +72,7 @@ class _Writer:
         lines = [*c_header.banner(library), '#include "pixloom_bind.h"', ""]
         lines += [f'#include "{library.stem}.h"', "", *self._constants()]
         for number, phase in enumerate(library.plan.phases):
-            lines += [*c.comment(f"---- Phase {number}: {phase.name} ----"), ""]
+            lines += [*c.comment(f"---- {_title(number, phase)} ----"), ""]
             if isinstance(phase, Call) and phase.on_host:
                 lines += self._host_phase(phase)
             else:
@@ -214,33 +224,67 @@ class _Writer:
         return self._with_context("static int run_band", parameters, body)
 
     def _measure(self) -> list[str]:
-        library = self.library
-        checks = [check for check in library.job.checks if check.condition.lo != 1]
-        calls: list[tuple[str, list[Expr]]] = []
-        for entry in (*library.outputs, *library.taps):
-            for axis, dim in enumerate(entry.tensor.dims):
-                calls.append((f"context->{entry.member}.shape[{axis}] = px_size({{}});", [dim]))
-        for state in library.states:
-            pair = f"&context->stores[{self.states[state.name]}]"
-            sizes = [state.size, state.stride, state.grid.width]
-            calls.append((f"px_size_state(graph, {pair}, {{}}, {{}}, {{}});", sizes))
-        for store, size in enumerate(library.plan.slots, 2 * len(self.states)):
-            calls.append((f"context->stores[{store}].bytes = {{}};", [size]))
-        for number, phase in enumerate(library.plan.phases):
-            calls.append(_extent(number, phase))
-        calls.append(("graph->band_bytes = {};", [library.band_bytes]))
-        sizes = [size for _, values in calls for size in values]
-        checked = [e for k in checks for e in (k.condition, *k.values[:_FAULT_VALUES])]
-        printer = self._printer([*checked, *sizes])
+        steps = {
+            "size_outputs": ("The shape of each output and tap.", self._output_sizes()),
+            "size_stores": ("The whole images in the scratch area.", self._store_sizes()),
+            "choose_bands": ("How the workers share each phase.", self._band_sizes()),
+        }
+        lines, body = self._checks(), ["const int status = check_nodes(graph);"]
+        body.append("if (status) return status;")
+        for name, (help_text, statements) in steps.items():
+            if statements:
+                lines += [*c.comment(help_text), *self._sizing(name, statements)]
+                body.append(f"{name}(graph);")
+        return lines + c.function("static int measure", [_GRAPH], [*body, "return PX_OK;"])
+
+    def _checks(self) -> list[str]:
+        checks = [k for k in dict.fromkeys(self.library.job.checks) if k.condition.lo != 1]
+        printer = self._printer(e for k in checks for e in (k.condition, *k.values[:_FAULT_VALUES]))
         for check in checks:
             _check(check, printer)
-        texts = iter(printer(*sizes))
-        body = [*printer.lines, *(t.format(*(next(texts) for _ in values)) for t, values in calls)]
+        body = [*printer.lines, "return PX_OK;"]
         return [
-            "/* Holds the sizes and the variables to what each node needs, and sizes the rest. */",
-            *self._with_context(
-                "static int measure", ["px_graph *graph"], [*body, "return PX_OK;"]
-            ),
+            "/* Holds the sizes and the variables to what each node needs. */",
+            *self._with_context("static int check_nodes", [_GRAPH], body),
+        ]
+
+    def _sizing(self, name: str, statements: list[_Statement]) -> list[str]:
+        printer = self._printer(size for statement in statements for size in statement.sizes)
+        for template, sizes, about in statements:
+            printer.lines += c.comment(about) if about else []
+            text = template.format(*printer(*sizes))
+            printer.lines.append(text)
+        return self._with_context(f"static void {name}", [_GRAPH], printer.lines)
+
+    def _output_sizes(self) -> list[_Statement]:
+        return [
+            _Statement(f"context->{entry.member}.shape[{axis}] = px_size({{}});", [dim])
+            for entry in (*self.library.outputs, *self.library.taps)
+            for axis, dim in enumerate(entry.tensor.dims)
+        ]
+
+    def _store_sizes(self) -> list[_Statement]:
+        plan, statements = self.library.plan, []
+        for state in self.library.states:
+            pair = f"&context->stores[{self.states[state.name]}]"
+            template = f"px_size_state(graph, {pair}, {{}}, {{}}, {{}});"
+            sizes = [state.size, state.stride, state.grid.width]
+            statements.append(_Statement(template, sizes, f"The state of {state.name}."))
+        for slot, size in enumerate(plan.slots):
+            users = dict.fromkeys(buffer.name for buffer in plan.buffers if buffer.slot == slot)
+            template = f"context->stores[{2 * len(self.states) + slot}].bytes = {{}};"
+            statements.append(_Statement(template, [size], f"For {', then '.join(users)}."))
+        return statements
+
+    def _band_sizes(self) -> list[_Statement]:
+        statements = [
+            _Statement(f"context->bands[{i}] = px_size({{}});", [phase.bands], _title(i, phase))
+            for i, phase in enumerate(self.library.plan.phases)
+        ]
+        rings = "Each worker's rings of rows."
+        return [
+            *statements,
+            _Statement("graph->band_bytes = {};", [self.library.band_bytes], rings),
         ]
 
     def _defaults(self) -> list[str]:
@@ -253,20 +297,7 @@ class _Writer:
                 )
             for symbol, value in zip(variable.symbols, variable.values, strict=False):
                 body.append(f"context->{self.members[symbol]} = {_value(value, variable.dtype)};")
-        return self._with_context("static void set_defaults", ["px_graph *graph"], body)
-
-
-def _extent(number: int, phase: Group | Call) -> tuple[str, list[Expr]]:
-    """What the choice of bands depends on. A histogram has one band for each worker."""
-    channels: Counter[Grid] = Counter()
-    for store in phase.arrays:
-        channels[store.grid] += store.channels
-    sizes = (ar.mul(ar.binary("min", ar.mul(*grid), MAX_PIXELS), n) for grid, n in channels.items())
-    elements = reduce(ar.add, sizes, ar.term(0))
-    least = 32 + 24 * phase.warm_up if isinstance(phase, Group) else 16
-    fixed = "graph->workers" if isinstance(phase, Group) and phase.histograms else "0"
-    call = f"px_set_extent(&context->extents[{number}], {{}}, {{}}, {least}, {fixed});"
-    return call, [phase.steps, elements if phase.banded else ar.ONE]
+        return self._with_context("static void set_defaults", [_GRAPH], body)
 
 
 def _check(check: Check, printer: Printer) -> None:
