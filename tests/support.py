@@ -1,6 +1,8 @@
 """Builds the documents and arrays that tests run."""
 
 import json
+import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -99,3 +101,17 @@ def pixloom(*arguments, **options):
     """Run the real command."""
     command = [sys.executable, "-P", "-m", "pixloom", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def samples(page, language):
+    """The code blocks of a page under docs/."""
+    found = re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+    assert found
+    return found
+
+
+def shell(script):
+    """The command that runs a script as a user's shell would, until a line fails."""
+    python = shlex.quote(sys.executable)
+    own = f'pixloom() {{ {python} -P -m pixloom "$@"; }}; dask() {{ exec {python} -m dask "$@"; }}'
+    return ["sh", "-ec", f"{own}\n{script}"]
