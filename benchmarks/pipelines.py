@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--untuned", action="store_true", help="run the five untuned pipelines")
+    parser.add_argument("--untuned", action="store_true", help="run the untuned pipelines")
     parser.add_argument("--no-halide", action="store_true")
     parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Five more pipelines, drawn after the compiler and the kernels were tuned on the suite."""
+"""More pipelines, on which neither the compiler nor the kernels were tuned."""
 
 from __future__ import annotations
 
@@ -77,10 +77,21 @@ def defects_opencv(kept: Kept, image):
     return cv2.threshold(bright, 0, 255, cv2.THRESH_OTSU, bright)[1]
 
 
+def relief(node: Drawing) -> str:
+    half = node("pyr_down", node("extract_channel", "image", channel=1))
+    return node("laplacian", node("equalize_hist", half), size=3)
+
+
+def relief_opencv(kept: Kept, image):
+    half = kept(cv2.pyrDown, kept(cv2.extractChannel, image, 1))
+    return kept(cv2.Laplacian, cv2.equalizeHist(half, half), cv2.CV_16S, ksize=3, **REPLICATE)
+
+
 UNTUNED = [
     Pipeline("scanned page", colour, page, page_opencv, outliers=0.003),
     Pipeline("mirror view", nv12, mirror_view, mirror_view_opencv, tolerance=2, outliers=0.003),
     Pipeline("16-bit spots", deep, spots, spots_opencv, outliers=0.003),
     Pipeline("local detail", colour, detail, detail_opencv, tolerance=2),
     Pipeline("tilted defects", gray, defects, defects_opencv, outliers=0.003),
+    Pipeline("relief", colour, relief, relief_opencv),
 ]

@@ -18,19 +18,21 @@ from pixloom.runtime.ir.build import replaced
 from pixloom.runtime.ir.expr import MEMORY, Expr, Y, walk
 from pixloom.runtime.ir.scalars import Scalars
 
-_OWN_CACHE = 3 << 20
+_NEAR_BYTES = 8 << 20
 """Bytes of buffers below which the rows are near at hand anyway."""
 _MOST_LOOPS, _MOST_ROWS = 2, 6
 _PARTS = 16
 
 
 def fetch_ahead(stages: list[Stage]) -> None:
+    if len(stages) == 1:
+        return  # it uses the memory evenly, which the processor sees for itself
     rows = [(stage, row) for stage in stages for row in _new_rows(stage)]
     traffic = ar.term(0)
     for buffer in dict.fromkeys(row.attr.store for _, row in rows):
-        pixels = ar.binary("min", ar.mul(*buffer.grid), _OWN_CACHE)
+        pixels = ar.binary("min", ar.mul(*buffer.grid), _NEAR_BYTES)
         traffic = ar.add(traffic, ar.mul(pixels, buffer.channels * buffer.dtype.size))
-    large = ar.binary("ge", traffic, _OWN_CACHE)
+    large = ar.binary("ge", traffic, _NEAR_BYTES)
     for rate in dict.fromkeys(stage.rate for stage, _ in rows):
         loops = [stage for stage in stages if stage.rate == rate and _can_fetch(stage)]
         loops = sorted(loops, key=lambda stage: -_cost(stage))[:_MOST_LOOPS]

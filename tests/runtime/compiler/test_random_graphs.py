@@ -145,5 +145,5 @@ def test_native_equals_reference(tmp_path_factory, seed):
             raise
         for native in natives:
             # With a tiny cache, the larger sizes take the path of images that outgrow it.
-            with mock.patch.object(traffic, "_OWN_CACHE", 2000):
+            with mock.patch.object(traffic, "_NEAR_BYTES", 2000):
                 assert_same(native.run(inputs), expected)
