@@ -9,7 +9,7 @@ from pixloom.runtime.emit.c_form import c_files
 from pixloom.runtime.emit.folder import Folder
 from pixloom.runtime.emit.library import Library
 from pixloom.runtime.emit.log import Log
-from pixloom.runtime.emit.names import stems
+from pixloom.runtime.emit.names import package_name
 from pixloom.runtime.emit.python_form import python_files
 from pixloom.runtime.emit.subject import Subject
 from pixloom.runtime.model import archive
@@ -23,10 +23,11 @@ def emit(subject: Subject, out: Path, form: str, taps: Sequence[str], log: Log) 
         return
     libraries = subject.libraries(taps)
     if form == "python":
-        files = python_files(stems([subject.name])[subject.name], libraries, log)
+        # The package has its own record, so that several can share a folder on Python's path.
+        write(Folder(out / package_name(subject.name)), python_files(libraries, log), log)
     else:
-        files = encoded(c_files(subject, libraries, subject.kind in ("program", "app")))
-    write(Folder(out), files, log)
+        executable = subject.kind in ("program", "app")
+        write(Folder(out), encoded(c_files(subject, libraries, executable)), log)
     report_callbacks(libraries, log)
 
 

@@ -72,6 +72,7 @@ def stems(names: Iterable[str]) -> dict[str, str]:
     return {name: fields(name, stem(name)) for name in names}
 
 
-def package_name(stem: str) -> str:
+def package_name(name: str) -> str:
     """The name of a Python package, which must not hide a module that it or others import."""
+    stem = stems([name])[name]
     return f"{stem}_graph" if stem in sys.stdlib_module_names or stem == "numpy" else stem

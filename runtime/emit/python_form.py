@@ -19,7 +19,7 @@ from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_vari
 from pixloom.runtime.emit.compiling import Bench, on_bench
 from pixloom.runtime.emit.library import Entry, Library, Variable
 from pixloom.runtime.emit.log import Log
-from pixloom.runtime.emit.names import Fields, package_name
+from pixloom.runtime.emit.names import Fields
 
 _X86_LEVELS = ("x86_64", "x86_64_v3", "x86_64_v4+avx512vbmi")
 """In the order of `pxl_cpu_level`, so that the package runs on any CPU and is fast on each."""
@@ -34,8 +34,7 @@ native-{{checksum}}.so: $(wildcard c/*)
 """
 
 
-def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str, bytes]:
-    """The files of the package `name`, each under its folder."""
+def python_files(libraries: Sequence[Library], log: Log) -> dict[str, bytes]:
     sources = library_files(libraries)
     sources |= {file: support_file(file) for file in ("pixloom_exports.c", "pixloom_threads.h")}
     models = ", ".join(f"&{library.stem}_model" for library in libraries)
@@ -60,8 +59,7 @@ def python_files(name: str, libraries: Sequence[Library], log: Log) -> dict[str,
         )
         return {file: (work.root / file).read_bytes() for file in builds}
 
-    found |= on_bench(sources, log, compile_all)
-    return {f"{package_name(name)}/{file}": content for file, content in found.items()}
+    return found | on_bench(sources, log, compile_all)
 
 
 def _docstring(paragraphs: Sequence[str], indent: str) -> str:

@@ -32,6 +32,7 @@ def imported(path, folder):
 
 def test_the_package_needs_no_pixloom(tmp_path):
     emit_file(EXAMPLE / "edges.graph.json", tmp_path, "python")
+    emit_file(EXAMPLE / "upsample.graph.json", tmp_path, "python")  # which leaves the first alone
     np.save(tmp_path / "in.npy", photo())
     script = (
         "import sys; sys.modules['pixloom'] = None\n"
