@@ -21,6 +21,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
+from pixloom.app.finder import Finder
 from pixloom.app.theme import theme
 
 _INDENT = 4
@@ -81,7 +82,7 @@ class CodeEditor(QPlainTextEdit):
     def __init__(self, language: str, text: QTextDocument | None = None) -> None:
         super().__init__()
         self._faults: list[tuple[QTextCursor, str]] = []
-        self._gutter = _Gutter(self)
+        self._gutter, self.finder = _Gutter(self), Finder(self)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPointSizeF(self.font().pointSizeF() + 0.5)
         if text is not None:
@@ -145,6 +146,7 @@ class CodeEditor(QPlainTextEdit):
         super().resizeEvent(event)
         room = self.contentsRect()
         self._gutter.setGeometry(room.x(), room.y(), self.viewportMargins().left(), room.height())
+        self.finder.move(self.viewport().geometry().right() - self.finder.width(), room.y())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         cursor, key, keys = self.textCursor(), event.key(), Qt.Key
@@ -180,3 +182,10 @@ class CodeEditor(QPlainTextEdit):
 
     def _cursor_at(self, line: int) -> QTextCursor:
         return QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount()) - 1))
+
+
+def find_in_code(window: QWidget) -> None:
+    """Open the search of the editor that has the focus, or else of the first in sight."""
+    editors = [e for e in window.findChildren(CodeEditor) if not e.visibleRegion().isEmpty()]
+    if editors:
+        max(editors, key=QWidget.hasFocus).finder.open()

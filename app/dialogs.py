@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -93,23 +95,42 @@ class Form(QDialog):
             super().accept()
 
 
+def choose_file(parent: QWidget, title: str, start: Path, take: Callable[[Path], object]) -> None:
+    _choose(_picker(parent, title, start, QFileDialog.FileMode.ExistingFile), take)
+
+
 def choose_folder(parent: QWidget, title: str, start: Path, take: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent, title, str(start))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.fileSelected.connect(lambda name: take(Path(name)))
-    _open(dialog)
+    _choose(_picker(parent, title, start, QFileDialog.FileMode.Directory), take)
 
 
 def choose_new_file(
     parent: QWidget, stem: Path, types: Sequence[str], take: Callable[[Path], object]
 ) -> None:
     """The dialog asks before it names a file that exists."""
-    dialog = QFileDialog(parent, "Save as", str(stem.parent))
+    dialog = _picker(parent, "Save as", stem.parent, QFileDialog.FileMode.AnyFile)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     suffixes = {f"{name.upper()} (*.{name})": name for name in types}
     dialog.setNameFilters(list(suffixes))
     dialog.setDefaultSuffix(types[0])
     dialog.selectFile(f"{stem.name}.{types[0]}")
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+    _choose(dialog, take)
+
+
+def show_folder(folder: Path) -> None:
+    """In the desktop's file browser."""
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+
+def _picker(parent: QWidget, title: str, start: Path, mode: QFileDialog.FileMode) -> QFileDialog:
+    """It starts in the nearest folder that exists, since `start` may be a file or a glob."""
+    dialog = QFileDialog(
+        parent, title, str(next(filter(os.path.isdir, (start, *start.parents)), ""))
+    )
+    dialog.setFileMode(mode)
+    return dialog
+
+
+def _choose(dialog: QFileDialog, take: Callable[[Path], object]) -> None:
     dialog.fileSelected.connect(lambda name: take(Path(name)))
     _open(dialog)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QPushButton
 
 from pixloom.app.chain.page import DiagramPage
 from pixloom.app.chain.tabs import Tabs
 from pixloom.app.previews.client import Previews
-from pixloom.app.previews.messages import Checked, PhaseFacts
+from pixloom.app.previews.messages import Checked, PhaseFacts, Wishes
 from pixloom.app.previews.panes import Panes
 from pixloom.app.previews.problems import Problems
 from pixloom.app.previews.profile_view import ProfileView
 from pixloom.app.previews.results import Results
-from pixloom.app.widgets import Caption, set_icon
+from pixloom.app.widgets import Caption, busy_bar, set_icon
 from pixloom.runtime.ir.tensors import NDArray
+
+_BUSY_SECONDS, _SLOW_SECONDS = 0.25, 1.0
 
 
 def _count(faults: int) -> str:
@@ -34,7 +36,11 @@ class LiveViews(QObject):
             Problems(),
             ProfileView(),
         )
-        self.status, self.stop_button = Caption(muted=True), QPushButton("Still running: stop")
+        self.status, self.stop_button = Caption(muted=True), QPushButton("Stop")
+        self.busy_bar = busy_bar()
+        self.status.setFixedWidth(110)
+        self.status.setContentsMargins(0, 0, 8, 0)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._shown: object = None
         self._asked_for = ""
         set_icon(self.stop_button, "stop")
@@ -46,7 +52,7 @@ class LiveViews(QObject):
         previews.pictures_changed.connect(self._show_pictures)
         previews.profiled.connect(self.profile.display)
         previews.settled.connect(self._settle)
-        previews.slow.connect(self.stop_button.setVisible)
+        previews.working.connect(self._show_work)
         self.stop_button.clicked.connect(self.stop)
         self.panes.transport.sought.connect(previews.seek)
         self.panes.unpinned.connect(self._toggle_pin)
@@ -92,17 +98,26 @@ class LiveViews(QObject):
 
     def _follow_tab(self) -> None:
         page = self.tabs.page
-        subject, pins = (page.subject, page.pins) if page else (None, ())
+        subject, wishes = (page.subject, page.wishes) if page else (None, Wishes())
         if (page, subject) == self._shown:
-            self.previews.pin(pins)
+            self.previews.wish(wishes)
             return
         self._shown = (page, subject)
-        self.previews.show(subject, pins)
+        self.previews.show(subject, wishes)
         self.panes.end_pick()
         self.panes.await_pictures()
         self.problems.display(None)
         self.profile.display(None)
-        self.status.setText("")
+        self._show_work(0)
+
+    def _show_work(self, seconds: float) -> None:
+        """Quick work shows nothing, so that a slider doesn't make the status bar flicker."""
+        results, is_busy = self.previews.results, seconds > _BUSY_SECONDS
+        self.busy_bar.setVisible(is_busy)
+        self.stop_button.setVisible(seconds > _SLOW_SECONDS)
+        self.status.setText(
+            "Working…" if is_busy else _count(len(results.faults)) if results else ""
+        )
 
     def _show_checked(self, checked: Checked) -> None:
         self.panes.transport.offer(checked.frames, checked.rate)

@@ -19,6 +19,8 @@ from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.files import save_bytes
 
 Change = Callable[[Document], Document]
+Echo = Callable[[bool], None]
+"""Called with True each time that a step is done, and with False when it is undone."""
 
 
 class SaveError(PixloomError):
@@ -129,12 +131,9 @@ class OpenDocument(OpenFile):
         label: str,
         edited: Document,
         merge: object = None,
-        echo: Callable[[bool], None] | None = None,
+        echo: Echo | None = None,
     ) -> None:
-        """Edits in a row with an equal `merge` key are one step: use a new key for each drag.
-
-        `echo` is called with True each time that the step is done, and False when it is undone.
-        """
+        """Edits in a row with an equal `merge` key are one step: use a new key for each drag."""
         if edited != self.document:
             self.history.push(_Step(label, self, edited, merge, echo))
 
@@ -184,7 +183,7 @@ class _Step(QUndoCommand):
         target: OpenDocument,
         after: Document,
         merge: object,
-        echo: Callable[[bool], None] | None,
+        echo: Echo | None,
     ) -> None:
         super().__init__(label)
         self.target, self.before, self.after = target, target.document, after

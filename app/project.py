@@ -10,8 +10,8 @@ from typing import Any
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from pixloom.app import preferences
-from pixloom.app.opened import Change, OpenDocument, OpenFile, OpenText, SaveError
-from pixloom.runtime.documents import edits, storage, uses
+from pixloom.app.opened import Change, Echo, OpenDocument, OpenFile, OpenText, SaveError
+from pixloom.runtime.documents import edits, storage, taps, uses
 from pixloom.runtime.documents.document import BlockId, Document, name_fault
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.registry import registry
@@ -19,8 +19,6 @@ from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.model.describe import describe_kernel
-
-__all__ = ["OpenDocument", "Project"]
 
 _SETTLE_MS = 60
 """Other editors save in several steps."""
@@ -165,6 +163,23 @@ class Project(QObject):
         self.rescan()
         return path
 
+    def comes_and_goes(self, made: Document) -> Echo:
+        """For the step that made a file: undo removes it, unless it was opened, changed or used."""
+        content = storage.render(made)
+
+        def echo(done: bool) -> None:
+            self.rescan()
+            users = [*self._stored.values(), *self.documents().values()]
+            is_needed = made.path in self.opened or any(uses.uses(user, made) for user in users)
+            with contextlib.suppress(OSError):  # validation reports a graph that is missing
+                if done and not made.path.exists():
+                    storage.save(made)
+                elif not (done or is_needed) and made.path.read_bytes() == content:
+                    made.path.unlink()
+            self.rescan()
+
+        return echo
+
     def save(self) -> None:
         """Save every file that can be saved. Raises SaveError for the others."""
         failures = []
@@ -181,10 +196,18 @@ class Project(QObject):
     def rename_block(self, opened: OpenDocument, block: BlockId, name: str) -> None:
         """Rename a block, and the port that it is in other documents. Raises EditError."""
         renamed = edits.rename(opened.document, block, name)
+        renamed = taps.block_renamed(renamed, self.snapshot(), renamed.path, block, name)
 
         def echo(done: bool) -> None:
             old, new = (block, name) if done else (block._replace(name=name), block.name)
-            self.rewrite(lambda user: uses.block_renamed(user, opened.document, old, new))
+            owner, workspace = opened.document, self.snapshot()
+
+            def follow(user: Document) -> Document:
+                if user.path != owner.path:  # its own taps are part of the step
+                    user = taps.block_renamed(user, workspace, owner.path, old, new)
+                return uses.block_renamed(user, owner, old, new)
+
+            self.rewrite(follow)
 
         opened.edit(f"Rename {block.name}", renamed, echo=echo)
 

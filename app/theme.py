@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Signal
@@ -82,13 +83,13 @@ class Theme(QObject):
                     palette.setColor(QPalette.ColorGroup.Disabled, role, self.colour("muted"))
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        sheet = files("pixloom.resources").joinpath("theme.qss").read_text(encoding="utf-8")
+        resources = Path(str(files("pixloom.resources")))
+        sheet = Template((resources / "theme.qss").read_text(encoding="utf-8"))
+        colours = {name: self.colour(name).name() for name in _COLOURS}
         if not application.styleSheet():
             application.setStyle("Fusion")
         application.setPalette(palette)
-        application.setStyleSheet(
-            Template(sheet).substitute({name: self.colour(name).name() for name in _COLOURS})
-        )
+        application.setStyleSheet(sheet.substitute(colours, resources=resources.as_posix()))
         self.changed.emit()
 
 

@@ -5,18 +5,28 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QFrame,
     QHBoxLayout,
     QLabel,
+    QMenu,
+    QProgressBar,
     QPushButton,
     QToolButton,
+    QWidget,
 )
 
 from pixloom.app.theme import theme
+
+ARROWS = {
+    Qt.Key.Key_Left: QPoint(-1, 0),
+    Qt.Key.Key_Right: QPoint(1, 0),
+    Qt.Key.Key_Up: QPoint(0, -1),
+    Qt.Key.Key_Down: QPoint(0, 1),
+}
 
 
 def plain_tip(text: str) -> str:
@@ -27,6 +37,18 @@ def plain_tip(text: str) -> str:
 def plain_label(text: str) -> str:
     """The text for a menu, a tab or a button, where `&` would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def popup_menu(parent: QWidget) -> QMenu:
+    """A menu that is shown once."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def busy_bar() -> QProgressBar:
+    """A bar that moves while work of unknown length goes on. It starts hidden."""
+    return QProgressBar(maximum=0, maximumWidth=120, maximumHeight=10, visible=False)
 
 
 class Caption(QLabel):

@@ -7,24 +7,30 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
-from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
 
 from pixloom.app import dialogs, menus, preferences
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.commands import Commands
 from pixloom.app.chain.files import TRUST_QUESTION, Files
 from pixloom.app.chain.history import History
-from pixloom.app.chain.page import KINDS, DiagramPage, Page
+from pixloom.app.chain.kernel_page import KernelPage
+from pixloom.app.chain.page import DiagramPage, Page
 from pixloom.app.chain.tabs import Tabs
 from pixloom.app.chain.tree import Tree
 from pixloom.app.chain.welcome import Welcome
-from pixloom.app.example import example_workspace
+from pixloom.app.code_editor import find_in_code
+from pixloom.app.docks import LOG, Docks
+from pixloom.app.example import FIRST_DOCUMENT, example_workspace
 from pixloom.app.inspector.inspector import Inspector
+from pixloom.app.inspector.trial import Trial
+from pixloom.app.levels import KINDS
 from pixloom.app.live_views import LiveViews
 from pixloom.app.menus import Command
 from pixloom.app.palette.palettes import Palettes
+from pixloom.app.process import Process
 from pixloom.app.project import Project
 from pixloom.app.recovery import Recovery
 from pixloom.app.shipping.menus import Shipping
@@ -32,7 +38,6 @@ from pixloom.app.theme import theme
 from pixloom.app.widgets import Notice, plain_label, set_icon
 from pixloom.runtime.documents.document import kind_of
 
-_Area = Qt.DockWidgetArea
 _NEW_KEYS = {"kernel": "Ctrl+K", "graph": "Ctrl+N", "program": "Ctrl+Shift+N", "app": "Ctrl+Alt+N"}
 
 
@@ -53,21 +58,17 @@ class Window(QMainWindow):
             Palettes(project),
             Inspector(project),
         )
+        self.trial, self.properties = Trial(project), QStackedWidget()
         self.commands, self.trust_notice = Commands(self), Notice()
         self.shipping = Shipping(project, self._current_file, self.files.prepare_to_run, self)
-        self.docks: dict[str, QDockWidget] = {}
         self._stack = QStackedWidget()
         self._attached: Canvas | None = None
         self._may_close = False
         self._lay_out()
+        self.docks = self._add_docks()
         self._add_menus()
         self._connect()
-        self._usual_layout = self._shared_layout = self.saveState()
-        if isinstance(geometry := preferences.recall("geometry"), QByteArray):
-            self.restoreGeometry(geometry)
-        if isinstance(state := preferences.recall("docks"), QByteArray):
-            self.restoreState(state)
-        self.shipping.dock.hide()
+        self.docks.recall()
         self._follow_project()
         self._follow_tab()
 
@@ -100,17 +101,20 @@ class Window(QMainWindow):
             self._close_now()
 
         if root.resolve() != self.project.root.resolve():
-            self.files.settle(switch)
+            self._settle(switch)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.inspector.finish_typing()
-        if not self._may_close and any(file.modified for file in self.project.files):
+        is_modified = any(file.modified for file in self.project.files)
+        if not self._may_close and (is_modified or self._running()):
             event.ignore()
-            self.files.settle(self._close_now)
+            self._settle(self._close_now)
         elif self.isEnabled():
             self._remember()
             self.setEnabled(False)
-            for part in (self.shipping, self.live, self.recovery, self.project):
+            for process in self._running():
+                process.shut_down()
+            for part in (self.live, self.recovery, self.project):
                 part.close()
             if self in Window.living:
                 self.destroyed.connect(partial(Window.living.remove, self))
@@ -134,36 +138,26 @@ class Window(QMainWindow):
         column.addWidget(self._stack, 1)
         self._stack.addWidget(Welcome(self.files.new))
         self._stack.addWidget(self.tabs)
+        self.properties.addWidget(self.inspector)
+        self.properties.addWidget(self.trial)
         self.setCentralWidget(centre)
-        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
-        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
-        for title, widget, area in (
-            ("Workspace", self.tree, _Area.LeftDockWidgetArea),
-            ("Palettes", self.palettes, _Area.LeftDockWidgetArea),
-            ("Properties", self.inspector, _Area.RightDockWidgetArea),
-            ("Problems", live.problems, _Area.RightDockWidgetArea),
-            ("Previews", live.panes, _Area.BottomDockWidgetArea),
-            ("Profile", live.profile, _Area.BottomDockWidgetArea),
-        ):
-            dock = self.docks[title] = QDockWidget(title, self)
-            dock.setObjectName(title)
-            dock.setWidget(widget)
-            self.addDockWidget(area, dock)
-        self.addDockWidget(_Area.BottomDockWidgetArea, self.shipping.dock)
-        for dock in (self.docks["Profile"], self.shipping.dock):
-            self.tabifyDockWidget(self.docks["Previews"], dock)
-        self.docks["Previews"].setTitleBarWidget(live.panes.bar)
-        self.docks["Previews"].raise_()
-        screen = QGuiApplication.primaryScreen().availableSize()
-        self.resize(min(1600, max(screen.width(), 1000)), min(1000, max(screen.height(), 700)))
-        docks, height = list(self.docks.values()), self.height()
-        self.resizeDocks(docks[:4], [210, 210, 290, 290], Qt.Orientation.Horizontal)
-        heights = [round(height * share) for share in (0.35, 0.6, 0.7, 0.25, 0.38)]
-        self.resizeDocks(docks[:5], heights, Qt.Orientation.Vertical)
-        live.status.setFixedWidth(110)
-        live.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.statusBar().addPermanentWidget(live.stop_button)
-        self.statusBar().addPermanentWidget(live.status)
+        for part in (live.busy_bar, live.stop_button, live.status):
+            self.statusBar().addPermanentWidget(part)
+
+    def _add_docks(self) -> Docks:
+        live = self.live
+        contents = {
+            "Workspace": self.tree,
+            "Palettes": self.palettes,
+            "Properties": self.properties,
+            "Problems": live.problems,
+            "Previews": live.panes,
+            "Profile": live.profile,
+            LOG: self.shipping.log,
+        }
+        docks = Docks(self, contents, live.panes.enlarge)
+        docks["Previews"].setTitleBarWidget(live.panes.bar)
+        return docks
 
     def _add_menus(self) -> None:
         files, tabs, live, history = self.files, self.tabs, self.live, self.history
@@ -180,15 +174,19 @@ class Window(QMainWindow):
                 Command("&Validate diagram", self._validate, "F7", "check-circle-outline"),
                 Command("&Run", self._run, "F5", "play"),
                 Command("S&top", live.stop, "Shift+F5", "stop"),
-                Command("&Profile", partial(self._raise, "Profile"), "F6", "speedometer"),
+                Command("&Profile", partial(self.docks.show, "Profile"), "F6", "speedometer"),
                 Command("&Batch…", self._batch, "Ctrl+B", "folder-multiple-image"),
             )
         )
         self._diagram_entries: list[menus.Entry] = [validate, run, self.shipping.emit_menu]
+        example = menus.action(
+            self, Command("Open the &example", self._open_example, icon="school-outline")
+        )
         file_entries = [
             new_menu,
             Command("&Open workspace…", self._choose_workspace, "Ctrl+O", "folder-open-outline"),
             switch_menu,
+            example,
             None,
             save,
             Command("&Rename…", self._on_page(lambda page: files.rename(page.file.path))),
@@ -202,16 +200,17 @@ class Window(QMainWindow):
             Command("&Up the chain", tabs.ascend, "Alt+Up; Alt+Left"),
             Command("&Enlarge the previews", live.panes.enlarge.click, "F4"),
             None,
-            *(dock.toggleViewAction() for dock in (*self.docks.values(), self.shipping.dock)),
-            Command("&Reset the layout", self._reset_layout),
+            *self.docks.toggles(),
+            Command("&Reset the layout", self.docks.reset),
             None,
             Command("&Light or dark theme", self._switch_theme, "Ctrl+Shift+T", "theme-light-dark"),
         ]
+        find = Command("&Find in the code…", partial(find_in_code, self), "Ctrl+F")
         play = Command("P&lay or pause", live.panes.transport.play.click, "F8")
         diagram_entries = [validate, run, stop, play, None, profile, batch, self.shipping.emit_menu]
         for title, entries in (
             ("&File", file_entries),
-            ("&Edit", [history.undo, history.redo, None, *self.commands.edit]),
+            ("&Edit", [history.undo, history.redo, None, find, None, *self.commands.edit]),
             ("&View", view_entries),
             ("&Diagram", diagram_entries),
         ):
@@ -225,17 +224,16 @@ class Window(QMainWindow):
         menus.fill(toolbar, [*new_menu.actions(), None, save, history.undo, history.redo, None])
         emit = self.shipping.build_menu.actions()[0]
         set_icon(emit, "language-c")
-        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit])
+        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit, None, example])
 
     def _connect(self) -> None:
-        for part in (self.tabs, self.files, self.live, self.inspector):
+        for part in (self.tabs, self.files, self.live, self.inspector, self.shipping.log):
             part.message.connect(self.say)
         self.files.saving.connect(self.inspector.finish_typing)
         self.recovery.failed.connect(self.say)
         self.tabs.page_added.connect(self._adopt)
         self.tabs.currentChanged.connect(self._follow_tab)
-        self.live.panes.enlarge.toggled.connect(self._enlarge_previews)
-        self.docks["Previews"].visibilityChanged.connect(self._enlarge_previews)
+        self.shipping.log.started.connect(partial(self.docks.show, LOG))
         self.project.changed.connect(self._follow_project)
         self.project.state_changed.connect(self._follow_state)
         self.inspector.colour_wanted.connect(self._pick_colour)
@@ -244,15 +242,18 @@ class Window(QMainWindow):
     def _adopt(self, page: Page) -> None:
         if isinstance(page, DiagramPage):
             page.canvas.menu_opening.connect(self._extend_menu)
-            page.canvas.rename_requested.connect(partial(self._raise, "Properties"))
+            page.canvas.rename_requested.connect(partial(self.docks.show, "Properties"))
 
     def _extend_menu(self, menu: QMenu) -> None:
         menus.fill(menu, [None, *self._diagram_entries])
 
     def _follow_tab(self) -> None:
-        self.live.panes.enlarge.setChecked(False)
+        self.docks.make_way()
         self._stack.setCurrentIndex(1 if self.tabs.page else 0)
         self.tree.mark_current(self._current_file())
+        kernel = self.tabs.page if isinstance(self.tabs.page, KernelPage) else None
+        self.trial.attach(kernel)
+        self.properties.setCurrentWidget(self.trial if kernel else self.inspector)
         if self.canvas is not self._attached:
             self._attached = self.canvas
             for part in (self.commands, self.palettes, self.inspector):
@@ -277,35 +278,30 @@ class Window(QMainWindow):
     def _on_page(self, command: Callable[[Page], object]) -> Callable[[], object]:
         return lambda: self.tabs.page and command(self.tabs.page)
 
-    def _raise(self, title: str) -> None:
-        self.docks[title].show()
-        self.docks[title].raise_()
+    def _running(self) -> list[Process]:
+        return [process for process in self.findChildren(Process) if process.is_running]
 
-    def _enlarge_previews(self) -> None:
-        """They take the tabs' room, and give it back when they are hidden."""
-        enlarge, centre = self.live.panes.enlarge, self.centralWidget()
-        if not self.docks["Previews"].isVisible():
-            enlarge.setChecked(False)
-        if enlarge.isChecked() and not centre.isHidden():
-            self._shared_layout = self.saveState()
-            centre.hide()
-        elif not enlarge.isChecked() and centre.isHidden():
-            centre.show()
-            if self.docks["Previews"].isVisible():
-                self.restoreState(self._shared_layout)
+    def _settle(self, then: Callable[[], object]) -> None:
+        """Go on once the user agrees to lose what runs, and has saved or given up each edit."""
+        go_on = partial(self.files.settle, then)
+        if titles := "\n".join(process.title for process in self._running()):
+            text = f"This is still running. Running it again makes what is missing.\n\n{titles}"
+            dialogs.ask(self, "Still running", text, {"Stop it": go_on})
+        else:
+            go_on()
 
     def _validate(self) -> None:
-        self._raise("Problems")
+        self.docks.show("Problems")
         self.inspector.finish_typing()
         self.live.validate()
 
     def _run(self) -> None:
-        self._raise("Previews")
+        self.docks.show("Previews")
         self.inspector.finish_typing()
         self.live.run()
 
     def _pick_colour(self, source: str) -> None:
-        self._raise("Previews")
+        self.docks.show("Previews")
         self.live.pick_colour(source, self.inspector.take_colour)
 
     def _batch(self) -> None:
@@ -321,30 +317,28 @@ class Window(QMainWindow):
         title = "Open a workspace, or an empty folder for a new one"
         dialogs.choose_folder(self, title, self.project.root.parent, self.switch_to)
 
+    def _open_example(self) -> None:
+        if (root := example_workspace()).resolve() == self.project.root.resolve():
+            self.tabs.open(self.project.root / FIRST_DOCUMENT)
+        self.switch_to(root)
+
     def _list_workspaces(self, menu: QMenu) -> None:
         menu.clear()
         for root in preferences.recent_workspaces():
             if root != self.project.root:
                 menu.addAction(plain_label(str(root)), partial(self.switch_to, root))
         menu.addSeparator()
-        menu.addAction("The example", lambda: self.switch_to(example_workspace()))
         menu.addAction("Other…", self._choose_workspace)
 
     def _switch_theme(self) -> None:
         theme.use(not theme.dark)
         preferences.remember("theme", "dark" if theme.dark else "light")
 
-    def _reset_layout(self) -> None:
-        self.restoreState(self._usual_layout)
-        self.shipping.dock.hide()
-
     def _remember(self) -> None:
-        self.live.panes.enlarge.setChecked(False)
+        self.docks.remember()
         root, pages = self.project.root, sorted(self.tabs.pages, key=lambda p: p is self.tabs.page)
         paths = [page.file.path for page in pages if page.file.path in self.project.paths]
         preferences.remember(self._tabs_key, [str(path.relative_to(root)) for path in paths])
-        preferences.remember("geometry", self.saveGeometry())
-        preferences.remember("docks", self.saveState())
 
     def _close_now(self) -> None:
         self._may_close = True

@@ -81,7 +81,7 @@ def measure(root: Path) -> None:
     everything = list(drawing.blocks)
     cases: dict[str, tuple[list[BlockId], Callable[[], object]]] = {
         "select a node": ([], lambda: drawing.select([one])),
-        "slider step": ([one], lambda: inspector.fields["level"].slider.setValue(9)),
+        "slider step": ([one], lambda: inspector.rows.fields["level"].slider.setValue(9)),
         "add": ([], lambda: editing.add(erode, (0, -200))),
         "splice": ([], lambda: editing.add(erode, (0, 0), drawing.wire_into(wire[1]))),
         "wire": ([], lambda: canvas.prompts.connect_ports(*wire, None)),

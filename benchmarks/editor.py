@@ -96,7 +96,7 @@ def edits(path: Path) -> dict[str, list[float]]:
     user.select("mask")
     application.processEvents()
     compiled = set(Path(os.environ["PIXLOOM_CACHE"]).rglob("*"))
-    slider = user.inspector.fields["level"].slider
+    slider = user.inspector.rows.fields["level"].slider
     places = [QPoint(x, slider.height() // 2) for x in range(20, slider.width() - 20, 2)]
     QTest.mousePress(slider, left, pos=places[0])
     assert user.faults == []

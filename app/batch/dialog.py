@@ -6,8 +6,8 @@ import os
 import shlex
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextCharFormat
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QTextCharFormat
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pixloom.app import dialogs
 from pixloom.app.batch.form import Form
 from pixloom.app.batch.job import Job
 from pixloom.app.batch.progress import printable, state, tally
@@ -35,7 +36,7 @@ class BatchDialog(QDialog):
         self.setWindowTitle(f"Batch: {path.name}")
         self.form, self.job = Form(path.absolute()), Job(self)
         self.bar = QProgressBar(maximum=_BAR_STEPS, textVisible=False)
-        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=_LOG_LINES)
         self.log.setPlaceholderText(
             "Files that fail are listed here. Running again makes only what is missing or outdated."
@@ -47,7 +48,7 @@ class BatchDialog(QDialog):
         self.close_button = QPushButton("Close", autoDefault=False)
         self._lay_out()
         self.copy_button.clicked.connect(self._copy)
-        self.open_button.clicked.connect(self._open_folder)
+        self.open_button.clicked.connect(lambda: dialogs.show_folder(self.form.folder))
         self.stop_button.clicked.connect(self._stop)
         self.run_button.clicked.connect(self._run)
         self.close_button.clicked.connect(self.reject)
@@ -60,7 +61,7 @@ class BatchDialog(QDialog):
 
     def reject(self) -> None:
         """Escape mustn't end a batch that was left to run."""
-        if self.job.is_running:
+        if self.job.process.is_running:
             self.status.setText("The batch is running. Stop it before closing.")
         else:
             super().reject()
@@ -80,7 +81,7 @@ class BatchDialog(QDialog):
         self.resize(720, 480)
 
     def _refresh(self) -> None:
-        busy = self.job.is_running
+        busy = self.job.process.is_running
         for widget in (self.form, self.run_button, self.close_button):
             widget.setEnabled(not busy)
         self.stop_button.setEnabled(busy)
@@ -98,21 +99,18 @@ class BatchDialog(QDialog):
             QGuiApplication.clipboard().setText(shlex.join(["pixloom", *arguments]))
             self.status.setText("The command is on the clipboard.")
 
-    def _open_folder(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(self.form.folder))
-
     def _run(self) -> None:
         if arguments := self._arguments():
             self.form.remember()
             self.log.clear()
             self.bar.setRange(0, 0)
             self.status.setText("Starting…")
-            self.job.start(arguments)
+            self.job.start(self.windowTitle(), arguments)
             self._refresh()
 
     def _stop(self) -> None:
         self.status.setText("Stopping…")
-        self.job.stop()
+        self.job.process.cancel()
 
     def _advance(self, progress: Progress) -> None:
         if progress.item and progress.item.reason:
@@ -135,6 +133,7 @@ class BatchDialog(QDialog):
         if isinstance(report, Report):
             self.status.setText(tally(report))
             if not report.stopped and not report.errors:
+                self.status.setText(f"{tally(report)}. The results are in {self.form.folder}")
                 self.bar.setValue(_BAR_STEPS)
         self._refresh()
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QFileDialog,
     QFormLayout,
     QHBoxLayout,
     QLabel,
@@ -19,7 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pixloom.app import preferences
+from pixloom.app import dialogs, preferences
+from pixloom.app.levels import title_of
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.execution.pool import MOST_THREADS
@@ -58,7 +58,7 @@ class Form(QWidget):
             name: self._line(name, f"in/{name}", own or "A file, folder, glob or camera:0", 2)
             for name, own in _inlet_paths(path).items()
         }
-        self._usual_out = f"out/{path.name.rsplit('.', 2)[0]}"
+        self._usual_out = f"out/{title_of(path)}"
         self.out = self._line("Output folder", "out", self._usual_out, 1)
         self.settings = self._line("Set", "set", "NAME=VALUE, such as level=60 blur.size=7")
         self.scheduler = self._line("Dask scheduler", "scheduler", "None: run on this machine")
@@ -112,10 +112,10 @@ class Form(QWidget):
         return line
 
     def _pick(self, line: QLineEdit, is_folder: bool) -> None:
-        start = self._located(line.text())
-        picker = QFileDialog(self, directory=str(start if start.is_dir() else start.parent))
-        modes = QFileDialog.FileMode
-        picker.setFileMode(modes.Directory if is_folder else modes.ExistingFile)
-        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        picker.fileSelected.connect(line.setText)
-        picker.open()
+        choose = dialogs.choose_folder if is_folder else dialogs.choose_file
+        choose(
+            self,
+            line.accessibleName(),
+            self._located(line.text()),
+            lambda path: line.setText(str(path)),
+        )

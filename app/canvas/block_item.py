@@ -102,7 +102,7 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
             painter.fillRect(QRectF(0, 0, WIDTH, HEAD), theme.colour(self.look.role))
         else:
             self._paint_body(painter, body)
-        if self.look.role != "value":
+        if self.look.pictured:
             area = QRectF(6, self.height - PICTURE, WIDTH - 12, PICTURE - 6)
             self._paint_preview(painter, area, legible)
         painter.setOpacity(1)

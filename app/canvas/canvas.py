@@ -29,20 +29,16 @@ from pixloom.app.canvas.offers import CONNECTOR, MIME_TYPE, Offer
 from pixloom.app.canvas.prompts import Prompts
 from pixloom.app.canvas.view import View
 from pixloom.app.canvas.wire_item import WireItem
+from pixloom.app.opened import OpenDocument
 from pixloom.app.previews.results import Results
-from pixloom.app.project import OpenDocument, Project
+from pixloom.app.project import Project
 from pixloom.app.theme import theme
-from pixloom.app.widgets import plain_tip
+from pixloom.app.widgets import ARROWS, plain_tip, popup_menu
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document
 
 _LEFT = Qt.MouseButton.LeftButton
-_ARROWS = {
-    Qt.Key.Key_Left: (-10, 0),
-    Qt.Key.Key_Right: (10, 0),
-    Qt.Key.Key_Up: (0, -10),
-    Qt.Key.Key_Down: (0, 10),
-}
+_NUDGE = 10
 _EMPTY = "Press Tab to add a block, drag one from a palette, or drop an image here."
 
 
@@ -91,11 +87,6 @@ class Canvas(View):
 
     def show_results(self, results: Results) -> None:
         self.drawing.show_results(results)
-
-    def port_position(self, block: BlockId, port: str, is_output: bool) -> QPoint:
-        """Where a port is in the viewport."""
-        point: QPoint = self.mapFromScene(self.drawing.point_of(Socket(block, port, is_output)))
-        return point
 
     def reveal(self, name: str) -> None:
         """Select the block of a name, and bring it into view."""
@@ -289,7 +280,7 @@ class Canvas(View):
             self.scene().clearSelection()
         if item is not None:
             item.setSelected(True)
-        menu = self.prompts.menu()
+        menu = popup_menu(self)
         if isinstance(item, BlockItem | WireItem):
             block = item.block if isinstance(item, BlockItem) else item.wire.block
             self.prompts.add_remedies(menu, self.prompts.remedies(block))
@@ -301,8 +292,8 @@ class Canvas(View):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._cancel()
-        elif step := _ARROWS.get(Qt.Key(event.key())):
-            self.prompts.attempt(self.editing.nudge, step)
+        elif step := ARROWS.get(Qt.Key(event.key())):
+            self.prompts.attempt(self.editing.nudge, (step * _NUDGE).toTuple())
         else:
             super().keyPressEvent(event)
 

@@ -18,8 +18,10 @@ from pixloom.app.canvas.looks import Socket, looks, socket_of, tensor_text
 from pixloom.app.canvas.note_item import NoteItem
 from pixloom.app.canvas.wire_item import WireItem
 from pixloom.app.canvas.wiring import Wiring
+from pixloom.app.opened import OpenDocument
 from pixloom.app.previews.results import Results, TensorFacts
-from pixloom.app.project import OpenDocument, Project
+from pixloom.app.previews.view import to_qimage
+from pixloom.app.project import Project
 from pixloom.runtime.documents import arrange, edits
 from pixloom.runtime.documents.document import BlockId, Wire
 from pixloom.runtime.documents.edits import NOTES, Point
@@ -287,6 +289,4 @@ def _reason(fault: Diagnostic) -> str:
 
 
 def _image(pixels: NDArray) -> QImage:
-    height, width, _ = pixels.shape
-    image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    return to_qimage(pixels).convertToFormat(QImage.Format.Format_RGB32)

@@ -17,12 +17,21 @@ from pixloom.app.canvas.looks import HEAD, ROW, WIDTH, Socket, socket_of
 from pixloom.app.canvas.note_item import TITLE
 from pixloom.app.canvas.offers import BACKDROP, Offer, file_key
 from pixloom.app.canvas.wiring import Fix
+from pixloom.app.opened import Echo
 from pixloom.runtime.documents import arrange, edits, fragments, restructure, storage
-from pixloom.runtime.documents.document import BlockId, Document, Wire, kind_of, name_fault
+from pixloom.runtime.documents.document import (
+    SINK_SECTIONS,
+    BlockId,
+    Document,
+    Wire,
+    kind_of,
+    name_fault,
+)
 from pixloom.runtime.documents.edits import NOTES, EditError, Point
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.tensors import TensorType
+from pixloom.runtime.media import outlets
 
 _ORIGIN = "application/x-pixloom-origin"
 """The path of the document that the clipboard's blocks come from."""
@@ -47,10 +56,12 @@ class Editing:
         is_placed = len(edits.positions(document)) == len(document.blocks)
         return document if is_placed else edits.move(document, self.drawing.places)
 
-    def set(self, label: str, edited: Document, merge: object = None) -> None:
+    def set(
+        self, label: str, edited: Document, merge: object = None, echo: Echo | None = None
+    ) -> None:
         if edited.is_newer:
             raise EditError("this document is of a newer format; upgrade Pixloom to edit it")
-        self.drawing.opened.edit(label, edited, merge)
+        self.drawing.opened.edit(label, edited, merge, echo)
 
     def commit(
         self, label: str, edited: Document, select: Collection[BlockId] | None = None,
@@ -75,9 +86,13 @@ class Editing:
         if not socket.is_output and offer.described is None and self._parameter(socket):
             self.promote(socket, offer.section, corner)
             return
+        kind = wiring.type_of(source) if socket.is_output else None
+        if offer.section in SINK_SECTIONS and kind and not kind.is_image and socket.port != "dst":
+            offer = offer._replace(name=socket.port)
         edited, block = self._with(offer, corner)
         if socket.is_output:
             edited = edits.connect(edited, source, block, wiring.entrance(offer, source) or "")
+            edited = self._with_file_type(edited, block, source)
         else:
             source = edits.source_name(block, wiring.exit(offer, socket) or "")
             edited = edits.connect(edited, source, socket.block, socket.port)
@@ -109,6 +124,8 @@ class Editing:
             edited = edits.add(edited, block, fix.entry, at)
             edited = self._spliced(edited, wire, block, ("src", "dst"))
             edited = self._set_down(edited, block, _USUAL)
+        else:
+            edited = self._with_file_type(edited, end.block, wire.source)
         self.commit(f"Wire {wire.source} to {end.block.name}", edited)
 
     def cut(self, wires: Iterable[Wire]) -> None:
@@ -206,7 +223,8 @@ class Editing:
         path = project.snapshot().path(name, "graph")
         edited, graph, node = restructure.extract(document, self.drawing.selection(), path, samples)
         project.create(name, "graph", graph.tree)
-        self.commit(f"Extract {name}", edited, [node])
+        self.set(f"Extract {name}", edited, echo=project.comes_and_goes(graph))
+        self.drawing.select([node])
 
     def add_backdrop(self, at: Point) -> None:
         """Behind the selection, or else at a point."""
@@ -290,6 +308,13 @@ class Editing:
             return edits.add_note(document, {**offer.entry, "at": list(map(round, at))})
         block = BlockId(offer.section, edits.free_name(document, offer.name))
         return edits.add(document, block, offer.entry, at), block
+
+    def _with_file_type(self, document: Document, block: BlockId, source: str) -> Document:
+        """An outlet whose type the user hasn't chosen gets one that holds what arrives."""
+        kind, entry = self.drawing.wiring.type_of(source), edits.entry_of(document, block)
+        if block.section != "outlets" or "type" in entry or kind is None or kind.is_image:
+            return document
+        return edits.put(document, (*block, "type"), outlets.usual_type(kind))
 
     def _is_forward(self, wire: Wire) -> bool:
         start, places = socket_of(self.drawing.opened.document, wire.source), self.drawing.places

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -48,6 +48,8 @@ class Look(NamedTuple):
     mark: str = ""
     """`host`, `bypassed`, `missing` or `untrusted`."""
     help: str = ""
+    pictured: bool = True
+    """It has room for thumbnails."""
 
     @property
     def port_rows(self) -> int:
@@ -56,7 +58,7 @@ class Look(NamedTuple):
     @property
     def size(self) -> Point:
         rows = self.port_rows + len(self.parameters)
-        return WIDTH, HEAD + 6 + ROW * rows + (0 if self.role == "value" else PICTURE)
+        return WIDTH, HEAD + 6 + ROW * rows + PICTURE * self.pictured
 
 
 def socket_of(document: Document, source: str) -> Socket | None:
@@ -93,7 +95,7 @@ def looks(
     for block in document.blocks:
         entry = document.section(block.section)[block.name]
         if block.section == "nodes":
-            found[block] = _node(entry, nodes[block.name], used.get(block, {}), trusted)
+            found[block] = node_look(entry, nodes[block.name], used.get(block, {}), trusted)
         else:
             found[block] = _end(block.section, entry)
     return found
@@ -111,11 +113,11 @@ def _end(section: str, entry: Any) -> Look:
         row = Row(VALUE, PurePath(entry.path or "").name)
     else:
         row = Row(VALUE, PurePath(entry.sample or "").name, entry.dtype)
-    return Look(role, caption, outputs=(row,), help=entry.note)
+    return Look(role, caption, outputs=(row,), help=entry.note, pictured=role != "value")
 
 
-def _node(
-    node: schema.Node, described: Description | None, used: Mapping[str, None], trusted: bool
+def node_look(
+    node: schema.Node, described: Description | None, used: Iterable[str] = (), trusted: bool = True
 ) -> Look:
     role = role_of("nodes", {"kernel": node.kernel, "graph": node.graph})
     mark = "bypassed" if node.bypass else ""

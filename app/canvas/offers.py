@@ -141,23 +141,29 @@ def file_key(section: str) -> str:
 
 def matching(offers: Iterable[Offer], text: str) -> list[Offer]:
     """Those that hold every word, the best first: in the name, then the group, then the help."""
-    words = text.casefold().replace("_", " ").split()
+    words = _spelt(text).split()
     ranked = []
     for offer in offers:
-        label = offer.label.casefold().replace("_", " ")
+        label = _spelt(offer.label)
         initials = "".join(word[0] for word in label.split())
         tests: tuple[Callable[[str], bool], ...] = (
             label.split().__contains__,
             label.startswith,
             label.replace(" ", "").__contains__,
             initials.startswith,
-            offer.place[-1].casefold().__contains__,
-            offer.help.casefold().__contains__,
+            _spelt(offer.place[-1]).__contains__,
+            _spelt(offer.help.partition("\n")[0]).__contains__,
+            _spelt(offer.help).__contains__,
         )
         ranks = [next((i for i, test in enumerate(tests) if test(word)), None) for word in words]
         if None not in ranks:
-            ranked.append((sum(filter(None, ranks)), len(label) if words else 0, offer))
+            ranked.append((sum(filter(None, ranks)), (len(label), label) if words else (), offer))
     return [offer for *_, offer in sorted(ranked, key=lambda entry: entry[:2])]
+
+
+def _spelt(text: str) -> str:
+    """In one case and one spelling."""
+    return text.casefold().replace("_", " ").replace("grey", "gray").replace("colour", "color")
 
 
 def summary(offer: Offer) -> str:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QPointF, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu
+from PySide6.QtCore import QObject, QPointF, Signal
+from PySide6.QtWidgets import QMenu
 
+from pixloom.app import dialogs
 from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.looks import Socket, socket_of
 from pixloom.app.canvas.offers import CONNECTOR, Offer, matching, offers_for
 from pixloom.app.canvas.search import Search
 from pixloom.app.canvas.view import View
 from pixloom.app.canvas.wiring import Refusal
-from pixloom.app.widgets import plain_label
+from pixloom.app.levels import title_of
+from pixloom.app.widgets import plain_label, popup_menu
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Wire
 from pixloom.runtime.documents.workspace import PREFIX
@@ -39,11 +40,6 @@ class Prompts(QObject):
             edit(*arguments)
         except (PixloomError, OSError) as error:
             self.message.emit(str(error))
-
-    def menu(self) -> QMenu:
-        menu = QMenu(self.view)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        return menu
 
     def add_remedies(self, menu: QMenu, remedies: Sequence[Remedy]) -> None:
         for label, remedy in remedies:
@@ -78,7 +74,7 @@ class Prompts(QObject):
             return
         self.message.emit(f"Not wired: {refusal.reason}")
         if refusal.can_force:
-            menu = self.menu()
+            menu = popup_menu(self.view)
             menu.addAction(plain_label(refusal.reason)).setEnabled(False)
             menu.addSeparator()
             force = functools.partial(self.editing.connect, start, end, lifted)
@@ -93,7 +89,9 @@ class Prompts(QObject):
         drawing, found = self.drawing, []
         item, faults = drawing.blocks[block], drawing.faults.get(block.name, ())
         if item.look.mark == "missing" or (faults and block.section in ("inlets", "inputs")):
-            return [("Relink…", functools.partial(self.relink, block))]
+            is_new = block.section != "nodes" and not item.look.outputs[0].label
+            label = "Choose a file…" if is_new else "Relink…"
+            return [(label, functools.partial(self.relink, block))]
         for line in item.wires:
             wire, wiring = line.wire, drawing.wiring
             if wire.block != block or not faults:
@@ -114,9 +112,9 @@ class Prompts(QObject):
     def relink(self, block: BlockId) -> None:
         """Ask for another kernel or graph for a node, or another file for any other block."""
         if block.section != "nodes":
-            folder = str(self.drawing.opened.document.path.parent)
-            if file := QFileDialog.getOpenFileName(self.view, "Choose a file", folder)[0]:
-                self.attempt(self.editing.set_file, block, Path(file))
+            folder = self.drawing.opened.document.path.parent
+            take = functools.partial(self.attempt, self.editing.set_file, block)
+            dialogs.choose_file(self.view, "Choose a file", folder, take)
             return
         node = self.editing.document.diagram.nodes[block.name]
         offers = [offer for offer in self._offers() if offer.described]
@@ -126,15 +124,9 @@ class Prompts(QObject):
         self._ask(offers, f"Use for {block.name}", point, lambda o: self.editing.relink(block, o))
 
     def extract(self) -> None:
-        taken = {path.name.rsplit(".", 2)[0] for path in self.drawing.project.snapshot().paths()}
-        name, accepted = QInputDialog.getText(
-            self.view,
-            "Extract to a graph",
-            "The new graph's name",
-            text=edits.unused("part", taken),
-        )
-        if accepted:
-            self.attempt(self.editing.extract, name.strip())
+        taken = set(map(title_of, self.drawing.project.paths))
+        name = edits.unused("part", taken)
+        dialogs.Form(self.view, "Extract to a graph", name, self.editing.extract).ask()
 
     def _fixes(
         self, refusal: Refusal, start: Socket, end: Socket, lifted: Wire | None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import typing
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -25,6 +24,7 @@ from pixloom.app.chain.page import Page
 from pixloom.app.opened import OpenDocument
 from pixloom.app.previews.messages import Picture
 from pixloom.app.project import Project
+from pixloom.app.shipping.choices import TARGETS
 from pixloom.app.theme import theme
 from pixloom.app.widgets import Caption
 from pixloom.runtime.documents import edits, schema
@@ -55,7 +55,7 @@ class ApplicationPage(Page):
     def __init__(self, project: Project, opened: OpenDocument) -> None:
         self.opened, self.screen_layout = opened, DisplayLayout()
         self.programs, self.panes = QListWidget(), QListWidget()
-        self.targets = {name: QCheckBox(name) for name in typing.get_args(schema.Target)}
+        self.targets = {name: QCheckBox(title) for name, title in TARGETS.items()}
         self.sides = (QSpinBox(), QSpinBox())
         self.arrange_button = QPushButton("Arrange")
         super().__init__(project, opened, self._lay_out())
@@ -107,10 +107,8 @@ class ApplicationPage(Page):
         size.addWidget(self.arrange_button)
         for part in (Caption("Programs", bold=True), self.programs, Caption("Targets", bold=True)):
             column.addWidget(part)
-        targets = QHBoxLayout()
         for target in self.targets.values():
-            targets.addWidget(target)
-        column.addLayout(targets)
+            column.addWidget(target)
         column.addWidget(Caption("Display", bold=True))
         column.addLayout(size)
         column.addWidget(self.panes)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from pixloom.app.previews.view import to_qimage
 from pixloom.app.theme import theme
+from pixloom.app.widgets import ARROWS
 from pixloom.runtime.documents import schema
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.display import compose
@@ -18,12 +19,6 @@ _UNKNOWN_SIZE = QSize(256, 256)
 _MARGIN, _SNAP = 20, 7
 _MOST_PIXELS = 40_000_000
 """A larger display shows only the outlines of its panes."""
-_NUDGES = {
-    Qt.Key.Key_Left: QPoint(-1, 0),
-    Qt.Key.Key_Right: QPoint(1, 0),
-    Qt.Key.Key_Up: QPoint(0, -1),
-    Qt.Key.Key_Down: QPoint(0, 1),
-}
 
 
 class DisplayLayout(QWidget):
@@ -102,7 +97,7 @@ class DisplayLayout(QWidget):
         self._drag = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.selected is None or (nudge := _NUDGES.get(Qt.Key(event.key()))) is None:
+        if self.selected is None or (nudge := ARROWS.get(Qt.Key(event.key()))) is None:
             super().keyPressEvent(event)
             return
         corner = QPoint(*self.display.panes[self.selected].at) + nudge

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFile, QObject, QPoint, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QFile, QObject, QPoint, Signal
 
 from pixloom.app import dialogs
 from pixloom.app.chain import renaming
 from pixloom.app.chain.new_kernel import NewKernel
-from pixloom.app.chain.page import KINDS, title_of
 from pixloom.app.chain.tabs import Tabs
+from pixloom.app.levels import KINDS, title_of
 from pixloom.app.opened import SaveError
+from pixloom.app.widgets import popup_menu
 from pixloom.runtime.documents import uses
 from pixloom.runtime.documents.document import kind_of
 from pixloom.runtime.files import save_bytes
@@ -103,8 +102,7 @@ class Files(QObject):
 
     def offer(self, kind: str, path: Path | None, at: QPoint) -> None:
         """The tree's menu."""
-        menu = QMenu(self.tabs)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self.tabs)
         menu.addAction(f"New {KINDS[kind][0]}…", lambda: self.new(kind))
         if path is not None:
             menu.addSeparator()
@@ -113,8 +111,7 @@ class Files(QObject):
                 menu.addAction("Duplicate…", lambda: self.duplicate(path))
             menu.addAction("Delete…", lambda: self.delete(path))
         menu.addSeparator()
-        folder = QUrl.fromLocalFile(str(self.project.root))
-        menu.addAction("Show the folder", lambda: QDesktopServices.openUrl(folder))
+        menu.addAction("Show the folder", lambda: dialogs.show_folder(self.project.root))
         menu.popup(at)
 
     def _write_kernel(self, name: str, code: str) -> None:

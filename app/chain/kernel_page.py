@@ -6,8 +6,8 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QSplitter,
@@ -17,19 +17,24 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pixloom.app.canvas.block_item import BlockItem
+from pixloom.app.canvas.descriptions import Description, named
+from pixloom.app.canvas.looks import WIDTH, node_look
 from pixloom.app.chain.kernel_source import defined_kernels
 from pixloom.app.chain.page import Page
 from pixloom.app.code_editor import CodeEditor
 from pixloom.app.opened import OpenText
-from pixloom.app.previews.messages import Checked, PortFacts, Subject
+from pixloom.app.previews.messages import Checked, PortFacts, Subject, Wishes
 from pixloom.app.previews.results import Results
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
 from pixloom.app.widgets import Caption
+from pixloom.runtime.documents import schema
+from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.documents.workspace import PREFIX
 from pixloom.runtime.errors import Diagnostic
 
-_ROW = 22
+_MARGIN = 12
 
 
 class TextPage(Page):
@@ -60,58 +65,37 @@ class TextPage(Page):
 
 
 class _Block(QWidget):
-    """The kernel as a node, with its parameters below its inputs."""
+    """The kernel as the canvas draws it."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.name, self.colour = "", "workspace"
-        self.inputs: list[str] = []
-        self.outputs: list[str] = []
-        self.parameters: list[str] = []
+        self._item: BlockItem | None = None
+        self.setMinimumWidth(WIDTH + 2 * _MARGIN)
 
-    def describe(self, name: str, ports: list[PortFacts], parameters: list[dict[str, Any]]) -> None:
-        self.name, self.parameters = name, [parameter["name"] for parameter in parameters]
-        self.inputs = [port.name for port in ports if port.is_input]
-        self.outputs = [port.name for port in ports if not port.is_input]
-        rows = max(len(self.inputs) + len(self.parameters), len(self.outputs), 1)
-        self.setFixedHeight(_ROW * (rows + 1) + 44)
+    def describe(
+        self, reference: str, described: Description | None, params: dict[str, Any]
+    ) -> None:
+        look = node_look(schema.Node(kernel=reference, params=params), described)._replace(
+            pictured=False
+        )
+        self._item = BlockItem(
+            BlockId("nodes", look.caption), look if described else look._replace(mark="")
+        )
+        self.setFixedHeight(round(look.size[1]) + 2 * _MARGIN)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        body, flags = QRectF(self.rect()).adjusted(28, 16, -28, -16), Qt.AlignmentFlag
-        outline = QPainterPath()
-        outline.addRoundedRect(body, 6, 6)
-        head = QRectF(body.x(), body.y(), body.width(), _ROW + 4)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(self.rect(), theme.colour("canvas"))
-            painter.fillPath(outline, theme.colour("node"))
-            painter.setClipPath(outline)
-            painter.fillRect(head, theme.colour(self.colour))
-            painter.setClipping(False)
-            painter.strokePath(outline, theme.colour("node_border"))
-            painter.setPen(theme.colour("text"))
-            painter.drawText(head, flags.AlignCenter, self.name)
-            left = [*self.inputs, *self.parameters]
-            sides = (
-                (left, body.left(), flags.AlignLeft),
-                (self.outputs, body.right(), flags.AlignRight),
-            )
-            for names, x, side in sides:
-                for row, name in enumerate(names):
-                    line = QRectF(
-                        body.x() + 12, head.bottom() + 4 + row * _ROW, body.width() - 24, _ROW
-                    )
-                    is_port = name not in self.parameters
-                    painter.setPen(theme.colour("text" if is_port else "muted"))
-                    painter.drawText(line, side | flags.AlignVCenter, name)
-                    painter.setPen(theme.colour("canvas"))
-                    painter.setBrush(theme.colour("accent" if is_port else "muted"))
-                    painter.drawEllipse(QPointF(x, line.center().y()), 5.5, 5.5)
+            if self._item:
+                painter.translate((self.width() - WIDTH) // 2, _MARGIN)
+                self._item.paint(painter)
 
 
 class KernelPage(TextPage):
     """A workspace's kernel runs as it was last saved. A registry kernel can only be read."""
+
+    described_changed = Signal()
 
     def __init__(self, project: Project, file: OpenText) -> None:
         self.choice, self.block, self.ports = QComboBox(), _Block(), QTreeWidget()
@@ -124,10 +108,10 @@ class KernelPage(TextPage):
         super().__init__(project, file, side)
         self._is_own = file.path.parent == project.root / "kernels"
         self._lines: dict[str, int] = {}
+        self._tried: dict[str, Any] = {}
         self.editor.setReadOnly(not self._is_own)
         hint = "Save to run your changes." if self._is_own else "A registry kernel is read-only."
         column.addWidget(Caption(f" {hint}", muted=True))
-        self.block.colour = "workspace" if self._is_own else "kernel"
         self.ports.setObjectName("ports")
         self.ports.setHeaderHidden(True)
         self.ports.setColumnCount(2)
@@ -136,22 +120,39 @@ class KernelPage(TextPage):
         self.choice.textActivated.connect(self.choose)
         file.state_changed.connect(self._list_kernels)
         self._list_kernels()
-        self.block.describe(self.choice.currentText(), [], [])
+        self._draw_block()
 
     @property
     def subject(self) -> Subject:
         name = self.choice.currentText()
         return Subject(self.file.path, (PREFIX * self._is_own + name) if name else None)
 
+    @property
+    def described(self) -> Description | None:
+        return self.project.kernels.get(self.subject.kernel or "")
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The values that are being tried, for the parameters that the code still has."""
+        return {n: v for n, v in self._tried.items() if named(self.described, "parameters", n)}
+
+    @property
+    def wishes(self) -> Wishes:
+        return Wishes(params=self.params)
+
+    def try_values(self, params: dict[str, Any]) -> None:
+        self._tried = params
+        self._draw_block()
+        self.subject_changed.emit()
+
     def choose(self, name: str) -> None:
         self.choice.setCurrentText(name)
         if name in self._lines:
             self.editor.go_to(self._lines[name])
-        self.subject_changed.emit()
+        self.try_values({})
 
     def show_checked(self, checked: Checked) -> None:
-        parameters = self.project.kernels.get(self.subject.kernel or "", {}).get("parameters", [])
-        self.block.describe(self.choice.currentText(), checked.ports, parameters)
+        self.try_values(self.params)
         self.ports.clear()
         for port in checked.ports:
             branch = QTreeWidgetItem(
@@ -164,6 +165,10 @@ class KernelPage(TextPage):
                 QTreeWidgetItem(branch, list(row))
         self.ports.expandAll()
         self.ports.resizeColumnToContents(0)
+
+    def _draw_block(self) -> None:
+        self.block.describe(self.subject.kernel or self.file.path.stem, self.described, self.params)
+        self.described_changed.emit()
 
     def _list_kernels(self) -> None:
         if (found := defined_kernels(self.text.source)) is not None:

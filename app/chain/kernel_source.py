@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import keyword
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,28 +58,28 @@ def kernel_code(name: str, inputs: Sequence[NewPort], outputs: Sequence[NewPort]
         raise EditError("two ports have the same name")
     if not inputs or not outputs:
         raise EditError("a kernel needs an input and an output")
-    # A step is inferred in lowest terms: 2×2 to 2×2 is 1×1 to 1×1, and can't be declared otherwise.
-    steps = all(
-        math.gcd(port.step[axis], *(out.step[axis] for out in outputs)) == 1
-        for port in inputs
-        for axis in (0, 1)
-    )
     mixed = len({port.channels for port in ports}) > 1
     body = [line for port in inputs for line in _reading(port, mixed)]
     total = " + ".join(port.name for port in inputs)
-    body.append(f"value = ({total}) / {len(inputs)}" if len(inputs) > 1 else f"value = {total}")
-    head, gives = [], _annotation(outputs[0], steps)
+    value = total if len(inputs) == 1 else "value"
+    if len(inputs) > 1:
+        body.append(f"value = ({total}) / {len(inputs)}")
+    head, gives = [], _annotation(outputs[0])
     if [port.name for port in outputs] == ["dst"]:
-        body.append(f"return {_giving(outputs[0], mixed)}")
+        body.append(f"return {_giving(outputs[0], value, mixed)}")
     else:
-        fields = [f"    {port.name}: {_annotation(port, steps)}" for port in outputs]
+        fields = [f"    {port.name}: {_annotation(port)}" for port in outputs]
         head, gives = ["class Outputs(NamedTuple):", *fields, "", ""], "Outputs"
-        body += ["return Outputs(", *(f"    {p.name}={_giving(p, mixed)}," for p in outputs), ")"]
+        body += [
+            "return Outputs(",
+            *(f"    {p.name}={_giving(p, value, mixed)}," for p in outputs),
+            ")",
+        ]
     lines = [
         *head,
         "@px.kernel",
         f"def {name}(",
-        *(f"    {port.name}: {_annotation(port, steps)}," for port in inputs),
+        *(f"    {port.name}: {_annotation(port)}," for port in inputs),
         f") -> {gives}:",
         '    """Say here what the kernel does."""',
         *(f"    {line}" for line in body),
@@ -91,9 +90,9 @@ def kernel_code(name: str, inputs: Sequence[NewPort], outputs: Sequence[NewPort]
     return f"{imports}import pixloom as px\n\n\n{code}"
 
 
-def _annotation(port: NewPort, declare_step: bool) -> str:
+def _annotation(port: NewPort) -> str:
     marks = [f"px.Channels({port.channels})"] if port.channels else []
-    marks += [f"px.Step{port.step}"] if declare_step and port.step != (1, 1) else []
+    marks += [f"px.Step{port.step}"] if port.step != (1, 1) else []
     marks += [f"px.Reach{port.reach}"] if any(port.reach) else []
     image = f"px.Image[px.{port.element}]"
     return f"Annotated[{', '.join([image, *marks])}]" if marks else image
@@ -113,7 +112,8 @@ def _reading(port: NewPort, mixed: bool) -> list[str]:
     return lines
 
 
-def _giving(port: NewPort, mixed: bool) -> str:
-    value = f"px.stack(*[value] * {port.channels})" if mixed and port.channels > 1 else "value"
+def _giving(port: NewPort, value: str, mixed: bool) -> str:
+    if mixed and port.channels > 1:
+        value = f"px.stack(*[{value}] * {port.channels})"
     row = f"[{', '.join([value] * port.step[0])}]"
     return value if port.step == (1, 1) else f"px.tile([{', '.join([row] * port.step[1])}])"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -64,6 +65,7 @@ class NewKernel(Form):
         """`write` takes the kernel's name and its code."""
         super().__init__(parent, "New kernel", "", lambda name: write(name, self._code(name)))
         self.rows: list[PortRow] = []
+        self._adders: list[QWidget] = []
         self._grid, buttons, column = QGridLayout(), QHBoxLayout(), 0
         for text, span, tip in _HEADINGS:
             heading = QLabel(text)
@@ -71,15 +73,16 @@ class NewKernel(Form):
             self._grid.addWidget(heading, 0, column, 1, span, Qt.AlignmentFlag.AlignBottom)
             column += span
         self._last_column = column
+        self.body.addSpacing(8)
+        self.body.addLayout(self._grid)
+        self.body.addLayout(buttons)
         for text, is_input in (("Add input", True), ("Add output", False)):
             button = QPushButton(text, autoDefault=False)
             button.clicked.connect(lambda _=False, side=is_input: self.add_port(side))
             buttons.addWidget(button)
+            self._adders.append(button)
             self.add_port(is_input)
         buttons.addStretch()
-        self.body.addSpacing(8)
-        self.body.addLayout(self._grid)
-        self.body.addLayout(buttons)
 
     def add_port(self, is_input: bool) -> None:
         count = sum(row.is_input == is_input for row in self.rows)
@@ -91,6 +94,13 @@ class NewKernel(Form):
             row.cells.append(tool_button("close", "Remove this port", lambda: self._remove(row)))
             self._grid.addWidget(row.cells[-1], line, self._last_column)
         self.rows.append(row)
+        self._order_tabs()
+
+    def _order_tabs(self) -> None:
+        """Qt's order is that of creation, which would put OK before the ports."""
+        cells = [cell for row in self.rows for cell in row.cells[1:]]
+        for before, after in itertools.pairwise([self.name, *cells, *self._adders]):
+            self.setTabOrder(before, after)
 
     def _remove(self, row: PortRow) -> None:
         self.rows.remove(row)

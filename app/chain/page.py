@@ -11,29 +11,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
 
 from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.levels import KINDS, level_of, title_of
 from pixloom.app.opened import OpenDocument, OpenFile, SaveError
-from pixloom.app.previews.messages import Checked, Picture, Subject
+from pixloom.app.previews.messages import Checked, Picture, Subject, Wishes
 from pixloom.app.previews.results import Results
 from pixloom.app.project import Project
 from pixloom.app.widgets import Caption, Notice, plain_label
-from pixloom.runtime.documents.document import BlockId, kind_of
+from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.errors import Diagnostic, PixloomError
-
-KINDS = {
-    "app": ("application", "monitor-dashboard"),
-    "program": ("program", "play-box-outline"),
-    "graph": ("graph", "graph-outline"),
-    "kernel": ("kernel", "function-variant"),
-}
-"""From the top of the chain: each level's word and icon."""
-
-
-def level_of(path: Path) -> str:
-    return kind_of(path) or "kernel"
-
-
-def title_of(path: Path) -> str:
-    return path.name.rsplit(".", 2 if kind_of(path) else 1)[0]
 
 
 class Step(NamedTuple):
@@ -71,6 +56,10 @@ class Page(QWidget):
     @property
     def subject(self) -> Subject:
         return Subject(self.file.path)
+
+    @property
+    def wishes(self) -> Wishes:
+        return Wishes(self.pins)
 
     def show_checked(self, checked: Checked) -> None:
         """Take what validation found out besides the results."""

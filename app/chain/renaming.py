@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pixloom.app.chain.kernel_source import check_name, defined_kernels
-from pixloom.app.chain.page import title_of
+from pixloom.app.levels import title_of
 from pixloom.app.opened import Change
 from pixloom.app.project import Project
-from pixloom.runtime.documents import storage, uses
+from pixloom.runtime.documents import storage, taps, uses
 from pixloom.runtime.documents.document import kind_of
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.workspace import PREFIX
@@ -44,7 +44,8 @@ def rename(project: Project, path: Path, name: str) -> Path:
     if kind == "graph":
         project.rewrite(partial(uses.operation_renamed, key="graph", old=old, new=name), True)
     elif kind == "program":
-        project.rewrite(partial(uses.program_renamed, old=old, new=name), True)
+        for follow in (uses.program_renamed, taps.program_renamed):
+            project.rewrite(partial(follow, old=old, new=name), True)
     return target
 
 

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QTabBar, QTabWidget
 from pixloom.app.chain.application_page import ApplicationPage
 from pixloom.app.chain.kernel_page import KernelPage, TextPage
 from pixloom.app.chain.kernel_source import defined_kernels
-from pixloom.app.chain.page import KINDS, DiagramPage, Page, Step, level_of
+from pixloom.app.chain.page import DiagramPage, Page, Step
+from pixloom.app.levels import KINDS, level_of
 from pixloom.app.opened import OpenText
 from pixloom.app.project import Project
 from pixloom.app.theme import theme

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from pixloom.app.chain.files import Files
-from pixloom.app.chain.page import KINDS, level_of, title_of
+from pixloom.app.levels import KINDS, level_of, title_of
 from pixloom.app.theme import theme
 
 _ROLE = Qt.ItemDataRole.UserRole

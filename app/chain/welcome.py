@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
-from pixloom.app.chain.page import KINDS
+from pixloom.app.levels import KINDS
 from pixloom.app.widgets import set_icon
 
 _ABOUT = {

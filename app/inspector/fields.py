@@ -11,7 +11,6 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QFileDialog,
     QHBoxLayout,
     QLabel,
     QLineEdit,
@@ -21,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pixloom.app import dialogs
 from pixloom.app.canvas.descriptions import shape_of
 from pixloom.app.inspector.properties import Property
 from pixloom.app.theme import theme
@@ -134,17 +134,16 @@ class PathField(TextField):
             button.clicked.connect(pick)
 
     def _pick_file(self) -> None:
-        self._take(QFileDialog.getOpenFileName(self, "Choose a file", self._start())[0])
+        dialogs.choose_file(self.window(), "Choose a file", self._start(), self._take)
 
     def _pick_folder(self) -> None:
-        self._take(QFileDialog.getExistingDirectory(self, "Choose a folder", self._start()))
+        dialogs.choose_folder(self.window(), "Choose a folder", self._start(), self._take)
 
-    def _start(self) -> str:
-        return str(self._document.locate(self.line.text()))
+    def _start(self) -> Path:
+        return self._document.locate(self.line.text())
 
-    def _take(self, chosen: str) -> None:
-        if chosen:
-            self.edited.emit(edits.written_path(self._document, Path(chosen)), None)
+    def _take(self, chosen: Path) -> None:
+        self.edited.emit(edits.written_path(self._document, chosen), None)
 
 
 class _Lines(QPlainTextEdit):

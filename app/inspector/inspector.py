@@ -9,12 +9,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QApplication,
-    QFrame,
-    QGridLayout,
     QPushButton,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
 )
 
 from pixloom.app.canvas.canvas import Canvas
@@ -22,63 +17,43 @@ from pixloom.app.canvas.descriptions import named, plain_help
 from pixloom.app.canvas.looks import VALUE, Socket
 from pixloom.app.canvas.prompts import Remedy
 from pixloom.app.inspector import arrays
-from pixloom.app.inspector.fields import Field, LinesField, TextField, text_label
+from pixloom.app.inspector.fields import LinesField, TextField, text_label
 from pixloom.app.inspector.properties import Property, Sheet
-from pixloom.app.inspector.row import Row, show_text
+from pixloom.app.inspector.row import show_text
+from pixloom.app.inspector.rows import Panel
 from pixloom.app.project import Project
 from pixloom.app.theme import theme
-from pixloom.app.widgets import plain_label
+from pixloom.app.widgets import plain_label, popup_menu, set_icon
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.ir.tensors import NDArray
 
 
-class Inspector(QScrollArea):
+class Inspector(Panel):
     message = Signal(str)
     colour_wanted = Signal(str)
     """The source whose pixels the user is to pick from. `take_colour` is the answer."""
 
     def __init__(self, project: Project) -> None:
-        super().__init__()
+        self.help, self.fault = text_label(), text_label()
+        self.remedy, self.eyedropper = QPushButton(), QPushButton("Pick from the image")
+        # Faults come below, so that one that appears during a drag doesn't move the slider.
+        super().__init__([self.eyedropper], [self.fault, self.remedy, self.help])
         self.project = project
         self._canvas: Canvas | None = None
         self._block: BlockId | None = None
         self._picking: tuple[Canvas, BlockId, list[Property]] | None = None
-        self.rows: dict[Property, Row] = {}
-        self.title, self.help, self.fault = text_label(), text_label(), text_label()
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        font = self.title.font()
-        font.setBold(True)
-        self.title.setFont(font)
-        self.remedy, self.eyedropper = QPushButton(), QPushButton("Pick from the image")
+        set_icon(self.eyedropper, "eyedropper")
         self.eyedropper.setToolTip("Click a pixel in the pane, or drag over a patch")
-        self._grid = QGridLayout()
-        self._grid.setColumnStretch(1, 1)
-        self._grid.setVerticalSpacing(4)
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        page = QWidget()
-        layout = QVBoxLayout(page)
-        for widget in (self.title, self.eyedropper):
-            layout.addWidget(widget)
-        layout.addLayout(self._grid)
-        # Faults come below, so that one that appears during a drag doesn't move the slider.
-        for widget in (self.fault, self.remedy, self.help):
-            layout.addWidget(widget)
-        layout.addStretch(1)
-        self.setWidget(page)
+        self.rows.edited.connect(self._edit)
+        self.rows.menu_wanted.connect(self._menu)
         self.remedy.setMinimumWidth(80)
         self.remedy.clicked.connect(self._mend)
         self.eyedropper.clicked.connect(self._want_colour)
         theme.changed.connect(self._rebuild)
         self._rebuild()
-
-    @property
-    def fields(self) -> dict[str, Field]:
-        """By their labels."""
-        return {shown.label: row.field for shown, row in reversed(self.rows.items())}
 
     def attach(self, canvas: Canvas | None) -> None:
         """Follow this canvas's selection."""
@@ -113,7 +88,7 @@ class Inspector(QScrollArea):
             focused.setFocus()
 
     def _rebuild(self) -> None:
-        self._show_rows([])
+        self.rows.clear()
         self._follow()
 
     def _follow(self) -> None:
@@ -135,10 +110,9 @@ class Inspector(QScrollArea):
             shown = Sheet(canvas.drawing.wiring).of_diagram()
         else:
             text = "The properties of a diagram's blocks appear here."
-        self._show_rows(shown)
         at_rows = {f.port: f.message for f in faults if f.port in {p.port for p in shown} - {None}}
-        for each in shown:
-            self.rows[each].show(each, at_rows.get(each.port, ""))
+        if canvas:
+            self.rows.show(shown, canvas.document, at_rows)
         others = [
             f"{f.port}: {f.message}" if f.port else f.message
             for f in faults
@@ -158,27 +132,6 @@ class Inspector(QScrollArea):
     def _properties(self, canvas: Canvas, block: BlockId) -> list[Property]:
         kind = canvas.editing.arriving(block) if block.section == "nodes" else None
         return Sheet(canvas.drawing.wiring).of(block, (kind.dtype, kind.channels) if kind else None)
-
-    def _show_rows(self, wanted: list[Property]) -> None:
-        """Rows that are still wanted stay, with their focus and their drag."""
-        if wanted == list(self.rows):
-            return
-        kept = {shown: self.rows.pop(shown) for shown in wanted if shown in self.rows}
-        gone, self.rows = self.rows, {}
-        for row in gone.values():
-            row.remove(self._grid)
-        for index, shown in enumerate(wanted):
-            if shown in kept:
-                row = kept[shown]
-            else:
-                assert self._canvas is not None
-                row = Row(shown, self._canvas.document, self._grid)
-                row.edited.connect(self._edit)
-                row.menu_wanted.connect(self._menu)
-            row.place(self._grid, index)
-            self.rows[shown] = row
-        if self._colours():
-            self.eyedropper.setIcon(theme.icon("eyedropper"))
 
     def _edit(self, row: Any, value: Any, drag: object) -> None:
         canvas, shown = self._canvas, row.shown
@@ -200,7 +153,7 @@ class Inspector(QScrollArea):
 
     def _focus_first(self) -> None:
         """Start on the name, or on a note's text."""
-        field = next((row.field for row in self.rows.values()), None)
+        field = next((row.field for row in self.rows.each.values()), None)
         if isinstance(field, TextField | LinesField):
             field.show()
             field.setFocus()
@@ -212,7 +165,7 @@ class Inspector(QScrollArea):
             canvas.prompts.attempt(remedies[0][1])
 
     def _colours(self) -> list[Property]:
-        return [row.shown for row in self.rows.values() if row.shown.editor == "channels"]
+        return [row.shown for row in self.rows.each.values() if row.shown.editor == "channels"]
 
     def _want_colour(self) -> None:
         canvas, block = self._canvas, self._block
@@ -226,7 +179,7 @@ class Inspector(QScrollArea):
     def _menu(self, row: Any) -> None:
         canvas, block = self._canvas, self._block
         assert canvas is not None and block is not None and row.shown.port and row.button
-        menu = canvas.prompts.menu()
+        menu = popup_menu(self)
         canvas.prompts.add_remedies(menu, _ways(canvas, Socket(block, row.shown.port, False)))
         menu.popup(row.button.mapToGlobal(row.button.rect().bottomLeft()))
 

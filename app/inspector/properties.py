@@ -61,11 +61,16 @@ class Property:
     """From typed text to the value. Raises ValueError."""
     change: Callable[[Document, Any], Document] | None = field(default=None, compare=False)
 
+    def checked(self, value: Any) -> Any:
+        """As a document holds it. Raises ValueError."""
+        if self.parameter is None or value is None:
+            return value
+        value = self.parameter.parse(value)
+        return edits.as_json(value.name if isinstance(value, DType) else value)
+
     def applied(self, document: Document, value: Any) -> Document:
         """Raises ValueError."""
-        if self.parameter and value is not None:
-            value = self.parameter.parse(value)
-            value = edits.as_json(value.name if isinstance(value, DType) else value)
+        value = self.checked(value)
         return (
             self.change(document, value) if self.change else edits.put(document, self.keys, value)
         )
@@ -117,7 +122,7 @@ class Sheet:
                 yield Property(name, "fixed", keys, port=name, value=f"Wired from {source}")
             else:
                 value = node.params.get(name, parameter.get("default"))
-                shown = _parameter(parameter, keys, value, pixel)
+                shown = parameter_property(parameter, keys, value, pixel)
                 if parameter["list_depth"] > 1:
                     yield _shape(shown, f"{name} shape", parameter["list_depth"])
                 yield replace(shown, port=name)
@@ -134,7 +139,9 @@ class Sheet:
         if entry.path is not None:
             return Property("value", "fixed", keys, value=f"In {entry.path}", remark=remark)
         described = describe_value("value", entry, block.section == "constants")
-        return replace(_parameter(described, keys, entry.value, None), remark=remark, hint="")
+        return replace(
+            parameter_property(described, keys, entry.value, None), remark=remark, hint=""
+        )
 
     def _variable(self, block: BlockId, entry: schema.Variable) -> Iterator[Property]:
         def retype(document: Document, name: str) -> Document:
@@ -172,7 +179,7 @@ class Sheet:
         return f"{override.by} overrides it {given}."
 
 
-def _parameter(
+def parameter_property(
     described: Description, keys: tuple[str, ...], value: Any, pixel: tuple[DType, int] | None
 ) -> Property:
     parameter = parameter_of(described, pixel[0] if pixel else None)

@@ -21,6 +21,7 @@ from pixloom.app.previews.messages import (
     Request,
     Subject,
     Thumbnails,
+    Wishes,
 )
 from pixloom.app.previews.results import Results
 from pixloom.app.project import Project
@@ -32,7 +33,6 @@ T = TypeVar("T")
 
 _DETAILS_MS = 60
 """The least time from one round of thumbnails to the next."""
-_SLOW_SECONDS = 1.0
 
 
 def _completed(news: Mapping[str, T | None], last: Mapping[str, T]) -> dict[str, T]:
@@ -46,8 +46,8 @@ class Previews(QObject):
     profiled = Signal(Profile)
     settled = Signal()
     """The panes show the newest request."""
-    slow = Signal(bool)
-    """Whether a worker has been at one request for a while."""
+    working = Signal(float)
+    """For how many seconds a worker has been at one request, or 0."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
@@ -66,7 +66,7 @@ class Previews(QObject):
         self._failed: dict[Lane, list[Diagnostic]] = {}
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details_due.timeout.connect(self._ask_details)
-        self._watch = QTimer(self, interval=250)
+        self._watch = QTimer(self, interval=100)
         self._watch.timeout.connect(self._look_at_time)
         self._panes.finished.connect(self._finish)
         for lane in (self._panes, self._details):
@@ -80,13 +80,13 @@ class Previews(QObject):
     def idle(self) -> bool:
         return not (self._panes.running or self._details.running or self._details_due.isActive())
 
-    def show(self, subject: Subject | None, pins: tuple[str, ...]) -> None:
+    def show(self, subject: Subject | None, wishes: Wishes) -> None:
         self.subject, self.results, self._failed, self.names = subject, None, {}, []
-        self._ask(subject=subject, pins=pins, visit=self._request.visit + 1)
+        self._ask(subject=subject, wishes=wishes, visit=self._request.visit + 1)
 
-    def pin(self, pins: tuple[str, ...]) -> None:
-        if pins != self._request.pins:
-            self._ask(pins=pins)
+    def wish(self, wishes: Wishes) -> None:
+        if wishes != self._request.wishes:
+            self._ask(wishes=wishes)
 
     def seek(self, frame: int) -> None:
         self._ask(frame=frame)
@@ -111,9 +111,10 @@ class Previews(QObject):
         self._details_due.stop()
         for lane in (self._panes, self._details):
             if lane.running:  # perhaps still for an earlier tab, with this one's request waiting
+                place = lane.place if lane.running.visit == self._request.visit else None
                 lane.stop()
                 message = "the preview was stopped; Run or an edit starts it again"
-                self._fail(lane, self._request, message)
+                self._fail(lane, self._request, message, place)
         self._look_at_time()
 
     def close(self) -> None:
@@ -145,7 +146,7 @@ class Previews(QObject):
             self.settled.emit()
 
     def _look_at_time(self) -> None:
-        self.slow.emit(max(self._panes.seconds, self._details.seconds) > _SLOW_SECONDS)
+        self.working.emit(max(self._panes.seconds, self._details.seconds))
         if self.idle:
             self._watch.stop()
 
@@ -168,7 +169,7 @@ class Previews(QObject):
             self._sent_thumbnails[lane] = images
             if is_current:
                 self._failed[self._details] = reply.faults
-                self._publish(thumbnails=images, ranges=reply.ranges, summaries=reply.summaries)
+                self._publish(thumbnails=images, summaries=reply.summaries)
         elif isinstance(reply, Diagnostic):
             self._fail(lane, request, reply.message)
         elif isinstance(reply, Profile) and is_current:
@@ -180,22 +181,25 @@ class Previews(QObject):
         if (results := checked.results) is None:
             return
         if old := self.results:  # until the new ones come, so that nodes don't flicker
-            results.thumbnails, results.ranges = old.thumbnails, old.ranges
-            results.summaries = old.summaries
+            results.thumbnails, results.summaries = old.thumbnails, old.summaries
         self.results, self._found, self._failed = results, results.faults, {}
         self._publish()
 
     def _mourn(self, lane: Lane, request: Request, how: str) -> None:
         if lane is self._panes:
             self._details_due.stop()
-        self._fail(lane, request, f"a kernel crashed the preview ({how}); your work is safe")
+        message = (
+            f"{'its' if lane.place else 'a'} kernel crashed the preview ({how}); your work is safe"
+        )
+        self._fail(lane, request, message, lane.place)
+        self._look_at_time()
 
-    def _fail(self, lane: Lane, request: Request, message: str) -> None:
+    def _fail(self, lane: Lane, request: Request, message: str, place: Place | None = None) -> None:
         if self.subject is None or request.visit != self._request.visit:
             return
         if self.results is None:
             self.results, self._found = Results(self.subject.path), []
-        self._failed[lane] = [Diagnostic(Place(self.subject.path), message)]
+        self._failed[lane] = [Diagnostic(place or Place(self.subject.path), message)]
         if lane is self._panes:  # what they show is no longer the document's result
             self.pictures = {}
             self.pictures_changed.emit()

@@ -13,8 +13,9 @@ from multiprocessing.process import BaseProcess
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from pixloom.app.previews import channel
-from pixloom.app.previews.messages import Request
+from pixloom.app.previews.messages import Entered, Request
 from pixloom.app.previews.worker import serve
+from pixloom.runtime.errors import Place
 
 _PATIENCE = 8.0
 """Seconds after which a request that a newer one waits for is given up, as it may never end."""
@@ -31,6 +32,8 @@ class Lane(QObject):
     def __init__(self, parent: QObject, background: bool) -> None:
         super().__init__(parent)
         self.running: Request | None = None
+        self.place: Place | None = None
+        """The host node that the worker is in, or died in."""
         self._waiting: Request | None = None
         self._background, self._started = background, 0.0
         self._worker: tuple[BaseProcess, socket.socket] | None = None
@@ -61,7 +64,7 @@ class Lane(QObject):
             self._waiting = request
             self._overdue.start(max(0, round(1000 * (_PATIENCE - self.seconds))))
             return
-        self.running, self._started = request, time.monotonic()
+        self.running, self.place, self._started = request, None, time.monotonic()
         threading.Thread(target=self._exchange, args=[self.start(), request], daemon=True).start()
 
     def stop(self) -> int | None:
@@ -88,6 +91,9 @@ class Lane(QObject):
     def _take(self, link: socket.socket, reply: object) -> None:
         request, waiting = self.running, self._waiting
         if request is None or self._worker is None or link is not self._worker[1]:
+            return
+        if isinstance(reply, Entered):
+            self.place = reply.place
             return
         if reply is not None and not isinstance(reply, Exception):
             self.replied.emit(request, reply)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from pixloom.app.previews.feeds import Feed
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, PixloomError, Place
+from pixloom.runtime.execution.native import Native
 from pixloom.runtime.execution.runner import Runner
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.parameters import leaves
-from pixloom.runtime.model.flat import FlatModel
+from pixloom.runtime.model.flat import FlatModel, FlatNode
 from pixloom.runtime.model.flatten import flatten
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.model.validation import Analysis, analyse, inlet_of
@@ -59,6 +60,8 @@ class Live:
     def __init__(self, threads: int) -> None:
         self.threads, self.frame = threads, 0
         self.feeds: dict[str, Feed] = {}
+        self.announce: Callable[[Place | None], object] = lambda _: None
+        """Told of each host node as it starts, and None as it returns."""
         self._structure: object = None
         self._runs: dict[tuple[str, ...], _Run] = {}
 
@@ -136,8 +139,7 @@ class Live:
                 break
             except (PixloomError, MemoryError) as error:
                 where, _, message = str(error).partition(": ")
-                nodes = model.flat.nodes
-                node = nodes.get(where) or nodes.get(where.rpartition(".")[0])
+                node = self._node(where)
                 if node is None or lost.issuperset(node.outputs.values()):
                     place = Place(model.flat.document.path)
                     outcome.faults.append(Diagnostic(place, str(error) or "out of memory"))
@@ -167,6 +169,15 @@ class Live:
                     lost.update(node.outputs.values())
         return [name for name in tensors if name in model.tensors and name not in lost]
 
+    def _node(self, where: str) -> FlatNode | None:
+        """From its name, or that of one of its ports or phases."""
+        nodes = self.model.flat.nodes
+        return nodes.get(where) or nodes.get(where.rpartition(".")[0])
+
+    def _announce(self, phase: str) -> None:
+        node = self._node(phase)
+        self.announce(node.place if node else None)
+
     def _run(self, names: list[str], arrays: Mapping[str, NDArray]) -> _Run:
         job = self.model.job({name: name for name in names})
         inputs = {name: self.model.tensors[name] for name in arrays}
@@ -174,6 +185,8 @@ class Live:
         run = self._runs.pop(tuple(names), None)
         if run is None or run.key != key:
             run = _Run(key, Runner(job, inputs, threads=self.threads))
+            assert isinstance(run.runner.backend, Native)
+            run.runner.backend.announce = self._announce
         self._runs = dict([*self._runs.items(), (tuple(names), run)][-_KEPT_RUNS:])
         return run
 
@@ -189,7 +202,10 @@ def _structure(flat: FlatModel) -> object:
     nodes = [
         (
             (node.name, node.place, node.kernel, node.inputs, node.sound),
-            {k: fixed(v, node.signature.parameters[k].structural) for k, v in node.params.items()},
+            {
+                k: fixed(v, node.signature.parameters[k].is_compiled_in(node.params))
+                for k, v in node.params.items()
+            },
         )
         for node in flat.nodes.values()
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pixloom.app.previews.results import Results
-from pixloom.runtime.errors import Diagnostic
+from pixloom.runtime.errors import Diagnostic, Place
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.language.annotations import Reach, Step
 
@@ -25,6 +25,15 @@ class Subject:
 
 
 @dataclass(frozen=True)
+class Wishes:
+    """What a tab asks for besides its subject. They are in no document."""
+
+    pins: tuple[str, ...] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """The values that a kernel is tried with."""
+
+
+@dataclass(frozen=True)
 class Request:
     root: Path
     trusted: bool
@@ -33,7 +42,7 @@ class Request:
     subject: Subject | None = None
     visit: int = 0
     """Counts the changes of subject. The window keeps no results from an earlier visit."""
-    pins: tuple[str, ...] = ()
+    wishes: Wishes = Wishes()
     frame: int = 0
     run: int = 0
     """A new number makes the worker forget what it has read and computed."""
@@ -65,6 +74,13 @@ class Checked:
     ports: list[PortFacts] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Entered:
+    """A host kernel starts or, with None, has returned. Only those can end a worker."""
+
+    place: Place | None
+
+
 @dataclass(eq=False)
 class Picture:
     """A tensor for a pane."""
@@ -91,7 +107,6 @@ class Thumbnails:
     """None stands for what this worker last sent under that name."""
 
     images: dict[str, NDArray | None]
-    ranges: dict[str, tuple[float, float]]
     summaries: dict[str, str]
     faults: list[Diagnostic]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from pixloom.app import dialogs
 from pixloom.app.previews import shading
@@ -18,7 +18,7 @@ from pixloom.app.previews.histogram import Histogram
 from pixloom.app.previews.messages import Picture
 from pixloom.app.previews.table import Table
 from pixloom.app.previews.view import ImageView, Layer, Viewpoint, to_qimage
-from pixloom.app.widgets import Caption, tool_button
+from pixloom.app.widgets import Caption, popup_menu, tool_button
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media import outlets
@@ -166,8 +166,7 @@ class Pane(QWidget):
             QGuiApplication.clipboard().setImage(to_qimage(pixels).copy())
 
     def _open_menu(self) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         menu.addAction("Fit", self.view.viewpoint.move)
         menu.addAction("Actual size", lambda: self.view.zoom_to(1 / self.devicePixelRatioF()))
         menu.addSeparator()

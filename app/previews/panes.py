@@ -66,7 +66,9 @@ class Panes(QWidget):
 
     def await_pictures(self) -> None:
         self.display({}, ())
-        self._empty.setText("Working…")
+        self._empty.setText(
+            "Compiling and running… What is compiled once is kept for the next time."
+        )
         self._zoom.setText("")
 
     def pick(self, name: str, take: Callable[[NDArray | None], None]) -> None:

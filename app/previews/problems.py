@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate
 
 from pixloom.app.theme import theme
 from pixloom.runtime.errors import Diagnostic
 
 _MOST_LISTED = 200
+_SPACING = 2
+
+
+class _Wrapped(QStyledItemDelegate):
+    """Qt measures a wrapped text without its icon's room, and so cuts off its last line."""
+
+    def sizeHint(self, option: Any, index: Any) -> QSize:
+        width = option.widget.viewport().width() - 2 * _SPACING
+        room = QRect(0, 0, width - option.decorationSize.width() - 16, 0)
+        text = option.fontMetrics.boundingRect(room, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(width, text.height() + 4)
 
 
 class Problems(QListWidget):
@@ -20,7 +32,8 @@ class Problems(QListWidget):
         super().__init__()
         self.faults: list[Diagnostic] | None = None
         self.setWordWrap(True)
-        self.setSpacing(2)
+        self.setSpacing(_SPACING)
+        self.setItemDelegate(_Wrapped(self))
         self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -50,7 +50,5 @@ class Results:
     overrides: dict[str, Override] = field(default_factory=dict)
     thumbnails: dict[str, NDArray] = field(default_factory=dict)
     """Dense u8 RGB. One that is the same object as in the last results hasn't changed."""
-    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """The values that each thumbnail shows as black and as white."""
     summaries: dict[str, str] = field(default_factory=dict)
     """For what is no image: a scalar's value, or `12 rows`."""

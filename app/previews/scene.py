@@ -17,7 +17,7 @@ from pixloom.app.previews.results import Override, Results, TensorFacts
 from pixloom.runtime.documents import schema, uses
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import Diagnostic, DocumentError
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place
 from pixloom.runtime.files import replacing
 from pixloom.runtime.ir.dtypes import BY_NAME
 from pixloom.runtime.media import inlets
@@ -38,7 +38,7 @@ class Scene:
     graph: SubGraph
     """The document within `shown`."""
     stand_ins: frozenset[str] = frozenset()
-    """The inputs that have no sample, and get a photo."""
+    """The inputs that have no sample, and the cameras. They get a photo."""
 
     @property
     def nesting(self) -> tuple[str, ...]:
@@ -58,15 +58,15 @@ class Scene:
         wired = {b.port: b.tensor for b in model.flat.boundaries if b.place.path == self.nesting}
         return {name: t for name, t in (wired | names).items() if t in model.tensors}
 
-    def localise(self, faults: list[Diagnostic]) -> list[Diagnostic]:
-        """The faults of `shown` that lie in the document, as the document would report them."""
+    def local(self, place: Place) -> Place | None:
+        """A place in `shown` as the document would report it, or None if it lies outside."""
         depth = len(self.nesting)
-        return [
-            replace(fault, place=replace(fault.place, path=fault.place.path[depth:]))
-            for fault in faults
-            if not fault.place.path
-            or (fault.place.path[:depth] == self.nesting and len(fault.place.path) > depth)
-        ]
+        is_inside = place.path[:depth] == self.nesting and len(place.path) > depth
+        return replace(place, path=place.path[depth:]) if is_inside or not place.path else None
+
+    def localise(self, faults: list[Diagnostic]) -> list[Diagnostic]:
+        """The faults of `shown` that lie in the document."""
+        return [replace(f, place=place) for f in faults if (place := self.local(f.place))]
 
     def bits(self) -> dict[str, int]:
         """The significant bits that an inlet states, carried on until a node converts them."""
@@ -127,20 +127,33 @@ def scene_of(document: Document, subject: Subject, workspace: Workspace, lives: 
     own.update(document, workspace)
     if subject.above and (scene := _inside(document, own, subject, workspace, lives)):
         return scene
-    bare = {
-        name: entry
-        for name, entry in document.section("inputs").items()
-        if not entry.sample and entry.shape is None and not entry.layout and entry.dtype != "string"
-    }
+    bare = _unfed(document)
     tried = [] if bare else [own]
     for channels in (3, 1) if bare else ():
-        files = {n: _stand_in(e.dtype or "u8", e.channels or channels) for n, e in bare.items()}
+        files = {
+            n: _stand_in(dtype, own_channels or channels)
+            for n, (dtype, own_channels) in bare.items()
+        }
         tried.append(lives((document.path, channels)))
         tried[-1].update(document, workspace, files)
         if len(tried[-1].model.faults) <= len(own.model.faults):
             break
     shown = min(tried, key=lambda live: len(live.model.faults))
     return Scene(document, own, shown, shown.model.flat.subgraphs[0], frozenset(bare))
+
+
+def _unfed(document: Document) -> dict[str, tuple[str, int | None]]:
+    """The element type and the channels of each source that has no file to preview."""
+    found = {
+        name: (entry.dtype or "u8", entry.channels)
+        for name, entry in document.section("inputs").items()
+        if not entry.sample and entry.shape is None and not entry.layout and entry.dtype != "string"
+    }
+    for name, inlet in document.section("inlets").items():
+        if inlets.is_camera(Path(inlet.path or "")):
+            kind = inlets.camera_type(inlet)
+            found[name] = kind.dtype.name, kind.channels
+    return found
 
 
 def _inside(

@@ -11,7 +11,8 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from pixloom.app.previews import channel, shading
 from pixloom.app.previews.live import Live
 from pixloom.app.previews.messages import (
     Checked,
+    Entered,
     Picture,
     Pictures,
     PortFacts,
@@ -51,8 +53,8 @@ _TAP_BYTES = 256 << 20
 class Session:
     """Answers requests, and remembers what it has read, compiled and sent."""
 
-    def __init__(self) -> None:
-        self._run = 0
+    def __init__(self, tell: Callable[[Entered], object]) -> None:
+        self._tell, self._run = tell, 0
         self._documents: dict[Path, Document] = {}
         self._lives: dict[object, Live] = {}
         self._checked: object = None
@@ -68,6 +70,8 @@ class Session:
                 scenes = self._check(request, subject, workspace, checked)
             except DocumentError as error:
                 checked.results = Results(subject.path, list(error.diagnostics))
+        for scene in scenes.values():
+            scene.shown.announce = partial(self._announce, scene)
         if not request.details:
             if self._checked != (request.visit, checked):
                 self._checked = (request.visit, checked)
@@ -86,6 +90,9 @@ class Session:
 
     def forget(self) -> None:
         self._lives, self._checked, self._pictures, self._thumbnails = {}, None, {}, {}
+
+    def _announce(self, scene: Scene, place: Place | None) -> None:
+        self._tell(Entered(place and scene.local(place)))
 
     def _workspace(self, request: Request) -> Workspace:
         if request.run != self._run:
@@ -115,9 +122,11 @@ class Session:
             faults = validate_kernels(subject.path, workspace) if is_own else []
             checked.results = Results(subject.path, faults)
             if subject.kernel:
-                document = kernel_graph(workspace, subject.kernel)
+                document = kernel_graph(workspace, subject.kernel, request.wishes.params)
                 scenes[""] = scene_of(document, subject, workspace, lives)
                 checked.ports = _ports(scenes[""].shown)
+                if request.wishes.params and not faults:
+                    checked.results.faults = scenes[""].own.analysis.faults
         elif isinstance(body := (document := workspace.open(subject.path)).body, Application):
             checked.results = Results(subject.path, validate_document(document, workspace))
             for name in body.programs:
@@ -138,7 +147,7 @@ class Session:
         for prefix, scene in scenes.items():
             tensors, bits = scene.tensors(), scene.bits()
             wanted = {name: tensors.get(name, "") for name in scene.document.sources}
-            for name in request.pins:
+            for name in request.wishes.pins:
                 if scene.document.origin(name):
                     wanted.setdefault(name, tensors.get(name, ""))
             for name in scene.document.sinks:
@@ -151,6 +160,8 @@ class Session:
                 if (array := outcome.arrays.get(tensor)) is None:
                     continue
                 note = "a sample photo" if name in scene.stand_ins else ""
+                if note and scene.document.kind == "program":
+                    note += "; only a batch switches the camera on"
                 if tensor in scene.shown.feeds:
                     note = note or scene.shown.feeds[tensor].label(request.frame)
                 elif outcome.since:
@@ -166,7 +177,7 @@ class Session:
         return reply
 
     def _taps(self, scene: Scene) -> Thumbnails:
-        reply, live, bits = Thumbnails({}, {}, {}, []), scene.shown, scene.bits()
+        reply, live, bits = Thumbnails({}, {}, []), scene.shown, scene.bits()
         names: dict[str, list[str]] = {}
         for name, tensor in scene.tensors().items():
             if tensor not in live.model.flat.values:
@@ -184,7 +195,7 @@ class Session:
                 small = shading.thumbnail(image, levels, THUMBNAIL_SIZE)
                 for name in names[tensor]:
                     same = name in old and np.array_equal(old[name], small)
-                    reply.images[name], reply.ranges[name] = None if same else small, levels
+                    reply.images[name] = None if same else small
                     self._thumbnails[name] = small
         return reply
 
@@ -238,7 +249,7 @@ def serve(link: socket.socket, background: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if background and hasattr(os, "nice"):
         os.nice(5)
-    session = Session()
+    session = Session(partial(channel.send, link))
     with contextlib.suppress(EOFError, ConnectionError):
         while request := channel.receive(link):
             try:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -20,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pixloom.app import dialogs
 from pixloom.app.shipping.choices import FORMS, TARGETS
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import Document
@@ -99,14 +99,11 @@ class ConfigurationDialog(QDialog):
             button.setEnabled(any(box.isChecked() for box in self.targets.values()))
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, "Emit into", str(self._root / self.folder.text()))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(self._choose)
-        dialog.open()
+        dialogs.choose_folder(self, "Emit into", self._root / self.folder.text(), self._choose)
 
-    def _choose(self, folder: str) -> None:
+    def _choose(self, folder: Path) -> None:
         """A folder near the workspace is stored relative to it, so that the two can move."""
-        near = Path(folder).is_relative_to(self._root.parent)
+        near = folder.is_relative_to(self._root.parent)
         self.folder.setText(
             Path(os.path.relpath(folder, self._root) if near else folder).as_posix()
         )

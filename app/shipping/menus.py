@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from pixloom.app.project import Project
 from pixloom.app.shipping.choices import FORMS, TARGETS
-from pixloom.app.shipping.command import CommandDock
 from pixloom.app.shipping.configuration import ConfigurationDialog
+from pixloom.app.shipping.log import Log
 from pixloom.runtime.documents.document import kind_of
 from pixloom.runtime.documents.schema import EmitSettings
 from pixloom.runtime.emit.places import configured_folder
@@ -21,8 +21,6 @@ from pixloom.runtime.emit.places import configured_folder
 
 class Shipping(QObject):
     """`current` gives the document or the kernel file in front. `save` may refuse to go on."""
-
-    finished = Signal(bool)
 
     def __init__(
         self,
@@ -33,9 +31,7 @@ class Shipping(QObject):
     ) -> None:
         super().__init__(parent)
         self._project, self._current, self._save, self._window = project, current, save, parent
-        self.dock = CommandDock(parent)
-        self.log = self.dock.log
-        self.dock.finished.connect(self.finished)
+        self.log = Log(parent)
         self.dialog: ConfigurationDialog | None = None
         self.emit_menu, self.build_menu = QMenu("Emit as", parent), QMenu("&Build", parent)
         self._commands: list[QAction] = []
@@ -57,15 +53,12 @@ class Shipping(QObject):
         self.build_menu.addSeparator()
         self.build_menu.addAction(self._configure)
         self._cancel = self.build_menu.addAction("Cancel")
-        self._cancel.triggered.connect(self.dock.cancel)
+        self._cancel.triggered.connect(self.log.process.cancel)
         for menu in (self.emit_menu, self.build_menu):
             menu.aboutToShow.connect(self._enable_for_current)
             menu.aboutToHide.connect(self._enable)  # the shortcuts outlast the current tab
-        self.dock.busy_changed.connect(self._enable)
+        self.log.message.connect(lambda: self._enable())
         self._enable()
-
-    def close(self) -> None:
-        self.dock.shut_down()
 
     def _add(self, menu: QMenu, title: str, slot: Callable[[], None], keys: str = "") -> None:
         action = menu.addAction(title)
@@ -75,9 +68,9 @@ class Shipping(QObject):
 
     def _enable(self, has_file: bool = True, has_document: bool = True) -> None:
         for action in self._commands:
-            action.setEnabled(has_file and not self.dock.busy)
+            action.setEnabled(has_file and not self.log.process.is_running)
         self._configure.setEnabled(has_document)
-        self._cancel.setEnabled(self.dock.busy)
+        self._cancel.setEnabled(self.log.process.is_running)
 
     def _enable_for_current(self) -> None:
         path = self._current()
@@ -90,7 +83,7 @@ class Shipping(QObject):
         self._run("Build", [*(["--target", target] if target else []), *["--check"] * check], "c")
 
     def _run(self, verb: str, options: list[str], form: str | None) -> None:
-        if self.dock.busy or (path := self._current()) is None or not self._save():
+        if self.log.process.is_running or (path := self._current()) is None or not self._save():
             return
         name, settings = path.stem, EmitSettings()
         if kind_of(path):
@@ -100,7 +93,7 @@ class Shipping(QObject):
             self._project.root, name, kind_of(path) or "kernel", settings, form
         )
         arguments = [verb.lower(), str(path.absolute()), f"--out={folder}", *options]
-        self.dock.start(f"{verb} {path.name}", arguments, folder)
+        self.log.start(f"{verb} {path.name}", arguments, folder)
 
     def _open_dialog(self) -> None:
         if (path := self._current()) is None or not kind_of(path):

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QDockWidget
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDockWidget
 
 import pixloom as px
 from pixloom.app import launch, preferences
@@ -13,7 +14,7 @@ from pixloom.app.theme import theme
 from pixloom.app.window import Window
 from pixloom.runtime.documents.edits import EditError
 from tests.app.user import wait_until
-from tests.support import opencv_edges, photo, run_kernel, write_kernels
+from tests.support import opencv_edges, photo, run_kernel, write, write_kernels
 
 TWICE = "px.tile([[src, src], [src, src]])"
 
@@ -69,7 +70,7 @@ def test_down_the_chain_to_a_kernel_and_back(start, example):
 
     user.write_code(TWICE, "src.blurred()")
     user.keys("Ctrl+S")
-    assert "upsample.py:7" in user.faults[0]
+    assert "upsample.py: upsample: line 7" in user.faults[0]
     assert list(kernel.editor.faults) == [7]
     user.push(kernel.crumbs[1])
     assert user.page.file.path.name == "upsample.program.json"
@@ -97,7 +98,7 @@ def test_renames_reach_what_uses_them(start, example):
 
     user.rename("upsample.graph.json", "edges")
     assert "exists already" in user.dialog().refusal.text()
-    user.name("grow")
+    user.answer("grow")
     user.rename("upsample.program.json", "main")
     user.rename("kernels/upsample.py", "twice")
     assert px.validate(example) == []  # whole on disk, without the edit that is still unsaved
@@ -126,6 +127,69 @@ def test_renames_reach_what_uses_them(start, example):
     assert [pane["show"] for pane in panes] == ["main.image_in", "main.big"]
 
 
+def test_taps_follow_renames(start, example):
+    taps = {
+        "upsample.graph.json": "up.dst",
+        "upsample.program.json": "process.up.dst",
+        "upsample.app.json": "upsample.process.up.dst",
+    }
+    for name, tap in taps.items():
+        tree = json.loads((example / name).read_text()) | {"emit": {"taps": [tap]}}
+        (example / name).write_text(json.dumps(tree))
+    user = start(example, "upsample.graph.json")
+
+    def tapped():
+        return [tap for d in user.project.documents().values() for tap in d.body.emit.taps]
+
+    user.select("up")
+    user.set("name", "grow")
+    assert sorted(tapped()) == ["grow.dst", "process.grow.dst", "upsample.process.grow.dst"]
+    user.keys("Ctrl+Z")
+    assert not any(file.modified for file in user.project.files)
+    user.rename("upsample.program.json", "main")
+    assert sorted(tapped()) == ["main.process.up.dst", "process.up.dst", "up.dst"]
+
+
+def test_a_kernel_is_tried_with_other_values_and_searched(start, tmp_path):
+    file = write_kernels(
+        tmp_path,
+        """
+        @px.kernel
+        def lift(src: px.Image[px.u16], amount: int = 5) -> px.Image[px.u16]:
+            return src // 2 + amount
+        """,
+    )
+    user = start(tmp_path, "kernels/own.py")
+    half, trial = user.pixels("src") // 2, user.window.trial
+    user.enter(trial.rows.fields["amount"], "300")
+    np.testing.assert_array_equal(user.pixels("dst"), half + 300)
+    user.push(trial.reset_button)
+    np.testing.assert_array_equal(user.pixels("dst"), half + 5)
+
+    editor, source, found = user.page.editor, file.read_text(), []
+    user.keys("Ctrl+F")
+    QTest.keyClicks(QApplication.focusWidget(), "amount")
+    for _ in range(3):
+        found.append(editor.textCursor().selectionStart())
+        QTest.keySequence(editor.finder.line, "Return")
+    assert found == [source.index("amount"), source.rindex("amount"), source.index("amount")]
+    QTest.keySequence(editor.finder.line, "Esc")
+    assert editor.hasFocus() and not user.page.file.modified
+
+
+def test_a_camera_is_previewed_with_a_photo(start, tmp_path):
+    write(
+        tmp_path,
+        "main.program.json",
+        inlets={"eye": {"path": "camera:99", "as": "gray8"}},
+        nodes={"flip": {"kernel": "bitwise_not", "in": {"src": "eye"}}},
+        outlets={"result": {"from": "flip.dst"}},
+    )
+    user = start(tmp_path)
+    np.testing.assert_array_equal(user.pixels("result"), ~user.pixels("eye"))
+    assert "sample photo" in user.panes["eye"].readout.text()
+
+
 def test_the_first_start_and_what_the_next_one_remembers(start, tmp_path):
     user = start(window=launch.first_window(None))
     np.testing.assert_array_equal(user.pixels("edges"), opencv_edges(photo()))
@@ -136,7 +200,7 @@ def test_the_first_start_and_what_the_next_one_remembers(start, tmp_path):
     user.window.switch_to(tmp_path)
     user = start(window=Window.living[-1])
     assert preferences.recent_workspaces() == [tmp_path, example] and user.page is None
-    user.window.switch_to(example)
+    user.press("Open the example", user.window)
     user.leave()
 
     theme.use(dark=True)

@@ -21,7 +21,7 @@ def test_from_an_empty_workspace_to_emitted_c(start, tmp_path):
     user.keys("Ctrl+K")
     for spin in user.dialog().rows[1].step:
         QTest.keySequence(spin, "Up")
-    user.name("upsample")
+    user.answer("upsample")
     assert user.pixels("dst").shape == (1024, 1024)
 
     user.new("Ctrl+N", "double")
@@ -61,8 +61,8 @@ def test_from_an_empty_workspace_to_emitted_c(start, tmp_path):
 
     user.keys("Ctrl+E")
     ended = []
-    user.window.shipping.finished.connect(ended.append)
-    assert wait_until(lambda: ended) == [True], user.window.shipping.log.toPlainText()
+    user.window.shipping.log.process.ended.connect(ended.append)
+    assert wait_until(lambda: ended) == [True], user.window.shipping.log.text.toPlainText()
     assert not any(file.modified for file in user.project.files)
     np.testing.assert_array_equal(
         px.load(tmp_path / "main.program.json").run()["image_out"], expected

@@ -64,7 +64,7 @@ def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
         "both": {"kernel": "min", "in": {"a": "mask.dst", "b": "photo"}},
     }
     document = storage.read(program(tmp_path, "in.npy", nodes, "mask.dst"))
-    kept, results, counts = Session(), None, []
+    kept, results, counts = Session(print), None, []
     for change in (
         ("mask", "level", 100), ("mask", "level", 200), ("scale", "width", 31),
         ("scale", "width", 30), ("mask", "level", 300), ("mask", "level", 5),
@@ -72,7 +72,7 @@ def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
     ):  # fmt: skip
         document = edits.set_parameter(document, *change)
         request = Request(tmp_path, True, {document.path: document.tree}, Subject(document.path))
-        replies, (checked, pictures) = list(kept.answer(request)), Session().answer(request)
+        replies, (checked, pictures) = list(kept.answer(request)), Session(print).answer(request)
         results = replies[0].results if isinstance(replies[0], Checked) else results
         assert results == checked.results and isinstance(replies[-1], Pictures)
         assert replies[-1].pictures.keys() == pictures.pictures.keys()
@@ -130,7 +130,7 @@ def test_a_graph_is_followed_live_and_inspected(start, example, tmp_path):
     user.push(panes.wipe)
 
     user.push(user.panes["gradient.dx"].save_button)
-    user.choose_file(tmp_path / "dx.tif")
+    user.answer(tmp_path / "dx.tif")
     np.testing.assert_array_equal(cv2.imread(str(tmp_path / "dx.tif"), -1), dx, strict=True)
 
     user.keys("F6")

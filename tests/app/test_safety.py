@@ -125,6 +125,7 @@ def test_a_stranger_s_kernels_wait_for_trust_and_can_t_take_the_editor_down(star
         @px.host
         def moody(src: px.Image[px.u8], mood: int = 0) -> px.Image[px.u8]:
             if mood == 1:
+                pathlib.Path(__file__).with_name("hangs").touch()
                 time.sleep(1000)
             if mood == 2:
                 os._exit(3)
@@ -153,10 +154,12 @@ def test_a_stranger_s_kernels_wait_for_trust_and_can_t_take_the_editor_down(star
     user.select("odd")
     user.set("mood", "1")
     wait_until(user.live.stop_button.isVisible)
+    assert user.live.busy_bar.isVisible()
+    wait_until(lambda: (tmp_path / "kernels" / "hangs").exists())
     user.push(user.live.stop_button)
-    assert "stopped" in user.faults[0] and "result" not in user.panes
+    assert "odd: the preview was stopped" in user.faults[0] and "result" not in user.panes
     user.set("mood", "2")
-    assert "crashed" in user.faults[0]
+    assert "odd: its kernel crashed" in user.faults[0] and user.item("odd").faulty
     user.set("mood", "3")
     assert "<b>no</b>" in user.faults[0] and user.item("odd").faulty and "photo" in user.panes
     user.set("mood", "0")
@@ -183,3 +186,19 @@ def test_a_moved_workspace_works_and_a_missing_image_is_marked(start, example, t
     away.rename(image)
     wait_until(lambda: "image_out" in user.panes)
     assert user.pixels("image_out").shape == (512, 512)
+
+
+def test_quitting_asks_while_a_build_runs(start, tmp_path):
+    write_kernels(tmp_path, "import time; time.sleep(1000)")
+    user = start(tmp_path, "kernels/own.py")
+    user.keys("Ctrl+Shift+B")
+    log = user.window.shipping.log
+    assert log.isVisible() and not user.window.close()
+    assert "Build own.py" in user.dialog().text()
+    user.press("Cancel")
+    assert log.process.is_running
+    ended = []
+    log.process.ended.connect(ended.append)
+    user.window.close()
+    user.press("Stop it")
+    assert ended == [False]

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QMainWindow
 
 import pixloom as px
@@ -26,10 +25,10 @@ def shipping(qtbot, example):
 
     made = Shipping(project, lambda: made.front, save, window)
     made.front, made.project = example / "edges.graph.json", project
-    window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, made.dock)
+    window.setCentralWidget(made.log)
     window.show()
     yield made
-    made.close()
+    made.log.process.shut_down()
 
 
 def action(menu, text):
@@ -37,7 +36,7 @@ def action(menu, text):
 
 
 def succeeds(qtbot, shipping, gesture):
-    with qtbot.waitSignal(shipping.finished, timeout=120_000) as ended:
+    with qtbot.waitSignal(shipping.log.process.ended, timeout=120_000) as ended:
         gesture()
     return ended.args[0]
 
@@ -57,7 +56,7 @@ def test_a_configuration_is_saved_in_the_document_and_used(qtbot, shipping, exam
     assert "px_buffer blur_dst;" in (example / "-out/my C/edges.h").read_text(encoding="utf-8")
 
     assert succeeds(qtbot, shipping, action(shipping.build_menu, "Build").trigger)
-    assert "code size" in shipping.log.toPlainText()
+    assert "code size" in shipping.log.text.toPlainText()
     assert succeeds(qtbot, shipping, action(shipping.emit_menu, "Model").trigger)
     assert (example / "-out/my C/libedges.a").exists()
     model, image = px.load(example / "-out/my C-model/edges.pxm"), {"image": photo()}
@@ -69,8 +68,8 @@ def test_a_configuration_is_saved_in_the_document_and_used(qtbot, shipping, exam
 def test_a_failure_shows_in_the_log(qtbot, shipping, example):
     shipping.front = write_kernels(example, "raise ValueError('<b>é</b>')")
     assert not succeeds(qtbot, shipping, action(shipping.emit_menu, "C sources").trigger)
-    assert "<b>é</b>" in shipping.log.toPlainText() and shipping.dock.isVisible()
-    assert shipping.dock.status.text() == "Emit own.py: failed"
+    assert "<b>é</b>" in shipping.log.text.toPlainText()
+    assert shipping.log.status.text() == "Emit own.py: failed"
 
 
 def test_cancel_stops_the_command_and_what_it_started(qtbot, shipping, example):
@@ -84,11 +83,11 @@ def test_cancel_stops_the_command_and_what_it_started(qtbot, shipping, example):
         """,
     )
     action(shipping.build_menu, "Build").trigger()
-    qtbot.waitUntil(lambda: shipping.log.toPlainText().endswith("\n"), timeout=60_000)
-    child = int(shipping.log.toPlainText())
+    qtbot.waitUntil(lambda: shipping.log.text.toPlainText().endswith("\n"), timeout=60_000)
+    child = int(shipping.log.text.toPlainText())
     assert not action(shipping.build_menu, "Build").isEnabled()
-    assert not succeeds(qtbot, shipping, shipping.dock.cancel_button.click)
-    assert shipping.dock.status.text() == "Build own.py: cancelled"
+    assert not succeeds(qtbot, shipping, shipping.log.cancel_button.click)
+    assert shipping.log.status.text() == "Build own.py: cancelled"
     assert action(shipping.build_menu, "Build").isEnabled() and not (example / "build").exists()
     status = Path(f"/proc/{child}/status")
     qtbot.waitUntil(lambda: not status.exists() or "zombie" in status.read_text())

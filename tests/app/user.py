@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from pixloom.app import preferences
 from pixloom.app.window import Window
@@ -26,6 +26,7 @@ class User:
     click, hover, drag, right_click = Desk.click, Desk.hover, Desk.drag, Desk.right_click
     enter, set, pick, select, menu = Desk.enter, Desk.set, Desk.pick, Desk.select, Desk.menu
     document, wires, search = Desk.document, Desk.wires, Desk.search
+    port, answer = Desk.port, Desk.answer
 
     def __init__(self, root=None, *names, trusted=True, window=None):
         if root and trusted:
@@ -79,13 +80,9 @@ class User:
     def push(self, button):
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
 
-    def name(self, text):
-        """Answer the open dialog's question for a name."""
-        self.enter(self.dialog().name, text)
-
     def new(self, shortcut, name):
         self.keys(shortcut)
-        self.name(name)
+        self.answer(name)
 
     def open(self, name):
         tree = self.window.tree
@@ -100,7 +97,7 @@ class User:
             tree.visualItemRect(tree.entries[self.root / file]).center()
         )
         self.menu("Rename")
-        self.name(name)
+        self.answer(name)
 
     def place(self, label, x, y=120):
         self.faults  # noqa: B018, the palette has the workspace's kernels by then
@@ -125,9 +122,6 @@ class User:
 
     def row(self, view, text):
         return wait_until(lambda: view.findItems(text, Qt.MatchFlag.MatchExactly))[0]
-
-    def choose_file(self, path):
-        self.enter(self.dialog().findChild(QLineEdit), str(path))
 
     def tick(self, view, text):
         """Click the check box of a list's row."""

@@ -47,14 +47,14 @@ def test_a_batch_with_a_bad_file(qtbot, tmp_path):
 
 def test_stop_ends_a_kernel_that_hangs(qtbot, tmp_path, monkeypatch):
     monkeypatch.setenv("GATE", str(tmp_path / "gate"))
-    monkeypatch.setattr("pixloom.app.batch.job._PATIENCE_MS", 100)
+    monkeypatch.setattr("pixloom.app.process._GRACE_MS", 100)
     dialog = shown(qtbot, measuring(tmp_path))
     click(qtbot, dialog.run_button)
     qtbot.waitUntil(
         lambda: (tmp_path / "gate").exists() and dialog.bar.value() > 0, timeout=PATIENCE
     )
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
-    assert dialog.isVisible() and dialog.job.is_running
+    assert dialog.isVisible() and dialog.job.process.is_running
     with qtbot.waitSignal(dialog.job.ended, timeout=PATIENCE):
         click(qtbot, dialog.stop_button)
     with qtbot.waitSignal(dialog.job.ended, timeout=PATIENCE) as ended:

@@ -3,7 +3,7 @@
 Results come from the real validation, run here and not in a worker, so that tests needn't wait.
 """
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDragEnterEvent,
@@ -12,11 +12,11 @@ from PySide6.QtGui import (
     QMouseEvent,
 )
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QWidget
 
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.commands import Commands
-from pixloom.app.canvas.looks import socket_of
+from pixloom.app.canvas.looks import Socket, socket_of
 from pixloom.app.inspector.inspector import Inspector
 from pixloom.app.palette.palettes import Palettes
 from pixloom.app.previews.results import Results, TensorFacts
@@ -88,12 +88,15 @@ class Desk(QWidget):
     def title(self, name):
         return self.canvas.mapFromScene(self.item(name).pos() + QPointF(60, 12))
 
+    def port(self, socket):
+        return self.canvas.mapFromScene(self.canvas.drawing.point_of(socket))
+
     def output(self, source):
-        return self.canvas.port_position(*socket_of(self.document, source))
+        return self.port(socket_of(self.document, source))
 
     def input(self, end):
         name, _, port = end.partition(".")
-        return self.canvas.port_position(self.item(name).block, port or "from", False)
+        return self.port(Socket(self.item(name).block, port or "from", False))
 
     def on_wire(self, end):
         items = self.canvas.drawing.wires.items()
@@ -125,18 +128,15 @@ class Desk(QWidget):
         if release:
             QTest.mouseRelease(widget, button, keys, end)
 
-    def keys(self, sequence, answer=None):
-        """Press a shortcut, and type an answer into the dialog that it opens."""
+    def keys(self, sequence):
         self.activateWindow()
         self.canvas.setFocus()
         assert QTest.qWaitForWindowActive(self)
-        if answer:
-            QTimer.singleShot(0, lambda: self.answer(answer))
         QTest.keySequence(self.canvas, sequence)
 
     def answer(self, text):
-        dialog = QApplication.activeModalWidget()
-        self.enter(dialog.focusWidget(), text)
+        """Type a name or a path into the open dialog."""
+        self.enter(QApplication.activeModalWidget().findChild(QLineEdit), str(text))
 
     def enter(self, widget, text):
         """Type over what a field holds."""
@@ -148,10 +148,10 @@ class Desk(QWidget):
         QTest.keyClick(widget, Qt.Key.Key_Return)
 
     def set(self, label, text):
-        self.enter(self.inspector.fields[label], text)
+        self.enter(self.inspector.rows.fields[label], text)
 
     def choose(self, label, text):
-        box = self.inspector.fields[label].box
+        box = self.inspector.rows.fields[label].box
         box.activated.emit(box.findText(text))
 
     def pick(self, label):

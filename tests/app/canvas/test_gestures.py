@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QHelpEvent, QTextDocumentFragment, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QToolTip
+from PySide6.QtWidgets import QApplication, QToolTip
 
 import pixloom as px
 from pixloom.app.canvas.view import ZOOMS
@@ -213,7 +213,7 @@ def test_a_dropped_image_becomes_an_inlet_or_relinks_one(desk, tmp_path):
     assert not desk.item("photo").faulty and len(desk.document.sources) == 2
 
 
-def test_what_is_missing_keeps_its_wires_and_is_relinked(desk, tmp_path, monkeypatch):
+def test_what_is_missing_keeps_its_wires_and_is_relinked(desk, tmp_path):
     wires, document = desk.wires, edits.put(desk.document, ("nodes", "blur", "kernel"), "gone")
     desk.canvas.opened.edit("Break", edits.put(document, ("inlets", "photo", "path"), "gone.png"))
     assert desk.item("blur").look.mark == "missing"
@@ -221,11 +221,9 @@ def test_what_is_missing_keeps_its_wires_and_is_relinked(desk, tmp_path, monkeyp
     desk.right_click(desk.title("blur"))
     desk.menu("Relink")
     desk.search("box_blur")
-    monkeypatch.setattr(
-        QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "photo.png"), "")
-    )
     desk.select("photo")
     desk.inspector.remedy.click()
+    desk.answer(tmp_path / "photo.png")
     assert desk.wires == wires and not desk.canvas.drawing.results.faults
 
 
@@ -274,10 +272,28 @@ def test_shortcuts_act_on_the_selection(desk, keys, gained, lost):
 def test_a_selection_is_extracted_to_a_graph(desk):
     expected, before = run(desk), desk.document
     desk.select("gray", "blur")
-    desk.keys("Ctrl+G", answer="soft")
+    desk.keys("Ctrl+G")
+    desk.answer("soft")
     assert list(desk.document.diagram.nodes) == ["mask", "soft"]
-    assert_same(run(desk), expected)
     one_step(desk, before)
+    file = desk.project.root / "soft.graph.json"
+    desk.history.undo()
+    assert not file.exists()
+    desk.history.redo()
+    assert_same(run(desk), expected)
+    desk.history.undo()
+    assert file.exists()  # the saved document uses it
+
+
+def test_an_outlet_takes_a_type_that_holds_a_number(desk):
+    desk.select("mask")
+    desk.drag(desk.output("mask.dst"), desk.empty())
+    desk.search("count objects")
+    run(desk)
+    desk.canvas.frame_all()
+    desk.drag(desk.output("connected_components.count"), desk.empty())
+    desk.search("outlet")
+    assert desk.document.sinks["count"].type == "csv"
 
 
 def test_a_backdrop_carries_its_blocks_and_a_note_is_typed(desk):

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 import pixloom as px
 from pixloom.app.previews.results import Override, Results
@@ -20,7 +20,7 @@ def place(desk, label):
 
 def remark(desk, label):
     return next(
-        row for shown, row in desk.inspector.rows.items() if shown.label == label
+        row for shown, row in desk.inspector.rows.each.items() if shown.label == label
     ).remark.text()
 
 
@@ -31,7 +31,9 @@ def slide(desk, slider, start, end, **options):
 
 
 def promote(desk, label, entry):
-    next(row for shown, row in desk.inspector.rows.items() if shown.label == label).button.click()
+    next(
+        row for shown, row in desk.inspector.rows.each.items() if shown.label == label
+    ).button.click()
     desk.menu(entry)
 
 
@@ -40,11 +42,11 @@ def test_a_slider_drag_is_one_step_and_keeps_its_widget(desk, wired):
     desk.select("mask")
     if wired:
         promote(desk, "level", "Make it a variable")
-    before, field, seen = desk.document, desk.inspector.fields["level"], []
+    before, field, seen = desk.document, desk.inspector.rows.fields["level"], []
     desk.canvas.opened.changed.connect(lambda: seen.append(int(field.line.text())))
     slide(desk, field.slider, 0.1, 1)
     assert len(seen) == 4 and seen == sorted(seen) and seen[-1] == 255
-    assert desk.inspector.fields["level"] is field and desk.focusWidget() is field.slider
+    assert desk.inspector.rows.fields["level"] is field and desk.focusWidget() is field.slider
     slide(desk, field.slider, 0.5, 0)
     desk.history.undo()
     assert field.line.text() == "255"
@@ -58,7 +60,7 @@ def test_a_size_slides_over_odd_numbers_and_a_bad_one_is_refused(desk):
     desk.canvas.opened.changed.connect(
         lambda: seen.add(desk.node("blur").params.get("size", 1) % 2)
     )
-    slide(desk, desk.inspector.fields["size"].slider, 0, 0.4)
+    slide(desk, desk.inspector.rows.fields["size"].slider, 0, 0.4)
     assert seen == {1}
     before = desk.document
     for text, reason in (("4", "odd"), ("wide", "number"), ("-1", "must be from")):
@@ -71,7 +73,7 @@ def test_a_size_slides_over_odd_numbers_and_a_bad_one_is_refused(desk):
 def test_typing_goes_to_the_block_that_it_was_typed_for(desk):
     desk.keys("Esc")
     desk.select("mask")
-    line = desk.inspector.fields["level"].line
+    line = desk.inspector.rows.fields["level"].line
     line.setFocus()
     line.selectAll()
     QTest.keyClicks(line, "1")
@@ -101,7 +103,7 @@ def test_a_matrix_parameter_is_typed_in_a_grid(desk):
     desk.set(f"{name} shape", "3")
     assert "2 sizes" in remark(desk, f"{name} shape")
     desk.set(f"{name} shape", "3×3")
-    cells = desk.inspector.fields[name].table.model()
+    cells = desk.inspector.rows.fields[name].table.model()
     cells.setData(cells.index(2, 1), "2")
     matrix = np.array(desk.node(kernel["name"]).params[name])
     assert matrix.shape == (3, 3) and matrix[2, 1] == 2
@@ -117,13 +119,11 @@ def test_rename_keeps_the_wires_and_refuses_a_taken_name(desk):
     assert desk.canvas.selected_blocks() == [("nodes", "weich")]
 
 
-def test_every_key_of_an_inlet_and_an_outlet(desk, tmp_path, monkeypatch):
+def test_every_key_of_an_inlet_and_an_outlet(desk, tmp_path):
     np.arange(12, dtype="<u2").tofile(tmp_path / "frame.raw")
-    monkeypatch.setattr(
-        QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "frame.raw"), "")
-    )
     desk.select("photo")
-    desk.inspector.fields["path"].buttons[0].click()
+    desk.inspector.rows.fields["path"].buttons[0].click()
+    desk.answer(tmp_path / "frame.raw")
     desk.choose("as", "The file's own")
     desk.choose("raw.format", "gray16")
     for label, text in (("raw.width", "4"), ("raw.height", "3"), ("bits", "12"), ("bits", "17")):
@@ -151,14 +151,14 @@ def test_a_variable_takes_every_type_a_grid_and_a_file(desk, tmp_path):
     desk.choose("type", "u8")
     assert value() == ("u8", 255)
     desk.choose("type", "bool")
-    desk.inspector.fields["value"].box.click()
+    desk.inspector.rows.fields["value"].box.click()
     assert value() == ("bool", False)
     desk.choose("type", "string")
     desk.set("value", "Größe, 寸法")
     assert value() == ("string", "Größe, 寸法")
     desk.choose("type", "s16")
     desk.set("shape", "2x3")
-    table = desk.inspector.fields["value"].table
+    table = desk.inspector.rows.fields["value"].table
     table.model().setData(table.model().index(0, 2), "-7")
     table.setCurrentIndex(table.model().index(0, 0))
     QApplication.clipboard().setText("1\t2\r\n3\t4\r\n")
@@ -192,7 +192,7 @@ def test_the_eyedropper_sets_a_range_that_holds_what_was_picked(desk, qtbot):
     desk.project.save()
     mask = px.load(desk.document.path, backend="reference").run()["out"]
     assert mask[380:390, 100:110].all() and mask.mean() < 64
-    desk.enter(desk.inspector.fields["low"].numbers[1], "3")
+    desk.enter(desk.inspector.rows.fields["low"].numbers[1], "3")
     assert desk.node("in_range").params["low"] == [patch[:, 0].min(), 3, patch[:, 2].min()]
 
 
@@ -200,7 +200,7 @@ def test_a_process_shows_its_variables_and_the_graph_says_who_overrides_them(des
     level = {"level": {"dtype": "u8", "value": 9}}
     path = desk.project.create("part", "graph", {"format": 1, "variables": level})
     place(desk, "part")
-    assert desk.inspector.fields["level"].line.text() == "9"
+    assert desk.inspector.rows.fields["level"].line.text() == "9"
     desk.set("level", "60")
     assert desk.node("part").params == {"level": 60}
     desk.open(path.name)
@@ -215,8 +215,10 @@ def test_every_registry_kernel_is_drawn_and_its_defaults_can_be_typed_back(desk)
         if offer.place[0] != "Kernel":
             continue
         desk.canvas.editing.add(offer, (0, 0))
-        assert {p["name"] for p in offer.described["parameters"]} < desk.inspector.fields.keys()
-        for shown, row in list(desk.inspector.rows.items()):
+        assert {
+            p["name"] for p in offer.described["parameters"]
+        } < desk.inspector.rows.fields.keys()
+        for shown, row in list(desk.inspector.rows.each.items()):
             if (line := getattr(row.field, "line", None)) and line.text():
                 line.setModified(True)
                 QTest.keyClick(line, Qt.Key.Key_Return)

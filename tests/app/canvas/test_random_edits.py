@@ -39,7 +39,7 @@ def gesture(desk, choose):
         desk.pick(choose.choice([o for o in few if o is not CONNECTOR]).label)
         desk.click(anywhere)
     elif kind == "wire":
-        desk.drag(*(canvas.port_position(*socket) for socket in choose.sample(sockets, 2)))
+        desk.drag(*map(desk.port, choose.sample(sockets, 2)))
     elif kind == "move":
         desk.drag(desk.title(choose.choice(items).name), anywhere)
     elif kind == "keys":
@@ -47,7 +47,9 @@ def gesture(desk, choose):
         desk.keys(choose.choice(KEYS))
     else:
         drawing.select([choose.choice(list(drawing.blocks))])
-        numbers = [field for field in desk.inspector.fields.values() if hasattr(field, "slider")]
+        numbers = [
+            field for field in desk.inspector.rows.fields.values() if hasattr(field, "slider")
+        ]
         if kind == "set" and numbers:
             desk.enter(choose.choice(numbers), str(choose.randrange(-1, 9)))
         elif kind == "rename":
