@@ -36,7 +36,8 @@ typedef uint8_t px_tile_row __attribute__((vector_size(16), aligned(1), may_alia
                 px_pixel *const to = px_row(out, x);                                             \
                 ptrdiff_t y = top;                                                               \
                 /* Three channels move as four, and the next pixel overwrites the extra one. */  \
-                PX_UNROLLED for (; (size) % 3 == 0 && x + 1 < (width) && y + 1 < bottom; y++)    \
+                const ptrdiff_t roomy = (size) % 3 == 0 && x + 1 < (width) ? bottom - 1 : top;   \
+                PX_UNROLLED for (; y < roomy; y++)                                               \
                     *(px_more *)(to + y) = *(const px_more *)((const px_pixel *)px_row(in, y) + x); \
                 PX_SCALAR for (; y < bottom; y++) to[y] = ((const px_pixel *)px_row(in, y))[x];  \
             }                                                                                    \
