@@ -51,7 +51,8 @@ def resized(
 ) -> Image:
     """The image at a new size, or the `part` of that: left, top, width and height.
 
-    Rows are mixed first, since that reads them in order, and then columns.
+    Rows are mixed first, since that reads them in order, and then columns. For linear u8, whose
+    gathers are cheap, one pass over four pixels is faster.
     """
 
     def mixed(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
@@ -63,6 +64,14 @@ def resized(
 
     real = precise(src).dtype
     left, top, part_width, part_height = part or (0, 0, width, height)
+    if src.dtype is px.u8 and method == "linear":
+        x, y = px.coords(width=part_width, height=part_height)
+        across = _taps(x + left, width, src.width, method, real)
+        lines = [
+            (mixed([(src.gather(column, row), w) for column, w in across], True), weight)
+            for row, weight in _taps(y + top, height, src.height, method, real)
+        ]
+        return mixed(lines, False)
     x, y = px.coords(src, height=part_height)
     down = _taps(y + top, height, src.height, method, real)
     rows = mixed([(src.gather(x, row), weight) for row, weight in down], True)

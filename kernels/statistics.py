@@ -74,13 +74,7 @@ def count_pixels(src: px.Image[Number]) -> px.Scalar[px.s64]:
 
 
 @px.loop
-def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
-    """At each pixel, the sum of all that are neither below it nor to its right, as s64 or f64.
-
-    With `wrap`, integer sums are u32, modulo 2³². That is faster, and a box's sum from its four
-    corners is still right if it is taken modulo 2³² too.
-    """
-    dtype = px.f64 if src.dtype.is_float else px.u32 if wrap else px.s64
+def _integral(src: px.Image[Pixel], dtype: px.DType) -> px.Image[Any]:
     sums = px.empty_like(src, dtype)
     for y in range(src.height):
         for c in range(src.channels):
@@ -90,6 +84,43 @@ def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
                 above = sums[max(y - 1, 0), x, c] if y else 0
                 sums[y, x, c] = (along + above) & px.u32.peak if dtype is px.u32 else along + above
     return sums
+
+
+@px.loop
+def _integral_of_runs(runs: px.Image[px.u16], dtype: px.DType) -> px.Image[Any]:
+    """Each pixel holds the sum of the 16 up to it, so no step waits for the one before.
+
+    The tallest column of such sums still fits in u32.
+    """
+    sums, n = px.empty_like(runs, dtype), runs.channels
+    columns, line = px.zeros(runs.width * n, px.u32), px.zeros((runs.width + 16) * n, dtype)
+    kept = px.u32.peak if dtype is px.u32 else (1 << 62) - 1  # no sum of u8 reaches the second
+    for y in range(runs.height):
+        for x in range(runs.width):
+            for c in range(n):
+                columns[x * n + c] = (columns[x * n + c] + runs[y, x, c]) & px.u32.peak
+        for i in range(runs.width * n):
+            line[i + 16 * n] = ((line[i] & kept) + columns[i]) & kept
+        for x in range(runs.width):
+            for c in range(n):
+                sums[y, x, c] = line[(x + 16) * n + c]
+    return sums
+
+
+@px.kernel
+def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
+    """At each pixel, the sum of all that are neither below it nor to its right, as s64 or f64.
+
+    With `wrap`, integer sums are u32, modulo 2³². That is faster, and a box's sum from its four
+    corners is still right if it is taken modulo 2³² too.
+    """
+    dtype = px.f64 if src.dtype.is_float else px.u32 if wrap else px.s64
+    if src.dtype is not px.u8:
+        return _integral(src, dtype)
+    runs = src
+    for step in (1, 2, 4, 8):
+        runs = runs + runs.at(-step, 0, outside=0)
+    return _integral_of_runs(runs.astype(px.u16), dtype)
 
 
 @px.kernel
