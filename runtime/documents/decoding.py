@@ -35,6 +35,10 @@ def decode(raw: Any, hint: Any, faults: list[Fault], keys: tuple[str, ...] = ())
     elif origin is tuple and args[1:] == (...,) and isinstance(raw, list):
         parts = [decode(item, args[0], faults, (*keys, str(i))) for i, item in enumerate(raw)]
         return tuple(part for part in parts if part is not msgspec.UNSET)
+    elif origin is tuple and isinstance(raw, list) and len(raw) == len(args):
+        pairs = enumerate(zip(raw, args, strict=True))
+        parts = [decode(item, arg, faults, (*keys, str(i))) for i, (item, arg) in pairs]
+        return msgspec.UNSET if msgspec.UNSET in parts else tuple(parts)
     elif _is_struct(hint) and isinstance(raw, dict):
         return _struct(raw, hint, faults, keys)
     faults.append((keys, cause[0].lower() + cause[1:].replace("`", "")))

@@ -91,7 +91,8 @@ class Workspace:
         if name in self.own.kernels:
             known = [PREFIX + name]
         elif source is self.own and not broken and not source.kernels:
-            broken = "; a kernel is a function with @px.kernel above it, in kernels/*.py"
+            message = "no file in kernels/ has a function with @px.kernel above it"
+            raise KernelError(f"unknown kernel {reference!r}; {message}")
         raise KernelError(unknown("kernel", reference, known) + broken)
 
 

@@ -56,10 +56,13 @@ def kernel_graph(
             for key, parameter in parameters.items()
             if parameter.default is REQUIRED
         } | dict(params or {})
+    except KernelError:
+        return document  # validating it says why
+    try:
         chosen = {k: p.parse(node["params"].get(k, p.default)) for k, p in parameters.items()}
         signature = kernel.signature_for(chosen)
     except (KernelError, ValueError):
-        return document  # validating it says why
+        signature = kernel.signature
     needed = {k: _typical_input(port) for k, port in signature.inputs.items() if not port.optional}
     tree["inputs"] = needed | {key: dict(entry) for key, entry in (inputs or {}).items()}
     tree["outputs"] = {port: {"from": f"{name}.{port}"} for port in signature.outputs}

@@ -32,7 +32,7 @@ DOCUMENTS = {
     },
     "all.app.json": {
         "programs": ["my program"],
-        "display": {"panes": [{"show": "my program.결과"}]},
+        "display": {"panes": [{"show": "my program.결과", "at": [4.0, 0]}]},
     },
 }
 
