@@ -1,14 +1,13 @@
 """The JSON Schema and docs/formats.md keep up with the documents' definition."""
 
 import json
-import re
 
 import jsonschema
 import pytest
 
 import pixloom as px
 from scripts import document_schema
-from tests.support import EXAMPLE, ROOT
+from tests.support import EXAMPLE, ROOT, samples
 
 SCHEMA = json.loads(document_schema.FILE.read_bytes())
 PAGE = (ROOT / "docs" / "formats.md").read_text("utf-8")
@@ -37,5 +36,5 @@ def test_it_refuses_mistakes(tree):
 def test_the_page_names_every_key_and_its_sample_is_sound(tmp_path):
     keys = {key for entry in SCHEMA["$defs"].values() for key in entry["properties"]}
     assert not {key for key in keys if f"`{key}`" not in PAGE}
-    (tmp_path / "a.graph.json").write_text(re.findall(r"```json\n(.*?)```", PAGE, re.S)[0])
+    (tmp_path / "a.graph.json").write_text(samples("formats.md", "json")[0])
     assert px.validate(tmp_path) == []
