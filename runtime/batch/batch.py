@@ -14,12 +14,13 @@ from pixloom.runtime.batch.folder import OutputFolder, Target, partial_in, stage
 from pixloom.runtime.batch.journal import JournalError, Result
 from pixloom.runtime.batch.report import Outcome, Progress, Report, Watcher
 from pixloom.runtime.batch.request import Program
+from pixloom.runtime.batch.steps import Assignment, Order, Step, disk_is_full
 from pixloom.runtime.batch.tasks import Task
-from pixloom.runtime.batch.worker import Assignment, Order, Step, disk_is_full
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.media import outlets, recording, tables
 
 _SOURCE_COLUMNS = ("file", "frame", "time")
+_FULL = "the disk is full; make room, and run the command again"
 
 
 class Batch:
@@ -134,8 +135,8 @@ class Batch:
                 owed[outlet].add(path)
         for outlet, rows in step.rows:
             self._journal.add_rows(targets[outlet].slot, rows, step.frames == 1)
-        if full and not self._stop.is_set():
-            self._report.errors.append("the disk is full; make room, and run the command again")
+        if full and _FULL not in self._report.errors:
+            self._report.errors.append(_FULL)
             self._stop.set()
         if not step.is_last:
             return

@@ -14,7 +14,8 @@ from typing import Any
 
 from pixloom import __version__
 from pixloom.runtime.batch.request import Program
-from pixloom.runtime.batch.worker import Assignment, Order, Step, Worker
+from pixloom.runtime.batch.steps import Assignment, Order, Step
+from pixloom.runtime.batch.worker import Worker
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import PixloomError

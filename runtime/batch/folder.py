@@ -64,6 +64,7 @@ class OutputFolder:
             if root.exists() and not root.is_dir():
                 raise ValueError("it is a file, and a folder is needed")
             root.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=root).close()  # SQLite wouldn't give the system's reason
             self.journal = Journal(root / JOURNAL)
             for left in root.glob(f"{PARTIAL_PREFIX}*/"):
                 shutil.rmtree(left, ignore_errors=True)

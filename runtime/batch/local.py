@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from pixloom.runtime.batch.request import Program
-from pixloom.runtime.batch.worker import Assignment, Order, Step, Worker
+from pixloom.runtime.batch.steps import Assignment, Order, Step
+from pixloom.runtime.batch.worker import Worker
 from pixloom.runtime.execution.pool import available_cores
 
 _WAKE = 0.2

@@ -1,108 +1,28 @@
-"""Does tasks: decodes each frame, runs the program on it, and encodes into the staging folder."""
+"""Does tasks: decodes each frame, runs the program on it, and has its results encoded."""
 
 from __future__ import annotations
 
-import errno
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from pixloom.runtime.batch.folder import Staged, partial_in, staged
-from pixloom.runtime.batch.journal import Rows
+from pixloom.runtime.batch.encoders import Encoders, rows_of, start
+from pixloom.runtime.batch.steps import Assignment, Order, Step, disk_is_full
 from pixloom.runtime.batch.tasks import Task
 from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.schema import Inlet
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import MediaError, PixloomError
 from pixloom.runtime.execution.graph import Graph
-from pixloom.runtime.execution.runner import Backend
 from pixloom.runtime.ir.tensors import NDArray, TensorType
-from pixloom.runtime.media import outlets, recording, tables
+from pixloom.runtime.media import outlets, tables
 from pixloom.runtime.media.inlets import Frames
 from pixloom.runtime.media.reader import Frame
 
 _TRACING = threading.Lock()
 """Expressions are interned in one table, so one thread at a time makes them."""
-
-
-@dataclass(frozen=True)
-class Order:
-    """What all the tasks of one program share. Output paths are below `folder`."""
-
-    inlets: Mapping[str, Inlet]
-    types: Mapping[str, str]
-    settings: Mapping[str, Any]
-    backend: Backend
-    frames: int | None
-    folder: Path
-    staging: Path
-
-
-@dataclass(frozen=True, slots=True)
-class Assignment:
-    """A task, the outlets that it still owes, and those of their files that are already there."""
-
-    number: int
-    task: Task
-    outlets: tuple[str, ...]
-    present: frozenset[str]
-
-
-@dataclass
-class Step:
-    """What a worker made since its last step. `frames` counts from the task's start."""
-
-    number: int
-    frames: int = 0
-    total: int | None = None
-    files: list[tuple[str, Staged]] = field(default_factory=list)
-    rows: list[tuple[str, Rows]] = field(default_factory=list)
-    is_last: bool = False
-    failure: str | None = None
-    disk_is_full: bool = False
-
-
-def disk_is_full(error: BaseException) -> bool:
-    return getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-
-
-class _Reel:
-    """The one file that takes all of a task's frames for an outlet, on a thread of its own."""
-
-    def __init__(self, order: Order, path: str, file_type: str, source: Frames | None) -> None:
-        self._path, self._type, self._shown = path, file_type, order.folder / path
-        self._partial, self._video = partial_in(order.staging), None
-        self.thread = ThreadPoolExecutor(1)
-        if file_type in recording.TYPES:
-            rate, is_steady = (source.rate, source.is_steady) if source else (None, True)
-            with outlets.writing(self._shown):
-                self._video = recording.Recording(self._partial, file_type, rate, is_steady)
-
-    def add(self, frame: Frame) -> None:
-        with outlets.writing(self._shown):
-            if self._video:
-                self._video.add(frame.array, frame.time)
-            else:
-                outlets.append(self._partial, self._type, frame.array)
-
-    def finish(self) -> Staged:
-        self.thread.shutdown()
-        with outlets.writing(self._shown):
-            video, self._video = self._video, None
-            if video:
-                video.close()
-            return staged(self._partial, self._path)
-
-    def abandon(self, failure: object, *_: object) -> None:
-        if failure:
-            with suppress(MediaError):
-                self.finish()
-            self._partial.unlink(missing_ok=True)
 
 
 class Worker:
@@ -130,7 +50,8 @@ class Worker:
             reason = str(error) if isinstance(error, PixloomError) else repr(error)
             if assignment.task.source and str(assignment.task.source) not in reason:
                 reason = f"{assignment.task.source}: {reason}"
-            full = disk_is_full(error)
+            if full := disk_is_full(error):
+                stop.set()
             yield Step(assignment.number, is_last=True, failure=reason, disk_is_full=full)
 
     def first_frame(self, task: Task) -> dict[str, NDArray]:
@@ -150,57 +71,36 @@ class Worker:
         leader = next(iter(moving.values()), None)
         is_live = any(source.is_live for source in moving.values())
         count = _count(moving, order.frames)
-        reels = {}
-        for outlet in assignment.outlets:
-            file_type = order.types[outlet]
-            joined = file_type in outlets.JOINED_TYPES and leader and leader.is_sequence
-            if joined or file_type in recording.TYPES:
-                reels[outlet] = _Reel(order, task.output(outlet, file_type), file_type, leader)
-                stack.push(reels[outlet].abandon)
+        encoders = Encoders(order, assignment, leader, stack)
+        page = next((inlet.page for inlet in order.inlets.values() if inlet.page), 0)
         pool = stack.enter_context(ThreadPoolExecutor(self._threads + 1)) if leader else None
 
         def read(number: int) -> dict[str, Frame]:
             return {name: source.frame(number) for name, source in moving.items()} | stills
 
         self._graph.reset()
-        encoding: deque[tuple[str, Future[Staged | None]]] = deque()
-        ahead, number = _start(pool, read, 0), 0
-        while True:
+        ahead = start(pool, read, 0)
+        for number in range(count):
             frames = ahead.result()
             if stop.is_set() and not is_live:
                 raise _StoppedError
             is_last = number + 1 == count or (is_live and stop.is_set())
             if not is_last:
-                ahead = _start(pool, read, number + 1)
+                ahead = start(pool, read, number + 1)
             results = self._run({name: frame.array for name, frame in frames.items()})
-            time = (
-                next((f.time for f in frames.values() if f.time is not None), None)
-                if leader
-                else None
-            )
+            time = next((f.time for f in frames.values() if leader and f.time is not None), None)
             profile = next((f.profile for f in frames.values() if f.profile), None)
             step = Step(assignment.number, number + 1, None if is_live else count, is_last=is_last)
             for outlet in assignment.outlets:
-                file_type, frame = order.types[outlet], Frame(results[outlet], time, profile)
-                path = task.output(outlet, file_type, number if leader else None)
-                kind = self._fitting_type(outlet)
-                if file_type in tables.TYPES:
-                    page = next((i.page for i in order.inlets.values() if i.page), 0)
-                    step.rows.append((outlet, _rows(frame, kind, number if leader else page)))
-                elif reel := reels.get(outlet):
-                    encoding.append((outlet, reel.thread.submit(reel.add, frame)))
-                elif path not in assignment.present:
-                    encoding.append((outlet, _start(pool, self._save, path, file_type, frame)))
-            while len(encoding) > (0 if is_last else self._threads + 1):
-                outlet, future = encoding.popleft()
-                if file := future.result():
-                    step.files.append((outlet, file))
-            if is_last:
-                step.files += [(outlet, reel.finish()) for outlet, reel in reels.items()]
-                yield step
-                return
+                frame, kind = Frame(results[outlet], time, profile), self._fitting_type(outlet)
+                if order.types[outlet] in tables.TYPES:
+                    step.rows.append((outlet, rows_of(frame, kind, number if leader else page)))
+                else:
+                    encoders.add(outlet, frame, number if leader else None, pool)
+            step.files += encoders.finish() if is_last else encoders.wait(self._threads + 1)
             yield step
-            number += 1
+            if is_last:
+                return
 
     def _open(self, task: Task, stack: ExitStack) -> tuple[dict[str, Frames], dict[str, Frame]]:
         """The inlets with several frames, and the frames of the rest. A shared one is read once."""
@@ -233,24 +133,9 @@ class Worker:
             raise MediaError(f"{outlet}: {message}")
         return kind
 
-    def _save(self, path: str, file_type: str, frame: Frame) -> Staged:
-        partial = partial_in(self._order.staging)
-        with outlets.writing(self._order.folder / path):
-            outlets.append(partial, file_type, frame.array, frame.profile)
-            return staged(partial, path)
-
 
 class _StoppedError(Exception):
     """Unwinds a task, so that its unfinished files go."""
-
-
-def _start(pool: ThreadPoolExecutor | None, call: Callable[..., Any], *args: Any) -> Future[Any]:
-    """With no pool the call is made at once, which saves two thread switches for each file."""
-    if pool:
-        return pool.submit(call, *args)
-    future: Future[Any] = Future()
-    future.set_result(call(*args))
-    return future
 
 
 def _count(moving: Mapping[str, Frames], most: int | None) -> int:
@@ -260,9 +145,3 @@ def _count(moving: Mapping[str, Frames], most: int | None) -> int:
         listed = ", ".join(f"{name} has {count}" for name, count in ending.items())
         raise MediaError(f"the inlets differ in their number of frames: {listed}")
     return min(counts.values(), default=1)
-
-
-def _rows(frame: Frame, kind: TensorType, number: int) -> Rows:
-    table = tables.as_table(frame.array, kind.rank)
-    time = None if frame.time is None else round(float(frame.time), 6)
-    return Rows(number, time, table.dtype.names or (), list(tables.cells(table)))

@@ -158,12 +158,11 @@ def test_a_write_that_fails_leaves_no_part_of_a_file(tmp_path, most):
 
 
 FILLS_UP = """
-import itertools, os, pathlib, time
+import itertools, os, pathlib
 from pixloom.runtime.media import outlets
 
 def append(path, *rest, real=outlets.append, calls=itertools.count()):
     if "FILLS_UP" in os.environ and next(calls) >= 3:
-        time.sleep(0.2)
         path.write_bytes(b"the start")
         path = pathlib.Path("/dev/full")
     real(path, *rest)
