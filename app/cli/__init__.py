@@ -38,7 +38,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(words, prog_name="pixloom")
-    except (PixloomError, OSError) as error:
+    except OSError as error:
+        print(f"{error.filename or 'pixloom'}: {error.strerror or error}", file=sys.stderr)
+        sys.exit(1)
+    except PixloomError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, SettingError) else 1)
 

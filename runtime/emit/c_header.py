@@ -63,7 +63,7 @@ def prototype(stem: str, name: str) -> tuple[str, list[str]]:
 
 
 def banner(library: Library) -> list[str]:
-    return c.comment(f"{ORIGIN} from {library.document.path.name}. {library.document.body.note}")
+    return c.comment(f"{ORIGIN} from {library.origin}. {library.document.body.note}")
 
 
 def print_header(library: Library) -> str:

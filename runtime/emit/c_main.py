@@ -14,7 +14,7 @@ from pixloom.runtime.emit.subject import Subject
 from pixloom.runtime.model.validation import inlet_of
 
 
-def _entry(program: int, library: Library, tensor: int, **values: object) -> str:
+def _entry(program: int, library: Library, tensor: int, /, **values: object) -> str:
     """A row that refers to a tensor by its position, below a comment with its name."""
     about = c.comment(f"{library.document.name}.{library.stored[tensor].name}")
     return "\n".join([*about, members(program=str(program), tensor=str(tensor), **values)])

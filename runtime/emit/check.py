@@ -119,8 +119,8 @@ class Trial:
         if faults := self._faults(got):
             raise EmitError("\n".join(f"{target}: {fault}" for fault in faults))
         outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}" + " and the display" * displays
-        frames = f"{self.count} frame{'s' * (self.count > 1)}"
-        self._log(f"{target}: matches the reference in {outlets}, over {frames}")
+        span = f"{self.count} frame{'s' * (self.count > 1)}"
+        self._log(f"{target}: matches the reference in {outlets}, over {span}")
 
     def _faults(self, got: Mapping[str, Path]) -> list[str]:
         faults = []

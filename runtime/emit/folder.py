@@ -57,11 +57,16 @@ class Folder:
     def __init__(self, root: Path) -> None:
         if os.path.lexists(root) and not root.is_dir():
             raise EmitError(f"{root} can't be written: it is a file, and a folder is needed")
-        self.root = root
+        self.root, self._record = root, _Record()
         try:
             self._record = msgspec.json.decode((root / RECORD).read_bytes(), type=_Record)
-        except (OSError, msgspec.DecodeError):
-            self._record = _Record()
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except msgspec.DecodeError:
+            raise EmitError(
+                f"{root / RECORD} is damaged, so Pixloom can't tell its files from yours; "
+                "restore it, or delete it and the emitted files"
+            ) from None
 
     def write_sources(self, files: Mapping[str, bytes]) -> Changes:
         """Make the folder hold these files, and none that an earlier emit left.

@@ -87,8 +87,11 @@ class Callback:
 class Library:
     """`stem` names its files and starts each of its symbols."""
 
-    def __init__(self, model: Model, stem: str, taps: Sequence[str] = ()) -> None:
+    def __init__(self, model: Model, stem: str, taps: Sequence[str], is_kernel: bool) -> None:
         self.model, self.stem, self.document = model, stem, model.flat.document
+        name = self.document.name
+        self.origin = f"the kernel {name}" if is_kernel else self.document.path.name
+        self._node_prefix = f"{name}." if is_kernel else ""
         self._fields = {section: Fields() for section in (*_SECTIONS.values(), "callbacks")}
         self.inputs = [self._entry(name, "input", name) for name in self.document.sources]
         self.arrays = [self._entry(name, "array_variable", name) for name in model.arrays]
@@ -116,6 +119,10 @@ class Library:
             return self.model.resolve(name)
         except RunError as error:
             raise self.refusal(None, f"emit.taps: {error}") from None
+
+    def short_name(self, path: str) -> str:
+        """A lone kernel's parameters go without the name of their node."""
+        return path.removeprefix(self._node_prefix)
 
     def refusal(self, node: str | None, message: str) -> DocumentError:
         return DocumentError([Diagnostic(Place(self.document.path, node), message)])
@@ -146,7 +153,7 @@ class Library:
             symbols.setdefault(symbol.partition("/")[0], []).append(symbol)
         found = []
         for path, parameter in self.model.tunables.items():
-            dtype, field = parameter.dtype, self._fields["variables"](path, path)
+            dtype, field = parameter.dtype, self._fields["variables"](path, self.short_name(path))
             assert isinstance(dtype, DType)
             variable = Variable(path, field, parameter, dtype, (), [], tuple(symbols.get(path, ())))
             if (array := self.model.arrays.get(path)) is not None:

@@ -137,7 +137,7 @@ def _function(number: int, library: Library, checksum: str) -> list[str]:
         callbacks.append(f"{callback.name!r}: ({name}, {counts})")
         helps.append(f"{name}: called with the inputs and the outputs of {routine.name}")
     for variable in library.variables:
-        name = names(("variable", variable.path), variable.path)
+        name = names(("variable", variable.path), library.short_name(variable.path))
         parameter, definition = _keyword(variable, name, stem)
         parameters.append(parameter)
         graph += definition
@@ -160,7 +160,7 @@ def _function(number: int, library: Library, checksum: str) -> list[str]:
         members = [f"    {fields(entry, entry.name)}: {_array_type(entry)}" for entry in gives]
         graph += ["", "", f"class {result}(_typing.NamedTuple):", *members]
         returned = f"{result}(*_results)"
-    summary = library.document.body.note or f"Run {library.document.path.name}."
+    summary = library.document.body.note or f"Run {library.origin}."
     return [
         *graph, "", "",
         f"def {stem}(", *(f"    {parameter}," for parameter in parameters), f") -> {result}:",

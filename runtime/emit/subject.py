@@ -60,10 +60,11 @@ class Subject:
             place = Place((self.application or self.parts[0]).path)
             raise DocumentError([Diagnostic(place, f"emit.taps: {error}")]) from None
         asked = self._taps(taps, models)
-        return [
-            Library(model, stem, [*model.flat.document.body.emit.taps, *saved[name], *asked[name]])
-            for (name, model), stem in zip(models.items(), stems(models).values(), strict=True)
-        ]
+        libraries = []
+        for name, stem in stems(models).items():
+            own = [*models[name].flat.document.body.emit.taps, *saved[name], *asked[name]]
+            libraries.append(Library(models[name], stem, own, self.kind == "kernel"))
+        return libraries
 
     def _model(self, part: Document) -> Model:
         model = analyse(part, self.workspace, self.settings_for(part)).model

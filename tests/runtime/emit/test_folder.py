@@ -79,3 +79,10 @@ def test_an_emit_that_is_stopped_midway_can_be_run_again(tmp_path, monkeypatch):
         Folder(tmp_path).write_sources({"a.c": b"2", "b.c": b"2"})
     Folder(tmp_path).write_sources({"a.c": b"3", "b.c": b"3"})
     assert held(tmp_path) == {"a.c": b"3", "b.c": b"3"}
+
+
+def test_a_damaged_record_is_named_as_the_cause(tmp_path):
+    Folder(tmp_path).write_sources({"a.c": b"one"})
+    (tmp_path / ".pixloom-emitted.json").write_text("<<<<<<< ours")
+    with pytest.raises(EmitError, match="json is damaged"):
+        Folder(tmp_path).write_sources({"a.c": b"two"})

@@ -165,3 +165,9 @@ def test_what_cannot_become_c_is_refused_by_name(varied, tmp_path):
         with pytest.raises(error, match=message):
             emit_file(path, tmp_path / "out", taps=taps)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_kernels_parameters_go_by_their_own_names(tmp_path):
+    assert pixloom("emit", "threshold", "--out", tmp_path).returncode == 0
+    header = (tmp_path / "threshold.h").read_text(encoding="utf-8")
+    assert "from the kernel threshold." in header and " level;" in header
