@@ -45,7 +45,8 @@ static void relax(void)
 
 static void wake(sleeper *thread)
 {
-    if (atomic_load(&thread->asleep) && atomic_exchange(&thread->asleep, 0)) pool.release(thread->lock);
+    if (atomic_load(&thread->asleep) && atomic_exchange(&thread->asleep, 0))
+        pool.release(thread->lock);
 }
 
 /* Spins briefly, since the next step usually follows at once, and then sleeps. */
@@ -67,7 +68,8 @@ static void try_band(uint64_t ticket, int band, int self)
     if (atomic_load(&pool.open[band]) != ticket) return;
     if (!atomic_compare_exchange_strong(&pool.open[band], &ticket, 0)) return;
     const step *const s = pool.step;
-    const int fault = s->run(s->arguments, pool.scratch + self * pool.scratch_each, band, (int)s->bands);
+    const int fault =
+        s->run(s->arguments, pool.scratch + self * pool.scratch_each, band, (int)s->bands);
     if (fault) atomic_store(&pool.faults[band], fault);
     if (atomic_fetch_sub(&pool.unfinished, 1) == 1) wake(&pool.threads[0]);
 }
@@ -91,10 +93,7 @@ PX_EXPORT void px_pool_reset(int (*acquire)(void *, int), void (*release)(void *
 }
 
 /* Gives thread `self` a lock that is already held. The caller of a run is thread 0. */
-PX_EXPORT void px_pool_add(int self, void *lock)
-{
-    pool.threads[self].lock = lock;
-}
+PX_EXPORT void px_pool_add(int self, void *lock) { pool.threads[self].lock = lock; }
 
 PX_EXPORT void px_pool_work(void *number)
 {
@@ -112,7 +111,8 @@ static int run_shared(const step *s, int threads)
     const uint64_t ticket = ++pool.serial << 24 | (uint64_t)bands << 12 | (uint64_t)threads;
     pool.step = s;
     atomic_store(&pool.unfinished, (uint64_t)bands);
-    for (int band = 0; band < bands; band++) atomic_store_explicit(&pool.open[band], ticket, memory_order_release);
+    for (int band = 0; band < bands; band++)
+        atomic_store_explicit(&pool.open[band], ticket, memory_order_release);
     atomic_store(&pool.ticket, ticket);
     for (int i = 1; i < threads; i++) wake(&pool.threads[i]);
     take_bands(ticket, 0);

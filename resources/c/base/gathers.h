@@ -32,7 +32,7 @@
 
 /* An element and those after it as one integer, on a little-endian target. */
 #define PX_LOAD(type, element)                                                                   \
-    ((const struct __attribute__((packed, may_alias)) { type value; } *)(const void *)&(element))->value
+    ((const struct __attribute__((packed, may_alias)) { type value; } *)&(element))->value
 
 /* found[i] = table[at[i]], for a table of `vectors` times 64 bytes. `at` has the size of the
  * table's elements; where that is one byte, `page` holds the bits from the eighth up. */
@@ -70,7 +70,8 @@
         for (int v = 0; v < (size); v++) {                                                       \
             const int32_t *const own = at + v * each;                                            \
             int32_t least = own[0], most = own[0];                                               \
-            for (int i = 0; i < each; i++) least = PX_MIN(least, own[i]), most = PX_MAX(most, own[i]); \
+            for (int i = 0; i < each; i++)                                                       \
+                least = PX_MIN(least, own[i]), most = PX_MAX(most, own[i]);                      \
             low[v] = least;                                                                      \
             vectors = PX_MAX(vectors, ((most - least) / each + 2) & ~1);                         \
         }                                                                                        \
@@ -97,7 +98,8 @@ PX_PERMUTE(4, uint32_t, "d")
 #define PX_LOOK_UP(size, found, table, at, page, vectors)                                        \
     if (px_block == 64)                                                                          \
         PX_EVERY(v, size)                                                                        \
-            px_permute_##size(found + v * 64 / (size), table, at + v * 64 / (size), page, vectors); \
+            px_permute_##size(found + v * 64 / (size), table, at + v * 64 / (size), page,        \
+                              vectors);                                                          \
     else                                                                                         \
         PX_LOOK_UP_EACH(size, found, table, at, page)
 #define PX_PLAN_WINDOWS(size, plan, columns, count, limit)                                       \
@@ -126,7 +128,8 @@ PX_PERMUTE(4, uint32_t, "d")
     } else                                                                                       \
         found[0] = (row)[(columns)[px_first]]
 #else
-#define PX_LOOK_UP(size, found, table, at, page, vectors) PX_LOOK_UP_EACH(size, found, table, at, page)
+#define PX_LOOK_UP(size, found, table, at, page, vectors)                                        \
+    PX_LOOK_UP_EACH(size, found, table, at, page)
 #define PX_PLAN_WINDOWS(size, plan, columns, count, limit) (void)(limit)
 #define PX_WINDOW(size, found, row, columns, plan)                                               \
     (void)(plan);                                                                                \

@@ -30,7 +30,8 @@
     const uintptr_t name##_pace = (size) ? (uintptr_t)((size) * (block) / (count)) : 0
 #define PX_FETCH(name)                                                                           \
     name##_due += name##_pace;                                                                   \
-    PX_SCALAR for (; name##_at < name##_due; name##_at += 64) __builtin_prefetch((const void *)name##_at);
+    PX_SCALAR for (; name##_at < name##_due; name##_at += 64)                                    \
+        __builtin_prefetch((const void *)name##_at);
 
 /* Loads an element that nothing needs, in a way that the optimiser can't drop. */
 #define PX_TOUCH(element)                                                                        \

@@ -8,7 +8,7 @@
         ptrdiff_t px_at = 0;                                                                     \
         for (int i = 0; i < px_n; i++) px_lanes[i] = (start);                                    \
         PX_SCALAR for (; px_at + px_n <= (width) * (channels); px_at += px_n)                    \
-            for (int i = 0; i < px_n; i++)                                        \
+            for (int i = 0; i < px_n; i++)                                                       \
                 px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                            \
         PX_SCALAR for (int i = 0; i < px_n && px_at + i < (width) * (channels); i++)             \
             px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                                \
