@@ -6,9 +6,10 @@ from collections.abc import Mapping
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import (
     QFontDatabase,
+    QHelpEvent,
     QKeyEvent,
     QPainter,
     QPaintEvent,
@@ -19,10 +20,11 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFormat,
 )
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from pixloom.app.finder import Finder
 from pixloom.app.theme import theme
+from pixloom.app.widgets import plain_tip
 
 _INDENT = 4
 _COLOURS = (
@@ -141,6 +143,14 @@ class CodeEditor(QPlainTextEdit):
                     width = self.viewport().width() - left
                     text = metrics.elidedText(message, Qt.TextElideMode.ElideRight, width)
                     painter.drawText(QRect(left, area.top(), width, area.height()), 0, text)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """A fault's whole message is its line's tooltip."""
+        if isinstance(event, QHelpEvent):
+            message = self.faults.get(self.cursorForPosition(event.pos()).blockNumber() + 1, "")
+            QToolTip.showText(event.globalPos(), message and plain_tip(message), self)
+            return True
+        return super().viewportEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -87,6 +87,14 @@ def tutorial(root: Path) -> None:
     grip = layout.to_screen().map(layout.areas()[1].center()).toPoint()
     user.drag(grip, grip + QPoint(70, 40), widget=layout)
     save(user, "tutorial-application")
+
+    (root / "photos").mkdir()
+    with Image.open(example_workspace() / "images" / "coins.png") as coins:
+        for number, top in enumerate((160, 90)):  # the rows that are evenly lit
+            coins.crop((0, top, coins.width, coins.height)).save(root / "photos" / f"{number}.png")
+    user.new("Ctrl+Shift+N", "count")
+    user.draw_counter("photos")
+    save(user, "tutorial-count")
     user.leave()
 
 

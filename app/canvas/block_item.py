@@ -124,7 +124,7 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
         painter.fillPath(head, theme.colour(look.role))
         name = self.block.name
         _write(painter, name, HEAD / 2, room, _LEFT, "text", 12, bold=True)
-        if look.caption != name.rstrip("0123456789"):
+        if look.caption not in (name, name.rstrip("0123456789")):
             left = room - style.text_width(name, 12, True) - 6
             painter.setOpacity(painter.opacity() * 0.72)
             _write(painter, look.caption, HEAD / 2 + 1, left, _RIGHT, "text", 10)

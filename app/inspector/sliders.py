@@ -13,8 +13,8 @@ from pixloom.app.inspector.fields import Field, Line, text_of
 from pixloom.runtime.ir.dtypes import DType, u16
 from pixloom.runtime.language.parameters import Parameter, Typed
 
-_WHOLE_SPAN, _WINDOW_SPAN = 1024, 32
-"""A slider covers all of a range up to this wide: for a tunable, and for a window's size."""
+_FLOAT_SPAN, _LEVEL_SPAN, _WINDOW_SPAN = 1024, 4096, 32
+"""A slider covers all of a range up to this wide: for a float, an integer and a window's size."""
 _FINE = 0.1
 
 
@@ -22,7 +22,7 @@ def reach_of(parameter: Parameter, number: float) -> tuple[float, float, float]:
     """A slider's ends and its step. Of a wide range, it covers the part around the value."""
     (low, high), dtype = parameter.bounds, parameter.dtype
     is_whole = isinstance(dtype, DType) and dtype.is_integer
-    span = _WINDOW_SPAN if is_whole and parameter.structural else _WHOLE_SPAN
+    span = (_WINDOW_SPAN if parameter.structural else _LEVEL_SPAN) if is_whole else _FLOAT_SPAN
     if high - low > span:
         reach = 10.0 ** math.ceil(math.log10(1.5 * abs(number) or 1))
         if dtype is u16:
@@ -30,7 +30,7 @@ def reach_of(parameter: Parameter, number: float) -> tuple[float, float, float]:
         elif is_whole:
             reach = max(reach, min(span, 255))
         elif number == 0 and parameter.high is not None:
-            reach = _WHOLE_SPAN
+            reach = _FLOAT_SPAN
         is_signed = number < 0 or (parameter.low or 0) < 0
         low = min(max(low, -reach * is_signed), high)
         high = min(high, max(low, 0) + reach)

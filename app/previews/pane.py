@@ -23,7 +23,7 @@ from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media import outlets
 
-_FILE_TYPES = ("png", "tif", "jpg", "csv", "json", "npy")
+_FILE_TYPES = ("png", "tif", "jpg", "pgm", "ppm", "csv", "json", "npy")
 
 
 class Pane(QWidget):
@@ -108,6 +108,7 @@ class Pane(QWidget):
         head, levels, column = QHBoxLayout(), QHBoxLayout(self._range_row), QVBoxLayout(self)
         head.setContentsMargins(6, 0, 0, 0)
         head.addWidget(self.title, 1)
+        head.addStrut(self.save_button.sizeHint().height())  # as high with no buttons
         for control in (self.channel, self.range_button, self.save_button, self.close_button):
             head.addWidget(control)
         levels.setContentsMargins(4, 0, 0, 2)

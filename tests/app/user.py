@@ -26,7 +26,7 @@ class User:
     click, hover, drag, right_click = Desk.click, Desk.hover, Desk.drag, Desk.right_click
     enter, set, pick, select, menu = Desk.enter, Desk.set, Desk.pick, Desk.select, Desk.menu
     document, wires, search = Desk.document, Desk.wires, Desk.search
-    port, answer = Desk.port, Desk.answer
+    port, answer, choose = Desk.port, Desk.answer, Desk.choose
 
     def __init__(self, root=None, *names, trusted=True, window=None):
         if root and trusted:
@@ -115,6 +115,22 @@ class User:
         self.place("Outlet", 640)
         self.wire("image_in", f"{graph}.image")
         self.wire(f"{graph}.result", "image_out")
+
+    def draw_counter(self, folder):
+        """From a folder of photos to a count and a table of their bright objects."""
+        self.place("Inlet", 100)
+        self.set("path", folder)
+        self.choose("as", "gray8")
+        for source, words in (
+            ("image_in", "otsu"),
+            ("threshold_otsu.dst", "count objects"),
+            ("connected_components.count", "outlet"),
+            ("connected_components.blobs", "outlet"),
+        ):
+            assert self.faults == [], self.faults
+            self.drag(self.output(source), self.empty())
+            self.search(words)
+            self.keys("Ctrl+L")
 
     def descend(self, name):
         QApplication.processEvents()
