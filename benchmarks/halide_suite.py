@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -93,7 +94,7 @@ def hsv_mask(image: hl.ImageParam) -> hl.Func:
 
 
 def bayer(image: hl.ImageParam) -> hl.Func:
-    source = hl.BoundaryConditions.mirror_interior(image)
+    source = bounded(image)
 
     def mean(*offsets: tuple[int, int]) -> hl.Expr:
         total = sum(hl.u16(source[x + dx, y + dy]) for dx, dy in offsets)
@@ -158,9 +159,15 @@ def _describe(parameter: hl.OutputImageParam, buffer: hl.Buffer) -> list[tuple[i
 
 
 def compiled(
-    name: str, scheduler: str, image: np.ndarray, out: np.ndarray, threads: int
-) -> Callable[[], np.ndarray]:
-    """A call that runs a pipeline from `image` into `out`, scheduled for their sizes."""
+    name: str, scheduler: str, image: np.ndarray, like: np.ndarray, threads: int
+) -> Callable[[], np.ndarray] | None:
+    """A call that runs a pipeline on `image`, scheduled for its size, unless that schedule fails.
+
+    Halide may write colour in planes, which its schedulers do faster than interleaved.
+    """
+    out = np.empty_like(like)
+    if ALGORITHMS[name] is bayer:
+        out = np.empty((3, *image.shape), like.dtype).transpose(1, 2, 0)
     _load(scheduler)
     flat = ALGORITHMS[name] is unsharp
     source, target = (_buffer(a.reshape(len(a), -1) if flat else a) for a in (image, out))
@@ -180,4 +187,9 @@ def compiled(
         run(source, target)
         return out
 
+    try:
+        call()
+    except hl.HalideError as error:
+        print(f"{name}: the schedule of {scheduler} fails: {error}".strip(), file=sys.stderr)
+        return None
     return call

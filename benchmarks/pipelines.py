@@ -53,10 +53,12 @@ def rivals(
         from benchmarks import halide_suite
 
         for name in halide_suite.SCHEDULERS * (pipeline.name in halide_suite.ALGORITHMS):
-            image, fresh = frames[0]["image"], np.empty_like(result)
-            calls[name] = halide_suite.compiled(pipeline.name, name, image, fresh, threads)
-            inner = (..., slice(8, -8), slice(8, -8)) if result.ndim == 4 else np.s_[8:-8, 8:-8]
-            pipeline.check(result[inner], calls[name]()[inner], name)
+            if call := halide_suite.compiled(
+                pipeline.name, name, frames[0]["image"], result, threads
+            ):
+                inner = (..., slice(8, -8), slice(8, -8)) if result.ndim == 4 else np.s_[8:-8, 8:-8]
+                pipeline.check(result[inner], call()[inner], name)
+                calls[name] = call
     return calls
 
 
@@ -66,7 +68,7 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
     rows = []
     for pipeline, size in itertools.product(chosen(options), options.sizes):
         calls = rivals(pipeline, size, threads, not options.no_halide)
-        ms = {name: 1e3 * t for name, t in interleaved(calls, options.rounds).items()}
+        ms = {name: 1e3 * t for name, t in interleaved(calls, options.rounds, 0.04).items()}
         if schedules := [ms.pop(name) for name in list(ms) if name not in COLUMNS]:
             ms["Halide"] = min(schedules)
         cells = [f"{ms[name]:.3f}" if name in ms else "" for name in COLUMNS]
@@ -101,7 +103,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help="words in the names of the pipelines to run")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--untuned", action="store_true", help="run the untuned pipelines")
     parser.add_argument("--no-halide", action="store_true")
     parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
