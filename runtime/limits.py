@@ -11,6 +11,9 @@ MAX_CHANNELS = 512
 MAX_WINDOW = 255
 """The side of a filter's window, and the furthest that one `.at()` reaches."""
 
+MAX_LISTED = 4096
+"""Numbers in one parameter, each of which is compiled by itself."""
+
 MAX_DOCUMENT_BYTES = 16 << 20
 
 MAX_NODES = 20_000

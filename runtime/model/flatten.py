@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import SOURCE_SECTIONS, Document, Wire
 from pixloom.runtime.documents.workspace import Workspace
@@ -15,7 +17,7 @@ from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, 
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.tracing import located
-from pixloom.runtime.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, MAX_NODES
+from pixloom.runtime.limits import MAX_DOCUMENT_BYTES, MAX_LISTED, MAX_NESTING, MAX_NODES
 from pixloom.runtime.model import values
 from pixloom.runtime.model.flat import Boundary, FlatModel, FlatNode, FlatValue, SubGraph
 from pixloom.runtime.model.order import sort_nodes
@@ -48,6 +50,13 @@ _MOST_SUGGESTED = 10
 
 class _TooLargeError(Exception):
     pass
+
+
+def _parsed(parameter: Parameter, given: Any) -> Any:
+    value = parameter.parse(given)
+    if parameter.depth and parameter.dtype is not string and np.size(value) > MAX_LISTED:
+        raise ValueError(f"can hold at most {MAX_LISTED} numbers, and has {np.size(value)}")
+    return value
 
 
 @dataclass(frozen=True)
@@ -252,7 +261,7 @@ class _Flattener:
         try:
             if value is REQUIRED:
                 raise ValueError("this parameter needs a value")
-            value = parameter.parse(value)
+            value = _parsed(parameter, value)
         except ValueError as error:
             self.fault(scope.place(name), str(error), key)
             return None
@@ -265,7 +274,7 @@ class _Flattener:
             if source is None or not (source.constant or source.parameter.dtype is string):
                 raise ValueError("a change of it compiles, so only a constant can be wired to it")
             source.parameter = replace(source.parameter, structural=True)
-            value = parameter.parse(source.value)
+            value = _parsed(parameter, source.value)
         except ValueError as error:
             self.fault(place, str(error), parameter.name)
             return None

@@ -23,7 +23,7 @@ from pixloom.runtime.language.parameters import Parameter, leaves, map_leaves
 from pixloom.runtime.language.signature import Port
 from pixloom.runtime.language.state import Pending, next_state
 from pixloom.runtime.language.value import Value
-from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
+from pixloom.runtime.limits import MAX_CHANNELS, MAX_PIXELS, MAX_SIDE
 from pixloom.runtime.model.flat import FlatModel, FlatNode, FlatValue
 from pixloom.runtime.model.typed import Model
 
@@ -200,6 +200,10 @@ def _trace_node(model: Model, node: FlatNode) -> None:
 def _limit_sizes(outputs: Iterable[Value[Any]], arriving: Container[tuple[Expr, ...]]) -> None:
     """A fused image takes no memory, but a vast one would still take hours."""
     for value in outputs:
+        if value.channels > MAX_CHANNELS:
+            raise KernelError(
+                f"it gives {value.channels} channels, past the {MAX_CHANNELS} allowed"
+            )
         if value.tensor.type.is_image and value.dims not in arriving:
             message = f"its result would be {{}}×{{}}, past the limit of {MAX_PIXELS} pixels"
             fits = value.width * value.height <= MAX_PIXELS

@@ -36,6 +36,11 @@ def nest(folder, levels, uses, **leaf):
     return path
 
 
+def one_node(kernel, **params):
+    node = {"kernel": kernel, "params": params, "in": {"src": "image"}}
+    return {"inputs": GREY, "nodes": {"n": node}}
+
+
 def calls(work):
     """A measure of work that no other process disturbs."""
     with cProfile.Profile() as profile:
@@ -87,7 +92,9 @@ def test_nesting_has_a_limit(tmp_path):
         ({"note": "x" * limits.MAX_DOCUMENT_BYTES}, "16 MB"),
         ({"inputs": {"x": {"channels": limits.MAX_CHANNELS + 1}}}, limits.MAX_CHANNELS),
         ({"inputs": {"x": {"shape": [limits.MAX_SIDE + 1]}}}, limits.MAX_SIDE),
-        ({"nodes": {"n": {"kernel": "dilate", "params": {"size": 10**9 + 1}}}}, limits.MAX_WINDOW),
+        (one_node("dilate", size=10**9 + 1), limits.MAX_WINDOW),
+        (one_node("in_range", low=[0] * 5000), limits.MAX_LISTED),
+        (one_node("reorder_channels", order=[0] * 600), limits.MAX_CHANNELS),
     ],
 )
 def test_a_document_past_a_limit_is_told_the_limit(tmp_path, tree, limit):
@@ -125,13 +132,14 @@ def test_a_vast_intermediate_image_is_blamed_on_its_node(tmp_path, steps):
 
 
 def capped(*arguments):
-    """The command, with 2 GB of addresses and 20 seconds of CPU."""
+    """The command, with 2 GB of addresses and 20 seconds of CPU. Each thread takes addresses."""
 
     def cap():
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20,) * 2)
 
-    done = pixloom(*arguments, preexec_fn=cap, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    done = pixloom(*arguments, preexec_fn=cap)
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     return " ".join((done.stdout + done.stderr).split())
 
