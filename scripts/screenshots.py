@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -33,6 +33,7 @@ def save(user: User, name: str, widget: QWidget | None = None) -> None:
 def editor() -> None:
     user = User(example_workspace(), "edges.graph.json")
     assert user.faults == []
+    user.window.resizeDocks([user.window.docks["Previews"]], [370], Qt.Orientation.Vertical)
     user.select("blur")
     user.page.toggle_pin("gradient.dx")
     save(user, "editor")
@@ -94,6 +95,8 @@ def tutorial(root: Path) -> None:
             coins.crop((0, top, coins.width, coins.height)).save(root / "photos" / f"{number}.png")
     user.new("Ctrl+Shift+N", "count")
     user.draw_counter("photos")
+    user.select("connected_components")
+    user.set("min_area", "100")
     save(user, "tutorial-count")
     user.leave()
 
