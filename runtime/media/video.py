@@ -55,8 +55,7 @@ class Video(Reader):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with ffmpeg() as av:
-            self._converter = av.video.reformatter.VideoReformatter()
+        with ffmpeg():
             self._rewind()
             stream = self._stream
             self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
@@ -67,7 +66,11 @@ class Video(Reader):
         names = ("gray", "gray16le") if form.name.startswith("gray") else ("rgb24", "rgb48le")
         if any(component.is_alpha for component in form.components) and not form.has_palette:
             names = ("rgba", "rgba64le")
-        self._format = names[deep]
+        formats = [names[deep]]
+        if formats == ["rgb24"] and form.name.startswith("yuv"):
+            formats.insert(0, "gbrp")  # the same values, but FFmpeg has vector code for planes
+        with ffmpeg() as av:
+            self._converters = {name: av.video.reformatter.VideoReformatter() for name in formats}
         self._matrix = self._current.side_data.get("DISPLAYMATRIX")
 
     @property
@@ -166,9 +169,9 @@ class Video(Reader):
         with ffmpeg() as av:
             flags = av.video.reformatter.Interpolation
             exact = flags.BILINEAR | flags.ACCURATE_RND | flags.BITEXACT | flags.FULL_CHR_H_INT
-            frame = self._converter.reformat(
-                self._current, format=self._format, interpolation=exact
-            )
+            frame = self._current
+            for name, converter in self._converters.items():
+                frame = converter.reformat(frame, format=name, interpolation=exact)
             array: NDArray = frame.to_ndarray()
         if self._matrix is not None:
             a, b, _, c, d = struct.unpack_from("=5i", bytes(self._matrix))

@@ -151,3 +151,19 @@ def test_globs(tmp_path, pattern, expected):
     for name in ("a10_w1.tif", "a2_w1.TIF", "s/b_w1.tif", "._a_w1.tif", "Thumbs.db", "a_w1.txt"):
         (root / name).touch()
     assert list(Listing(root / pattern, Inlet())) == list(expected.items())
+
+
+@pytest.mark.parametrize("stored", ["yuv420p", "yuv422p", "yuv444p"])
+@pytest.mark.parametrize("full_range", [False, True])
+def test_colours_are_ffmpegs_exact_ones(tmp_path, stored, full_range):
+    path, flags = tmp_path / "a.mkv", av.video.reformatter.Interpolation
+    with av.open(path, "w") as container:
+        stream = container.add_stream("ffv1", 25, width=70, height=38, pix_fmt=stored)
+        stream.codec_context.colorspace, stream.codec_context.color_range = 1, 1 + full_range
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(noise((38, 70, 3)), "rgb24")))
+        container.mux(stream.encode(None))
+    exact = flags.BILINEAR | flags.ACCURATE_RND | flags.BITEXACT | flags.FULL_CHR_H_INT
+    with av.open(path) as container:
+        expected = next(container.decode(video=0)).to_ndarray(format="rgb24", interpolation=exact)
+    with Frames(path, Inlet()) as frames:
+        np.testing.assert_array_equal(frames.read(0), expected, strict=True)
