@@ -141,6 +141,7 @@ class Window(QMainWindow):
         self.properties.addWidget(self.inspector)
         self.properties.addWidget(self.trial)
         self.setCentralWidget(centre)
+        self.setWindowIcon(theme.icon("graph-outline", "accent"))
         for part in (live.busy_bar, live.stop_button, live.status):
             self.statusBar().addPermanentWidget(part)
 
@@ -285,7 +286,7 @@ class Window(QMainWindow):
         """Go on once the user agrees to lose what runs, and has saved or given up each edit."""
         go_on = partial(self.files.settle, then)
         if titles := "\n".join(process.title for process in self._running()):
-            text = f"This is still running. Running it again makes what is missing.\n\n{titles}"
+            text = f"Closing the workspace stops what is still running:\n\n{titles}"
             dialogs.ask(self, "Still running", text, {"Stop it": go_on})
         else:
             go_on()
