@@ -107,6 +107,7 @@ def measure(root: Path) -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication([])
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PIXLOOM_HOME"] = folder

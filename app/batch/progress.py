@@ -78,7 +78,7 @@ def summary(report: Report) -> list[str]:
 @contextlib.contextmanager
 def watching(style: Style) -> Iterator[Watcher]:
     """Every style names each file that fails, with the reason."""
-    if style == "bar" or (style == "auto" and sys.stderr.isatty()):
+    if style == "bar" or (style == "auto" and sys.stderr and sys.stderr.isatty()):
         with contextlib.ExitStack() as stack:
             yield _bar(stack)
     else:

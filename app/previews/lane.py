@@ -8,6 +8,8 @@ import signal
 import socket
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -19,6 +21,17 @@ from pixloom.runtime.errors import Place
 
 _PATIENCE = 8.0
 """Seconds after which a request that a newer one waits for is given up, as it may never end."""
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A Python that starts meanwhile doesn't import from the current folder."""
+    before = os.environ.get("PYTHONSAFEPATH", "")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before
 
 
 class Lane(QObject):
@@ -49,9 +62,8 @@ class Lane(QObject):
     def start(self) -> socket.socket:
         """Have a worker."""
         if self._worker is None:
-            os.environ["PYTHONSAFEPATH"] = "1"  # or it would import from the current folder
             ours, theirs = socket.socketpair()
-            with theirs:
+            with theirs, _safe_path():
                 process = multiprocessing.get_context("spawn").Process(
                     target=serve, args=[theirs, self._background], daemon=True
                 )
