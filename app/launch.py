@@ -18,6 +18,7 @@ from pixloom.app.window import Window
 def first_window(path: Path | None) -> Window:
     """On a workspace or a file in one; with neither, on the last workspace or the example."""
     gc.freeze()  # a full collection of what was imported would stall an edit
+    gc.set_threshold(20_000, 20, 20)  # and so would the many that a large paste sets off
     theme.use(preferences.recall("theme") != "light")
     recent = preferences.recent_workspaces()
     if path is None and not recent:
