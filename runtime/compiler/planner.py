@@ -27,9 +27,12 @@ _STORED_AS_TYPED = frozenset({"result", "copy", "reduce", "pack", "unpack", "tra
 
 def plan(job: Job) -> Plan:
     wanted = _wanted(job)
-    became = prepare([*(expr for expr, _ in wanted), *job.effects])
+    asked = [*(expr for expr, _ in wanted), *job.effects]
+    became = prepare(asked)
     origins = _origins(job, became)
-    buffers = _house([(became[expr], buffer) for expr, buffer in wanted])
+    buffers = _house(
+        [(became[expr], buffer) for expr, buffer in wanted], [became[expr] for expr in asked]
+    )
     roots = [*buffers, *(became[effect] for effect in job.effects)]
     seams = {became[expr] for expr in job.seams if expr in became}
     seams |= {plane for seam in seams if seam.op == "stack" for plane in seam.args}
@@ -69,12 +72,12 @@ def _origins(job: Job, became: Mapping[Expr, Expr]) -> dict[Expr, str]:
     return origins
 
 
-def _house(wanted: list[tuple[Expr, Buffer]]) -> dict[Expr, Buffer]:
+def _house(wanted: list[tuple[Expr, Buffer]], roots: list[Expr]) -> dict[Expr, Buffer]:
     """Compute straight into the caller's buffers, and copy only what lives elsewhere already."""
     buffers: dict[Expr, Buffer] = {}
-    transposed = {e.args[0] for e in walk(e for e, _ in wanted) if e.op == "transpose"}
+    read_as_bytes = {e.args[0] for e in walk(roots) if e.op in ("transpose", "pack")}
     for expr, buffer in wanted:
-        keeps_type = expr.op in _STORED_AS_TYPED or expr in transposed
+        keeps_type = expr.op in _STORED_AS_TYPED or expr in read_as_bytes
         retyped = keeps_type and expr.dtype is not buffer.dtype
         if expr in buffers or expr.op in ("array", "data") or retyped:
             buffers[make("copy", (expr,), (buffer.dtype, (buffer.role, buffer.name)))] = buffer

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pixloom.runtime.compiler.groups import Fusion
 from pixloom.runtime.compiler.plan import Buffer, Ring, Stage, Store
 from pixloom.runtime.compiler.tasks import Read, Task
-from pixloom.runtime.ir.dtypes import narrowest
+from pixloom.runtime.ir.dtypes import DType, narrowest
 from pixloom.runtime.ir.expr import Border, Expr, Sampling
 
 
@@ -57,8 +57,8 @@ def schedule(
             return plain
         key = (source, sampling.border, rate * sampling.sy)
         if key not in bordered:
-            bordered[key] = Ring(plain.name, source.dtype, source.channels, source.size, key[1])
-            _widen(bordered[key])
+            dtype = _holding(source, sampling.border)
+            bordered[key] = Ring(plain.name, dtype, source.channels, source.size, sampling.border)
             copy(source, bordered[key], key[2])
         return bordered[key]
 
@@ -67,9 +67,10 @@ def schedule(
         inside = [sampling for reader, sampling in task.readers if reader in rates and sampling]
         target: Store
         if inside:
-            border = next((s.border for s in inside if _needs_border(s)), Border())
+            # Its own ring keeps its type, which the header's loops over bytes rely on.
+            borders = (s.border for s in inside if _needs_border(s))
+            border = next((b for b in borders if _holding(expr, b) is expr.dtype), Border())
             target = Ring(name, expr.dtype, expr.channels, expr.size, border)
-            _widen(target)
         else:
             target = buffers[expr]
         stage = Stage(name, nodes, [target], task.grid.height, rate, task.rows_per_source_row)
@@ -85,10 +86,11 @@ def schedule(
     return placed
 
 
-def _widen(ring: Ring) -> None:
-    """Make a ring's elements wide enough for its constant border too."""
-    if (outside := ring.border.outside) is not None and ring.dtype.is_integer:
-        ring.dtype = narrowest(min(ring.dtype.lo, outside.lo), max(ring.dtype.hi, outside.hi))
+def _holding(expr: Expr, border: Border) -> DType:
+    """An element type that holds both an expression and its border."""
+    if (outside := border.outside) is None or not expr.dtype.is_integer:
+        return expr.dtype
+    return narrowest(min(expr.dtype.lo, outside.lo), max(expr.dtype.hi, outside.hi))
 
 
 def _reach(sampling: Sampling) -> tuple[int, int]:

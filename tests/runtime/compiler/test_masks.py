@@ -6,7 +6,7 @@ import pytest
 
 import pixloom as px
 from pixloom.runtime.compiler import masks
-from tests.support import REPLICATE, noise, write
+from tests.support import REPLICATE, noise, run_both, write, write_kernels
 
 
 @pytest.mark.parametrize(("size", "shape"), [(5, "square"), (41, "square"), (9, "cross")])
@@ -34,3 +34,20 @@ def test_open_then_close(tmp_path, monkeypatch, size, shape):
         np.testing.assert_array_equal(found["open"], opened)
         np.testing.assert_array_equal(found["close"], closed)
     assert shifts
+
+
+def test_a_mask_that_is_also_needed_in_a_wider_type(tmp_path):
+    source = """
+        class Out(NamedTuple):
+            mask: px.Image[px.s16]
+            framed: px.Image[px.s32]
+
+        @px.kernel
+        def k(src: px.Image[px.u8]) -> Out:
+            mask = px.mask(src > 0)
+            thin = px.min([mask.at(dx, 0) for dx in range(-5, 6)])
+            return Out(mask, thin.at(2, 1, outside=300) + mask.at(1, 0, outside=-7))
+    """
+    write_kernels(tmp_path, source)
+    framed = run_both("workspace:k", {"src": noise((20, 131))}, folder=tmp_path)["framed"]
+    assert framed[-1, -1] == 293
