@@ -88,21 +88,28 @@ def function(head: str, parameters: Iterable[str], body: Iterable[str]) -> list[
     return [*call(head, parameters), *braced("", body), ""]
 
 
-class Names:
+class Distinct:
     """Distinct identifiers, one for each key, in the order in which they are asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken: Iterable[str] = ()) -> None:
         self._names: dict[Hashable, str] = {}
-        self._taken: set[str] = set()
+        self._taken = set(taken)
 
-    def __call__(self, key: Hashable, text: str, suffix: str) -> str:
+    def numbered(self, key: Hashable, stem: str, ending: str = "") -> str:
         if key not in self._names:
-            stem, number = identifier(text), 1
-            while (name := f"{stem}{number if number > 1 else ''}_{suffix}") in self._taken:
+            number = 1
+            while (name := f"{stem}{number if number > 1 else ''}{ending}") in self._taken:
                 number += 1
             self._taken.add(name)
             self._names[key] = name
         return self._names[key]
+
+
+class Names(Distinct):
+    """Identifiers whose suffix keeps them apart from keywords and macros."""
+
+    def __call__(self, key: Hashable, text: str, suffix: str) -> str:
+        return self.numbered(key, identifier(text), f"_{suffix}")
 
 
 def words(code: str) -> list[str]:

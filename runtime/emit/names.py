@@ -7,7 +7,7 @@ import keyword
 import sys
 from collections.abc import Hashable, Iterable
 
-from pixloom.runtime.compiler.c_text import identifier
+from pixloom.runtime.compiler.c_text import Distinct, identifier
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await
@@ -42,21 +42,11 @@ def _plain(text: str) -> str:
     return name + "_" if name in _RESERVED or name.endswith("_t") else name
 
 
-class Fields:
+class Fields(Distinct):
     """Distinct member names, one for each key."""
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._names: dict[Hashable, str] = {}
-        self._taken = set(taken)
-
     def __call__(self, key: Hashable, text: str) -> str:
-        if key not in self._names:
-            name, number = _plain(text), 1
-            while (candidate := f"{name}{number if number > 1 else ''}") in self._taken:
-                number += 1
-            self._taken.add(candidate)
-            self._names[key] = candidate
-        return self._names[key]
+        return self.numbered(key, _plain(text))
 
 
 def stems(names: Iterable[str]) -> dict[str, str]:
