@@ -16,7 +16,7 @@ from pixloom.runtime.ir.routines import Allocation, HostRoutine, Operand
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language.annotations import Form
 from pixloom.runtime.language.arrays import Blank, EmptyContainer
-from pixloom.runtime.language.kernel import Kernel, PortsHook, call_by_name, name_results
+from pixloom.runtime.language.kernel import Aliases, Kernel, PortsHook, call_by_name, name_results
 from pixloom.runtime.language.parameters import leaves
 from pixloom.runtime.language.signature import Port, Signature
 from pixloom.runtime.language.value import Value
@@ -34,8 +34,9 @@ class HostKernel(Kernel[P, R]):
         ports: PortsHook | None = None,
         gives: Callable[..., Any] | None = None,
         prepare: Callable[..., object] | None = None,
+        aliases: Aliases = (),
     ) -> None:
-        super().__init__(function, ports)
+        super().__init__(function, ports, aliases)
         self._gives, self.prepare = gives, prepare
 
     def compute(
@@ -124,6 +125,7 @@ def host(
     gives: Callable[..., Any] | None = None,
     ports: PortsHook | None = None,
     prepare: Callable[..., object] | None = None,
+    aliases: Aliases = (),
 ) -> Callable[[Callable[P, R]], HostKernel[P, R]]: ...
 def host(
     function: Any = None,
@@ -132,6 +134,7 @@ def host(
     gives: Callable[..., Any] | None = None,
     ports: PortsHook | None = None,
     prepare: Callable[..., object] | None = None,
+    aliases: Aliases = (),
 ) -> Any:
     """Make a host kernel of a function over NumPy arrays.
 
@@ -140,6 +143,5 @@ def host(
     `px.table` for each output. `prepare` takes any of the structural parameters by name, and loads
     what the first run would; `prerun` calls it.
     """
-    if function:
-        return HostKernel(function)
-    return functools.partial(HostKernel, ports=ports, gives=gives, prepare=prepare)
+    make = functools.partial(HostKernel, ports=ports, gives=gives, prepare=prepare, aliases=aliases)
+    return make(function) if function else make

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
@@ -13,6 +13,7 @@ from pixloom.runtime.ir.dtypes import DType, boolean, string
 from pixloom.runtime.ir.points import Const, const
 from pixloom.runtime.language import cells, functions, rows, shapes, tracing
 from pixloom.runtime.language.alpha import evaluate_with_alpha
+from pixloom.runtime.language.docstrings import read_docstring
 from pixloom.runtime.language.loops import structures
 from pixloom.runtime.language.masks import is_mask
 from pixloom.runtime.language.parameters import REQUIRED, Parameter, map_leaves
@@ -26,6 +27,8 @@ R = TypeVar("R")
 
 PortsHook = Callable[..., tuple[list[Port], list[Port]]]
 """Gives the inputs and outputs from the structural parameters that it names."""
+Aliases = str | Iterable[str]
+"""What other tools call a kernel, and the tasks that it does. Commas part the names in a text."""
 
 
 class Kernel(Generic[P, R]):
@@ -33,11 +36,15 @@ class Kernel(Generic[P, R]):
 
     kind = "pixel"
 
-    def __init__(self, function: Callable[P, R], ports: PortsHook | None = None) -> None:
+    def __init__(
+        self, function: Callable[P, R], ports: PortsHook | None = None, aliases: Aliases = ()
+    ) -> None:
         functools.update_wrapper(self, function)
         self.function, self._ports = function, ports
         self.name = function.__name__
-        self.help = inspect.getdoc(function) or ""
+        self.help, self.explanations = read_docstring(inspect.getdoc(function) or "")
+        names = aliases.split(",") if isinstance(aliases, str) else aliases
+        self.aliases = tuple(filter(None, map(str.strip, names)))
         self.family = function.__module__.rpartition(".")[2]
         self.file, self.line = function.__code__.co_filename, function.__code__.co_firstlineno
 
@@ -301,10 +308,16 @@ def _with_content(
 @overload
 def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
 @overload
-def kernel(*, ports: PortsHook) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
-def kernel(function: Any = None, /, *, ports: PortsHook | None = None) -> Any:
+def kernel(
+    *, ports: PortsHook | None = None, aliases: Aliases = ()
+) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def kernel(
+    function: Any = None, /, *, ports: PortsHook | None = None, aliases: Aliases = ()
+) -> Any:
     """Make a pixel kernel of a function: expressions over a pixel and its neighbours.
 
-    With `ports`, the function takes the further inputs as `**inputs` and returns a dict.
+    With `ports`, the function takes the further inputs as `**inputs` and returns a dict. Search
+    finds the kernel by its `aliases` too.
     """
-    return Kernel(function) if function else functools.partial(Kernel, ports=ports)
+    make = functools.partial(Kernel, ports=ports, aliases=aliases)
+    return make(function) if function else make

@@ -15,14 +15,19 @@ from pixloom.runtime.language.signature import Port
 
 def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
     signature = kernel.signature
+
+    def explained(entry: dict[str, Any]) -> dict[str, Any]:
+        return entry | {"help": kernel.explanations.get(entry["name"], "")}
+
     return {
         "name": kernel.name,
         "kind": kernel.kind,
         "family": kernel.family,
         "help": kernel.help,
-        "inputs": [_port(port) for port in signature.inputs.values()],
+        "aliases": list(kernel.aliases),
+        "inputs": [explained(_port(port)) for port in signature.inputs.values()],
         "outputs": [_port(port) for port in signature.outputs.values()],
-        "parameters": [_parameter(parameter) for parameter in signature.parameters.values()],
+        "parameters": [explained(_parameter(each)) for each in signature.parameters.values()],
     }
 
 
