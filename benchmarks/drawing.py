@@ -48,7 +48,7 @@ class Kept:
     """Calls OpenCV with the output that the same call gave in the run before."""
 
     def __init__(self) -> None:
-        self.outputs: dict[int, Any] = {}
+        self.outputs: dict[int | str, Any] = {}
         self.calls = 0
         self.previous: Any = None
 
@@ -66,7 +66,8 @@ class Kept:
 class Pipeline:
     name: str
     frames: Callable[[int, int], list[Frame]]
-    draw: Callable[[Drawing], str]
+    draw: Callable[[Drawing], str | tuple[str, ...]]
+    """Gives the port of the result, and after it those of other outputs that the rival writes."""
     opencv: Callable[..., np.ndarray]
     tolerance: float = 0
     """How far a value may be from a rival's."""
@@ -77,7 +78,10 @@ class Pipeline:
 
     def document(self, frame: Frame) -> Document:
         drawing = Drawing()
-        outputs = {"result": {"from": self.draw(drawing)}}
+        ports = self.draw(drawing)
+        result, *others = (ports,) if isinstance(ports, str) else ports
+        outputs = {"result": {"from": result}}
+        outputs |= {f"other{n}": {"from": port} for n, port in enumerate(others)}
         tree = {"format": 1, "inputs": {name: {} for name in frame}, "nodes": drawing.nodes}
         return Document(Path(f"{self.name}.graph.json").absolute(), tree | {"outputs": outputs})
 
@@ -86,5 +90,5 @@ class Pipeline:
             ours = np.array(sorted(ours[list(self.columns)].tolist()))
             theirs = np.array(sorted(theirs.tolist()))
         assert ours.shape == theirs.shape, f"{self.name}: {ours.shape}, {rival} {theirs.shape}"
-        wrong = np.mean(np.abs(ours.astype(np.float32) - theirs) > self.tolerance)
+        wrong = np.sum(np.abs(ours.astype(np.float32) - theirs) > self.tolerance) / (ours.size or 1)
         assert wrong <= self.outliers, f"{self.name}: {wrong:.3%} of values differ from {rival}'s"

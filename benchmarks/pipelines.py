@@ -19,10 +19,12 @@ import numpy as np
 import pixloom as px
 from benchmarks.drawing import Kept, Pipeline
 from benchmarks.suite import PIPELINES
+from benchmarks.suite_six import SIX
 from benchmarks.timing import SIZES, interleaved
 from benchmarks.untuned import UNTUNED
 
 COLUMNS = ("Pixloom", "with out=", "OpenCV", "Halide", "copy")
+GROUPS = {"twelve": PIPELINES, "six": SIX, "untuned": UNTUNED}
 
 
 def rivals(
@@ -38,10 +40,11 @@ def rivals(
         return pipeline.opencv(kept, **next(theirs))
 
     for _ in range(2 * len(frames)):
-        result = graph.run(next(ours))["result"]
+        results = graph.run(next(ours))
+        result = results["result"]
         pipeline.check(result, opencv(), "OpenCV")
-    out = None if pipeline.columns else {"result": np.empty_like(result)}
-    moved = (sum(array.nbytes for array in frames[0].values()) + result.nbytes) // 2
+    out = {name: np.empty_like(array) for name, array in results.items() if not array.dtype.names}
+    moved = sum(array.nbytes for array in (*frames[0].values(), *results.values())) // 2
     source, target = np.ones(moved, np.uint8), np.ones(moved, np.uint8)
     calls: dict[str, Callable[[], Any]] = {
         "Pixloom": lambda: graph.run(next(ours)),
@@ -66,7 +69,7 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
     os.environ["HL_NUM_THREADS"] = str(threads)  # read once, so each count has its own process
     cv2.setNumThreads(threads)
     rows = []
-    for pipeline, size in itertools.product(chosen(options), options.sizes):
+    for (group, pipeline), size in itertools.product(chosen(options), options.sizes):
         calls = rivals(pipeline, size, threads, not options.no_halide)
         ms = {name: 1e3 * t for name, t in interleaved(calls, options.rounds, 0.04).items()}
         if schedules := [ms.pop(name) for name in list(ms) if name not in COLUMNS]:
@@ -75,25 +78,31 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
         ratios = [
             f"{ms[n] / ms['with out=']:.1f}×" if n in ms else "" for n in ("OpenCV", "Halide")
         ]
-        print(
-            "|", " | ".join([pipeline.name, size, str(threads), *cells, *ratios]), "|", flush=True
+        if not options.summary:
+            row = [pipeline.name, size, str(threads), *cells, *ratios]
+            print("|", " | ".join(row), "|", flush=True)
+        rows.append(
+            {"group": group, "pipeline": pipeline.name, "size": size, "threads": threads, "ms": ms}
         )
-        rows.append({"pipeline": pipeline.name, "size": size, "threads": threads, "ms": ms})
     return rows
 
 
-def chosen(options: argparse.Namespace) -> list[Pipeline]:
-    suite = UNTUNED if options.untuned else PIPELINES
-    return [p for p in suite if not options.only or any(w in p.name for w in options.only)]
+def chosen(options: argparse.Namespace) -> list[tuple[str, Pipeline]]:
+    return [
+        (group, pipeline)
+        for group in options.groups
+        for pipeline in GROUPS[group]
+        if not options.only or any(word in pipeline.name for word in options.only)
+    ]
 
 
-def summarise(rows: list[dict[str, Any]]) -> None:
-    groups = (("1080p", "4K"), ("640×480",), ("1283×719",))
-    for threads, sizes, rival in itertools.product((2, 1), groups, ("OpenCV", "Halide")):
+def summarise(group: str, rows: list[dict[str, Any]]) -> None:
+    classes = (("1080p", "4K"), ("640×480",), ("1283×719",))
+    for threads, sizes, rival in itertools.product((2, 1), classes, ("OpenCV", "Halide")):
         times = [r["ms"] for r in rows if r["threads"] == threads and r["size"] in sizes]
         if ratios := [ms[rival] / ms["with out="] for ms in times if rival in ms]:
             print(
-                f"{rival}, {' and '.join(sizes)}, {threads} thread(s): geometric mean "
+                f"{group}: {rival}, {' and '.join(sizes)}, {threads} thread(s): geometric mean "
                 f"{statistics.geometric_mean(ratios):.2f}×, least {min(ratios):.2f}×"
             )
 
@@ -104,17 +113,20 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--untuned", action="store_true", help="run the untuned pipelines")
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=["twelve", "six"])
+    parser.add_argument("--summary", action="store_true", help="print only each group's figures")
     parser.add_argument("--no-halide", action="store_true")
     parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
     options = parser.parse_args()
     head = ["Pipeline", "Size", "Threads", *(f"{n}, ms" for n in COLUMNS), "OpenCV ÷", "Halide ÷"]
-    print("|", " | ".join(head), f"|\n|{' --- |' * len(head)}", flush=True)
+    if not options.summary:
+        print("|", " | ".join(head), f"|\n|{' --- |' * len(head)}", flush=True)
     rows = []
     for threads in options.threads:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             rows += process.submit(measure, options, threads).result()
-    summarise(rows)
+    for group in options.groups:
+        summarise(group, [row for row in rows if row["group"] == group])
     if options.json:
         options.json.write_text(json.dumps(rows))
 

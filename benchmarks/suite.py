@@ -159,9 +159,11 @@ def motion_opencv(kept: Kept, image):
     return kept(cv2.dilate, change, square(5), **REPLICATE)
 
 
-def blobs(node: Drawing) -> str:
+def blobs(node: Drawing) -> tuple[str, str]:
+    """OpenCV can't leave out the label image, so both write it."""
     mask = node("open", node("threshold", "image", level=150), size=3)
-    return node("connected_components", mask, "blobs", capacity=100_000)
+    parts = node("connected_components", mask, "", capacity=100_000)
+    return parts + "blobs", parts + "labels"
 
 
 def blobs_opencv(kept: Kept, image):
