@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, overload
 
 from pixloom.runtime.ir.dtypes import DType
-from pixloom.runtime.language.kernel import Kernel, name_results
+from pixloom.runtime.language.kernel import Aliases, Kernel, name_results
 from pixloom.runtime.language.loops.source import FunctionSource
 from pixloom.runtime.language.loops.tracing import trace_call
 from pixloom.runtime.language.signature import Signature
@@ -29,9 +29,14 @@ class LoopKernel(Kernel[P, R]):
         return trace_call(self.source, arguments, lambda result: name_results(result, signature))
 
 
-def loop(function: Callable[P, R]) -> LoopKernel[P, R]:
+@overload
+def loop(function: Callable[P, R], /) -> LoopKernel[P, R]: ...
+@overload
+def loop(*, aliases: Aliases = ()) -> Callable[[Callable[P, R]], LoopKernel[P, R]]: ...
+def loop(function: Any = None, /, *, aliases: Aliases = ()) -> Any:
     """Make a loop kernel of a function: bounds-checked loops over arrays, compiled to C.
 
     Another loop kernel can call it as a function, with arguments of any kind.
     """
-    return LoopKernel(function)
+    make = functools.partial(LoopKernel, aliases=aliases)
+    return make(function) if function else make
