@@ -16,13 +16,13 @@ from pixloom.kernels._types import (
 Anything = TypeVar("Anything")
 
 
-@px.kernel
+@px.kernel(aliases="copyTo, clone, copy_image, duplicate, identity, pass through")
 def copy(src: px.Tensor[Anything]) -> px.Tensor[Anything]:
     """The input, unchanged. It costs nothing inside a graph."""
     return src
 
 
-@px.kernel
+@px.kernel(aliases="where, if else, choose by mask, switch")
 def select(
     condition: px.Tensor[Any], a: px.Tensor[Anything], b: px.Tensor[Anything]
 ) -> px.Tensor[Anything]:
@@ -30,14 +30,21 @@ def select(
     return px.select(condition != 0, a, b)
 
 
-@px.kernel
+@px.kernel(
+    aliases="apply mask, copyTo, reduce_domain, Clear Outside, roi, region of interest, cut out"
+)
 def mask(src: px.Image[Number], mask: px.Mask, outside: Colour[Number] = (0,)) -> px.Image[Number]:
-    """Keep the pixels under a mask, and give the others the colour `outside`."""
+    """Keep the pixels under a mask, and give the others the colour `outside`.
+
+    Args:
+        outside: The colour of the pixels that the mask leaves out: one value, or one for each
+            channel.
+    """
     _check_channels("mask", mask, src)
     return px.select(mask != 0, src, fill_colour("outside", outside, src))
 
 
-@px.kernel
+@px.kernel(aliases="blendLinear, alpha blend, composite, overlay, mix")
 def blend(a: Mixed[Number], b: Mixed[Number], weight: px.Image[Light]) -> px.Image[Number]:
     """Mix two images pixel by pixel: `a` where `weight` is white, and `b` where it is black."""
     _check_channels("weight", weight, a)

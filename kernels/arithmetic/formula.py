@@ -6,7 +6,7 @@ import pixloom as px
 from pixloom.runtime.language.formulas import read_formula
 
 
-@px.kernel
+@px.kernel(aliases="expression, Math Macro, Image Calculator, band math, ndvi, pixel arithmetic")
 def formula(
     a: px.Image[Any],
     b: px.Tensor[Any] | None = None,
@@ -30,6 +30,11 @@ def formula(
     Nothing overflows on the way. The result is rounded and saturated to `dtype`, where `same` is
     the type of `a`, and a condition becomes a mask. The alpha of `a` is kept, unless commas make
     the channels.
+
+    Args:
+        formula: What each pixel becomes.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        dtype: The result's element type. `same` is that of `a`.
     """
     x, y = px.coords(a)
     names: dict[str, Any] = {"a": a, "b": b, "c": c, "d": d, "p": p, "q": q, "x": x, "y": y}

@@ -20,67 +20,84 @@ from pixloom.kernels._types import (
 Faded = Annotated[px.Tensor[Number], px.Alpha.WEIGHTED]
 
 
-@px.kernel
+@px.kernel(aliases="add_image, Image Calculator, plus, sum images")
 def add(a: Values[Number], b: Values[Number]) -> px.Tensor[Number]:
     """The sum of two images."""
     return a + b
 
 
-@px.kernel
+@px.kernel(aliases="sub_image, Image Calculator, minus, difference")
 def subtract(a: Values[Number], b: Values[Number]) -> px.Tensor[Number]:
     """`a` less `b`."""
     return a - b
 
 
-@px.kernel
+@px.kernel(aliases="mult_image, Image Calculator, times, product")
 def multiply(a: Values[Number], b: Values[Number], scale: float = 1) -> px.Tensor[Number]:
-    """`a` times `b` times `scale`. A `scale` of 1/255 treats a u8 image as shares from 0 to 1."""
+    """`a` times `b` times `scale`. A `scale` of 1/255 treats a u8 image as shares from 0 to 1.
+
+    Args:
+        scale: A factor on the product.
+    """
     scaled = (precise(a) * precise(b) * scale).astype(a.dtype)
     return scaled if a.dtype is px.u32 else px.select(scale == 1, (a * b).astype(a.dtype), scaled)
 
 
-@px.kernel
+@px.kernel(aliases="div_image, Image Calculator, ratio, quotient")
 def divide(a: Values[Number], b: Values[Number], scale: float = 1) -> px.Tensor[Number]:
-    """`a` times `scale`, over `b`. An integer is rounded, and divided by 0 it gives 0."""
+    """`a` times `scale`, over `b`. An integer is rounded, and divided by 0 it gives 0.
+
+    Args:
+        scale: A factor on `a`. Raise it to keep the fraction of an integer result.
+    """
     quotient = precise(a) * scale / precise(b)
     if a.dtype.is_float:
         return quotient.holding()  # a ratio isn't on the scale of its inputs' white
     return px.select(b == 0, 0, quotient.astype(a.dtype))
 
 
-@px.kernel
+@px.kernel(aliases="abs_diff_image, compare_images, frame difference, motion, change detection")
 def abs_diff(a: Values[Number], b: Values[Number]) -> px.Tensor[Number]:
     """The absolute difference of two images."""
     return abs(a - b)
 
 
-@px.kernel
+@px.kernel(aliases="minimum, min_image, darken")
 def min(a: px.Tensor[Number], b: px.Tensor[Number]) -> px.Tensor[Number]:
     """The lesser of two images at each pixel."""
     return px.min(a, b)
 
 
-@px.kernel
+@px.kernel(aliases="maximum, max_image, lighten")
 def max(a: px.Tensor[Number], b: px.Tensor[Number]) -> px.Tensor[Number]:
     """The greater of two images at each pixel."""
     return px.max(a, b)
 
 
-@px.kernel
+@px.kernel(aliases="add_image, weighted sum, linear combination, overlay")
 def add_weighted(
     a: Values[Number], b: Values[Number], alpha: float = 0.5, beta: float = 0.5
 ) -> px.Tensor[Number]:
-    """`a` times `alpha`, plus `b` times `beta`."""
+    """`a` times `alpha`, plus `b` times `beta`.
+
+    Args:
+        alpha: The factor on `a`.
+        beta: The factor on `b`.
+    """
     return precise(a) * alpha + precise(b) * beta
 
 
-@px.kernel
+@px.kernel(aliases="cross-fade, mix, dissolve, lerp")
 def weighted_average(a: Faded[Number], b: Faded[Number], alpha: Share = 0.5) -> px.Tensor[Number]:
-    """A cross-fade: `a` at an `alpha` of 1, and `b` at 0."""
+    """A cross-fade: `a` at an `alpha` of 1, and `b` at 0.
+
+    Args:
+        alpha: The share of `a`, from 0 to 1. The rest is `b`.
+    """
     return add_weighted(a, b, alpha, 1 - alpha)
 
 
-@px.kernel
+@px.kernel(aliases="shading correction, vignetting, dark frame, illumination correction")
 def flat_field(
     src: Colours[Light], flat: Colours[Light], dark: Colours[Light] | None = None
 ) -> px.Image[Light]:
@@ -95,25 +112,25 @@ def flat_field(
     return saturated(px.select(field <= 0, 0, signal * mean.astype(px.f32) / field), src)
 
 
-@px.kernel
+@px.kernel(aliases="bit_and, logical_and, intersection, overlap masks")
 def bitwise_and(a: px.Tensor[Integer], b: px.Tensor[Integer]) -> px.Tensor[Integer]:
     """The bits that are set in both images: the overlap of two masks."""
     return a & b
 
 
-@px.kernel
+@px.kernel(aliases="bit_or, logical_or, union2, union, merge masks")
 def bitwise_or(a: px.Tensor[Integer], b: px.Tensor[Integer]) -> px.Tensor[Integer]:
     """The bits that are set in either image: the union of two masks."""
     return a | b
 
 
-@px.kernel
+@px.kernel(aliases="bit_xor, logical_xor, symm_difference")
 def bitwise_xor(a: Values[Integer], b: Values[Integer]) -> px.Tensor[Integer]:
     """The bits that are set in just one of two images."""
     return a ^ b
 
 
-@px.kernel
+@px.kernel(aliases="bit_not, logical_not, complement, invert mask")
 def bitwise_not(src: Values[Integer]) -> px.Tensor[Integer]:
     """Flip every bit: the opposite of a mask. Of 12-bit pixels, it flips 12."""
     return ~src if src.dtype.lo else src ^ ((1 << src.peak.bit_length()) - 1)
@@ -137,19 +154,26 @@ Operation = Literal[
 ]  # fmt: skip
 
 
-@px.kernel
+@px.kernel(aliases="greater than, less than, equal, dyn_threshold")
 def compare(a: Colours[Number], b: Values[Number], test: Comparison = "greater") -> px.Mask:
-    """A mask of where `a` compares so with `b`, which is an image or a number."""
+    """A mask of where `a` compares so with `b`, which is an image or a number.
+
+    Args:
+        test: How `a` must compare with `b` for a pixel to be in the mask.
+    """
     return _COMPARISONS[test](a, b)
 
 
-@px.kernel
+@px.kernel(aliases="number arithmetic, compare numbers, logic, tuple_add")
 def scalar_operation(
     a: px.Scalar[Any], b: px.Scalar[Any], operation: Operation = "add"
 ) -> px.Scalar[Any]:
     """Arithmetic, a comparison or logic on two numbers, such as measurements or variables.
 
     Comparisons and logic give a bool. Arithmetic gives the type that the two share, or else f64.
+
+    Args:
+        operation: What is done with `a` and `b`, in that order.
     """
     if operation in _LOGIC:
         return px.cast(_LOGIC[operation](a != 0, b != 0), px.bool)

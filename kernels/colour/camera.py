@@ -21,7 +21,7 @@ _RED_AND_BLUE = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (
 _CHANNELS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2, "yuv444": 3}
 
 
-@px.kernel
+@px.kernel(aliases="demosaicing, cvtColor, BayerRG2RGB, cfa_to_rgb, debayer, raw")
 def demosaic(
     src: Gray[Light],
     pattern: Literal["rggb", "bggr", "grbg", "gbrg"] = "rggb",
@@ -30,6 +30,9 @@ def demosaic(
 
     `pattern` names the top left 2×2 pixels in reading order, as data sheets do. The borders are
     mirrored, which keeps the pattern.
+
+    Args:
+        pattern: The colours of the top left 2×2 pixels, in reading order.
     """
     x, y = px.coords(src)
     red_y, red_x = divmod(pattern.index("r"), 2)
@@ -116,7 +119,7 @@ def _chroma(src: Image, layout: YuvLayout, luma: Image) -> tuple[Image, Image]:
     return (second, first) if layout == "nv21" else (first, second)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, cvtColorTwoPlane, YUV2RGB, ycbcr2rgb, nv12, yuyv, camera frame")
 def yuv_to_rgb(
     src: px.Image[Light],
     layout: YuvLayout = "nv12",
@@ -128,6 +131,11 @@ def yuv_to_rgb(
     NV12, NV21 and I420 are one channel with 3 rows for every 2 of the picture. YUYV and UYVY are
     two channels, and YUV 4:4:4 is three. HD video is mostly `bt709` with the `limited` range of 16
     to 235, and JPEG is `bt601` with the `full` range.
+
+    Args:
+        layout: How the luma and the chroma are arranged in the frame.
+        matrix: The standard that weighs red, green and blue. HD video mostly uses `bt709`.
+        range: Whether luma runs from 16 to 235, which is `limited`, or from 0 to 255.
     """
     y = _luma(src, layout)
     u, v = _chroma(src, layout, y)
@@ -150,23 +158,34 @@ def yuv_to_rgb(
     )
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, YUV2GRAY, luma")
 def yuv_to_gray(
     src: px.Image[Light], layout: YuvLayout = "nv12", range: ValueRange = "limited"
 ) -> Gray[Light]:
-    """The luma of a YUV frame, stretched from black to white. `full` gives it as it is stored."""
+    """The luma of a YUV frame, stretched from black to white. `full` gives it as it is stored.
+
+    Args:
+        layout: How the luma and the chroma are arranged in the frame.
+        range: Whether luma runs from 16 to 235, which is `limited`, or from 0 to 255.
+    """
     luma, (black, _, span, _) = _luma(src, layout), _levels(src, range)
     return luma if range == "full" else _weighted_sum([(luma, 1 / span)], -black / span, src)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, RGB2YUV, rgb2ycbcr, nv12, i420")
 def rgb_to_yuv(
     src: Annotated[px.Image[Light], px.Channels(3, 4), px.Alpha.IGNORED],
     layout: YuvLayout = "nv12",
     matrix: YuvMatrix = "bt601",
     range: ValueRange = "limited",
 ) -> px.Image[Light]:
-    """A YUV frame, laid out as `yuv_to_rgb` takes it. Pixels that share chroma give their mean."""
+    """A YUV frame, laid out as `yuv_to_rgb` takes it. Pixels that share chroma give their mean.
+
+    Args:
+        layout: How the luma and the chroma are arranged in the result.
+        matrix: The standard that weighs red, green and blue. HD video mostly uses `bt709`.
+        range: Whether luma runs from 16 to 235, which is `limited`, or from 0 to 255.
+    """
     red, blue = _RED_AND_BLUE[matrix]
     black, neutral, luma_span, chroma_span = _levels(src, range)
     shares, planar = (red, 1 - red - blue, blue), _CHANNELS[layout] == 1

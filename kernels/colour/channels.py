@@ -17,19 +17,27 @@ def _picked(name: str, src: Image, channel: int) -> Image:
     return src.channel(channel)
 
 
-@px.kernel
+@px.kernel(aliases="access_channel, pick channel, red, green, blue, band")
 def extract_channel(
     src: px.Image[Number], channel: Channel = 0
 ) -> Annotated[px.Image[Number], px.Channels(1)]:
-    """One channel of an image. They count from 0, so red is 0 and blue is 2."""
+    """One channel of an image. They count from 0, so red is 0 and blue is 2.
+
+    Args:
+        channel: Which channel to take, counted from 0.
+    """
     return _picked("channel", src, channel)
 
 
-@px.kernel
+@px.kernel(aliases="mixChannels, BGR2RGB, Arrange Channels, swap channels, bgr")
 def reorder_channels(
     src: px.Image[Number], order: tuple[Channel, ...] = (2, 1, 0)
 ) -> px.Image[Number]:
-    """The channels that `order` lists, which may repeat or drop some. 2, 1, 0 swaps RGB and BGR."""
+    """The channels that `order` lists, which may repeat or drop some. 2, 1, 0 swaps RGB and BGR.
+
+    Args:
+        order: For each channel of the result, the input's channel that it is, counted from 0.
+    """
     return px.stack([_picked("order", src, channel) for channel in order])
 
 
@@ -37,18 +45,22 @@ def _channel_ports(count: int) -> tuple[list[px.Port], list[px.Port]]:
     return [], [px.Port(name, channels=(1,)) for name in _PORT_NAMES[:count]]
 
 
-@px.kernel(ports=_channel_ports)
+@px.kernel(ports=_channel_ports, aliases="split, decompose3, separate channels")
 def split_channels(
     src: Annotated[px.Image[Number], px.Channels(3, 2, 4)],
     count: Annotated[int, px.Structural, px.Range(2, 4)] = 3,
 ) -> dict[str, Any]:
-    """The first `count` channels, each as an image: red is `a`, green is `b` and blue is `c`."""
+    """The first `count` channels, each as an image: red is `a`, green is `b` and blue is `c`.
+
+    Args:
+        count: How many channels get an output.
+    """
     if count > src.channels:
         raise px.PortError("count", f"is {count}, and the image has {src.channels} channels")
     return dict(zip(_PORT_NAMES[:count], src, strict=False))
 
 
-@px.kernel
+@px.kernel(aliases="merge, compose3, Merge Channels, dstack, stack channels")
 def combine_channels(
     a: Annotated[px.Image[Number], _UP_TO_FOUR],
     b: Annotated[px.Image[Number], _UP_TO_FOUR],
@@ -59,12 +71,15 @@ def combine_channels(
     """One image with the channels of all that are wired, in order.
 
     With `alpha`, the last channel is the result's alpha.
+
+    Args:
+        alpha: Whether the last channel is the result's alpha.
     """
     combined = px.stack([part for part in (a, b, c, d) if part is not None])
     return combined.holding(alpha=combined.channels - 1, white=a.peak) if alpha else combined
 
 
-@px.kernel
+@px.kernel(aliases="RGB2RGBA, gray2rgba, transparency, opacity")
 def add_alpha(
     src: Annotated[px.Image[Light], px.Channels(3, 1)],
     alpha: Gray[Light] | None = None,
@@ -78,7 +93,7 @@ def add_alpha(
     return src.holding(white=src.peak).with_alpha_of(carrier)
 
 
-@px.kernel
+@px.kernel(aliases="RGBA2RGB, rgba2rgb, remove transparency")
 def drop_alpha(src: px.Image[Number]) -> px.Image[Number]:
     """The image without its alpha. The colours are kept as they are.
 

@@ -34,20 +34,22 @@ _RELATIVE_XYZ_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE_XYZ).round(7)
 _LAB_KNEE = 6 / 29
 
 
-@px.kernel
+@px.kernel(
+    aliases="cvtColor, BGR2GRAY, rgb2gray, rgb1_to_gray, 8-bit, grayscale, monochrome, desaturate"
+)
 def rgb_to_gray(src: Rgb[Light]) -> Gray[Light]:
     """The luma of a colour image, with the weights of BT.601. Alpha is ignored."""
     r, g, b, *_ = src
     return luma(r, g, b)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, GRAY2BGR, gray2rgb, RGB Color")
 def gray_to_rgb(src: Gray[Light]) -> ThreeChannels[Light]:
     """A grey image as three equal channels, to draw on or to mix with a colour image."""
     return px.stack(src, src, src)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, BGR2HSV, rgb2hsv, trans_from_rgb, HSB Stack, hue, colour space")
 def rgb_to_hsv(src: Rgb[Light]) -> ThreeChannels[Light]:
     """Hue, saturation and value. Red has the hue 0, and alpha is dropped.
 
@@ -86,14 +88,14 @@ def _from_hue(hue: Image, value: Image, spread: Image, dtype: px.DType) -> Image
     return px.stack([(value - spread * px.clamp(m, 0, 1)).astype(dtype) for m in missing])
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, HSV2BGR, hsv2rgb, trans_to_rgb")
 def hsv_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     """The inverse of `rgb_to_hsv`. A hue past a full turn goes round again."""
     hue, saturation, value = src
     return _from_hue(hue, value, value * (saturation * (1 / src.dtype.peak)), src.dtype)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, BGR2HLS, trans_from_rgb, hsl, lightness, colour space")
 def rgb_to_hls(src: Rgb[Light]) -> ThreeChannels[Light]:
     """Hue, lightness and saturation, with the scales of `rgb_to_hsv`. Alpha is dropped."""
     r, g, b, *_ = src
@@ -104,7 +106,7 @@ def rgb_to_hls(src: Rgb[Light]) -> ThreeChannels[Light]:
     return px.stack(_hue(src, value, spread), lightness, saturation)
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, HLS2BGR, trans_to_rgb, hsl")
 def hls_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     """The inverse of `rgb_to_hls`. A hue past a full turn goes round again."""
     hue, lightness, saturation = src
@@ -123,7 +125,7 @@ def _lab_coding(src: Image) -> list[tuple[float, float]]:
     return [(src.peak / 100, 0), *[(src.peak / 255, 128 * src.peak / 255)] * 2]
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, BGR2Lab, rgb2lab, trans_from_rgb, Lab Stack, cielab, colour space")
 def rgb_to_lab(src: Rgb[Light]) -> ThreeChannels[Light]:
     """From sRGB to CIE L*a*b* under D65, where distances follow how different colours look.
 
@@ -144,7 +146,7 @@ def rgb_to_lab(src: Rgb[Light]) -> ThreeChannels[Light]:
     return px.stack([c * scale + offset for c, (scale, offset) in lab])
 
 
-@px.kernel
+@px.kernel(aliases="cvtColor, Lab2BGR, lab2rgb, trans_to_rgb")
 def lab_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     """The inverse of `rgb_to_lab`. Colours that sRGB lacks are clipped."""
     coded = zip(src, _lab_coding(src), strict=True)
@@ -160,7 +162,9 @@ def lab_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     return px.select(linear > 0.0031308, curved * 1.055 - 0.055, linear * 12.92) * src.peak
 
 
-@px.kernel
+@px.kernel(
+    aliases="transform, linear_trans_color, channel mixer, colour correction, ccm, sepia, unmix"
+)
 def colour_matrix(
     src: px.Image[Light],
     matrix: tuple[tuple[float, ...], ...] = ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
@@ -169,6 +173,9 @@ def colour_matrix(
 
     A further column is added as an offset. Alpha is kept, unless the matrix has a row and a column
     for it too.
+
+    Args:
+        matrix: A row for each channel of the result, and a column for each of the input.
     """
     rows, columns = len(matrix), len(matrix[0])
     mixes_alpha = columns > src.channels or rows == columns == src.channels
@@ -181,7 +188,7 @@ def colour_matrix(
     return result if mixes_alpha else result.with_alpha_of(src)
 
 
-@px.kernel
+@px.kernel(aliases="Color Threshold, colour segmentation, chroma key, select colour")
 def in_range(
     src: px.Image[Number],
     low: Colour[Number] = (0,),
@@ -191,6 +198,10 @@ def in_range(
 
     Each holds one value, or one for each channel. Alpha counts only if it has a value of its own.
     For hues that wrap through red, use `hsv_range`.
+
+    Args:
+        low: The least value that counts: one for all channels, or one for each.
+        high: The greatest value that counts: one for all channels, or one for each.
     """
     if max(len(low), len(high)) < src.channels:
         src = src.colours
@@ -203,7 +214,7 @@ def in_range(
     return inside
 
 
-@px.kernel
+@px.kernel(aliases="inRange, Color Threshold, hue threshold, find colour, colour segmentation")
 def hsv_range(
     src: ThreeChannels[Light],
     low: Colour[Light] = (170, 100, 100),
@@ -212,6 +223,10 @@ def hsv_range(
     """A mask of the pixels of an HSV image from `low` to `high`, both included.
 
     When the hue of `low` is above that of `high` the range wraps through red, as 170 to 10 does.
+
+    Args:
+        low: The least hue, saturation and value that count.
+        high: The greatest hue, saturation and value that count.
     """
     for name, bound in (("low", low), ("high", high)):
         if len(bound) != 3:

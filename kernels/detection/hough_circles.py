@@ -149,7 +149,7 @@ def _circles(
     return circles
 
 
-@px.kernel
+@px.kernel(aliases="hough_circle, find circles, detect circles, coins, round objects")
 def hough_circles(
     src: Annotated[px.Image[px.u8], px.Channels(1)],
     min_radius: Length = 10,
@@ -163,6 +163,14 @@ def hough_circles(
 
     `edge` is the `high` of the Canny edges that vote for centres. Fewer `votes` find more circles.
     A `max_radius` of 0 means any.
+
+    Args:
+        min_radius: The least radius to look for, in pixels.
+        max_radius: The greatest radius to look for, in pixels, or 0 for any.
+        min_distance: The least distance between two centres, in pixels.
+        edge: How steep an edge must be to vote. Lower it for faint circles.
+        votes: How many edge pixels must agree on a circle. Fewer find more circles.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     ordered = (max_radius == 0) | (min_radius <= max_radius)
     px.require(ordered, "min_radius, {}, is above max_radius, {}", min_radius, max_radius)

@@ -150,7 +150,7 @@ def _lines(
     return lines
 
 
-@px.kernel
+@px.kernel(aliases="HoughLinesP, probabilistic_hough_line, find lines, detect lines, line segments")
 def hough_lines(
     src: Plane,
     votes: Votes = 50,
@@ -165,6 +165,14 @@ def hough_lines(
     Each has `x1`, `y1`, `x2`, `y2`, a `length`, and an `angle` from 0 to under 180 degrees,
     clockwise from the right. A line needs `votes` pixels, and bridges gaps up to `max_gap`. The
     same mask always gives the same lines.
+
+    Args:
+        votes: How many pixels must lie on a line. Fewer find more lines.
+        min_length: The length of the shortest line that is kept, in pixels.
+        max_gap: The longest gap that a line bridges, in pixels.
+        distance_step: How finely the lines' places are told apart, in pixels.
+        angle_step: How finely the lines' directions are told apart, in degrees.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     edges = px.pack_bits(src != 0)
     return _lines(edges, src, votes, min_length, max_gap, distance_step, angle_step, capacity)

@@ -112,7 +112,7 @@ def _sums(image: Any) -> Any:
     return px.stack(*px.sum(values), sum(px.sum(values * values)))
 
 
-@px.kernel
+@px.kernel(aliases="exhaustive_match, ncc, cross-correlation, template matching, pattern matching")
 def match_template(
     src: Annotated[px.Image[Light], px.Channels(1, 2, 3, 4), px.Alpha.IGNORED],
     template: Annotated[px.Image[Light], px.Alpha.IGNORED],
@@ -123,6 +123,9 @@ def match_template(
     `ccoeff_normed` runs from -1 to 1 and ignores brightness and contrast. For it and `ccorr`, the
     best is the greatest. For `sqdiff`, `l1` (absolute differences) and `hamming` (values that
     differ), it is the least. Time grows with the template's area; see `match_large_template`.
+
+    Args:
+        method: How the template is compared with the image.
     """
     return _match_directly(src, template, _sums(template), method)
 
@@ -186,7 +189,7 @@ def _match_by_spectra(
     return scores
 
 
-@px.kernel
+@px.kernel(aliases="matchTemplate, correlation_fft, fft correlation, template matching")
 def match_large_template(
     src: Annotated[px.Image[Light], px.Channels(1, 2, 3, 4), px.Alpha.IGNORED],
     template: Annotated[px.Image[Light], px.Alpha.IGNORED],
@@ -194,7 +197,11 @@ def match_large_template(
         "ccoeff_normed", "ccoeff", "ccorr_normed", "ccorr", "sqdiff_normed", "sqdiff"
     ] = "ccoeff_normed",
 ) -> px.Image[px.f32]:
-    """As `match_template`, by Fourier transform, which is faster for a large template."""
+    """As `match_template`, by Fourier transform, which is faster for a large template.
+
+    Args:
+        method: How the template is compared with the image.
+    """
     area = px.cast(src.width, px.f64) * src.height
     if src.dtype.is_float:
         filled = px.select(src - src == 0, src, 0)

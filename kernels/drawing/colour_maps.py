@@ -17,7 +17,7 @@ from pixloom.kernels.drawing._palettes import (
 )
 
 
-@px.kernel
+@px.kernel(aliases="applyColorMap, label2rgb, Lookup Tables, false colour, pseudocolour, heat map")
 def colour_map(
     src: Annotated[px.Image[Any], px.Channels(1, 2), px.Alpha.KEPT],
     map: MapName = "auto",
@@ -28,6 +28,11 @@ def colour_map(
 
     The range is from black to white for u8 and for an image that states its white, and otherwise
     that of the image's finite values. NaN is mid gray, and the label 0 is black.
+
+    Args:
+        map: The colours to use. `auto` is viridis, or a colour for each label.
+        low: The value that gets the map's first colour.
+        high: The value that gets the map's last colour.
     """
     if src.channels > 1:
         raise px.PortError("src", "needs one channel, with or without alpha, and gets 2")

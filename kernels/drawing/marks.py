@@ -126,7 +126,7 @@ def _line_marks(lines: px.Table, height: int, width: int, thickness: Thickness) 
     return marks
 
 
-@px.kernel
+@px.kernel(aliases="rectangle, rectangle_perimeter, disp_rectangle1, bounding boxes")
 def draw_boxes(
     src: Canvas[Light], boxes: px.Table, colour: Paint = (0, 255, 0), thickness: Thickness = 2
 ) -> px.Image[Any]:
@@ -134,39 +134,57 @@ def draw_boxes(
 
     In all drawing, `colour` is red, green and blue from 0 to 255, where 255 is the image's white,
     and makes a gray image RGB. One value draws in gray.
+
+    Args:
+        colour: Red, green and blue from 0 to 255, or one value for gray.
+        thickness: The outline's width in pixels, or 0 to fill the box.
     """
     require_columns(boxes, "boxes", *BOX)
     return _painted(src, _box_marks(boxes, src.height, src.width, thickness), colour)
 
 
-@px.kernel
+@px.kernel(aliases="drawKeypoints, drawMarker, disp_cross, dots, markers")
 def draw_points(
     src: Canvas[Light], points: px.Table, colour: Paint = (255, 0, 0), radius: Thickness = 2
 ) -> px.Image[Any]:
-    """Draw a dot at each `x`, `y`. The `colour` is as in `draw_boxes`."""
+    """Draw a dot at each `x`, `y`. The `colour` is as in `draw_boxes`.
+
+    Args:
+        colour: Red, green and blue from 0 to 255, or one value for gray.
+        radius: The radius of each dot, in pixels.
+    """
     require_columns(points, "points", "x", "y")
     return _painted(src, _point_marks(points, src.height, src.width, radius), colour)
 
 
-@px.kernel
+@px.kernel(aliases="line, polylines, disp_line, segments")
 def draw_lines(
     src: Canvas[Light],
     lines: px.Table,
     colour: Paint = (255, 255, 0),
     thickness: Annotated[int, px.Range(1, 100)] = 2,
 ) -> px.Image[Any]:
-    """Draw each line from `x1`, `y1` to `x2`, `y2`. The `colour` is as in `draw_boxes`."""
+    """Draw each line from `x1`, `y1` to `x2`, `y2`. The `colour` is as in `draw_boxes`.
+
+    Args:
+        colour: Red, green and blue from 0 to 255, or one value for gray.
+        thickness: The width of each line, in pixels.
+    """
     require_columns(lines, "lines", "x1", "y1", "x2", "y2")
     return _painted(src, _line_marks(lines, src.height, src.width, thickness), colour)
 
 
-@px.kernel
+@px.kernel(aliases="circle, circle_perimeter, disp_circle, rings")
 def draw_circles(
     src: Canvas[Light], circles: px.Table, colour: Paint = (0, 255, 255), thickness: Thickness = 2
 ) -> px.Image[Any]:
     """Draw each circle of `x`, `y` and `radius`. A `thickness` of 0 fills it.
 
     The `colour` is as in `draw_boxes`.
+
+    Args:
+        colour: Red, green and blue from 0 to 255, or one value for gray.
+        thickness: The outline's width in pixels, or 0 to fill the circle.
     """
     require_columns(circles, "circles", "x", "y", "radius")
     return _painted(src, _circle_marks(circles, src.height, src.width, thickness), colour)

@@ -46,7 +46,9 @@ _ARROW: tuple[tuple[float, float], ...] = ((0, 0), (8, 0), (6, -1.2), (8, 0), (6
 """A pose's x axis, in dot radii."""
 
 
-@px.kernel
+@px.kernel(
+    aliases="drawContours, mark_boundaries, paint_region, paint_xld, Flatten, overlay, annotate"
+)
 def draw(
     src: Canvas[Light],
     shapes: px.Table | None = None,
@@ -68,6 +70,18 @@ def draw(
     `colour_by` names a column, which goes through `colour_map` from `low` to `high`, by default its
     own range. With both inputs wired, the objects whose `label` is in the table are drawn in their
     rows' colours. Points are dots of `radius`, and `shape` chooses among a row's shapes.
+
+    Args:
+        colour: Red, green and blue from 0 to 255, or one value for gray. By default it follows the
+            verdict or the label.
+        thickness: The outline's width in pixels, or 0 to fill the shapes.
+        opacity: How much the drawing covers the image, from 0 to 1.
+        colour_by: The column whose values choose the colours.
+        colour_map: The colours that the values of `colour_by` go through.
+        low, high: The values of `colour_by` at the two ends of the map. By default they are its own
+            extremes.
+        radius: The radius of the dot that stands for a point, in pixels.
+        shape: Which shape to draw, if a row holds several.
     """
     if shapes is None and labels is None:
         raise px.PortError("shapes", "needs a wire, unless `labels` has one")

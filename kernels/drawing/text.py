@@ -44,7 +44,7 @@ _CACHED_PIXELS = 1 << 20
 _LONGEST_TEXT = 1 << 16
 
 
-@px.kernel
+@px.kernel(aliases="putText, disp_text, write_string, label, caption, annotate")
 def draw_text(
     src: Canvas[Light],
     table: px.Table | None = None,
@@ -69,6 +69,18 @@ def draw_text(
     of its shape. Any other is listed with its top left at `position`. `size` is a capital's height
     in pixels. A `halo` of black or white, this opaque, keeps text readable on any ground. Colours
     are as in `draw`, and white by default.
+
+    Args:
+        text: What to write. A name in braces, such as `{area:.1f}`, stands for its value.
+        size: The height of a capital, in pixels.
+        position: The top left of a text that belongs to no shape.
+        place: Where a row's text stands, seen from its shape. `list` puts all rows at `position`.
+        colour: Red, green and blue from 0 to 255, or one value for gray. By default it is white.
+        halo: How opaque the rim around the letters is, from 0 to 1.
+        colour_by: The column whose values choose the colours.
+        colour_map: The colours that the values of `colour_by` go through.
+        low, high: The values of `colour_by` at the two ends of the map. By default they are its own
+            extremes.
     """
     if table is None and colour_by:
         raise px.PortError("colour_by", "names a column, so `table` needs a wire")

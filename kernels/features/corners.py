@@ -24,13 +24,18 @@ Block = Annotated[int, px.Structural, px.Range(1, 31), px.Odd]
 Sensitivity = Annotated[float, px.Range(0, 0.25)]
 
 
-@px.kernel
+@px.kernel(aliases="cornerHarris, corner_harris, corner response")
 def harris(
     src: Colours[Light], block: Block = 3, k: Sensitivity = 0.04, size: Aperture = 3
 ) -> px.Image[px.f32]:
     """Harris's response: above 0 at corners, below 0 along edges, and near 0 in flat areas.
 
     It sums gradients of Sobel's `size` over a square of `block`, with white counted as 1.
+
+    Args:
+        block: The side of the square that gradients are summed over, in pixels.
+        k: How much an edge counts against a corner. More finds fewer corners.
+        size: The side of the Sobel filter, in pixels.
     """
     dx, dy = unclipped_sobel(src, size)
 
@@ -63,13 +68,17 @@ def _listed(
     return points
 
 
-@px.kernel
+@px.kernel(aliases="findNonZero, argwhere, nonzero, get_region_points, pixel coordinates")
 def find_points(
     src: Plane,
     image: Annotated[px.Image[Number], px.Channels(1)] | None = None,
     capacity: Capacity = CAPACITY,
 ) -> px.Table[px.Point]:
-    """The `x` and `y` of each pixel of a mask, with its `value` in `image` if that is wired."""
+    """The `x` and `y` of each pixel of a mask, with its `value` in `image` if that is wired.
+
+    Args:
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+    """
     require_same_size(src, image)
     return _listed(px.pack_bits(src != 0), "value", capacity, image)
 
@@ -131,7 +140,7 @@ def _away_from_border(image: Image, margin: int) -> Any:
     )
 
 
-@px.kernel
+@px.kernel(aliases="goodFeaturesToTrack, corner_peaks, points_harris, keypoints, interest points")
 def harris_corners(
     src: Gray[Light],
     quality: Share = 0.01,
@@ -146,6 +155,15 @@ def harris_corners(
 
     A corner must pass both `min_strength` and `quality` times the strongest response, and lie at
     least `min_distance` from any stronger one. At most `limit` are given.
+
+    Args:
+        quality: The share of the strongest response that a corner must pass.
+        min_distance: The least distance from a stronger corner, in pixels.
+        limit: The most corners to give.
+        min_strength: The response that a corner must pass, whatever the strongest is.
+        block: The side of the square that gradients are summed over, in pixels.
+        k: How much an edge counts against a corner. More finds fewer corners.
+        size: The side of the Sobel filter, in pixels.
     """
     response = harris(src, block, k, size)
     peaks = is_peak(response, 1) & (response > min_strength) & _away_from_border(src, 1)
@@ -169,7 +187,7 @@ def _over_arcs(
     return best([within(parts[i], best(ring[2 * i - 1], ring[(2 * i + 8) % 16])) for i in range(8)])
 
 
-@px.kernel
+@px.kernel(aliases="FastFeatureDetector, corner_fast, keypoints, interest points")
 def fast_corners(
     src: Gray[Light],
     contrast: Annotated[float, px.Range(0, 65535)] = 20,
@@ -180,6 +198,12 @@ def fast_corners(
 
     At a corner, nine pixels in a row of the ring of 16 around it are all brighter, or all darker,
     by more than `contrast`. With `suppress`, it must also be stronger than its neighbours.
+
+    Args:
+        contrast: By how many grey levels the ring must differ from the centre. More finds fewer
+            corners.
+        suppress: Whether to keep only corners that are stronger than their neighbours.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     ring = [src.at(x, y) for x, y in _RING]
     brighter = px.max(_over_arcs(ring, px.min, px.max), src) - src
@@ -195,7 +219,7 @@ def fast_corners(
 _CLOCKWISE = ((-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0))
 
 
-@px.kernel
+@px.kernel(aliases="local_binary_pattern, texture")
 def lbp(
     src: Colours[Pixel],
     method: Literal["plain", "modified", "uniform"] = "plain",
@@ -210,6 +234,11 @@ def lbp(
 
     With `openvx` it follows OpenVX: `uniform` gives the pattern itself or 9, and `modified` counts
     only neighbours above the mean. The other two take the diagonals at half the `radius`.
+
+    Args:
+        method: What the neighbours are compared with, and how the bits are coded.
+        radius: How far the neighbours lie from the centre, in pixels.
+        openvx: Whether to follow OpenVX's definition of the patterns.
     """
     diagonal = (radius + 1) // 2 if openvx and method != "modified" else radius
     steps = [diagonal, radius] * 4

@@ -48,7 +48,7 @@ def unclipped_sobel(src: Image, size: int, border: Border = "replicate") -> Grad
     return Gradient(*(part.astype(dtype) for part in _gradient(src, smooth, slope, border)))
 
 
-@px.kernel
+@px.kernel(aliases="spatialGradient, sobel_amp, Find Edges, derivative, gradient, edge filter")
 def sobel(
     src: Colours[Pixel],
     size: Annotated[int, px.Structural, px.Range(1, 31), px.Odd] = 3,
@@ -57,30 +57,43 @@ def sobel(
     """The derivatives to the right and downwards: s16 from u8, s32 from 16 bits, f32 from f32.
 
     At a `size` of 7, steep edges in u8 saturate. Larger sizes give f32.
+
+    Args:
+        size: The side of the filter, in pixels. A larger one smooths more.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     dtype = px.f32 if size > _WIDEST_IN_INTEGERS else signed(src.dtype)
     return Gradient(*(part.astype(dtype) for part in unclipped_sobel(src, size, border)))
 
 
-@px.kernel
+@px.kernel(aliases="derivative, gradient, edge filter")
 def scharr(src: Colours[Pixel], border: Border = "replicate") -> Gradient:
-    """As `sobel` of size 3, but four times as large and truer in direction."""
+    """As `sobel` of size 3, but four times as large and truer in direction.
+
+    Args:
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     parts = _gradient(src, [3, 10, 3], [-1, 0, 1], border)
     return Gradient(*(part.astype(signed(src.dtype)) for part in parts))
 
 
-@px.kernel
+@px.kernel(aliases="cartToPolar, sobel_amp, gradient strength, edge strength")
 def magnitude(
     dx: Colours[Number], dy: Colours[Number], norm: Literal["l1", "l2"] = "l2"
 ) -> px.Image[Number]:
-    """The length of the gradient: the sum of absolutes for `l1`, and Euclid's for `l2`."""
+    """The length of the gradient: the sum of absolutes for `l1`, and Euclid's for `l2`.
+
+    Args:
+        norm: How the two derivatives are combined. `l1` is faster, and `l2` the same in all
+            directions.
+    """
     if norm == "l1":
         return abs(dx) + abs(dy)
     real = px.f32 if dx.dtype.size == 1 or dx.dtype is px.f32 else px.f64
     return px.sqrt(dx.astype(real) ** 2 + dy.astype(real) ** 2)
 
 
-@px.kernel
+@px.kernel(aliases="cartToPolar, sobel_dir, gradient direction, orientation, atan2")
 def phase(
     dx: Colours[Number],
     dy: Colours[Number],
@@ -89,6 +102,9 @@ def phase(
     """The direction of the gradient, clockwise from the right, from 0 to under a full turn.
 
     It is f32, but `byte` gives u8 with 256 steps to the turn.
+
+    Args:
+        unit: The unit of the angle.
     """
     turn = {"degrees": 360.0, "radians": math.tau, "byte": 256.0}[unit]
     angle = px.atan2(dy.astype(px.f32), dx.astype(px.f32)) * (turn / math.tau)
@@ -113,7 +129,7 @@ def is_peak(src: Image, radius: int) -> Image:
     return (src >= earlier) & (src > later)
 
 
-@px.kernel
+@px.kernel(aliases="nonmax_suppression_amp, nms, thin peaks")
 def non_max_suppression(
     src: Colours[Pixel],
     ignore: Annotated[px.Mask, px.Alpha.KEPT] | None = None,
@@ -122,6 +138,9 @@ def non_max_suppression(
     """Keep each pixel that is the greatest in the square around it. Of equals, the last is kept.
 
     The others become 0, or -32768 in s16. Pixels in the mask `ignore` stay, and suppress none.
+
+    Args:
+        size: The side of the square in which a pixel must be the greatest.
     """
     suppressed = 0 if src.dtype.is_float else src.dtype.lo
     if ignore is None:
@@ -130,7 +149,7 @@ def non_max_suppression(
     return px.select((ignore != 0) | is_peak(rivals, size // 2), src, suppressed)
 
 
-@px.kernel
+@px.kernel(aliases="edges_image, Find Edges, edge detection")
 def canny(
     src: px.Image[Pixel],
     low: Strength = 50,
@@ -142,6 +161,13 @@ def canny(
 
     In a colour image, each pixel takes the channel with the steepest gradient. Blur a noisy image
     first.
+
+    Args:
+        low: The gradient down to which an edge is followed. Less gives longer edges.
+        high: The gradient that starts an edge. Less finds more edges.
+        size: The side of the Sobel filter, in pixels.
+        norm: How the two derivatives are combined. `l1` is faster, and `l2` the same in all
+            directions.
     """
     # Alpha counts as a channel here, since the outline of a cut-out is an edge.
     slopes = list(zip(*unclipped_sobel(src.holding(), size), strict=True))

@@ -37,11 +37,15 @@ def _cell_histograms(
     return cells
 
 
-@px.kernel
+@px.kernel(aliases="HOGDescriptor, hog, histogram of oriented gradients")
 def hog_cells(src: Gray[Light], cell: Cell = 8, bins: Bins = 9) -> px.Image[px.f32]:
     """A pixel for each square `cell`, with a channel for each of `bins` directions in a half turn.
 
     Each holds the cell's gradient strength in that direction, divided by the cell's area.
+
+    Args:
+        cell: The side of a cell, in pixels.
+        bins: How many directions a half turn is divided into.
     """
     fits = (src.width >= cell) & (src.height >= cell)
     px.require(fits, "the image, {}×{}, is smaller than a cell", src.width, src.height)
@@ -60,7 +64,7 @@ def _to_unit_length(vector: Any) -> Any:
     return 1 / px.sqrt(squares + 1e-10)
 
 
-@px.loop
+@px.loop(aliases="HOGDescriptor, hog, histogram of oriented gradients, descriptor")
 def hog_features(
     src: px.Image[px.f32],
     block: Annotated[int, px.Structural, px.Range(1, 4)] = 2,
@@ -70,6 +74,10 @@ def hog_features(
 
     Its channels are the cells' bins in reading order, scaled to length 1, held under `clip` and
     scaled again.
+
+    Args:
+        block: The side of a block, in cells.
+        clip: The most that one bin may hold after the first scaling.
     """
     fits = (src.width >= block) & (src.height >= block)
     px.require(fits, "the cells, {}×{}, are fewer than a block's", src.width, src.height)

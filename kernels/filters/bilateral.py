@@ -17,7 +17,9 @@ _WIDEST_SHARED = 9
 """Two pixels share one stored weight. In a wider disc that would take too many rows."""
 
 
-@px.kernel
+@px.kernel(
+    aliases="bilateralFilter, denoise_bilateral, edge-preserving smoothing, denoise, surface blur"
+)
 def bilateral(
     src: Mixed[Light],
     size: Annotated[int, px.Structural, px.Range(3, 21), px.Odd] = 5,
@@ -29,6 +31,13 @@ def bilateral(
 
     `sigma_colour` is in the image's own units, and by default a tenth of white. The difference of
     two colours is the sum of their channels' differences.
+
+    Args:
+        size: The diameter of the disc, in pixels.
+        sigma_colour: The difference in colour that is still smoothed, in the image's own units. By
+            default it is a tenth of white.
+        sigma_space: The distance in pixels over which a neighbour's weight falls off.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     return bordered(src, border, size, lambda e: _bilateral(e, size, sigma_colour, sigma_space))
 

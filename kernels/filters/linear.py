@@ -36,7 +36,7 @@ _INTEGER_GAUSSIANS = {
 _MOST_WEIGHTS = 31 * 31
 
 
-@px.kernel
+@px.kernel(aliases="blur, boxFilter, uniform_filter, mean_image, mean filter, average, smooth")
 def box_blur(
     src: Mixed[Pixel], size: AnyWindow = 3, border: Border = "replicate"
 ) -> px.Image[Pixel]:
@@ -44,12 +44,19 @@ def box_blur(
 
     In all filters, `border` is what lies past the edge: the edge's pixels, the image mirrored about
     them, which is OpenCV's default, or 0.
+
+    Args:
+        size: The side of the square, in pixels.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     sums = bordered(src, border, size, lambda e: window_sum(window_sum(e, "y", size), "x", size))
     return divided(sums, size * size)
 
 
-@px.kernel
+@px.kernel(
+    aliases="gaussian, gaussian_filter, gauss_filter, smooth_image, smooth, soften, denoise, "
+    "low-pass"
+)
 def gaussian_blur(
     src: Mixed[Pixel], size: Window | None = None, sigma: Sigma = 0, border: Border = "replicate"
 ) -> px.Image[Pixel]:
@@ -57,6 +64,12 @@ def gaussian_blur(
 
     With neither, the size is 5. With both, the curve is cut off at `size`, and `sigma` can be wired
     and changes with no compile.
+
+    Args:
+        size: The side of the filter, in pixels. By default it follows from `sigma`.
+        sigma: The Gaussian's standard deviation, in pixels. More blurs more. At 0 it follows from
+            `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     if size is None:
         if (fixed := px.known(sigma)) is None:
@@ -96,7 +109,7 @@ def _gaussian_weights(size: int, sigma: Any) -> list[Any]:
     return [*half[:0:-1], *half]
 
 
-@px.kernel
+@px.kernel(aliases="emphasize, sharpen, enhance detail")
 def unsharp_mask(
     src: px.Image[Light],
     size: Window | None = None,
@@ -108,6 +121,13 @@ def unsharp_mask(
     """Sharpen: add `amount` times the difference from the `gaussian_blur`.
 
     Differences under `threshold` are left alone, so that noise in flat areas isn't raised.
+
+    Args:
+        size: The side of the blur, in pixels. By default it follows from `sigma`.
+        sigma: The scale of the detail that is raised, in pixels. At 0 it follows from `size`.
+        amount: How much of the detail is added. At 0 nothing changes.
+        threshold: The least difference from the blur that is raised, in the image's own units.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     colours = src.colours
     detail = colours - gaussian_blur(src, size, sigma, border).colours
@@ -120,7 +140,7 @@ def unsharp_mask(
     return saturated(sharp, src).astype(src.dtype).with_alpha_of(src)
 
 
-@px.kernel
+@px.kernel(aliases="laplace, second derivative, high-pass, focus measure")
 def laplacian(
     src: Colours[Pixel],
     size: Annotated[int, px.Structural, px.Range(1, 7), px.Odd] = 1,
@@ -129,6 +149,10 @@ def laplacian(
     """The sum of the second derivatives: s16 from u8, s32 from 16 bits, f32 from f32.
 
     A `size` of 1 uses the four nearest pixels, and larger ones smooth as `sobel` does.
+
+    Args:
+        size: The side of the filter, in pixels. 1 uses the four nearest pixels.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     return bordered(src, border, max(size, 3), lambda image: _laplacian(image, size))
 
@@ -186,7 +210,7 @@ def _filtered(
     return alpha_weighted(lambda image: apply(image, image.dtype), widened)
 
 
-@px.kernel
+@px.kernel(aliases="filter2D, correlate, convol_image, custom filter, convolution kernel")
 def convolve(
     src: px.Image[Pixel],
     weights: tuple[Weights, ...] = ((0, -1, 0), (-1, 5, -1), (0, -1, 0)),
@@ -201,6 +225,14 @@ def convolve(
     `weights` lie on the image as they are written, centred on the pixel. `flip` turns them half a
     turn first, as a convolution in mathematics does. Whole numbers are fastest. `dtype` `signed`
     keeps negative results: s16 from u8, and s32 from 16 bits.
+
+    Args:
+        weights: The factor on each pixel around the centre, row by row.
+        divisor: What the weighted sum is divided by. The sum of the weights keeps the brightness.
+        offset: What is added after the division.
+        flip: Whether to turn the weights half a turn first.
+        dtype: The result's element type. `signed` keeps negative results.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     if np.size(weights) > _MOST_WEIGHTS or max(np.shape(weights)) > MAX_WINDOW:
         message = f"can hold {_MOST_WEIGHTS} numbers, {MAX_WINDOW} a side; try separable_filter"
@@ -209,7 +241,7 @@ def convolve(
     return _filtered(src, [rows], divisor, offset, dtype, border)
 
 
-@px.kernel
+@px.kernel(aliases="sepFilter2D, convolve1d, row and column filter")
 def separable_filter(
     src: px.Image[Pixel],
     across: Weights = (1, 2, 1),
@@ -219,7 +251,16 @@ def separable_filter(
     dtype: Result = "same",
     border: Border = "replicate",
 ) -> px.Image[Any]:
-    """`convolve` with weights that are a column times a row, which is much faster when large."""
+    """`convolve` with weights that are a column times a row, which is much faster when large.
+
+    Args:
+        across: The weights along a row.
+        down: The weights along a column.
+        divisor: What the weighted sum is divided by.
+        offset: What is added after the division.
+        dtype: The result's element type. `signed` keeps negative results.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     for name, weights in (("across", across), ("down", down)):
         if len(weights) > MAX_WINDOW:
             raise px.PortError(name, f"can hold {MAX_WINDOW} numbers, and has {len(weights)}")

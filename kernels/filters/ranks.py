@@ -23,11 +23,18 @@ _MOST_UNROLLED = 31
 _MOST_PICKED = 81
 
 
-@px.kernel
+@px.kernel(
+    aliases="median, median_filter, median_image, Despeckle, salt and pepper, denoise, hot pixels"
+)
 def median_blur(
     src: px.Image[Pixel], size: Window = 3, border: Border = "replicate"
 ) -> px.Image[Pixel]:
-    """The median of a square around each pixel: it removes specks and keeps edges."""
+    """The median of a square around each pixel: it removes specks and keeps edges.
+
+    Args:
+        size: The side of the square, in pixels. Specks of under half its area vanish.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
 
     def median(image: Image) -> Image:
         return bordered(image, border, size, lambda larger: _median(larger, size))
@@ -148,7 +155,7 @@ def _median_by_bits(
     return dst
 
 
-@px.kernel
+@px.kernel(aliases="rank_image, rank filter, minimum_filter, maximum_filter, order statistic")
 def nonlinear_filter(
     src: Mixed[Pixel],
     function: Literal["median", "min", "max"] = "median",
@@ -165,6 +172,13 @@ def nonlinear_filter(
 
     The shape `custom` is the entries of `pattern` that aren't 0, centred on the pixel. Of an even
     count of pixels, the median is the upper of the middle two.
+
+    Args:
+        function: Which of the pixels under the shape is taken.
+        shape: The pixels around the centre that count.
+        size: The shape's width, in pixels.
+        pattern: The shape `custom`: the entries that aren't 0 count.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     side = max(len(pattern), *map(len, pattern)) if shape == "custom" else size
     return bordered(src, border, side, lambda e: _ranked(e, function, shape, size, pattern))

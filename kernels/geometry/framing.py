@@ -21,7 +21,9 @@ Start = Annotated[int | Any, px.Range(0, MAX_SIDE - 1)]
 Margin = Annotated[int, px.Structural, px.Range(0, 4096)]
 
 
-@px.kernel
+@px.kernel(
+    aliases="getRectSubPix, crop_part, crop_rectangle1, roi, region of interest, cut out, trim"
+)
 def crop(
     src: px.Image[Number],
     x: Start = 0,
@@ -39,6 +41,13 @@ def crop(
 
     With a `pose`, the box is given in that frame, and comes out upright; without a box, the result
     is centred on the pose. What lies outside the image is blank, and so is all if nothing is found.
+
+    Args:
+        x: The column of the left edge. With a `box`, a shift to the right.
+        y: The row of the top edge. With a `box`, a shift downwards.
+        width, height: A side of the result, in pixels. At 0 it runs to the image's edge, or fits
+            the `box`.
+        box: The region to cut out, drawn on the picture or wired from a table.
     """
     if box is not None or pose is not None:
         return _following(src, x, y, width, height, box, pose)
@@ -125,7 +134,7 @@ def _nearest_pixel(place: Any) -> Any:
     return px.clamp(px.ceil(place - 0.5).astype(px.s32), -2 * MAX_SIDE, 2 * MAX_SIDE)
 
 
-@px.kernel
+@px.kernel(aliases="copyMakeBorder, Canvas Size, add border, margin, extend")
 def pad(
     src: px.Image[Number],
     left: Margin = 16,
@@ -135,7 +144,13 @@ def pad(
     border: Literal["constant", "replicate", "mirror"] = "constant",
     colour: Colour[Number] = (0,),
 ) -> px.Image[Number]:
-    """Add a border of one `colour`, of the edge's pixels, or of the image mirrored about them."""
+    """Add a border of one `colour`, of the edge's pixels, or of the image mirrored about them.
+
+    Args:
+        left, right, top, bottom: How many pixels are added on that side.
+        border: What fills the new pixels: `colour`, the edge's pixels, or the image mirrored.
+        colour: The colour of a `constant` border: one value, or one for each channel.
+    """
     if max(left, right, top, bottom) <= MAX_WINDOW:
         padded = src.padded(left, right, top, bottom, mirror=border == "mirror")
         x, y = px.coords(padded)
@@ -154,11 +169,15 @@ def pad(
     return px.select(inside, padded, fill_colour("colour", colour, src))
 
 
-@px.kernel
+@px.kernel(aliases="fliplr, flipud, mirror_image, mirror, reflect")
 def flip(
     src: px.Image[Number], direction: Literal["horizontal", "vertical", "both"] = "horizontal"
 ) -> px.Image[Number]:
-    """Mirror the image. `horizontal` swaps left and right, and `vertical` top and bottom."""
+    """Mirror the image. `horizontal` swaps left and right, and `vertical` top and bottom.
+
+    Args:
+        direction: Which sides are swapped.
+    """
     x, y = px.coords(src)
     return src.gather(
         x if direction == "vertical" else src.width - 1 - x,
@@ -166,9 +185,13 @@ def flip(
     )
 
 
-@px.kernel
+@px.kernel(aliases="rot90, Rotate 90 Degrees, quarter turn, portrait, landscape")
 def rotate(src: px.Image[Number], angle: Literal[0, 90, 180, 270] = 90) -> px.Image[Number]:
-    """Turn clockwise by quarter turns, which loses nothing. `rotate_by` takes any angle."""
+    """Turn clockwise by quarter turns, which loses nothing. `rotate_by` takes any angle.
+
+    Args:
+        angle: The turn in degrees, clockwise.
+    """
     if angle in (0, 180):
         return flip(src, "both") if angle else src
     x, y = px.coords(width=src.height, height=src.width)

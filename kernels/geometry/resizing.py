@@ -18,7 +18,9 @@ Method = Literal["auto", "nearest", "linear", "cubic", "area"]
 Factor = Annotated[int, px.Structural, px.Range(1, 16)]
 
 
-@px.kernel
+@px.kernel(
+    aliases="zoom_image_size, Adjust Size, scale image, shrink, enlarge, thumbnail, resample"
+)
 def resize(
     src: px.Image[Number], width: Side = 0, height: Side = 0, method: Method = "auto"
 ) -> px.Image[Number]:
@@ -28,6 +30,10 @@ def resize(
     for a side that shrinks, `linear` for one that grows, and `nearest` for labels. `linear` is the
     fastest way to shrink smoothly, `cubic` is the sharpest for enlarging, and `nearest` takes the
     pixel under each new one's centre, which keeps a mask a mask.
+
+    Args:
+        width, height: A side of the result, in pixels. At 0 it follows from the other.
+        method: How new pixels are made from the old ones. `auto` suits the direction of the change.
     """
     width, height = (
         px.select(
@@ -117,38 +123,55 @@ def _area_means(
     return dst
 
 
-@px.kernel
+@px.kernel(aliases="zoom_image_factor, scale, zoom, magnify")
 def rescale(
     src: px.Image[Number],
     factor: Annotated[float, px.f64, px.Range(0.01, 16)] = 0.5,
     method: Method = "auto",
 ) -> px.Image[Number]:
-    """`resize` to `factor` times the width and the height, rounded."""
+    """`resize` to `factor` times the width and the height, rounded.
+
+    Args:
+        factor: The new size over the old. Below 1 it shrinks.
+        method: How new pixels are made from the old ones. `auto` suits the direction of the change.
+    """
     width, height = (px.max((side * factor).astype(px.s32), 1) for side in (src.width, src.height))
     return resize(src, width, height, method)
 
 
-@px.kernel
+@px.kernel(aliases="match size, same size")
 def resize_like(
     src: px.Image[Number], like: px.Image[Any], method: Method = "auto"
 ) -> px.Image[Number]:
-    """`resize` to the size of another image."""
+    """`resize` to the size of another image.
+
+    Args:
+        method: How new pixels are made from the old ones. `auto` suits the direction of the change.
+    """
     return resize(src, like.width, like.height, method)
 
 
-@px.kernel
+@px.kernel(aliases="repeat pixels, nearest neighbour zoom, pixelate")
 def upsample(src: px.Image[Number], factor: Factor = 2) -> px.Image[Number]:
-    """Enlarge by repeating each pixel `factor` times across and down."""
+    """Enlarge by repeating each pixel `factor` times across and down.
+
+    Args:
+        factor: How often each pixel is repeated, across and down.
+    """
     return px.tile([[px.tile([[src] * factor])]] * factor)
 
 
-@px.kernel
+@px.kernel(aliases="block_reduce, downscale_local_mean, Bin, binning, subsample")
 def downsample(
     src: px.Image[Number], factor: Factor = 2, method: Literal["mean", "nearest"] = "mean"
 ) -> px.Image[Number]:
     """One pixel for each whole block of `factor` by `factor`: its mean, or its middle pixel.
 
     Of an even block's four middle pixels, `nearest` takes the top left. Labels are never averaged.
+
+    Args:
+        factor: The side of the block that becomes one pixel.
+        method: Whether a block gives its mean or its middle pixel.
     """
     if method == "nearest" or src.labels:
         middle = (factor - 1) // 2

@@ -22,7 +22,7 @@ Focal = Annotated[float, px.Range(1, 1e6)]
 Coefficient = Annotated[float, px.Range(-100, 100)]
 
 
-@px.kernel
+@px.kernel(aliases="map_coordinates, map_image, warp, displacement, distort")
 def remap(
     src: px.Image[Pixel],
     x: Map,
@@ -35,6 +35,12 @@ def remap(
 
     Around the image lies `colour`, or with the border `replicate` its edge's pixels. In all warps,
     labels take the `nearest` pixel, whatever the `method`.
+
+    Args:
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
+        border: What lies around the image: `colour`, or the pixels of its edge.
+        colour: The colour around the image: one value, or one for each channel.
     """
     outside = fill_colour("colour", colour, src) if border == "constant" else None
     if method == "nearest" or src.labels:
@@ -78,7 +84,7 @@ def _projected(
     return (across / depth[0], down / depth[0]) if depth else (across, down)
 
 
-@px.kernel
+@px.kernel(aliases="AffineTransform, affine_trans_image, Translate, shift, shear, align")
 def warp_affine(
     src: px.Image[Pixel],
     matrix: Matrix = ((1, 0, 0), (0, 1, 0)),
@@ -92,11 +98,20 @@ def warp_affine(
     """Shift, turn, scale and shear: the pixel at x, y moves to `matrix` times (x, y, 1).
 
     With `inverse`, the matrix says where each new pixel comes from. A side of 0 keeps the input's.
+
+    Args:
+        matrix: Two rows of three numbers, which take (x, y, 1) to the new x and y.
+        width, height: A side of the result, in pixels. At 0 it is the input's.
+        inverse: Whether the matrix leads from the result to the input instead.
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
+        border: What lies around the image: `colour`, or the pixels of its edge.
+        colour: The colour around the image: one value, or one for each channel.
     """
     return remap(src, *_projected(src, matrix, 2, width, height, inverse), method, border, colour)
 
 
-@px.kernel
+@px.kernel(aliases="ProjectiveTransform, projective_trans_image, homography, keystone")
 def warp_perspective(
     src: px.Image[Pixel],
     matrix: Matrix = ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
@@ -107,7 +122,17 @@ def warp_perspective(
     border: Border = "constant",
     colour: Colour[Pixel] = (0,),
 ) -> px.Image[Pixel]:
-    """View a plane from elsewhere, by a 3×3 homography. The rest is as in `warp_affine`."""
+    """View a plane from elsewhere, by a 3×3 homography. The rest is as in `warp_affine`.
+
+    Args:
+        matrix: The 3×3 homography, which takes (x, y, 1) to the new place.
+        width, height: A side of the result, in pixels. At 0 it is the input's.
+        inverse: Whether the matrix leads from the result to the input instead.
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
+        border: What lies around the image: `colour`, or the pixels of its edge.
+        colour: The colour around the image: one value, or one for each channel.
+    """
     return remap(src, *_projected(src, matrix, 3, width, height, inverse), method, border, colour)
 
 
@@ -141,7 +166,9 @@ def _corners_in_order(polygons: px.Table[px.Polygon]) -> px.Tensor[px.f64]:
     return corners
 
 
-@px.kernel
+@px.kernel(
+    aliases="getPerspectiveTransform, four point transform, bird's-eye view, scan document, deskew"
+)
 def rectify(
     src: px.Image[Pixel],
     corners: Matrix = ((0, 0), (255, 0), (255, 255), (0, 255)),
@@ -155,6 +182,13 @@ def rectify(
     `corners` are x, y pairs: top left, top right, bottom right and bottom left. A `polygon` of
     four points, in any order, takes their place, and is turned as little as it can be. If there is
     none, or it has another number of points or isn't convex, the result is blank.
+
+    Args:
+        corners: The x and y of the top left, top right, bottom right and bottom left corners.
+        width, height: A side of the result, in pixels.
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
+        polygon: Four points in any order, drawn or wired, which take the place of `corners`.
     """
     if polygon is not None:
         found = _corners_in_order(polygon)
@@ -181,7 +215,7 @@ def rectify(
     return warp_perspective(src, matrix, width, height, inverse=True, method=method)
 
 
-@px.kernel
+@px.kernel(aliases="getRotationMatrix2D, rotate_image, rotate any angle, straighten, tilt")
 def rotate_by(
     src: px.Image[Pixel],
     angle: Annotated[float, px.f64, px.Range(-360, 360)] = 0,
@@ -190,7 +224,16 @@ def rotate_by(
     border: Border = "constant",
     colour: Colour[Pixel] = (0,),
 ) -> px.Image[Pixel]:
-    """Turn clockwise about the centre by `angle` degrees. `expand` makes room for the corners."""
+    """Turn clockwise about the centre by `angle` degrees. `expand` makes room for the corners.
+
+    Args:
+        angle: The turn in degrees, clockwise.
+        expand: Whether the result grows to hold the corners.
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
+        border: What lies around the image: `colour`, or the pixels of its edge.
+        colour: The colour around the image: one value, or one for each channel.
+    """
     cos, sin = px.cos(angle * (math.pi / 180)), px.sin(angle * (math.pi / 180))
     width, height = src.width, src.height
     if expand:
@@ -205,7 +248,9 @@ def rotate_by(
     return warp_affine(src, matrix, width, height, True, method, border, colour)
 
 
-@px.kernel
+@px.kernel(
+    aliases="initUndistortRectifyMap, change_radial_distortion_image, lens correction, barrel"
+)
 def undistort(
     src: px.Image[Pixel],
     k1: Annotated[float, px.Range(-10, 10)] = 0,
@@ -224,6 +269,16 @@ def undistort(
     `k1`, `k2` and `k3` are radial, and a negative `k1` undoes a barrel. `p1` and `p2` are
     tangential. `fx` and `fy` are the focal length in pixels, and `cx`, `cy` is the optical centre.
     By default `fx` is the image's width, `fy` is `fx`, and the centre is the image's.
+
+    Args:
+        k1: The first radial coefficient. A negative one undoes a barrel.
+        k2, k3: A higher radial coefficient, which acts mostly near the corners.
+        p1, p2: A tangential coefficient, for a lens that isn't parallel to the sensor.
+        fx: The focal length in pixel widths. By default it is the image's width.
+        fy: The focal length in pixel heights. By default it is `fx`.
+        cx, cy: The optical centre, in pixels. By default it is the image's centre.
+        method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
+            sharpest.
     """
     focal_x = src.width if fx is None else fx
     focal_y = focal_x if fy is None else fy

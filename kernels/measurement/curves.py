@@ -41,7 +41,7 @@ def _value_at(system: Any, n: Any, t: Any) -> Any:
     return value
 
 
-@px.loop
+@px.loop(aliases="polyfit, Curve Fitting, regression, trend line, lane")
 def polynomial_fit(
     src: px.Table,
     degree: Annotated[int, px.Structural, px.Range(0, 6)] = 1,
@@ -53,6 +53,11 @@ def polynomial_fit(
     `fit` is one row: the coefficients `c0`, `c1` and so on, lowest power first, the `rms` error and
     the number of `points`. `curve` holds lines to draw it with. For something upright, such as a
     lane, fit `x` along `y`. With too few distinct points, both tables are empty.
+
+    Args:
+        degree: The highest power: 1 for a line, and 2 for a parabola.
+        along: The column that the polynomial takes.
+        of: The column that it should give.
     """
     require_columns(src, "along", along)
     require_columns(src, "of", of)

@@ -84,7 +84,7 @@ def _moment_table(strips: px.Image[px.f64]) -> px.Table[px.Pose]:
     return table
 
 
-@px.kernel
+@px.kernel(aliases="moments_central, area_center_gray, centroid, centre of mass, orientation")
 def moments(
     src: Annotated[px.Image[Pixel], px.Channels(1)], binary: Flag = False
 ) -> px.Table[px.Pose]:
@@ -93,6 +93,9 @@ def moments(
     The raw moments are `m00` to `m03`, and the central ones `mu20` to `mu03`. The angle is in
     degrees, clockwise from the right. With `binary`, each pixel that isn't 0 weighs 1. NaN
     weighs nothing, and an image that weighs nothing gives no row.
+
+    Args:
+        binary: Whether each pixel that isn't 0 weighs 1, instead of its value.
     """
     weight = px.select(zero_if_missing(src) != 0, 1, 0).astype(px.u8) if binary else src
     return _moment_table(_strip_moments(weight))

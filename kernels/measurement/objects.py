@@ -157,7 +157,10 @@ class Objects(NamedTuple):
     objects: px.Table[px.Box, px.Point]
 
 
-@px.kernel
+@px.kernel(
+    aliases="regionprops, regionprops_table, region_features, area_center, Analyze Particles, "
+    "blob analysis, shape descriptors, size"
+)
 def measure_objects(
     labels: LabelPlane[Label], image: px.Image[Number] | None = None, capacity: Capacity = CAPACITY
 ) -> Objects:
@@ -171,6 +174,9 @@ def measure_objects(
 
     All pixels of one value are one object, so a mask is a single one. `split_objects` and
     `connected_components` label its parts.
+
+    Args:
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     require_same_size(labels, image)
     values = labels.astype(px.u8) if labels.dtype is px.bool else labels

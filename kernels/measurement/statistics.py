@@ -19,7 +19,7 @@ class MeanAndDeviation(NamedTuple):
     stddev: px.Scalar[px.f64]
 
 
-@px.kernel
+@px.kernel(aliases="intensity, Measure, average brightness, standard deviation, statistics")
 def mean_stddev(src: px.Image[Pixel], mask: Plane | None = None) -> MeanAndDeviation:
     """Each channel's mean and standard deviation, over the image or only where `mask` is set.
 
@@ -61,7 +61,7 @@ class Extremes(NamedTuple):
     max_at: px.Table[px.Point]
 
 
-@px.kernel
+@px.kernel(aliases="minMaxLoc, min_max_gray, brightest pixel, darkest pixel, extremes")
 def min_max(src: px.Image[Number]) -> Extremes:
     """Each channel's least and greatest value, and where each first occurs. NaNs are passed over.
 
@@ -79,7 +79,7 @@ def min_max(src: px.Image[Number]) -> Extremes:
     )
 
 
-@px.kernel
+@px.kernel(aliases="countNonZero, mask area, area fraction, coverage")
 def count_pixels(src: px.Image[Number]) -> px.Scalar[px.s64]:
     """How many pixels of each channel aren't 0 or NaN: the area of a mask."""
     return px.sum((src != 0) & measured(src))
@@ -119,12 +119,15 @@ def _integral_of_runs(runs: px.Image[px.u16], dtype: px.DType) -> px.Image[Any]:
     return sums
 
 
-@px.kernel
+@px.kernel(aliases="integral_image, summed-area table, cumulative sum")
 def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
     """At each pixel, the sum of all that are neither below it nor to its right, as s64 or f64.
 
     With `wrap`, integer sums are u32, modulo 2³². That is faster, and a box's sum from its four
     corners is still right if it is taken modulo 2³² too. NaN adds nothing.
+
+    Args:
+        wrap: Whether integer sums are u32 and wrap around, which is faster.
     """
     dtype = px.f64 if src.dtype.is_float else px.u32 if wrap else px.s64
     if src.dtype is not px.u8:
@@ -135,7 +138,7 @@ def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
     return _integral_of_runs(runs.astype(px.u16), dtype)
 
 
-@px.kernel
+@px.kernel(aliases="reduce, gray_projections, Plot Profile, row sums, column sums")
 def projection(
     src: px.Image[Number],
     of: Literal["rows", "columns"] = "rows",
@@ -145,6 +148,10 @@ def projection(
 
     Means are f64, sums s64 or f64, and extremes have the image's type. NaNs are passed over, and
     a line of nothing else has the sum 0 and otherwise gives NaN.
+
+    Args:
+        of: Whether each row or each column gives a number.
+        function: How a line's pixels become one number.
     """
     axis: Literal["x", "y"] = "x" if of == "rows" else "y"
     if function == "sum":

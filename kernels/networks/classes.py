@@ -63,13 +63,16 @@ def _softmax_down(src: px.Image[Real], count: int, gap: int) -> px.Image[Real]:
     return dst
 
 
-@px.kernel
+@px.kernel(aliases="probabilities, logits")
 def softmax(
     src: px.Tensor[Real], axis: Annotated[int | None, px.Structural, px.Range(-4, 3)] = None
 ) -> px.Tensor[Real]:
     """Scores as probabilities that add up to 1 along `axis`.
 
     With no `axis`, it is the channels of an NCHW tensor, and otherwise the last one.
+
+    Args:
+        axis: The dimension along which the results add up to 1, counted from 0.
     """
     rank = len(src.shape)
     along = (1 if src.layout == "NCHW" else -1) if axis is None else axis
@@ -112,7 +115,7 @@ def _best_scores(src: px.Image[Number], k: Count, names: Names) -> px.Table:
     return best
 
 
-@px.kernel
+@px.kernel(aliases="classify, best classes, top 5, classification")
 def top_k(
     src: px.Tensor[Number], k: Count = 5, labels: Path | None = None, names: Names = ()
 ) -> px.Table:
@@ -120,6 +123,11 @@ def top_k(
 
     The labels are the lines of the file `labels`, or the list `names`. Without either, there is no
     such column. Of equal scores the first wins, and NaN is passed over.
+
+    Args:
+        k: How many classes to give.
+        labels: A text file with one class name on each line.
+        names: The class names, in place of a file.
     """
     rows = as_rows(src)
     total = rows.height * rows.width * rows.channels
@@ -160,7 +168,7 @@ class MaskAndClasses(NamedTuple):
     classes: px.Labels
 
 
-@px.kernel
+@px.kernel(aliases="semantic segmentation, class map")
 def argmax(
     src: px.Tensor[Number],
     keep: Annotated[int, px.Range(-1, MAX_SIDE)] = -1,
@@ -169,6 +177,10 @@ def argmax(
     """The best class at each pixel of a 4-D tensor of scores, or of an image's channels.
 
     `dst` is the mask of the class `keep`, or with -1 of every class but 0, the background.
+
+    Args:
+        keep: The class whose mask `dst` is, or -1 for every class but 0.
+        layout: The order of the tensor's dimensions. `auto` tells it from their sizes.
     """
     if src.channels > 1 or len(src.dims) == 2:
         scores = src if len(src.dims) == 2 else to_image(src, layout)

@@ -54,7 +54,7 @@ def _decoded(src: px.Image[px.f32], coding: Coding, min_score: Share, names: Nam
     return boxes
 
 
-@px.kernel
+@px.kernel(aliases="yolo, object detection, detections")
 def decode_boxes(
     src: px.Tensor[px.f32],
     coding: Coding = "yolov8",
@@ -70,6 +70,12 @@ def decode_boxes(
 
     A tensor of another coding is refused: one with a score above 1, or with more than 100 numbers
     in a box, fewer boxes than that, and no labels for its classes.
+
+    Args:
+        coding: How the network lays out its boxes.
+        min_score: The score that a box must pass, from 0 to 1. Less finds more boxes.
+        labels: A text file with one class name on each line.
+        names: The class names, in place of a file.
     """
     if len(src.dims) not in (2, 3) or src.channels > 1:
         raise px.PortError("src", f"needs a 2-D or 3-D tensor, and gets a {src.tensor.type}")
@@ -150,7 +156,7 @@ def _is_suppressed(src: Any, box: Any, own: Any, order: Any, tree: Any, overlap:
     return False
 
 
-@px.loop
+@px.loop(aliases="NMSBoxes, nms, iou, remove duplicate boxes")
 def non_max_boxes(
     src: px.Table,
     overlap: Share = 0.45,
@@ -161,6 +167,11 @@ def non_max_boxes(
 
     `overlap` is the intersection over the union. With `each_class`, only boxes of one `index`
     suppress each other. The result is sorted by `score`.
+
+    Args:
+        overlap: The intersection over the union above which the worse box goes. Less removes more.
+        each_class: Whether only boxes of the same class suppress each other.
+        limit: The most boxes to give.
     """
     require_columns(src, "src", *BOX, "score", *(["index"] if each_class else []))
     ranking = px.list(score=px.f64, leaf=px.s32, capacity=len(src))

@@ -104,9 +104,18 @@ def _prepare(model: Path) -> None:
     engine(_network(model)).prepare()
 
 
-@px.host(ports=_ports, gives=_gives, prepare=_prepare)
+@px.host(
+    ports=_ports,
+    gives=_gives,
+    prepare=_prepare,
+    aliases="readNet, dnn, apply_dl_model, onnx, tflite, neural network, deep learning, inference",
+)
 def infer(model: Path, **inputs: Any) -> dict[str, Any]:
-    """Run an ONNX or a TFLite network. The ports are those of its file."""
+    """Run an ONNX or a TFLite network. The ports are those of its file.
+
+    Args:
+        model: The network's `.onnx` or `.tflite` file.
+    """
     network = _network(model)
     given = {}
     for name, port in _named(network.inputs).items():

@@ -55,7 +55,7 @@ def _window(src: Image, fit: _Fit, width: int, height: int, method: Method) -> I
     return seen.showing(src, -fit.left * across, -fit.top * down, width * across, height * down)
 
 
-@px.kernel
+@px.kernel(aliases="blobFromImage, fit inside, pad to size, keep aspect ratio")
 def letterbox(
     src: px.Image[Pixel],
     width: Size = 640,
@@ -67,6 +67,11 @@ def letterbox(
 
     With no `colour`, the bars are the grey that detectors are trained on: 114 of 255. Around
     labels they are 0.
+
+    Args:
+        width, height: A side of the result, in pixels: what the network takes.
+        colour: The colour of the bars. By default it is 114 of 255.
+        method: How new pixels are made from the old ones. `auto` suits the direction of the change.
     """
     grey = 0 if src.labels else 114 / 255 * src.peak
     default = [
@@ -81,7 +86,7 @@ def letterbox(
     return px.select(down, px.select(across, scaled, bars), bars)
 
 
-@px.kernel
+@px.kernel(aliases="blobFromImage, centre crop, cover, fill size")
 def resize_crop(
     src: px.Image[Pixel],
     width: Size = 224,
@@ -92,12 +97,17 @@ def resize_crop(
     """Scale to cover `width` by `height`, and cut out the centre.
 
     A `keep` below 1 zooms in further: 0.875 is the usual 224 of 256.
+
+    Args:
+        width, height: A side of the result, in pixels: what the network takes.
+        keep: The share of the covering image's sides that is kept. Less zooms in.
+        method: How new pixels are made from the old ones. `auto` suits the direction of the change.
     """
     fit = _fit(src, width, height, px.max(*_scales(src, width, height)) / keep)
     return _window(src, fit, width, height, method)
 
 
-@px.loop
+@px.loop(aliases="scale boxes back, restore coordinates")
 def unletterbox(src: px.Table, image: px.Image[Any], boxed: px.Image[Any]) -> px.Table:
     """Move boxes from `boxed`, which `letterbox` made of `image`, to `image`, cut at its edges."""
     require_columns(src, "src", *BOX)

@@ -39,13 +39,16 @@ def _flat(indices: Sequence[Any], shape: Sequence[Any]) -> Any:
     return position
 
 
-@px.kernel
+@px.kernel(aliases="transposeND, permute, swap axes")
 def transpose(
     src: px.Tensor[Number], order: Annotated[tuple[int, ...], px.Structural] = (1, 0)
 ) -> px.Tensor[Number]:
     """Reorder the dimensions: the new dimension `i` is the old dimension `order[i]`.
 
     Dimensions past those in `order` stay, so 1, 0 swaps an image's rows and columns.
+
+    Args:
+        order: For each new dimension, the old one that it is, counted from 0.
     """
     shape: tuple[Any, ...] = src.shape
     if sorted(order) != list(range(len(order))) or len(order) > len(shape):
@@ -63,7 +66,7 @@ def transpose(
     )
 
 
-@px.kernel
+@px.kernel(aliases="flatten, squeeze, view")
 def reshape(
     src: px.Tensor[Number],
     shape: tuple[Annotated[int, px.Structural, px.Range(-1, MAX_PIXELS)], ...] = (-1,),
@@ -71,6 +74,9 @@ def reshape(
     """The same elements in the same order, in another shape. One size may be -1: what is left.
 
     Two sizes make an image, and so do three that end in 2, 3 or 4 channels.
+
+    Args:
+        shape: The new sizes. One may be -1, for what is left.
     """
     if len(shape) > _MOST_DIMENSIONS or 0 in shape or shape.count(-1) > 1:
         raise px.PortError("shape", "needs up to 4 sizes above 0, of which one may be -1")
@@ -100,7 +106,7 @@ def _product(a: Matrix[Number], b: Matrix[Number], total: px.DType) -> px.Image[
     return dst
 
 
-@px.kernel
+@px.kernel(aliases="gemm, matmul, mult_matrix, dot product")
 def matrix_multiply(
     a: Matrix[Number],
     b: Matrix[Number],
@@ -109,7 +115,12 @@ def matrix_multiply(
     transpose_b: Flag = False,
     transpose_c: Flag = False,
 ) -> Matrix[Number]:
-    """The matrix product of `a` and `b`, plus `c` if it is wired. Integers saturate at the end."""
+    """The matrix product of `a` and `b`, plus `c` if it is wired. Integers saturate at the end.
+
+    Args:
+        transpose_a, transpose_b, transpose_c: Whether that input's rows and columns are swapped
+            first.
+    """
     a, b = transpose(a) if transpose_a else a, transpose(b) if transpose_b else b
     message = "a has {} columns and b has {} rows, and they must be as many"
     px.require(a.width == b.height, message, a.width, b.height)

@@ -8,21 +8,26 @@ from pixloom.runtime.ir.images import Coord
 from pixloom.runtime.limits import MAX_CHANNELS
 
 
-@px.kernel
+@px.kernel(aliases="blobFromImage, standardise, preprocess, normalise for a network")
 def mean_scale(
     src: px.Image[Number], mean: tuple[float, ...] = (0.0,), scale: tuple[float, ...] = (1 / 255,)
 ) -> px.Image[px.f32]:
-    """`(src - mean) * scale` as f32, with one value for all channels or a value for each."""
+    """`(src - mean) * scale` as f32, with one value for all channels or a value for each.
+
+    Args:
+        mean: What is subtracted: one value, or one for each channel.
+        scale: What the difference is multiplied by: one value, or one for each channel.
+    """
     return (src.astype(px.f32) - per_channel("mean", mean, src)) * per_channel("scale", scale, src)
 
 
-@px.kernel
+@px.kernel(aliases="blobFromImage, image to tensor, channels first, planar")
 def to_nchw(src: px.Image[Number]) -> px.Tensor[Number]:
     """An image (HWC) as a tensor of the shape (1, channels, height, width)."""
     return px.planes(src)
 
 
-@px.kernel
+@px.kernel(aliases="image to tensor, channels last, add batch dimension")
 def to_nhwc(src: px.Image[Number]) -> px.Tensor[Number]:
     """An image (HWC) as a tensor of the shape (1, height, width, channels)."""
     if src.channels > 1:
@@ -33,9 +38,13 @@ def to_nhwc(src: px.Image[Number]) -> px.Tensor[Number]:
     return px.Value(pixels.expr, dims, src.dtype, "NHWC")
 
 
-@px.kernel
+@px.kernel(aliases="imagesFromBlob, tensor to image")
 def to_image(src: px.Tensor[Number], layout: Layout = "auto") -> px.Image[Number]:
-    """A 4-D tensor with a batch of one as an image (HWC)."""
+    """A 4-D tensor with a batch of one as an image (HWC).
+
+    Args:
+        layout: The order of the tensor's dimensions. `auto` tells it from their sizes.
+    """
     height, width, channels = image_shape(src, layout)
     if (count := px.known(channels)) is None or count > MAX_CHANNELS:
         raise px.PortError("src", f"needs a fixed number of channels, at most {MAX_CHANNELS}")

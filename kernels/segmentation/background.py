@@ -25,7 +25,7 @@ def _mean(src: Any, size: int) -> Any:
     return box_blur(px.select(known, src, 0), size) / box_blur(known.astype(px.f32), size)
 
 
-@px.kernel
+@px.kernel(aliases="rolling_ball, illuminate, uneven illumination, flatten background, remove glow")
 def subtract_background(
     src: Colours[Pixel],
     radius: Annotated[int, px.Structural, px.Range(1, MAX_WINDOW // 2)] = 25,
@@ -36,6 +36,11 @@ def subtract_background(
     Choose a `radius` above that of the largest object or clump. The `background` is the opening of
     the denoised image by a square of that radius, smoothed. With `light_background` it is the
     closing, and `dst` is how much darker each pixel is. Only unsigned results are clipped at 0.
+
+    Args:
+        radius: The size of the background's features, in pixels. Keep it above the largest object's
+            radius.
+        light_background: Whether the objects are darker than their background.
     """
     level = _mean(src, _DENOISING)
     steps = [(erode, math.inf), (dilate, -math.inf)]

@@ -217,7 +217,10 @@ class Components(NamedTuple):
     mask: px.Mask
 
 
-@px.kernel
+@px.kernel(
+    aliases="connectedComponentsWithStats, label, connection, Analyze Particles, blobs, "
+    "count objects, remove_small_objects"
+)
 def connected_components(
     src: Plane,
     image: px.Image[Number] | None = None,
@@ -234,6 +237,12 @@ def connected_components(
 
     Parts smaller than `min_area`, or larger than a `max_area` above 0, are left out of every
     output; `mask` holds the rest. An output that nothing reads costs nothing.
+
+    Args:
+        connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
+        min_area: The area of the smallest part that is kept, in pixels.
+        max_area: The area of the largest part that is kept, in pixels, or 0 for any.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     require_same_size(src, image)
     words = px.pack_bits(src != 0).padded(0, 1, 0, 0, outside=0)
@@ -259,13 +268,21 @@ def _touching_border(inside: Image, connectivity: Connectivity) -> Image:
     return flood(inside & border, inside, connectivity) != 0
 
 
-@px.kernel
+@px.kernel(aliases="binary_fill_holes, fill_up, floodFill, remove_small_holes")
 def fill_holes(src: Plane, connectivity: Connectivity = 8) -> px.Mask:
-    """Fill the holes in a mask: the background that its parts enclose."""
+    """Fill the holes in a mask: the background that its parts enclose.
+
+    Args:
+        connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
+    """
     return ~_touching_border(src == 0, 4 if connectivity == 8 else 8)
 
 
-@px.kernel
+@px.kernel(aliases="Exclude on edges, remove border objects, kill borders")
 def clear_border(src: Plane, connectivity: Connectivity = 8) -> px.Mask:
-    """Remove the parts of a mask that touch the image's border, and so can't be measured whole."""
+    """Remove the parts of a mask that touch the image's border, and so can't be measured whole.
+
+    Args:
+        connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
+    """
     return (src != 0) & ~_touching_border(src != 0, connectivity)

@@ -141,11 +141,14 @@ def _row_walks(depth: px.Image[px.s32]) -> px.Image[px.f32]:
     return costs
 
 
-@px.kernel
+@px.kernel(aliases="distance_transform_edt, Distance Map, edt, thickness")
 def distance_transform(src: Plane, metric: Metric = "l2") -> px.Image[px.f32]:
     """Each pixel's exact distance from the nearest 0 of a mask, or infinity if there is none.
 
     `l2` is the straight line, `l1` walks along rows and columns, and `chessboard` also diagonally.
+
+    Args:
+        metric: How distance is measured. `l2` is the straight line.
     """
     depth = _column_distances(src)
     costs = _row_walks(depth) if metric == "l1" else _row_distances(depth, metric)

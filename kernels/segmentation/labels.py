@@ -46,7 +46,7 @@ def _listed_labels(
     return kept
 
 
-@px.kernel
+@px.kernel(aliases="select_shape, select_obj, filter objects, filter labels, remove objects")
 def keep_objects(
     labels: LabelPlane[Label], objects: px.Table, column: str = "label", invert: Flag = False
 ) -> LabelsAndMask:
@@ -54,6 +54,10 @@ def keep_objects(
 
     Filter the table of `measure_objects`, and this shows which objects are left. They keep their
     labels.
+
+    Args:
+        column: The column of `objects` that holds the labels.
+        invert: Whether to keep the objects that aren't listed instead.
     """
     require_columns(objects, "column", column)
     runs = label_runs(labels)
@@ -61,7 +65,7 @@ def keep_objects(
     return _with_mask(paint(runs._replace(label=kept), labels), labels)
 
 
-@px.kernel
+@px.kernel(aliases="expand_labels, expand_region, Voronoi, dilate labels, cells from nuclei")
 def grow_labels(
     labels: LabelPlane[Label],
     within: Plane | None = None,
@@ -71,6 +75,9 @@ def grow_labels(
 
     Objects grow until they meet, and never over each other. With `within` they gain only pixels of
     that mask. Distances are straight lines; `watershed` grows around obstacles.
+
+    Args:
+        distance: How far each object may grow, in pixels.
     """
     x, y = px.coords(labels)
     column, rows = nearest_pixels(labels > 0, distance)
@@ -81,13 +88,16 @@ def grow_labels(
     return _with_mask(px.select(gained, px.select(above > 0, above, below), 0), labels)
 
 
-@px.kernel
+@px.kernel(aliases="find_boundaries, boundary, Outline, object edges")
 def outline_labels(
     labels: LabelPlane[Label], thickness: Annotated[int, px.Structural, px.Range(1, 15)] = 1
 ) -> LabelsAndMask:
     """Each object's own pixels within `thickness` steps of the background or another object.
 
     Steps go along rows and columns. The image's border is no outline.
+
+    Args:
+        thickness: The outline's width, in pixels.
     """
     sides = ((1, 0), (-1, 0), (0, 1), (0, -1))
     rim: Any = False
@@ -165,7 +175,7 @@ class Relations(NamedTuple):
     labels: px.Image[Any]
 
 
-@px.kernel
+@px.kernel(aliases="parent and child, spots per cell, colocalisation, overlap")
 def relate_objects(
     children: LabelPlane[Label],
     parents: Annotated[px.Image[ParentLabel], px.Channels(1)],
@@ -176,6 +186,9 @@ def relate_objects(
     `child_rows` has each child's `label`, its `parent` or 0, and as `overlap` the share of it that
     the parent covers. `parent_rows` has each parent's `label` and its number of `children`, which
     may be 0. In `labels` each child has its parent's label, to measure a family as one object.
+
+    Args:
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     require_same_size(children, parents)
     runs = label_runs(children)

@@ -57,7 +57,9 @@ def _prominent_summits(
     return Maxima(points, labels)
 
 
-@px.kernel
+@px.kernel(
+    aliases="peak_local_max, h_maxima, local_max, Find Maxima, find peaks, count spots, foci"
+)
 def local_maxima(
     src: Annotated[px.Image[Pixel], px.Channels(1)],
     prominence: Annotated[float, px.Range(0, 1e9)] = 0,
@@ -70,6 +72,11 @@ def local_maxima(
     image's least value. Set `prominence` above the noise to get one point for each spot, whatever
     its size. Pixels that aren't above `level` are left out, as NaN is. A flat top is one peak, at
     its centre. `labels` marks the peaks, as markers for `watershed`.
+
+    Args:
+        prominence: How far a peak must stand out, in the image's own units. More finds fewer peaks.
+        level: The value that a peak must pass. By default any counts.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     lowest = px.amin(src)
     inside = src > lowest if level is None else (src > lowest) & (src > level)

@@ -64,7 +64,9 @@ def _centred(src: Image, size: int, rows: int, shape: Shape, pick: Pick) -> Imag
     return extreme(result, "x", last_width, pick)
 
 
-@px.kernel
+@px.kernel(
+    aliases="erosion, binary_erosion, erosion_circle, gray_erosion, Minimum, shrink, morphology"
+)
 def erode(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
@@ -73,59 +75,117 @@ def erode(
 
     In all morphology, a `height` makes the shape a rectangle or an ellipse that is `size` wide. An
     even side reaches one pixel further left or up.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
     """
     return _Element(size, shape, height, border).extreme(src, px.min)
 
 
-@px.kernel
+@px.kernel(
+    aliases="dilation, binary_dilation, dilation_circle, gray_dilation, Maximum, grow, thicken, "
+    "morphology"
+)
 def dilate(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """The greatest value around each pixel: bright areas grow."""
+    """The greatest value around each pixel: bright areas grow.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return _Element(size, shape, height, border).extreme(src, px.max)
 
 
-@px.kernel
+@px.kernel(
+    aliases="morphologyEx, MORPH_OPEN, opening, opening_circle, remove specks, clean mask, "
+    "morphology"
+)
 def open(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """Erode, then dilate: removes bright specks and threads that the shape doesn't fit in."""
+    """Erode, then dilate: removes bright specks and threads that the shape doesn't fit in.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return _Element(size, shape, height, border).both(src, px.min, px.max)
 
 
-@px.kernel
+@px.kernel(aliases="morphologyEx, MORPH_CLOSE, closing, closing_circle, bridge gaps, morphology")
 def close(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """Dilate, then erode: fills dark holes and gaps that the shape doesn't fit in."""
+    """Dilate, then erode: fills dark holes and gaps that the shape doesn't fit in.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return _Element(size, shape, height, border).both(src, px.max, px.min)
 
 
-@px.kernel
+@px.kernel(aliases="morphologyEx, MORPH_GRADIENT, gray_range_rect, outline, morphology")
 def morph_gradient(
     src: Colours[Number], size: AnyWindow = 3, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """The dilation less the erosion: the outlines of areas."""
+    """The dilation less the erosion: the outlines of areas.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return dilate(src, size, shape, height, border) - erode(src, size, shape, height, border)
 
 
-@px.kernel
+@px.kernel(
+    aliases="morphologyEx, MORPH_TOPHAT, white_tophat, gray_tophat, bright spots, morphology"
+)
 def top_hat(
     src: Colours[Number], size: AnyWindow = 15, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """What opening removes: bright details smaller than the shape, without their background."""
+    """What opening removes: bright details smaller than the shape, without their background.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return src - open(src, size, shape, height, border)
 
 
-@px.kernel
+@px.kernel(
+    aliases="morphologyEx, MORPH_BLACKHAT, black_tophat, gray_bothat, dark spots, morphology"
+)
 def black_hat(
     src: Colours[Number], size: AnyWindow = 15, shape: Shape = "square",
     height: AnyWindow | None = None, border: Border = "replicate",
 ) -> px.Image[Number]:  # fmt: skip
-    """What closing fills: dark details smaller than the shape, such as print, made bright."""
+    """What closing fills: dark details smaller than the shape, such as print, made bright.
+
+    Args:
+        size: The shape's width, in pixels.
+        shape: The pixels around the centre that count.
+        height: The shape's height, in pixels. By default it is `size`.
+        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+    """
     return close(src, size, shape, height, border) - src

@@ -59,7 +59,10 @@ def _reconstruct(
     return level
 
 
-@px.kernel
+@px.kernel(
+    aliases="reconstruction, binary_propagation, geodesic dilation, region growing, "
+    "flood from seeds"
+)
 def reconstruct(
     src: Annotated[px.Image[Number], px.Channels(1)],
     seed: Annotated[px.Image[Number], px.Channels(1)],
@@ -70,6 +73,10 @@ def reconstruct(
 
     Of a mask this keeps the parts that the seed touches, whole. With `erosion` the seed sinks
     instead, and never below `src`. Nothing spreads through a NaN of `src`, which stays.
+
+    Args:
+        method: Whether the seed rises towards `src` or sinks towards it.
+        connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
     """
     inert = src.dtype.limits[0 if method == "dilation" else 1]
     limit, start = (px.select(measured(image), image, inert) for image in (src, seed))

@@ -61,7 +61,7 @@ def _thin(words: px.Image[px.u32]) -> px.Image[px.u32]:
     return kept
 
 
-@px.kernel
+@px.kernel(aliases="thinning, skeletonize, medial axis, centre line")
 def skeleton(src: Plane) -> px.Mask:
     """Thin a mask to lines one pixel wide, which keep its parts, holes and branches."""
     words = px.pack_bits(src != 0).padded(1, 1, 1, 1, outside=0)

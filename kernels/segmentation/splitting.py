@@ -96,7 +96,7 @@ def _label_basins(
     return LabelsAndCount(labels, count)
 
 
-@px.kernel
+@px.kernel(aliases="Watershed, separate touching objects, declump, count cells, nuclei")
 def split_objects(
     src: Plane, sensitivity: Annotated[float, px.Range(0, 10)] = 1, min_area: Area = 1
 ) -> LabelsAndCount:
@@ -107,6 +107,10 @@ def split_objects(
     under `min_area` are left out. Labels count from 1 in reading order.
 
     A hole counts as a gap between objects, so use `fill_holes` first if yours have holes.
+
+    Args:
+        sensitivity: How faint a neck is still cut. More gives more objects, and 0 cuts nothing.
+        min_area: The area of the smallest object that is kept, in pixels.
     """
     inside = src != 0
     distance = px.min(distance_transform(src), MAX_SIDE)

@@ -29,29 +29,46 @@ def _mask_or_inverse(chosen: Image, invert: bool, src: Image) -> Image:
     return ~chosen & measured(src) if invert else chosen
 
 
-@px.kernel
+@px.kernel(aliases="THRESH_BINARY, binarise, binarize, segment, black and white")
 def threshold(src: Colours[Number], level: Level[Number], invert: Flag = False) -> px.Mask:
-    """A mask of the pixels above `level`, or with `invert` of the others."""
+    """A mask of the pixels above `level`, or with `invert` of the others.
+
+    Args:
+        level: The value that a pixel must pass, in the image's own units.
+        invert: Whether to take the pixels at or below the level instead.
+    """
     return _mask_or_inverse(src > level, invert, src)
 
 
-@px.kernel
+@px.kernel(aliases="inRange, band threshold, between, density slice")
 def threshold_range(
     src: Colours[Number], low: Number, high: Number, invert: Flag = False
 ) -> px.Mask:
-    """A mask of the values from `low` to `high`, both included, in each channel by itself."""
+    """A mask of the values from `low` to `high`, both included, in each channel by itself.
+
+    Args:
+        low: The least value that counts.
+        high: The greatest value that counts.
+        invert: Whether to take the values outside the range instead.
+    """
     require_ordered(low, high)
     return _mask_or_inverse((src >= low) & (src <= high), invert, src)
 
 
-@px.kernel
+@px.kernel(aliases="apply_hysteresis_threshold, hysteresis_threshold, double threshold")
 def threshold_hysteresis(
     src: Annotated[px.Image[Number], px.Channels(1)],
     low: Level[Number],
     high: Level[Number],
     connectivity: Connectivity = 8,
 ) -> px.Mask:
-    """A mask of the areas above `low` that rise above `high` somewhere."""
+    """A mask of the areas above `low` that rise above `high` somewhere.
+
+    Args:
+        low: The value down to which an area extends.
+        high: The value that an area must pass somewhere.
+        connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
+    """
     require_ordered(low, high)
     return flood(src > high, src > low, connectivity)
 
@@ -94,12 +111,18 @@ class MaskAndLevel(NamedTuple):
     level: px.Scalar[Any]
 
 
-@px.kernel
+@px.kernel(
+    aliases="THRESH_OTSU, binary_threshold, Auto Threshold, Make Binary, binarise, binarize, "
+    "segment"
+)
 def threshold_otsu(src: Colours[Light], invert: Flag = False) -> MaskAndLevel:
     """A mask of the pixels above the `level` that best parts dark from bright, by Otsu's method.
 
     Each channel has its own level. One that has a single value gives an empty mask, with `invert`
     too. Floats are counted in 256 bins between their finite extremes.
+
+    Args:
+        invert: Whether to take the dark pixels instead of the bright ones.
     """
     if src.dtype.is_float:
         finite = px.select(abs(src) < math.inf, src, math.nan)
@@ -115,7 +138,9 @@ def threshold_otsu(src: Colours[Light], invert: Flag = False) -> MaskAndLevel:
     return MaskAndLevel((src <= level) & are_two if invert else src > level, level)
 
 
-@px.kernel
+@px.kernel(
+    aliases="adaptiveThreshold, threshold_local, dyn_threshold, Auto Local Threshold, uneven light"
+)
 def threshold_adaptive(
     src: Colours[Light],
     size: Window = 15,
@@ -126,6 +151,12 @@ def threshold_adaptive(
     """A mask of the pixels above their surroundings less `offset`, for uneven light.
 
     Choose a `size` of a few times the width of what you look for.
+
+    Args:
+        size: The side of the surroundings, in pixels: a few times the width of what you look for.
+        offset: What is subtracted from the surroundings' mean. More takes more pixels.
+        method: Whether the surroundings count equally, or less with distance.
+        invert: Whether to take the dark pixels instead of the bright ones.
     """
     around = (box_blur if method == "mean" else gaussian_blur)(zero_if_missing(src), size)
     if src.dtype.is_float:  # the mean of the pixels that have data

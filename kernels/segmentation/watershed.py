@@ -161,7 +161,7 @@ class Regions(NamedTuple):
     mask: px.Mask
 
 
-@px.kernel
+@px.kernel(aliases="watersheds_marker, marker-controlled watershed, seeded segmentation, flood")
 def watershed(
     src: Annotated[px.Image[Pixel], px.Alpha.IGNORED],
     markers: Annotated[px.Image[px.s32], px.Channels(1)],
@@ -176,6 +176,9 @@ def watershed(
     `labels` is 0 on the lines between regions and outside the mask `within`. `mask` has the
     regions far enough apart that `connected_components` finds each by itself. To part touching
     objects without markers, use `split_objects`.
+
+    Args:
+        method: Whether regions meet at the image's edges, or on its bright ridges.
     """
     require_same_size(src, markers)
     require_same_size(src, within)

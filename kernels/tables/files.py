@@ -15,7 +15,7 @@ from pixloom.runtime.media.csv_tables import CsvOptions, parse_csv, read_text
 _MARKS = {"auto": "", "point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 
 
-@px.kernel
+@px.kernel(aliases="read_csv, load csv, spreadsheet, import table")
 def read_table(
     file: Path,
     delimiter: Literal["auto", "comma", "semicolon", "tab", "bar"] = "auto",
@@ -28,6 +28,13 @@ def read_table(
     It finds the delimiter, the decimal mark and the header, and passes over titles and empty rows.
     The other parameters are for a file that leaves one of these open, and a message says when.
     `text_columns` stay texts even if they look like numbers.
+
+    Args:
+        file: The CSV file.
+        delimiter: What stands between the cells.
+        decimal: The decimal mark.
+        header_line: The line that names the columns, counted from 1. At 0 it is found.
+        text_columns: The columns that stay texts even if they look like numbers.
     """
     if not Path(file).name:
         raise px.PortError("file", "choose a .csv file")

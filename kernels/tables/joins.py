@@ -55,7 +55,7 @@ def _is_whole(key: tuple[Any, ...]) -> Any:
     return px.min([p == p if isinstance(p, px.Value) else px.count(p) > 0 for p in (*key, *key)])
 
 
-@px.loop
+@px.loop(aliases="merge tables, vlookup, left join, inner join")
 def join_by_key(
     a: px.Table,
     b: px.Table,
@@ -68,6 +68,11 @@ def join_by_key(
     `b_key` names the columns of `b`, if they differ. A missing key matches nothing. A row with no
     match is dropped, or is kept with missing values and `matched` false. A column of `b` whose
     name is taken gets `_b`.
+
+    Args:
+        key: The columns whose values must agree.
+        b_key: What `b` calls those columns, if its names differ.
+        unmatched: What becomes of a row of `a` that has no match.
     """
     _check_keys(a, b, key, b_key)
     index, groups = _indexed(b, b_key if b_key else key)
@@ -90,7 +95,7 @@ def join_by_key(
     return joined
 
 
-@px.loop
+@px.loop(aliases="KDTree, nearest neighbour, closest point, match points")
 def join_nearest(
     a: px.Table[px.Point],
     b: px.Table[px.Point] | None = None,
@@ -101,6 +106,10 @@ def join_nearest(
 
     Without `b`, it is the nearest other row of `a`. A row with none within `max_distance` is
     unmatched, and the columns are named, as in `join_by_key`.
+
+    Args:
+        max_distance: How far the nearest row may be, in pixels.
+        unmatched: What becomes of a row of `a` that has no match.
     """
     others = opened(a if b is None else b)
     sites, nodes = _tree(others)

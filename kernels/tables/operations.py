@@ -14,7 +14,7 @@ Real = Annotated[float, px.f64]
 Rows = Annotated[int, px.Range(0, 16_000_000)]
 
 
-@px.loop
+@px.loop(aliases="assign, computed column, derive, table formula")
 def add_column(
     src: px.Table,
     a: px.ScalarOrTable | None = None,
@@ -35,6 +35,12 @@ def add_column(
 
     count, sum, mean, stddev, median, lowest, highest, any and all go over the rows, or over those
     with the same values in the `group` columns: `area / mean(area)`.
+
+    Args:
+        name: The name of the new column. One that has this name is replaced.
+        formula: What each row gets in that column.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        group: The columns whose values make a group, for `mean`, `count` and the like.
     """
     if not name:
         raise px.PortError("name", "the column needs a name")
@@ -45,7 +51,7 @@ def add_column(
     return result
 
 
-@px.loop
+@px.loop(aliases="select_shape, query, filter rows, filter by size, where, reject")
 def filter_table(
     src: px.Table,
     column: str = "area",
@@ -63,6 +69,15 @@ def filter_table(
 
     With no formula, it keeps those whose `column` is from `low` to `high`. Formulas are as in
     `add_column`.
+
+    Args:
+        column: The column that must lie from `low` to `high`, if there is no `formula`.
+        low: The least value of `column` that is kept.
+        high: The greatest value of `column` that is kept.
+        invert: Whether to keep the other rows instead.
+        formula: A condition that a row must meet. It takes the place of `column`.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        group: The columns whose values make a group, for `mean`, `count` and the like.
     """
     groups, names = _grouped(src, group), {"a": a, "b": b, "p": p, "q": q}
     if formula.strip():
@@ -79,7 +94,7 @@ def filter_table(
     return kept
 
 
-@px.loop
+@px.loop(aliases="sort_values, sort_region, order rows, rank, top n")
 def sort_table(
     src: px.Table,
     column: str = "area",
@@ -95,6 +110,13 @@ def sort_table(
 
     Equal rows keep their order, and NaN comes last. With `group`, the limit is for each set of
     rows that agree in those columns. Formulas are as in `add_column`.
+
+    Args:
+        column: The column or the formula to sort by.
+        descending: Whether the greatest value comes first.
+        limit: How many rows to keep, or 0 for all.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        group: The columns whose values make a group. The limit is then for each group.
     """
     groups = _grouped(src, group)
     keys = numbers(each_row(src, column, "column", groups, a=a, b=b, p=p, q=q), "column")
@@ -110,7 +132,7 @@ def sort_table(
     return result
 
 
-@px.loop
+@px.loop(aliases="select_shape_std, idxmax, largest object, biggest blob, best match")
 def choose_row(
     src: px.Table,
     a: px.ScalarOrTable | None = None,
@@ -125,6 +147,12 @@ def choose_row(
 
     The first of equals wins. A row whose value is missing, or whose condition fails, is never
     chosen. Formulas and groups are as in `add_column`.
+
+    Args:
+        formula: The column or the formula that rows are compared by.
+        best: Whether the highest or the lowest value wins.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        group: The columns whose values make a group. Each group gives its best row.
     """
     groups = _grouped(src, group)
     values = numbers(each_row(src, formula, "formula", groups, a=a, b=b, p=p, q=q), "formula")
@@ -143,7 +171,7 @@ def choose_row(
     return chosen
 
 
-@px.kernel
+@px.kernel(aliases="expression, scalar formula, calculator, compute a number")
 def calculate(
     a: px.ScalarOrTable,
     b: px.ScalarOrTable | None = None,
@@ -158,15 +186,24 @@ def calculate(
 
     Names: the inputs `a` to `d`, and the tunables `p` and `q`. A cell of a table that has no rows
     is NaN. Operators and functions are those of `formula`.
+
+    Args:
+        formula: The number to compute.
+        p, q: A number for the formula, which can be changed or wired with no compile.
+        dtype: The result's element type. `auto` follows from the formula.
     """
     names: dict[str, Any] = {"a": a, "b": b, "c": c, "d": d, "p": p, "q": q}
     result = read_scalar_formula(formula, names, "formula")
     return result if dtype == "auto" else result.astype(getattr(px, dtype))
 
 
-@px.loop
+@px.loop(aliases="keep columns, drop columns, reorder columns")
 def select_columns(src: px.Table, columns: tuple[str, ...] = ("x", "y")) -> px.Table:
-    """Keep only these columns, in this order."""
+    """Keep only these columns, in this order.
+
+    Args:
+        columns: The columns to keep, in their new order.
+    """
     require_columns(src, "columns", *columns)
     result = px.table(px.capacity(src), **{name: kinds(src)[name] for name in columns})
     for i in range(len(src)):
@@ -174,11 +211,18 @@ def select_columns(src: px.Table, columns: tuple[str, ...] = ("x", "y")) -> px.T
     return result
 
 
-@px.loop
+@px.loop(aliases="multiply column, conversion factor, calibrate")
 def scale_column(
     src: px.Table, column: str = "area", name: str = "scaled", scale: Real = 1, offset: Real = 0
 ) -> px.Table:
-    """Add the column `name`: `column` times `scale`, plus `offset`. It turns pixels into units."""
+    """Add the column `name`: `column` times `scale`, plus `offset`. It turns pixels into units.
+
+    Args:
+        column: The column to scale.
+        name: The name of the new column.
+        scale: The factor, such as millimetres for each pixel.
+        offset: What is added after the factor.
+    """
     require_columns(src, "column", column)
     result = px.table(px.capacity(src), **(kinds(src) | {name: px.f64}))
     for i in range(len(src)):
@@ -186,7 +230,7 @@ def scale_column(
     return result
 
 
-@px.loop
+@px.loop(aliases="concat, concat_obj, vstack, append rows")
 def join_tables(a: px.Table, b: px.Table) -> px.Table:
     """The rows of `a`, and then those of `b`, which must have the same columns."""
     if kinds(a) != kinds(b):
@@ -198,13 +242,13 @@ def join_tables(a: px.Table, b: px.Table) -> px.Table:
     return result
 
 
-@px.kernel
+@px.kernel(aliases="count_obj, len, count objects, how many")
 def count_rows(src: px.Table) -> px.Scalar[px.s32]:
     """How many rows a table has."""
     return px.count(src)
 
 
-@px.loop
+@px.loop(aliases="tuple_select, iloc, get value, table to number")
 def pick_cell(
     src: px.Table,
     column: str = "x",
@@ -215,6 +259,12 @@ def pick_cell(
     """One cell as a scalar that can drive a parameter, or `missing` if there is no such row.
 
     Rows count from 0, and -1 is the last.
+
+    Args:
+        column: The cell's column.
+        row: The cell's row, counted from 0. -1 is the last.
+        missing: The result when there is no such row.
+        dtype: The result's element type.
     """
     require_columns(src, "column", column)
     picked = px.empty((), dtype)
@@ -223,7 +273,7 @@ def pick_cell(
     return picked
 
 
-@px.loop
+@px.loop(aliases="vector to table, export histogram, list values")
 def to_table(src: px.Tensor[Any]) -> px.Table:
     """A vector, such as a histogram or a projection, as rows of `index` and `value`.
 

@@ -34,7 +34,9 @@ def _ports(values: Names) -> tuple[list[px.Port], list[px.Port]]:
     return [px.Port(name, px.Form.SCALAR_OR_TABLE) for name in _formulas(values)], []
 
 
-@px.kernel(ports=_ports)
+@px.kernel(
+    ports=_ports, aliases="Results table, pass fail, verdict, tolerance, limits, judge, report"
+)
 def record(
     values: Names = ("value",),
     low: tuple[Real, ...] | None = None,
@@ -49,6 +51,11 @@ def record(
     `low` and `high` are limits in the order of the values, and may end early. A value with a limit
     gets the verdict `NAME_pass`. The row passes if no value is missing, each is within its limits,
     and each condition that has no limit holds.
+
+    Args:
+        values: The names of the values, each of which is an input. `name = formula` computes one.
+        low: The least that each value may be, in the order of the values.
+        high: The greatest that each value may be, in the order of the values.
     """
     formulas = _formulas(values)
     for port, limits in (("low", low), ("high", high)):

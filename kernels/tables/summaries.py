@@ -15,7 +15,7 @@ _STATISTICS = {
 }  # fmt: skip
 
 
-@px.loop
+@px.loop(aliases="groupby, aggregate, Summarize, totals, pivot")
 def summarise(
     src: px.Table,
     a: px.ScalarOrTable | None = None,
@@ -29,6 +29,11 @@ def summarise(
 
     Rows that agree in the `group` columns are a group, and groups come in the order of their first
     rows. A column by itself is that of the first row. Formulas are as in `add_column`.
+
+    Args:
+        values: A formula for each column of the result. `name = formula` names it.
+        group: The columns whose values make a group. Each group gives a row.
+        p, q: A number for the formula, which can be changed or wired with no compile.
     """
     groups = _grouped(src, group)
     formulas = named_formulas(values, "values", taken=group)
@@ -46,12 +51,16 @@ def summarise(
     return summary
 
 
-@px.loop
+@px.loop(aliases="describe, Summarize, tuple_mean, average of a column")
 def column_statistics(src: px.Table, column: str = "area", group: Names = ()) -> px.Table:
     """One row: a column's `count`, `sum`, `mean`, `stddev`, `min`, `median` and `max`.
 
     NaNs are passed over. With no values, all but the count and the sum are NaN. `column` may be a
     formula, and `group` gives a row for each group, as in `summarise`.
+
+    Args:
+        column: The column or the formula to describe.
+        group: The columns whose values make a group. Each group gives a row.
     """
     groups = _grouped(src, group)
     if any(name in ("count", *_STATISTICS) for name in group):

@@ -49,7 +49,7 @@ def _converted(
     return found | {f"{name}_{unit}2": (name, across * down) for name in areas}
 
 
-@px.loop
+@px.loop(aliases="Set Scale, pixels to millimetres, microns, real size, physical units")
 def to_units(
     src: px.Table,
     image: px.Image[Any] | None = None,
@@ -65,6 +65,12 @@ def to_units(
 
     With no `lengths` or `areas` named, it converts the usual ones, such as `x`, `radius` and
     `area`. If pixels aren't square, a length that may be slanted is missing.
+
+    Args:
+        unit: The unit of the new columns.
+        pixel_size: A pixel's width and height in that unit. At 0 it comes from the file.
+        lengths: The columns that hold lengths. By default they are the usual ones.
+        areas: The columns that hold areas. By default they are the usual ones.
     """
     converted = _converted(src, pixel_size, unit, lengths, areas)
     assert not pixel_size[0] <= 0, _NO_SIZE

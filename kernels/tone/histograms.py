@@ -30,7 +30,7 @@ def _rebinned(counts: px.Tensor[px.s64], bin_of: px.Tensor[px.s32], bins: int) -
     return merged
 
 
-@px.kernel
+@px.kernel(aliases="calcHist, gray_histo, distribution")
 def histogram(
     src: px.Image[Pixel],
     mask: Plane | None = None,
@@ -42,6 +42,11 @@ def histogram(
 
     With `low` and `high` both 0, the bins cover all from the type's least integer, or a float's 0,
     up to white. With `mask` wired, only its pixels count. NaN is in no bin.
+
+    Args:
+        bins: How many bins the range is divided into.
+        low: Where the first bin starts.
+        high: Where the last bin ends. With `low` and `high` both 0, the bins run up to white.
     """
     whole, dtype = (low == 0) & (high == 0), src.dtype
     px.require(whole | (low < high), "low, {}, must be under high, {}", low, high)
@@ -104,7 +109,7 @@ def _equalising_curve(counts: px.Tensor[px.s64], dtype: px.DType, top: Fixed) ->
     return curve
 
 
-@px.kernel
+@px.kernel(aliases="equ_histo_image, Enhance Contrast, histogram equalisation")
 def equalize_hist(src: Colours[Light]) -> px.Image[Light]:
     """Spread each channel's values so that all from black to white are about equally common.
 
@@ -165,7 +170,7 @@ def _tile_curves(
     return curves
 
 
-@px.kernel
+@px.kernel(aliases="createCLAHE, equalize_adapthist, Enhance Local Contrast, adaptive equalisation")
 def clahe(
     src: Colours[Light],
     limit: Annotated[float, px.Range(0, 256)] = 2,
@@ -175,6 +180,11 @@ def clahe(
     """Equalise contrast locally, in a grid of tiles whose curves blend, each channel by itself.
 
     `limit` is the most that contrast may grow, which holds noise down; 0 means no limit.
+
+    Args:
+        limit: The most that contrast may grow, or 0 for no limit. More shows more noise.
+        columns: How many tiles there are across.
+        rows: How many tiles there are down.
     """
     uneven = px.select((src.width % columns != 0) | (src.height % rows != 0), 1, 0)
     width, height = src.width // columns + uneven, src.height // rows + uneven

@@ -22,7 +22,10 @@ Gain = Annotated[float, px.Range(0, 64)]
 _DEPTHS: dict[str, px.DType] = {"u8": px.u8, "u16": px.u16, "f32": px.f32}
 
 
-@px.kernel
+@px.kernel(
+    aliases="convertTo, convertScaleAbs, astype, img_as_float, convert_image_type, cast, "
+    "change type"
+)
 def convert(
     src: Values[Any],
     dtype: px.DType,
@@ -32,6 +35,11 @@ def convert(
     """Change the element type, after multiplying by `scale` and adding `offset`.
 
     The result has its type's own white. Alpha takes no `scale`: opaque becomes that white.
+
+    Args:
+        dtype: The result's element type. Values are rounded and saturated to it.
+        scale: What each value is multiplied by first.
+        offset: What is added after `scale`.
     """
     number = src.astype(px.f64) if dtype.size > 2 and dtype is not px.f32 else precise(src)
     scaled = number * px.cast(scale, number.dtype) + px.cast(offset, number.dtype)
@@ -39,7 +47,7 @@ def convert(
     return converted.holding(labels=src.labels and dtype.is_integer)
 
 
-@px.kernel
+@px.kernel(aliases="img_as_ubyte, bit_rshift, bit depth, 16-bit to 8-bit")
 def convert_depth(
     src: Values[Integer],
     dtype: Literal["u8", "s8", "u16", "s16", "u32", "s32"] = "u8",
@@ -49,6 +57,11 @@ def convert_depth(
     """Change between integer types by shifting bits: left to a wider type, and otherwise right.
 
     A `shift` of 4 takes 12-bit pixels in a u16 to u8.
+
+    Args:
+        dtype: The result's element type.
+        shift: By how many bits the values move.
+        overflow: Whether a value that doesn't fit is clipped or wraps around.
     """
     target: px.DType = getattr(px, dtype)
     shifted = src << shift if target.size > src.dtype.size else src >> shift
@@ -59,13 +72,20 @@ def convert_depth(
     return shifted.astype(target).holding(white=white if follows else None, labels=src.labels)
 
 
-@px.kernel
+@px.kernel(aliases="convertScaleAbs, scale_image, brightness, contrast, exposure")
 def gain(src: Values[Number], gain: Gain = 1, offset: float = 0) -> px.Tensor[Number]:
-    """Contrast and brightness: multiply by `gain`, then add `offset`."""
+    """Contrast and brightness: multiply by `gain`, then add `offset`.
+
+    Args:
+        gain: The factor on each value. Above 1 it raises the contrast.
+        offset: What is added after the factor. Above 0 it brightens.
+    """
     return saturated(precise(src) * gain + offset, src)
 
 
-@px.kernel
+@px.kernel(
+    aliases="rescale_intensity, scale_image_max, Enhance Contrast, stretch contrast, auto levels"
+)
 def normalize(
     src: Values[Number],
     method: Literal["min_max", "l1", "l2", "max"] = "min_max",
@@ -77,6 +97,13 @@ def normalize(
 
     The other methods scale them so that that norm is `high`, by default 1, and give f32 for `same`.
     All channels share one scale, and only finite values count. A flat image becomes `low`.
+
+    Args:
+        method: Whether the extremes are stretched, or a norm is scaled.
+        low: What the least value becomes.
+        high: What the greatest value, or the norm, becomes. By default it is white, or 1 for a
+            norm.
+        dtype: The result's element type.
     """
     same = dtype == "same" and (method == "min_max" or src.dtype.is_float)
     target = src.dtype if same else _DEPTHS.get(dtype, px.f32)
@@ -102,18 +129,22 @@ def normalize(
     return result.astype(target).holding(white=white)
 
 
-@px.kernel
+@px.kernel(aliases="colour balance, colour cast, channel gains, tint")
 def white_balance(
     src: Annotated[Colours[Light], px.Channels(3, 4)],
     red: Gain = 1,
     green: Gain = 1,
     blue: Gain = 1,
 ) -> px.Image[Light]:
-    """A gain for each colour."""
+    """A gain for each colour.
+
+    Args:
+        red, green, blue: The factor on that channel.
+    """
     return saturated(src * px.stack([red, green, blue, 1.0][: src.channels]), src)
 
 
-@px.kernel
+@px.kernel(aliases="adjust_gamma, gamma_image, power law, brighten shadows")
 def gamma(
     src: Colours[Light],
     gamma: Annotated[float, px.Range(0.1, 10)] = 2.2,
@@ -124,6 +155,11 @@ def gamma(
 
     A `white` of 0 stands for the image's own, and brighter values are clipped to it. With `dtype`
     `same` white keeps its value, and otherwise it becomes that type's white.
+
+    Args:
+        gamma: Above 1 it brightens the mid-tones, and below 1 it darkens them.
+        white: The value that stays as it is, or 0 for the image's own white.
+        dtype: The result's element type.
     """
     target = _DEPTHS.get(dtype, src.dtype)
     level = px.select(white == 0, src.peak, white)
@@ -136,24 +172,29 @@ def gamma(
     return curved.holding(white=src.peak if dtype == "same" else None)
 
 
-@px.kernel
+@px.kernel(aliases="invert_image, negative, reverse contrast")
 def invert(src: Colours[Light]) -> px.Image[Light]:
     """The negative: black becomes white."""
     return src.peak - src
 
 
-@px.kernel
+@px.kernel(aliases="clip, THRESH_TRUNC, limit values, saturate")
 def clamp(
     src: Values[Number], low: Number | None = None, high: Number | None = None
 ) -> px.Tensor[Number]:
-    """Hold each value between `low` and `high`. A bound that isn't given doesn't hold."""
+    """Hold each value between `low` and `high`. A bound that isn't given doesn't hold.
+
+    Args:
+        low: The least value of the result. By default there is none.
+        high: The greatest value of the result. By default there is none.
+    """
     if low is not None and high is not None:
         require_ordered(low, high)
     raised = src if low is None else px.max(src, low)
     return raised if high is None else px.min(raised, high)
 
 
-@px.kernel
+@px.kernel(aliases="LUT, lut_trans, Apply LUT, look-up table, curves, tone curve")
 def lookup(
     src: px.Tensor[Integer], table: px.Tensor[Number], offset: Annotated[int, px.Structural] = 0
 ) -> px.Tensor[Number]:
@@ -162,6 +203,9 @@ def lookup(
     `table` is a vector, or an image of one row, and an index past its ends takes the end's entry.
     A table with channels turns grey into false colour, or gives each channel its own curve. Alpha
     is kept, unless it has a curve too.
+
+    Args:
+        offset: What is added to each value to give its index in the table.
     """
     rank = len(table.shape) - (table.channels > 1)
     if rank not in (1, 2):

@@ -215,7 +215,7 @@ def _search(
     return x, y
 
 
-@px.loop
+@px.loop(aliases="calcOpticalFlowPyrLK, Lucas-Kanade, klt, track points, motion")
 def optical_flow(
     before: Frame,
     after: Frame,
@@ -229,6 +229,11 @@ def optical_flow(
     A `point` that is found moved from `x1`, `y1` to `x2`, `y2`, by `dx`, `dy`, and `error` is the
     mean difference of its windows, whose side is `size`. Lost points are left out. `delay` gives
     the frame before, and `harris_corners` good points.
+
+    Args:
+        size: The side of the window that is compared, in pixels.
+        levels: How many coarser levels are searched first. Each doubles the motion that is found.
+        iterations: The most steps for a point on each level.
     """
     require_same_size(before, after)
     measures = dict.fromkeys((*LINE, "dx", "dy", "error"), px.f32)

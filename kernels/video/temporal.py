@@ -6,7 +6,7 @@ import pixloom as px
 from pixloom.kernels._types import Number, Share, precise
 
 
-@px.kernel
+@px.kernel(aliases="previous frame, last frame, feedback, memory")
 def delay(
     src: Annotated[px.Tensor[Number], px.Later], first: px.Tensor[Number] | None = None
 ) -> px.Tensor[Number]:
@@ -19,7 +19,7 @@ def delay(
     return state.previous
 
 
-@px.kernel
+@px.kernel(aliases="accumulateWeighted, background model, temporal smoothing, moving average")
 def running_average(
     src: Annotated[px.Tensor[Number], px.Alpha.WEIGHTED], rate: Share = 0.05
 ) -> px.Tensor[Number]:
@@ -27,6 +27,9 @@ def running_average(
 
     It starts as the first frame, and is kept in floats, so a small `rate` still moves it. As a
     background, it forgets what stood still after about `3 / rate` frames.
+
+    Args:
+        rate: The share of each new frame, from 0 to 1. Less remembers longer.
     """
     now = precise(src)
     state = px.State(now)
