@@ -44,6 +44,31 @@ def bright(src: px.Image[px.u8], level: int = 200) -> px.Table:
     return found
 """
 
+HOSTS = """
+import itertools
+
+CALLS = itertools.count()
+
+
+@px.host
+def turned(src: px.Image[px.u8]) -> px.Image[px.u8]:
+    assert len(src) != 13, "too tall"
+    return src[::-1, ::-1]
+
+
+@px.host(gives=lambda: px.table((1, 99), text=str, call=px.s32))
+def read_code(src: px.Image[px.u8]) -> px.Table:
+    return {"text": [src[0].tobytes().hex()], "call": [next(CALLS)]}
+
+
+@px.loop
+def narrowed(src: px.Table) -> px.Table:
+    found = px.table(9, left=px.s32, top=px.s32, width=px.s32, height=px.u8)
+    for row in src:
+        found.append(row)
+    return found
+"""
+
 SOURCES = {"image": {"dtype": "u8", "channels": 1}, "list": {"dtype": "s32", "shape": [None, 4]}}
 
 
@@ -79,6 +104,18 @@ def write_parts(folder, *ports):
     }
     write_inner(folder, nodes, sum="total.dst", spots="bright.dst", crop="cut.dst")
     return write_outer(folder, *ports or ("rows", "spots", "crop"))
+
+
+def write_hosts(folder, *ports):
+    """Both graphs. Host kernels turn each crop by half a turn, and read its first row as a text."""
+    write_kernels(folder, HOSTS, "hosts")
+    nodes = {
+        "turn": node("workspace:turned", src="cut.dst"),
+        "total": node("workspace:total", src="turn.dst"),
+        "read": node("workspace:read_code", src="turn.dst"),
+    }
+    write_inner(folder, nodes, sum="total.dst", codes="read.dst", crop="turn.dst")
+    return write_outer(folder, *ports or ("rows", "codes", "crop"))
 
 
 def some_boxes(count, shape=(48, 64), seed=0):

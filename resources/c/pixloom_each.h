@@ -1,7 +1,10 @@
 /* Runs an inner graph once for each row of a table, and joins its results in the rows' order.
  *
  * A band is a run of rows. A worker has a context and a scratch area for the inner graph, and a
- * copy of each result to append to. When all bands are done, their pieces are joined in order. */
+ * copy of each result to append to. When all bands are done, their pieces are joined in order.
+ *
+ * An inner graph that has callbacks runs as one band, so that they are called in the rows' order on
+ * the caller's thread. It can stop at a callback, and go on from there. */
 #ifndef PIXLOOM_EACH_H
 #define PIXLOOM_EACH_H
 
@@ -87,11 +90,16 @@ static inline int64_t px_each_graph_bytes(const px_each *each, int64_t row_words
     return (int64_t)PX_ALIGNED(each->model->context_bytes) + PX_ALIGNED(8 * row_words) + PX_ALIGNED(scratch_bytes);
 }
 
-/* A lone worker appends straight to the results, and so needs no copy of them. */
+static inline bool px_each_has_bands(const px_each *each, int workers)
+{
+    return workers > 1 && !each->model->callback_count;
+}
+
+/* A lone band appends straight to the results, and so needs no copy of them. */
 static inline int64_t px_each_bytes(const px_each *each, int workers, int64_t row_words,
                                     int64_t scratch_bytes, int64_t result_words)
 {
-    const int64_t copies = workers > 1 ? 8 * result_words + 64 * each->result_count : 0;
+    const int64_t copies = px_each_has_bands(each, workers) ? 8 * result_words + 64 * each->result_count : 0;
     const int64_t bands = PX_BANDS_PER_WORKER * px_each_band_bytes(each);
     return workers * (bands + px_each_graph_bytes(each, row_words, scratch_bytes) + copies);
 }
@@ -246,26 +254,53 @@ static inline bool px_append_rows(const px_each_result *result, px_vector to, co
 
 /* ---- Running ---- */
 
-/* A lone row has all the workers to itself, if their scratch areas together suffice for that. */
-static inline int px_each_run_row(const px_each_call *call, px_graph *inner, int64_t row, unsigned char *scratch)
+/* The rows of a lone band have all the workers, if their scratch areas together suffice for that. */
+static inline int px_each_begin_row(const px_each_call *call, px_graph *inner)
 {
-    const px_model *const model = inner->model;
-    const px_pool *pool = call->table[0] == 1 ? call->outer->phase_pool : NULL;
     const px_vector own = {px_buffer_of(inner, 0)->data, call->row_words};
+    unsigned char *const scratch = (unsigned char *)own.words + PX_ALIGNED(8 * call->row_words);
     own.words[0] = 0;
-    if (!px_append_record(&call->each->row, own, call->table, row)) return PX_EACH_NO_SCRATCH;
+    if (!px_append_record(&call->each->row, own, call->table, inner->row)) return PX_EACH_NO_SCRATCH;
     call->each->take_row(inner, px_record_at(own.words, 0, 0));
-    int failure;
-    for (;; pool = NULL) {
-        inner->workers = pool ? call->outer->workers : 1;
-        if ((failure = model->measure(inner))) return PX_EACH_NO_SCRATCH + failure;
-        if (px_lay_out(inner, scratch) <= inner->workers * call->scratch_bytes) break;
-        if (!pool) return PX_EACH_NO_SCRATCH;
+    inner->phase = 0;
+    inner->workers = call->bands == 1 && call->outer->phase_pool ? call->outer->workers : 1;
+    for (;; inner->workers = 1) {
+        const int failure = inner->model->measure(inner);
+        if (failure) return PX_EACH_NO_SCRATCH + failure;
+        if (px_lay_out(inner, scratch) <= inner->workers * call->scratch_bytes) return 0;
+        if (inner->workers == 1) return PX_EACH_NO_SCRATCH;
     }
-    for (int phase = 0; !failure && phase < model->phase_count; phase++)
-        failure = px_graph_run_phase(inner, phase, pool);
+}
+
+static inline int px_each_run_row(const px_each_call *call, px_graph *inner)
+{
+    int failure = inner->root->resuming ? 0 : px_each_begin_row(call, inner);
+    if (failure) return failure;
+    const px_pool *const pool = inner->workers > 1 ? call->outer->phase_pool : NULL;
+    while (inner->phase < inner->model->phase_count && !(failure = px_graph_run_phase(inner, inner->phase, pool)))
+        inner->phase++;
     if (*px_stop_flag(inner)) return PX_ERROR_CANCELLED;
     return failure ? PX_EACH_NO_SCRATCH + failure : 0;
+}
+
+static inline void px_each_begin_band(const px_each_call *call, int number, int worker)
+{
+    const px_each *const each = call->each;
+    px_each_band *const band = px_each_band_at(call, number);
+    unsigned char *const memory = px_each_graph_at(call, worker);
+    for (size_t i = 0; i < each->model->context_bytes; i++) memory[i] = 0;
+    px_graph *const inner = (px_graph *)(void *)memory;
+    inner->model = each->model;
+    inner->root = px_root(call->outer);
+    inner->row = call->table[0] * number / call->bands;
+    inner->code = each->code ? call->outer->code + each->code : call->outer->code; /* it may be null */
+    inner->constants = each->constants ? call->outer->constants + each->constants : call->outer->constants;
+    each->bind(call->outer, inner);
+    px_buffer_of(inner, 0)->data = memory + PX_ALIGNED(each->model->context_bytes);
+
+    band->worker = worker;
+    for (int i = 0; i < each->result_count; i++)
+        band->marks[2 * i] = px_mark_of(&each->results[i], px_each_result_at(call, i, worker));
 }
 
 static inline int px_each_run_band(const void *argument, int number, int worker)
@@ -273,24 +308,11 @@ static inline int px_each_run_band(const void *argument, int number, int worker)
     const px_each_call *const call = argument;
     const px_each *const each = call->each;
     px_each_band *const band = px_each_band_at(call, number);
-    unsigned char *const memory = px_each_graph_at(call, worker);
-    int64_t *const table = (int64_t *)(void *)(memory + PX_ALIGNED(each->model->context_bytes));
-    unsigned char *const scratch = (unsigned char *)table + PX_ALIGNED(8 * call->row_words);
-    for (size_t i = 0; i < each->model->context_bytes; i++) memory[i] = 0;
-    px_graph *const inner = (px_graph *)(void *)memory;
-    inner->model = each->model;
-    inner->root = call->outer->root ? call->outer->root : call->outer;
-    inner->code = each->code ? call->outer->code + each->code : call->outer->code; /* it may be null */
-    inner->constants = each->constants ? call->outer->constants + each->constants : call->outer->constants;
-    each->bind(call->outer, inner);
-    px_buffer_of(inner, 0)->data = table;
-
-    band->worker = worker;
-    for (int i = 0; i < each->result_count; i++)
-        band->marks[2 * i] = px_mark_of(&each->results[i], px_each_result_at(call, i, worker));
-    const int64_t end = call->table[0] * (number + 1) / call->bands;
-    for (int64_t row = call->table[0] * number / call->bands; row < end; row++) {
-        int failure = px_each_run_row(call, inner, row, scratch);
+    px_graph *const inner = (px_graph *)(void *)px_each_graph_at(call, worker);
+    if (!px_root(call->outer)->resuming) px_each_begin_band(call, number, worker);
+    for (const int64_t end = call->table[0] * (number + 1) / call->bands; inner->row < end; inner->row++) {
+        const int64_t row = inner->row;
+        int failure = px_each_run_row(call, inner);
         for (int i = 0; i < each->result_count && !failure; i++) {
             const px_each_result *const result = &each->results[i];
             const px_vector to = px_each_result_at(call, i, worker);
@@ -312,11 +334,11 @@ static inline int px_each_run_band(const void *argument, int number, int worker)
 static inline int px_run_each(const px_each *each, const px_graph *outer, const void *table, int64_t row_words,
                               int64_t scratch_bytes, const px_vector *results, unsigned char *memory)
 {
-    const px_pool *const pool = outer->workers > 1 ? outer->phase_pool : NULL;
+    const px_pool *const pool = px_each_has_bands(each, outer->workers) ? outer->phase_pool : NULL;
     const int64_t rows = *(const int64_t *)table, most = pool ? PX_BANDS_PER_WORKER * outer->workers : 1;
     const int bands = (int)(rows < most ? rows : most);
     const px_each_call call = {each, outer, table, row_words, scratch_bytes, results, memory, bands};
-    for (int i = 0; i < each->result_count; i++) {
+    for (int i = 0; i < each->result_count && !px_root(outer)->resuming; i++) {
         px_clear_result(&each->results[i], results[i]);
         for (int worker = 0; bands > 1 && worker < outer->workers; worker++)
             px_clear_result(&each->results[i], px_each_result_at(&call, i, worker));

@@ -12,12 +12,13 @@
 enum { PXL_CALLBACK = 1, PXL_INTERRUPTED, PXL_PAUSED };
 
 /* A graph and its frame in progress. `RunStruct` in Python has the same members. */
-typedef struct {
+typedef struct pxl_run_state {
     px_graph *graph;
     void *scratch;
     int64_t scratch_bytes;
     px_operand *operands; /* room for the inputs and then the outputs of any one callback */
     int64_t *parameters;  /* and for the value of each of those inputs that has rank 0 */
+    struct pxl_run_state **users; /* room for each callback's `user`, whose place tells which it is */
     int workers;
     int stale;         /* a size, a variable, the scratch area or `fresh` has changed */
     int fresh;         /* the frame is a first one */
@@ -25,7 +26,7 @@ typedef struct {
     int stepping;      /* pause after each phase */
     int phase;         /* the one to run next */
     int callback;      /* the position of the one that Python must run, or -1 */
-    int answered;      /* Python has run it */
+    int depth;         /* how many nodes with `each` lie around it; `fault.values` has their rows */
 } pxl_run_state;
 
 static px_threads threads;
@@ -125,11 +126,11 @@ PX_EXPORT int pxl_cpu_level(void)
  * operands out, and succeeds when the phase is run again. */
 static int hand_over(void *user, const px_operand *inputs, const px_operand *outputs)
 {
-    pxl_run_state *const run = user;
-    if (run->answered) return run->answered = 0;
-    const px_callback_info *const callbacks = run->graph->model->callbacks;
-    for (run->callback = 0; callbacks[run->callback].phase != run->phase;) run->callback++;
-    const px_callback_info *const info = &callbacks[run->callback];
+    pxl_run_state **const slot = user, *const run = *slot;
+    if (run->graph->resuming) return run->graph->resuming = false;
+    run->callback = (int)(slot - run->users);
+    const px_callback_info *const info = &run->graph->model->callbacks[run->callback];
+    run->depth = info->depth;
     for (int i = 0; i < info->input_count; i++) {
         run->operands[i] = inputs[i];
         if (inputs[i].rank || inputs[i].channels > 1) continue;
@@ -155,8 +156,10 @@ PX_EXPORT int pxl_create(pxl_run_state *run, const px_model *model, void *memory
     px_graph *const graph = run->graph;
     if (code) graph->code = code;
     if (constants) graph->constants = constants;
-    for (int i = 0; i < model->callback_count; i++)
-        *PX_FIELD(px_callback, graph, model->callbacks[i].offset) = (px_callback){hand_over, run};
+    for (int i = 0; i < model->callback_count; i++) {
+        run->users[i] = run;
+        *PX_FIELD(px_callback, graph, model->callbacks[i].offset) = (px_callback){hand_over, run->users + i};
+    }
     return PX_OK;
 }
 
@@ -225,7 +228,10 @@ PX_EXPORT int pxl_resume(pxl_run_state *run)
         graph->cancelled = 0;
         return PXL_INTERRUPTED;
     }
-    if (run->callback >= 0) return PXL_CALLBACK;
+    if (run->callback >= 0) {
+        graph->resuming = true; /* Python resumes only if the kernel succeeds */
+        return PXL_CALLBACK;
+    }
     return !status && pauses ? PXL_PAUSED : px_graph_end(graph, status);
 }
 
@@ -235,7 +241,8 @@ PX_EXPORT int pxl_run(pxl_run_state *run)
 {
     px_graph *const graph = run->graph;
     graph->fresh = run->fresh;
-    graph->cancelled = run->phase = run->answered = 0;
+    graph->resuming = false;
+    graph->cancelled = run->phase = 0;
     if (run->stale) {
         const int status = px_take_scratch(graph, run->scratch, (size_t)run->scratch_bytes, run->workers);
         if (status) return status;

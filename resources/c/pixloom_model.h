@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define PX_GRAPH_VERSION 2
+#define PX_GRAPH_VERSION 3
 #define PX_MAX_WORKERS 256
 #define PX_MAX_SIDE (1 << 20)
 #define PX_FAULT_VALUES 8
@@ -164,6 +164,7 @@ typedef struct {
     const char *name, *operation;
     size_t offset;
     int phase, input_count, output_count;
+    int depth; /* how many nodes with `each` it lies in; it is called for one row after the other */
 } px_callback_info;
 
 typedef struct {
@@ -239,14 +240,22 @@ struct px_graph {
     int64_t band_bytes;
     volatile int cancelled; /* the phases poll it */
     const px_graph *root;   /* the outermost graph, if this one runs for each row of a table */
+    int64_t row;            /* which row that is, and the phase that it has reached */
+    int phase;
+    bool resuming;          /* the phase stopped at a callback, whose outputs are filled by now */
     bool prepared;
     bool fresh;          /* the next frame is a first one */
     bool external_state; /* the caller points each px_state at memory of its own */
 };
 
+static inline const px_graph *px_root(const px_graph *graph)
+{
+    return graph->root ? graph->root : graph;
+}
+
 static inline const volatile int *px_stop_flag(const px_graph *graph)
 {
-    return &(graph->root ? graph->root : graph)->cancelled;
+    return &px_root(graph)->cancelled;
 }
 
 static inline ptrdiff_t px_dtype_bytes(px_dtype dtype)

@@ -15,10 +15,10 @@ import numpy as np
 from pixloom import __version__
 from pixloom.runtime.batch import host_code
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.ir.calls import Call
 from pixloom.runtime.ir.digest import digest as expression_digest
 from pixloom.runtime.ir.expr import walk
 from pixloom.runtime.ir.routines import HostRoutine
+from pixloom.runtime.library.hosts import host_calls
 from pixloom.runtime.media.networks import network_files
 from pixloom.runtime.model.typed import Model
 
@@ -60,8 +60,7 @@ def job_digests(model: Model, workspace: Workspace) -> dict[str, str]:
         tensor = job.outputs[outlet]
         roots = [tensor.expr, *tensor.dims, *job.effects, *job.states, *job.states.values()]
         roots += [check.condition for check in job.checks]
-        routines = [expr.routine for expr in walk(roots) if isinstance(expr, Call)]
-        calls = [r for r in routines if isinstance(r, HostRoutine)]
+        calls = [routine for routine, _ in host_calls(walk(roots), job.origins)]
         for routine in calls:
             if routine not in hosts:
                 code = host_code.dependencies(routine.function, workspace)

@@ -133,4 +133,5 @@ def _describe_callback(callback: HostCall) -> str:
     fixed = ", ".join(
         f"{name}={getattr(value, 'name', value)}" for name, value in routine.fixed.items()
     )
+    text += " It is called for each row of a table, in order." * bool(callback.depth)
     return text + f" Fixed: {fixed}." * bool(fixed)

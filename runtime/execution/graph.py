@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -219,7 +219,7 @@ class Graph(Runnable):
         runner.state = state
         results = runner.run({**inputs, **arrays}, symbols)
         for each in repeated:
-            if results[each].tobytes() != host_results[each].tobytes():
+            if _content(results[each]) != _content(host_results[each]):
                 node, _, port = each.rpartition(".")
                 message = (
                     f"a second call gives another result, so {name!r} of the last run can't be "
@@ -319,13 +319,32 @@ def _copied(name: str, value: Any) -> Any:
         raise arguments.wrong(name, "a number, a text, a list or an array", value) from None
 
 
-def _host_results(model: Model, tensors: Iterable[str]) -> list[str]:
-    """The outputs of the host kernels that these tensors depend on, built-in ones aside."""
-    nodes = (model.flat.nodes[name] for name in model.upstream(tensors))
-    return [
-        tensor
-        for node in nodes
-        if node.kernel.kind == "host"
-        and not node.kernel.function.__module__.startswith(ENTRY_POINT)
-        for tensor in node.outputs.values()
-    ]
+def _host_results(model: Model, tensors: Collection[str]) -> list[str]:
+    """The outputs of the host kernels that these tensors depend on, built-in ones aside.
+
+    A kernel that runs for each row has no one result, so the tables of its node stand for that.
+    """
+    nodes = [model.flat.nodes[name] for name in model.upstream(tensors)]
+    read = {*tensors, *(tensor for node in nodes for tensor in node.inputs.values())}
+    found: list[str] = []
+    for node in nodes:
+        if node.kernel.kind != "host" or node.kernel.function.__module__.startswith(ENTRY_POINT):
+            continue
+        outer = node
+        while outer.each:
+            outer = model.flat.nodes[outer.each]
+        found += (
+            tensor
+            for tensor in outer.outputs.values()
+            if outer is node or (tensor in read and model.tensors[tensor].type.columns)
+        )
+    return list(dict.fromkeys(found))
+
+
+def _content(result: Any) -> object:
+    """What compares equal where two results have the same bits. A table's cells may be lists."""
+    if not isinstance(result, np.ndarray):
+        return result
+    if result.dtype.names:
+        return [_content(result[name]) for name in result.dtype.names]
+    return list(map(_content, result)) if result.dtype.hasobject else result.tobytes()

@@ -13,16 +13,14 @@ from pixloom.runtime.errors import RunError, unknown
 from pixloom.runtime.execution.engines import Engines
 from pixloom.runtime.execution.reference import Reference
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.calls import Call
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.ir.expr import walk
 from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.points import Const, Symbol
-from pixloom.runtime.ir.routines import HostRoutine
 from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.tensors import CapacityError, from_storage, storage_shape
 from pixloom.runtime.library.buffers import check_out
-from pixloom.runtime.library.hosts import prepare_host
+from pixloom.runtime.library.hosts import host_calls, prepare_host
 from pixloom.runtime.library.native import Arrays, Native, Results, Symbols
 from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
 
@@ -50,11 +48,7 @@ class Runner:
         }
         """The texts, the tables and the sequences."""
         exprs = walk(job.roots)
-        self._hosts = [
-            (expr.routine, job.origins.get(expr, expr.routine.name))
-            for expr in exprs
-            if isinstance(expr, Call) and isinstance(expr.routine, HostRoutine)
-        ]
+        self._hosts = list(host_calls(exprs, job.origins))
         self._capacity = 0 if ar.LEAST_CAPACITY in exprs else None
         """The rows that every table has at least, if the job has any. It grows as they fill."""
         self._completed: tuple[Symbols, Symbols] | None = None

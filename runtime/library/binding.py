@@ -117,7 +117,9 @@ class Context:
         self._constants = (ctypes.c_char_p * len(constants))(*constants)
         operands = max((takes + gives for _, takes, gives in interface.callbacks), default=0)
         self._run = RunStruct(
-            operands=(OperandStruct * operands)(), parameters=(ctypes.c_int64 * operands)()
+            operands=(OperandStruct * operands)(),
+            parameters=(ctypes.c_int64 * operands)(),
+            users=(ctypes.c_void_p * len(interface.callbacks))(),
         )
         self._run_address = ctypes.c_void_p(ctypes.addressof(self._run))
         self._graph = address(self._memory)
@@ -303,7 +305,10 @@ class Context:
                 operand = self._operand(position, arrays)
             operands.append(operand)
         callback(dict(operands[:takes]), dict(operands[takes:]))
-        run.answered = True
+
+    def callback_rows(self) -> list[int]:
+        """During a callback, the row of each node with `each` around it, the outermost first."""
+        return [int(row) for row in self._c.fault(self._graph).contents.values[: self._run.depth]]
 
     def _operand(self, position: int, arrays: object) -> tuple[str, Any]:
         """A name, and a text or a view. A kernel may keep the view, which holds its memory."""
@@ -315,11 +320,11 @@ class Context:
             return name, text.replace(_NUL, b"\0").decode(errors="surrogatepass")
         form = (buffer.data, buffer.stride, buffer.shape[: struct.rank], struct.channels, dtype)
         is_copy = buffer.data == ctypes.addressof(run.parameters.contents) + 8 * position
-        if is_copy or 0 <= buffer.data - run.scratch < len(scratch):
+        if not run.depth and (is_copy or 0 <= buffer.data - run.scratch < len(scratch)):
             operand = self._operands[run.callback, position] = name, view(*form, (run, scratch))
             return operand
         inputs = [port.array for port in self._inputs.values()]
-        return name, view(*form, (arrays, inputs, self._constants))
+        return name, view(*form, (arrays, inputs, self._constants, run, scratch))
 
     def _check(self, status: int) -> None:
         if status >= 0:

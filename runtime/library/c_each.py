@@ -11,7 +11,7 @@ from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.tables import row_dtype
 from pixloom.runtime.ir.tensors import Column, TensorType, plain_columns, row_bytes
 from pixloom.runtime.library.c_tables import Tables, record
-from pixloom.runtime.library.library import InnerLibrary
+from pixloom.runtime.library.library import InnerLibrary, Library
 
 INCLUDE = '#include "pixloom_each.h"'
 
@@ -43,11 +43,11 @@ class EachWriter:
     def __init__(
         self,
         inner: InnerLibrary,
-        outer_stem: str,
+        outer: Library,
         value: Callable[[Expr], str],
         rows: Callable[[Buffer], str],
     ) -> None:
-        self.inner, self.outer_stem, self.value = inner, outer_stem, value
+        self.inner, self.outer, self.value = inner, outer, value
         self.routine, self._rows = inner.routine, rows
         self.positions: dict[str | None, int] = {None: 0}
         self.positions |= {e.name: inner.stored.index(e) for e in inner.outputs}
@@ -98,11 +98,14 @@ class EachWriter:
         return c.function(f"static void {self.inner.stem}_{name}", parameters, lines)
 
     def _bind(self) -> list[str]:
-        inner, outer = self.inner, f"const {self.outer_stem}_context *"
+        inner, outer = self.inner, f"const {self.outer.stem}_context *"
         body = [f"{outer}const context = ({outer})graph;", "(void)inner, (void)context;"]
         for symbol in self.routine.symbols:
             if member := inner.members.get(symbol.name):
                 body.append(f"inner->{member} = {self.value(symbol)};")
+        for call, host in inner.callbacks.items():
+            given = self.outer.callbacks[call].field
+            body.append(f"inner->callbacks.{host.field} = context->callbacks.{given};")
         for entry, store in zip(inner.inputs[1:], inner.phase.stores[1:], strict=False):
             assert isinstance(store, Buffer)
             body += c.call("px_bind_rows", [f"&inner->{entry.member}", self._rows(store)], ";")

@@ -167,7 +167,7 @@ class _Dispatch:
         ]
 
     def each(self, inner: InnerLibrary) -> c_each.EachWriter:
-        return c_each.EachWriter(inner, self.library.stem, self._value, self._rows)
+        return c_each.EachWriter(inner, self.library, self._value, self._rows)
 
     def _value(self, expr: Expr) -> str:
         if isinstance(expr, Const):

@@ -36,9 +36,9 @@ class ModelWriter:
         callbacks = [
             record(
                 text(host.name), text(host.routine.name), self._offset(f"callbacks.{host.field}"),
-                phases.index(phase), len(host.routine.inputs), len(host.routine.outputs),
+                host.phase, len(host.routine.inputs), len(host.routine.outputs), host.depth,
             )
-            for phase, host in library.callbacks.items()
+            for host in library.callbacks.values()
         ]  # fmt: skip
         self.add_list("px_tensor_info", "tensors", "tensor_count", tensors)
         variables = [self._variable(variable) for variable in library.variables]

@@ -63,8 +63,9 @@ class RunStruct(ctypes.Structure):
     _fields_ = (
         ("graph", c_void_p), ("scratch", c_void_p), ("scratch_bytes", c_int64),
         ("operands", POINTER(OperandStruct)), ("parameters", POINTER(c_int64)),
+        ("users", POINTER(c_void_p)),
         ("workers", c_int), ("stale", c_int), ("fresh", c_int), ("interruptible", c_int),
-        ("stepping", c_int), ("phase", c_int), ("callback", c_int), ("answered", c_int),
+        ("stepping", c_int), ("phase", c_int), ("callback", c_int), ("depth", c_int),
     )  # fmt: skip
 
 

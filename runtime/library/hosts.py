@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pixloom.runtime.errors import RunError
+from pixloom.runtime.ir.calls import Call
+from pixloom.runtime.ir.each import EachRoutine
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.routines import HostRoutine, Operand
 from pixloom.runtime.ir.tables import TableFullError, read_table, saturated, write_table
 from pixloom.runtime.ir.tensors import CapacityError, NDArray, TensorType, plain_columns
 from pixloom.runtime.language.kernel import call_by_name
 from pixloom.runtime.language.tracing import located
+
+
+def host_calls(
+    exprs: Iterable[Expr], origins: Mapping[Expr, str]
+) -> Iterator[tuple[HostRoutine, str]]:
+    """The host kernels that these expressions call, also for each row, and the node of each."""
+    for call in (expr for expr in exprs if isinstance(expr, Call)):
+        if isinstance(routine := call.routine, HostRoutine):
+            yield routine, origins.get(call, routine.name)
+        elif isinstance(routine, EachRoutine):
+            yield from host_calls(walk(routine.job.roots), routine.job.origins)
 
 
 def call_host(

@@ -103,6 +103,10 @@ class HostCall:
     name: str
     field: str
     routine: HostRoutine
+    phase: int
+    """The position of the library's own phase that calls it."""
+    depth: int = 0
+    """How many of the library's nodes with `each` lie around it."""
 
 
 class Failure(NamedTuple):
@@ -137,7 +141,6 @@ class Library:
         )
         self.states = list(job.states)
         self.constants = {b: b.data for b in self.plan.buffers if b.data is not None}
-        self.callbacks = _callbacks(self.plan.phases)
         calls = [phase for phase in self.plan.phases if isinstance(phase, CallPhase)]
         printed = {phase for phase in calls if isinstance(phase.routine, Routine)}
         self.compiled = [p for p in self.plan.phases if isinstance(p, Group) or p in printed]
@@ -147,6 +150,8 @@ class Library:
         for phase in calls:
             if isinstance(phase.routine, EachRoutine):
                 self.inner[phase] = InnerLibrary(self, phase, phase.routine)
+        self.callbacks = _callbacks(self)
+        """Its own, and those of the libraries inside it."""
         self.checks = [check for check in dict.fromkeys(job.checks) if check.condition.lo != 1]
         self.failures = [_check_failure(check) for check in self.checks]
         """The checks', and then the phases'. C returns a position in this list, counted from 1."""
@@ -270,16 +275,21 @@ def _derived(library: Library) -> list[Expr]:
     return [value for value in dict.fromkeys(values) if not isinstance(value, Const | Symbol)]
 
 
-def _callbacks(phases: Iterable[Group | CallPhase]) -> dict[CallPhase, HostCall]:
+def _callbacks(library: Library) -> dict[CallPhase, HostCall]:
     """Each is named after its node, and numbered from the second on if the node has several."""
     found, fields, seen = {}, Fields(), Counter[str]()
-    for phase in phases:
-        if isinstance(phase, CallPhase) and isinstance(routine := phase.routine, HostRoutine):
+    for position, phase in enumerate(library.plan.phases):
+        if inner := library.inner.get(phase):
+            for call, host in inner.callbacks.items():
+                field = fields(host.name, host.name)
+                found[call] = replace(host, field=field, phase=position, depth=host.depth + 1)
+        elif isinstance(phase, CallPhase) and isinstance(routine := phase.routine, HostRoutine):
             seen[phase.name] += 1
             name = phase.name + (f".{seen[phase.name]}" if seen[phase.name] > 1 else "")
             arrays = routine.arrays
             inputs = tuple(sorted(routine.inputs, key=lambda operand: operand.position >= arrays))
-            found[phase] = HostCall(name, fields(name, name), replace(routine, inputs=inputs))
+            routine = replace(routine, inputs=inputs)
+            found[phase] = HostCall(name, fields(name, name), routine, position)
     return found
 
 

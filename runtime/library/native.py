@@ -108,7 +108,12 @@ class Native:
 
     def _call(self, node: str, host: HostCall, inputs: Mapping[str, Any], outputs: Arrays) -> None:
         self.announce(node)
-        call_host(host.routine, node, inputs, outputs)
+        try:
+            call_host(host.routine, node, inputs, outputs)
+        except RunError as error:
+            if rows := "".join(f"row {row}: " for row in self._context.callback_rows()):
+                raise type(error)(rows + error.message, error.node) from error.__cause__
+            raise
         self.announce("")
 
 

@@ -29,7 +29,7 @@ from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.images import Array, Copy, Data
 from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.points import Symbol
-from pixloom.runtime.ir.routines import Allocation, HostRoutine
+from pixloom.runtime.ir.routines import Allocation
 from pixloom.runtime.ir.sequences import HEADER_WORDS
 from pixloom.runtime.ir.tables import WORD_BYTES
 from pixloom.runtime.ir.tensors import (
@@ -173,7 +173,7 @@ def _table_of(model: Model, node: str) -> Tensor:
 def _call(model: Model, node: str, job: Job, table: Tensor) -> dict[str, Tensor]:
     """What a job of the nodes inside `node` gives for the rows of a table."""
     entry, exprs = model.flat.nodes[entry_name(node)], walk(job.roots)
-    _refuse_what_needs_order(model, node, exprs)
+    _refuse_state(model, node)
     row = model.tensors[entry.outputs[ROW]]
     row_symbols = cell_symbols(node, table.type.columns or ())
     outside = {
@@ -212,22 +212,15 @@ def _call(model: Model, node: str, job: Job, table: Tensor) -> dict[str, Tensor]
     }
 
 
-def _refuse_what_needs_order(model: Model, node: str, exprs: list[Expr]) -> None:
-    """Rows run side by side in C, and nothing links a row to one of the frame before."""
-    calls = [e for e in exprs if isinstance(e, Call) and isinstance(e.routine, HostRoutine)]
-    refused = {
-        model.origins[call]: f"{call.routine.name} is a host kernel, written in Python"
-        for call in calls
-    }
-    for name, trace in model.traces.items():
-        if trace.states and model.flat.nodes[name].each == node:
-            refused[name] = "it keeps state from frame to frame"
-    advice = f"so it can't run for each row of {node}; move it out of this graph"
-    if refused:
-        raise DocumentError(
-            Diagnostic(model.flat.nodes[name].place, f"{cause}, {advice}")
-            for name, cause in refused.items()
-        )
+def _refuse_state(model: Model, node: str) -> None:
+    """Nothing links a row to one of the frame before."""
+    message = (
+        f"it keeps state from frame to frame, so it can't run for each row of {node}; "
+        "move it out of this graph"
+    )
+    inside = (model.flat.nodes[name] for name, trace in model.traces.items() if trace.states)
+    if faults := [Diagnostic(inner.place, message) for inner in inside if inner.each == node]:
+        raise DocumentError(faults)
 
 
 def _results(table: TensorType, outputs: Mapping[str, Tensor]) -> dict[str, Joined]:

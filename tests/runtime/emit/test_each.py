@@ -13,6 +13,7 @@ from tests.each import (
     node,
     objects,
     some_boxes,
+    write_hosts,
     write_inner,
     write_objects,
     write_outer,
@@ -109,3 +110,51 @@ def test_a_model_file_and_a_package_run_without_the_workspace(tmp_path):
         "print([[part.tolist() for part in result] for result in results])"
     )
     assert run(sys.executable, "-c", script, cwd=tmp_path).stdout.decode().strip() == str(plain)
+
+
+CALLER = """
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "all.h"
+#include "pixloom_threads.h"
+
+static int fill(void *user, const px_operand *inputs, const px_operand *outputs)
+{
+    const px_buffer *const dst = &outputs[0].buffer;
+    printf("%s %d\\n", (const char *)user, (int)inputs[0].buffer.shape[1]);
+    for (int y = 0; y < dst->shape[0]; y++)
+        for (int x = 0; x < dst->shape[1]; x++) ((uint8_t *)dst->data)[y * dst->stride + x] = 2;
+    return 0;
+}
+
+int main(void)
+{
+    static uint8_t image[48][64];
+    static int32_t list[3][4] = {{0, 0, 5, 2}, {1, 1, 3, 4}, {9, 9, 7, 7}};
+    px_threads threads;
+    px_threads_start(&threads, 3);
+    all_context context;
+    all_init(&context);
+    context.inputs.image = px_image(image, 64, 48, 0);
+    context.inputs.list = px_image(list, 4, 3, 0);
+    const size_t bytes = all_scratch_bytes(&context, 3);
+    void *const scratch = malloc(bytes);
+    if (all_run(&context, scratch, bytes, &threads.pool) != PX_ERROR_CALLBACK) return 1;
+    context.callbacks.parts_turn = (px_callback){fill, "width"};
+    if (all_run(&context, scratch, bytes, &threads.pool)) return 2;
+    for (int i = 0; i < all_rows_row_count(&context); i++)
+        printf("sum %d\\n", (int)all_rows_rows(&context)[i].sum);
+    px_threads_stop(&threads);
+    free(scratch);
+    return 0;
+}
+"""
+
+
+def test_a_callback_is_called_for_each_row(tmp_path):
+    emit_file(write_hosts(tmp_path, "rows"), out := tmp_path / "out")
+    (out / "caller.c").write_text(CALLER, encoding="utf-8")
+    run(*GCC, *STRICT, *SANITISED, "caller.c", "all.c", "-pthread", "-o", "caller", cwd=out)
+    said = run(out / "caller").stdout.decode().splitlines()
+    assert said == ["width 5", "width 3", "width 7", "sum 20", "sum 24", "sum 98"]

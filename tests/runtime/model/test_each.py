@@ -13,7 +13,8 @@ from pixloom.runtime.compiler.toolchain import cache
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.validation import analyse
-from tests.each import crops, node, some_boxes, write_inner, write_outer, write_parts
+from tests import networks
+from tests.each import crops, node, some_boxes, write_hosts, write_inner, write_outer, write_parts
 from tests.support import noise, pixloom, samples, write, write_kernels
 
 IMAGE = noise((48, 64))
@@ -248,20 +249,70 @@ def test_faults_of_the_node(tmp_path, more, message):
     assert all(each.startswith("all.graph.json: parts") for each in found), found
 
 
-def test_state_and_host_kernels_inside_are_refused_by_name(tmp_path):
-    source = """
-    @px.host
-    def same(src: px.Image[px.u8]) -> px.Image[px.u8]:
-        return src
-    """
-    write_kernels(tmp_path, source, "more")
-    nodes = {"last": node("delay", src="image"), "same": node("workspace:same", src="cut.dst")}
-    write_inner(tmp_path, nodes, a="last.dst", b="same.dst")
-    advice = "so it can't run for each row of parts; move it out of this graph"
+def test_state_inside_is_refused_by_name(tmp_path):
+    write_inner(tmp_path, {"last": node("delay", src="image")}, a="last.dst")
     assert messages(write_outer(tmp_path, "a")) == [
-        f"part.graph.json: same: same is a host kernel, written in Python, {advice}",
-        f"part.graph.json: last: it keeps state from frame to frame, {advice}",
+        "part.graph.json: last: it keeps state from frame to frame, so it can't run for each row "
+        "of parts; move it out of this graph"
     ]
+
+
+@pytest.mark.parametrize("way", [WAYS[0], WAYS[1], WAYS[3]], ids=str)
+def test_host_kernels_run_once_for_each_row_in_order(tmp_path, way):
+    graph = px.load(write_hosts(tmp_path), **way)
+    calls = 0
+    for count in (3, 0, 1, 40):
+        listed = some_boxes(count, seed=count)
+        results = graph.run({"image": IMAGE, "list": listed})
+        turned = [part[::-1, ::-1] for part in crops(IMAGE, listed)]
+        assert_arrays(results["crop"], turned)
+        assert results["rows"]["sum"].tolist() == [int(part.sum()) for part in turned]
+        codes = [(i, part[0].tobytes().hex(), calls + i) for i, part in enumerate(turned)]
+        assert results["codes"].tolist() == codes
+        calls += count
+
+
+@both
+def test_a_host_kernel_s_fault_names_the_rows_and_the_next_frame_is_sound(tmp_path, way):
+    write_hosts(tmp_path)
+    (tmp_path / "part.graph.json").rename(tmp_path / "pair.graph.json")
+    nodes = {
+        "turn": node("workspace:turned", src="cut.dst"),
+        "find": node("connected_components", src="turn.dst"),
+        "small": node("workspace:narrowed", src="find.blobs"),
+        "pairs": {"graph": "pair", "each": "small.dst", "in": {"image": "turn.dst"}},
+    }
+    write_inner(tmp_path, nodes, crop="pairs.crop")
+    graph, image = px.load(write_outer(tmp_path, "crop"), **way), np.zeros((30, 30), np.uint8)
+    image[2:4, 2:5], image[6:9, 1:3], image[12:25, 2] = noise((2, 3)) | 1, 7, 9
+    with pytest.raises(px.RunError, match=r"parts.pairs.turn: row 1: row 0: .*too tall"):
+        graph.run({"image": image, "list": np.int32([[0, 0, 9, 10], [0, 0, 9, 26]])})
+    found = graph.run(
+        {"image": image, "list": np.int32([[0, 0, 9, 10], [9, 9, 5, 5], [0, 0, 9, 5]])}
+    )
+    assert_arrays(found["crop"], [image[6:9, 1:3], image[2:4, 2:5], image[2:4, 2:5]])
+
+
+def test_a_network_classifies_each_object(tmp_path):
+    network = networks.classifier(tmp_path / "net.onnx")
+    nodes = {
+        "cut": node("crop", src="image", box="row"),
+        "small": node("resize", {"width": 32, "height": 32, "method": "linear"}, src="cut.dst"),
+        "real": node("convert", {"dtype": "f32"}, src="small.dst"),
+        "planes": node("to_nchw", src="real.dst"),
+        "net": node("infer", {"model": "net.onnx"}, input_1="planes.dst"),
+        "best": node("top_k", {"k": 1}, src="net.logits"),
+    }
+    write_inner(tmp_path, nodes, classes="best.dst", fed="planes.dst")
+    path = write_outer(tmp_path, "classes", "fed")
+    tree = json.loads(path.read_text(encoding="utf-8"))
+    tree["inputs"]["image"]["channels"] = 3
+    path.write_text(json.dumps(tree), encoding="utf-8")
+    image = noise((48, 64, 3))
+    results = run(path, some_boxes(6), image)
+    scores = [networks.onnx_runtime(network, {"input.1": fed}) for fed in results["fed"]]
+    assert results["classes"]["row"].tolist() == list(range(6))
+    np.testing.assert_allclose(results["classes"]["score"], [s.max() for s in scores], rtol=1e-5)
 
 
 def test_only_an_output_takes_a_sequence(tmp_path):
