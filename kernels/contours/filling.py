@@ -97,12 +97,17 @@ def _as_ellipse(shape: Any) -> Any:
     return px.Ellipse(shape.x, shape.y, 2 * shape.radius, 2 * shape.radius, 0.0)
 
 
-@px.kernel
+@px.kernel(
+    aliases="fillPoly, polygon2mask, gen_region_polygon_filled, Create Mask, rasterise, roi to mask"
+)
 def fill_shapes(src: px.Image[Any], shapes: px.Table, holes: bool = True) -> Filled:
     """The pixels whose centres are in or on any table of shapes, in the size of `src`.
 
     In `labels` the first row is 1, and a later row covers an earlier one. With `holes`, a row whose
     `hole` is set is cut out, so the polygons of `contours` give their mask back.
+
+    Args:
+        holes: Whether a row whose `hole` is set is cut out instead of filled.
     """
     given = (shapes, src.height, src.width, holes)
     mask, labels = (_filled(*given, labelled=labelled).showing(src) for labelled in (False, True))

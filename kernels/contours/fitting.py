@@ -51,23 +51,33 @@ def _fitted(src: px.Table, shape: Fitted) -> px.Table:
     return found
 
 
-@px.kernel
+@px.kernel(
+    aliases="minAreaRect, minEnclosingCircle, smallest_rectangle2, smallest_circle, bounding shape"
+)
 def enclose(src: px.Table, shape: Enclosing = "rectangle") -> px.Table:
     """Put the smallest rectangle or circle around each polygon in its place.
 
     The other columns stay. A table of points gives one shape around them all. A rectangle may be
     turned: its `width` is its longer side, and its `angle` is above -90 and up to 90.
+
+    Args:
+        shape: The shape that is put around each polygon.
     """
     return _declared(_enclosed(point_sets(src), shape), _SHAPES[shape])
 
 
-@px.kernel
+@px.kernel(
+    aliases="fitEllipse, fitLine, EllipseModel, CircleModel, fit_circle_contour_xld, least squares"
+)
 def fit_shape(src: px.Table, shape: Fitted = "ellipse") -> px.Table:
     """Put the ellipse, circle or line that best fits each polygon's corners in its place.
 
     The other columns stay, and `error` is the corners' RMS distance from the shape. A table of
     points gives one fit to them all. A line is a segment as long as its points, with an `angle`.
     Points that fix no shape give NaN: an ellipse needs five, not all in line.
+
+    Args:
+        shape: The shape that is fitted.
     """
     return _declared(_fitted(point_sets(src), shape), _SHAPES[shape])
 

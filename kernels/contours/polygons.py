@@ -48,7 +48,7 @@ def _centroid(points: Any) -> Any:
     return Place(origin.x + x / (3 * twice), origin.y + y / (3 * twice))
 
 
-@px.loop
+@px.loop(aliases="contourArea, arcLength, boundingRect, area_center_xld, perimeter")
 def measure_polygons(src: px.Table[px.Polygon]) -> px.Table[px.Polygon, px.Box, px.Point]:
     """Add each polygon's `corners`, `area`, `perimeter`, `circularity`, `solidity`, centre and box.
 
@@ -79,7 +79,9 @@ def measure_polygons(src: px.Table[px.Polygon]) -> px.Table[px.Polygon, px.Box, 
     return found
 
 
-@px.loop
+@px.loop(
+    aliases="approxPolyDP, approximate_polygon, gen_polygons_xld, Douglas-Peucker, count corners"
+)
 def simplify_polygons(
     src: px.Table[px.Polygon], tolerance: Share = 0.02, pixels: Pixels = 0
 ) -> px.Table[px.Polygon]:
@@ -87,6 +89,10 @@ def simplify_polygons(
 
     A side may stray by `tolerance` times the perimeter, or by `pixels` if that is more. So a
     triangle has 3 corners and a page 4, at any size.
+
+    Args:
+        tolerance: How far a side may stray, as a share of the perimeter. More leaves fewer corners.
+        pixels: How far a side may stray in any case, in pixels.
     """
     found = px.table(px.capacity(src), **(kinds(src) | _SIZES))
     kept = px.list(Place)
@@ -140,13 +146,16 @@ def _defects(src: px.Table, min_depth: Pixels, in_order: Flag) -> px.Table:
     return found
 
 
-@px.kernel
+@px.kernel(aliases="convexityDefects, convex_hull_image, shape_trans, dents")
 def convex_hull(src: px.Table, min_depth: Pixels = 2) -> Hulls:
     """Each polygon's convex hull, clockwise, with its `corners`, `area` and `perimeter`.
 
     A table of points gives one hull around them all. `defects` has the polygons' dents of at least
     `min_depth` pixels: the polygon's `row`, the hull's side that spans the dent, its deepest point
     and its `depth`.
+
+    Args:
+        min_depth: The depth in pixels from which a dent is listed in `defects`.
     """
     polygons = point_sets(src)
     return Hulls(_hulls(polygons), _defects(polygons, min_depth, polygons is src))

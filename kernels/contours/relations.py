@@ -199,7 +199,9 @@ def _distances(a: px.Table, b: px.Table, a_outlines: px.Table, b_outlines: px.Ta
     return Distances(found, gaps)
 
 
-@px.kernel
+@px.kernel(
+    aliases="pointPolygonTest, distance_pp, distance_pl, distance_cc, angle_ll, gap, clearance"
+)
 def shape_distance(a: px.Table, b: px.Table) -> Distances:
     """For each shape of `a`, the `nearest` row of `b`, their `distance`, and if it is `inside`.
 
@@ -249,7 +251,7 @@ def _intersections(
     return found
 
 
-@px.kernel
+@px.kernel(aliases="intersection_lines, intersection_contours_xld, crossing, line intersection")
 def intersect_shapes(
     a: px.Table, b: px.Table, extend: bool = False, capacity: Capacity = CAPACITY
 ) -> px.Table[px.Point]:
@@ -257,5 +259,9 @@ def intersect_shapes(
 
     `turn` is the angle there from the first outline to the second, above -90 and up to 90. With
     `extend`, segments are endless lines. Sides that are parallel don't cross.
+
+    Args:
+        extend: Whether segments count as endless lines.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     return _intersections(a, b, outlines(a, "a"), outlines(b, "b"), extend, capacity)

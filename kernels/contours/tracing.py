@@ -112,7 +112,9 @@ def _sides(polygons: px.Table, room: Capacity) -> px.Table:
     return found
 
 
-@px.kernel
+@px.kernel(
+    aliases="findContours, gen_contour_region_xld, Create Selection, trace outlines, boundary"
+)
 def contours(
     src: Plane, holes: bool = False, tolerance: Tolerance = 0, capacity: Capacity = 10 * CAPACITY
 ) -> Contours:
@@ -123,12 +125,17 @@ def contours(
     `circularity`, the `solidity`, the smallest circle around it, and its box. `lines` has the sides
     in order. With `holes`, inner outlines count too. A `tolerance` above 0 simplifies the polygons
     by up to so many pixels.
+
+    Args:
+        holes: Whether the outlines of holes are listed too.
+        tolerance: By how many pixels a polygon may be simplified. At 0 it is exact.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     polygons = _polygons(*borders(src, holes, capacity), holes, tolerance, capacity)
     return Contours(_measured(polygons, capacity), _sides(polygons, capacity), polygons)
 
 
-@px.kernel
+@px.kernel(aliases="find_contours, threshold_sub_pix, marching squares, isolines, subpixel outline")
 def level_contours(
     src: Annotated[px.Image[Number], px.Channels(1)],
     level: float | None = None,
@@ -139,6 +146,12 @@ def level_contours(
 
     The columns are those of `polygons` in `contours`. The level is by default midway between the
     image's extremes. An outline that reaches the image's edge or a NaN is closed along it.
+
+    Args:
+        level: The grey value that the outlines follow. By default it is midway between the
+            extremes.
+        holes: Whether the outlines of holes are listed too.
+        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
     """
     grey: Any = src
     at = (px.as_float(px.amin(grey)) + px.amax(grey)) / 2 if level is None else level
