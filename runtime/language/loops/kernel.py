@@ -26,7 +26,8 @@ class LoopKernel(Kernel[P, R]):
     def compute(
         self, arguments: dict[str, Any], signature: Signature, bindings: dict[TypeVar, DType]
     ) -> Any:
-        return trace_call(self.source, arguments, lambda result: name_results(result, signature))
+        named = functools.partial(name_results, signature=signature)
+        return trace_call(self.source, arguments, named, signature.outputs)
 
 
 @overload

@@ -8,9 +8,9 @@ import contextlib
 import functools
 import inspect
 import io
-import textwrap
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from types import CodeType
 from typing import Any
 
 
@@ -20,10 +20,6 @@ class FunctionSource:
     def __init__(self, function: Callable[..., Any], library: bool = False) -> None:
         self.function, self.library = function, library
         self.name, self.file = function.__name__, function.__code__.co_filename
-        self.settled: dict[Hashable, Any] = {}
-        """The variables that its traces as a kernel ended with, by their arguments' types.
-
-        With them, tracing it again after an edit to the graph takes one parse."""
 
     @functools.cached_property
     def signature(self) -> inspect.Signature:
@@ -31,24 +27,30 @@ class FunctionSource:
 
     @functools.cached_property
     def tree(self) -> ast.FunctionDef:
-        lines, first = self._lines()
-        module = ast.increment_lineno(ast.parse(textwrap.dedent("".join(lines))), first - 1)
-        assert isinstance(module.body[0], ast.FunctionDef)
-        return module.body[0]
+        first = self.function.__code__.co_firstlineno
+        # As the body of an `if`, the text keeps its indentation, and so do texts inside it.
+        indented = self.text[0].isspace()
+        module = ast.parse("\n" * (first - 1 - indented) + "if 1:\n" * indented + self.text)
+        found = module.body[0].body[0] if isinstance(module.body[0], ast.If) else module.body[0]
+        assert isinstance(found, ast.FunctionDef)
+        return found
 
-    def _lines(self) -> tuple[list[str], int]:
+    @functools.cached_property
+    def text(self) -> str:
         """The loader is asked first: it may know what was imported, and the file may be newer."""
-        module, first = self.function.__globals__, self.function.__code__.co_firstlineno
+        module, code = self.function.__globals__, self.function.__code__
         if module.get("__file__") == self.file and hasattr(module.get("__loader__"), "get_source"):
             with contextlib.suppress(ImportError):
                 if text := module["__loader__"].get_source(module["__name__"]):
-                    lines = io.StringIO(text, newline=None).readlines()
-                    return list(inspect.getblock(lines[first - 1 :])), first
-        return inspect.getsourcelines(self.function)
+                    return _definition(io.StringIO(text, newline=None).readlines(), code)
+        return inspect.getsource(self.function)
 
     def outer_names(self) -> dict[str, Any]:
         names = {**vars(builtins), **self.function.__globals__}
-        names |= inspect.getclosurevars(self.function).nonlocals
+        cells = zip(
+            self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
+        )
+        names |= {name: cell.cell_contents for name, cell in cells}
         for name in self.own_names:
             names.pop(name, None)
         return names
@@ -79,6 +81,20 @@ class FunctionSource:
             and isinstance(node.ctx, ast.Store)
             and isinstance(node.value, ast.Name)
         }
+
+
+def _definition(lines: list[str], code: CodeType) -> str:
+    """A function's lines. They end before the first that is past its code and indented no more."""
+    first = code.co_firstlineno - 1
+    end = max(last or 0 for _, last, _, _ in code.co_positions())
+    indent = len(lines[first]) - len(lines[first].lstrip())
+    while end < len(lines) and not _starts_statement(lines[end], indent):
+        end += 1
+    return "".join(lines[first:end]).rstrip() + "\n"
+
+
+def _starts_statement(line: str, indent: int) -> bool:
+    return line[: indent + 1].strip()[:1] not in ("", "#", ")")
 
 
 def library(function: Callable[..., Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,10 +11,9 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import DType, s64
 from pixloom.runtime.ir.expr import Expr
-from pixloom.runtime.ir.images import Array, Copy, Data
+from pixloom.runtime.ir.images import Copy
 from pixloom.runtime.ir.loops import statements as st
 from pixloom.runtime.ir.loops.linear import is_exact
-from pixloom.runtime.ir.points import Const
 from pixloom.runtime.ir.routines import Allocation, Routine
 from pixloom.runtime.ir.tensors import TensorType, table_type
 from pixloom.runtime.language import arrays
@@ -23,19 +22,19 @@ from pixloom.runtime.language.loops import containers, memory, objects
 from pixloom.runtime.language.loops.builder import ZERO, BodyBuilder
 from pixloom.runtime.language.loops.calls import Calls
 from pixloom.runtime.language.loops.merging import is_constant
+from pixloom.runtime.language.loops.remembering import is_stored, remembered
 from pixloom.runtime.language.loops.source import FunctionSource
 from pixloom.runtime.language.loops.structures import (
     Structure,
     ViewTarget,
     leaves,
-    parts_of,
     scalar,
 )
 from pixloom.runtime.language.loops.variables import VariableRanges
 from pixloom.runtime.language.loops.views import View
 from pixloom.runtime.language.value import Value
 
-_MOST_REMEMBERED = 64
+Naming = Callable[[Any], dict[str, Any]]
 
 
 class _Output(NamedTuple):
@@ -44,11 +43,14 @@ class _Output(NamedTuple):
 
 
 def trace_call(
-    source: FunctionSource, arguments: dict[str, Any], named: Callable[[Any], dict[str, Any]]
+    source: FunctionSource, arguments: dict[str, Any], named: Naming, ports: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """The function's results as values. `named` gives what it returns by name."""
-    settled, types = source.settled, _types_of(arguments)
-    variables = settled[types].copy() if types in settled else VariableRanges()
+    """The function's results as values. `named` gives what it returns by the names of `ports`."""
+    return remembered(lambda given: _parse(source, given, named), arguments, (source, *ports))
+
+
+def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> dict[str, Any]:
+    variables = VariableRanges()
     parses: list[BodyBuilder] = []  # they keep their expressions alive for the next parse to find
     inputs = [value for value in arguments.values() if isinstance(value, Value) and value.dims]
     while True:
@@ -64,20 +66,7 @@ def trace_call(
                 raise
             _drop_stale_arrays(variables, builder)
             if not variables.widened:
-                if not variables.structures and len(settled) < _MOST_REMEMBERED:
-                    settled[types] = variables.copy()
                 return _Finisher(builder).finish(source.name, returned)
-
-
-def _types_of(value: Any) -> Hashable:
-    """All that the ranges of a kernel's variables can depend on in its arguments."""
-    if isinstance(value, Value):
-        exprs = (value.expr, *value.dims)
-        ranges = [repr(e.value) if isinstance(e, Const) else (e.lo, e.hi) for e in exprs]
-        return repr(value.tensor.type), value.columns, *ranges
-    if (parts := parts_of(value)) is not None:
-        return tuple((key, _types_of(part)) for key, part in parts.items())
-    return repr(value)
 
 
 def _drop_stale_arrays(variables: VariableRanges, builder: BodyBuilder) -> None:
@@ -131,7 +120,7 @@ class _Finisher:
         """An input. The planner picks the type that it lies in, unless it shares a variable."""
         source = self.builder.memory[array].source
         assert source is not None
-        as_typed = isinstance(source, Array | Result | Data) and source.dtype is array.item
+        as_typed = is_stored(source) and source.dtype is array.item
         if array in self.builder.chosen and isinstance(array.item, DType) and not as_typed:
             return Copy.make(source, array.item, "loop")
         return source

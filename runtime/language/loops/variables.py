@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s32, s64, u64
@@ -60,13 +60,6 @@ class VariableRanges:
         self.widened, self._parses, self._added = False, self._parses + 1, {}
         if not self.structures:
             self.sites = {}
-
-    def copy(self) -> VariableRanges:
-        """A start for another trace of the same kernel on arguments of the same types."""
-        other = VariableRanges()
-        other._known = {key: replace(variable) for key, variable in self._known.items()}
-        other._parses = self._parses
-        return other
 
     def add_structure(self, key: Hashable) -> None:
         if key not in self.structures:
