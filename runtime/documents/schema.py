@@ -105,6 +105,8 @@ class Inlet(SourceBlock, frozen=True):
     raw: Raw | None = None
     rate: Rate | None = None
     """Frames in a second, such as 25 or "30000/1001". It makes a folder one sequence."""
+    size: tuple[Side, Side] | None = None
+    """The width and the height to ask a camera for."""
     matrix: Literal["bt601", "bt709", "bt2020"] | None = None
     """The YCbCr matrix of a video, in place of its tag."""
     nodata: Literal["nan", "keep"] = "nan"

@@ -8,6 +8,7 @@ import time
 from fractions import Fraction
 from pathlib import Path
 
+from pixloom.runtime.documents.schema import Inlet
 from pixloom.runtime.ir.tensors import type_of
 from pixloom.runtime.media.reader import Frame, Header, Reader
 
@@ -21,12 +22,18 @@ class Camera(Reader):
 
     is_sequence = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, inlet: Inlet) -> None:
+        """A camera that lacks the inlet's size or rate takes the nearest that it has."""
         import cv2
 
         self._capture = cv2.VideoCapture(int(path.name.partition(":")[2]))
         if not self._capture.isOpened():
             raise ValueError("there is no such camera, or another program is using it")
+        if inlet.size:
+            self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, inlet.size[0])
+            self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, inlet.size[1])
+        if inlet.rate:
+            self._capture.set(cv2.CAP_PROP_FPS, float(Fraction(inlet.rate)))
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self._rate = Fraction(rate if rate > 0 else 30).limit_denominator(1001)
         self._start: int | None = None

@@ -79,7 +79,7 @@ def codec(name: str) -> ModuleType:
 def open_reader(path: Path, inlet: Inlet) -> Reader:
     """A file's first bytes give its format, since suffixes are often wrong."""
     if is_camera(path):
-        return Camera(path)
+        return Camera(path, inlet)
     if not path.is_file():
         raise ValueError("it is not a file" if path.exists() else "there is no such file")
     if inlet.raw:

@@ -38,13 +38,13 @@ def placement(model: Model, tensor: str, scalars: Scalars) -> Placement | None:
     while model.tensors[name].type.is_image:
         if name in model.flat.document.sources:
             return Placement(name, to_source)
-        if (step := _through_node(model, name, scalars)) is None:
+        if (step := placement_in_node(model, name, scalars)) is None:
             break
         name, to_source = step.input, compose(step.to_source, to_source)
     return None
 
 
-def _through_node(model: Model, tensor: str, scalars: Scalars) -> Placement | None:
+def placement_in_node(model: Model, tensor: str, scalars: Scalars) -> Placement | None:
     """How a node's output lies over the first of its images that the output depends on."""
     name = tensor.rpartition(".")[0]
     if name not in model.traces:
