@@ -156,7 +156,8 @@ class _FunctionWriter:
         self.names = {name: self._distinct(name, name, "") for name in own}
         self._read = {e.name for e in st.locals_in(e for s in every for e in st.operands(s))}
         self._declared = declarations(function)
-        self._dtypes = {name: _held_as(local.dtype) for name, local in own.items()}
+        narrow = _in_lanes(every)
+        self._dtypes = {n: e.dtype if n in narrow else _held_as(e.dtype) for n, e in own.items()}
         for statement in every:
             if isinstance(statement, st.For):
                 self._dtypes[statement.local.name] = counter_type(statement)
@@ -343,6 +344,18 @@ class _FunctionWriter:
         )
         bands = printer.as_type(call.bands, s32)
         return [*struct, f"PX_TRY({offset}, px_fork(workers, scratch, {task}, &{name}, {bands}));"]
+
+
+def _in_lanes(every: Sequence[st.Statement]) -> set[str]:
+    """The locals that vectors hold. They keep their own types, which decide the lanes' width."""
+    loops = [loop for loop in every if isinstance(loop, st.For) and _is_straight(loop)]
+    inner = [statement for loop in loops for statement in loop.body]
+    values = [s.value for s in inner if isinstance(s, st.Assign | st.Store)]
+    elements = [s.element for s in inner if isinstance(s, st.Load | st.Store)]
+    addresses = [part for element in elements for part in st.address(element)]
+    results = [local for s in every if isinstance(s, st.Invoke) for local in s.results]
+    held = {local.name for local in st.locals_in(values)}
+    return held - {local.name for local in (*st.locals_in(addresses), *results)}
 
 
 def _held_as(dtype: DType) -> DType:
