@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pixloom.runtime.search import nearest
 
 
 class PixloomError(Exception):
@@ -106,9 +107,8 @@ class DocumentError(PixloomError):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest known one."""
     names = list(known)
-    folded = {each.casefold(): each for each in names}
-    if near := difflib.get_close_matches(name.casefold(), folded, n=1):
-        return f"unknown {what} {name!r}; did you mean {folded[near[0]]!r}?"
+    if near := nearest(name, names):
+        return f"unknown {what} {name!r}; did you mean {near!r}?"
     if 0 < len(names) <= 8:
         return f"unknown {what} {name!r}; choose from {', '.join(map(repr, names))}"
     return f"unknown {what} {name!r}"

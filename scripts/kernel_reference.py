@@ -161,7 +161,7 @@ def _parameter(parameter: dict[str, Any]) -> str:
 
 def _entry(kernel: dict[str, Any]) -> str:
     rows = [
-        (f"`{port['name']}`", role, _port(port, kernel["inputs"]), "")
+        (f"`{port['name']}`", role, _port(port, kernel["inputs"]), "", port.get("help", ""))
         for role in ("input", "output")
         for port in kernel[f"{role}s"]
     ]
@@ -171,11 +171,14 @@ def _entry(kernel: dict[str, Any]) -> str:
             "parameter",
             _parameter(p),
             f"`{json.dumps(p['default'])}`" if "default" in p else "required",
+            p["help"],
         )
         for p in kernel["parameters"]
     ]
     text = "*Host.* " * (kernel["kind"] == "host") + kernel["help"]
-    return f"### {kernel['name']}\n\n{text}\n\n{_table(('Name', 'Role', 'Type', 'Default'), rows)}"
+    names = textwrap.fill(f"Also called: {', '.join(kernel['aliases'])}.", 100)
+    table = _table(("Name", "Role", "Type", "Default", "Meaning"), rows)
+    return f"### {kernel['name']}\n\n{text}\n\n{names}\n\n{table}"
 
 
 def page() -> str:

@@ -124,7 +124,8 @@ class Prompts(QObject):
             return
         node = self.editing.document.diagram.nodes[block.name]
         templates = [template for template in self._templates() if template.described]
-        alike = matching(templates, (node.graph or node.kernel or "").removeprefix(PREFIX)[:4])
+        name = (node.graph or node.kernel or "").removeprefix(PREFIX)
+        alike = [found for found, _ in matching(templates, name) or matching(templates, name[:4])]
         templates = alike + [template for template in templates if template not in alike]
         point = self.drawing.blocks[block].frame.center()
         self._ask(

@@ -81,11 +81,11 @@ class Search(QFrame):
 
     def _filter(self, text: str) -> None:
         self.list.clear()
-        self.shown = matching(self._templates, text)
-        for template in self.shown:
-            item = QTreeWidgetItem(
-                self.list, [template.label, template.place[-1] + " · host" * template.is_host]
-            )
+        found = matching(self._templates, text)
+        self.shown = [template for template, _ in found]
+        for template, alias in found:
+            remark = (alias or template.place[-1]) + " · host" * template.is_host
+            item = QTreeWidgetItem(self.list, [template.label, remark])
             item.setForeground(1, theme.colour("muted"))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.list.setCurrentIndex(self.list.model().index(0, 0))

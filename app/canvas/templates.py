@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from pixloom.runtime.documents.document import Document, kind_of
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.model.kernel_graphs import typical_value
+from pixloom.runtime.search import Searchable, search
 
 MIME_TYPE = "application/x-pixloom-template"
 
@@ -31,11 +32,25 @@ class BlockTemplate(NamedTuple):
     described: Description | None = None
 
     @property
+    def searchable(self) -> Searchable:
+        aliases = self.described.get("aliases", ()) if self.described else _ALIASES.get(self.label)
+        return Searchable(self.label, tuple(aliases or ()), self.place[-1], self.help)
+
+    @property
     def is_host(self) -> bool:
         return self.described is not None and self.described["kind"] == "host"
 
 
 _GRAPH = ("Graph",)
+_ALIASES = {
+    "Inlet": ("imread", "read_image", "VideoCapture", "open file", "load", "camera", "input"),
+    "Input": ("imread", "read_image", "load", "inlet"),
+    "Outlet": ("imwrite", "write_image", "imshow", "save", "export", "output"),
+    "Output": ("imwrite", "write_image", "imshow", "save", "outlet"),
+    "Variable": ("slider", "parameter", "number"),
+    "Note": ("comment",),
+    "Backdrop": ("group", "frame"),
+}
 CONNECTOR = BlockTemplate(
     "Connector",
     ("Connection",),
@@ -154,33 +169,10 @@ def file_key(section: str) -> str:
     return "sample" if section == "inputs" else "path"
 
 
-def matching(templates: Iterable[BlockTemplate], text: str) -> list[BlockTemplate]:
-    """The templates that match every word, best first: by name, then group, then help."""
-    words = _normalised(text).split()
-    ranked = []
-    for template in templates:
-        label = _normalised(template.label)
-        initials = "".join(word[0] for word in label.split())
-        tests: tuple[Callable[[str], bool], ...] = (
-            label.split().__contains__,
-            label.startswith,
-            label.replace(" ", "").__contains__,
-            initials.startswith,
-            _normalised(template.place[-1]).__contains__,
-            _normalised(template.help.partition("\n")[0]).__contains__,
-            _normalised(template.help).__contains__,
-        )
-        ranks = [next((i for i, test in enumerate(tests) if test(word)), None) for word in words]
-        if None not in ranks:
-            # A word that only the long help has is likely to be there by chance.
-            score = (len(tests) - 1 in ranks, sum(filter(None, ranks)))
-            ranked.append((score, (len(label), label) if words else (), template))
-    return [template for *_, template in sorted(ranked, key=lambda entry: entry[:2])]
-
-
-def _normalised(text: str) -> str:
-    """The text in lower case and American spelling."""
-    return text.casefold().replace("_", " ").replace("grey", "gray").replace("colour", "color")
+def matching(templates: Sequence[BlockTemplate], text: str) -> list[tuple[BlockTemplate, str]]:
+    """The templates that match, best first, each with the other name that it was found by."""
+    hits = search([template.searchable for template in templates], text)
+    return [(templates[position], alias) for position, alias in hits]
 
 
 def summary(template: BlockTemplate) -> str:

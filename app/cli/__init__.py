@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import io
 import os
@@ -15,6 +14,7 @@ import typer
 from pixloom import __version__
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.model.settings import SettingError
+from pixloom.runtime.search import nearest
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -50,7 +50,7 @@ def _is_path(word: str, commands: list[str]) -> bool:
     """Whether it is a path for the editor, and neither a command nor a mistyped one."""
     if word.startswith("-") or word in commands:
         return False
-    return os.path.lexists(word) or not difflib.get_close_matches(word, commands)
+    return os.path.lexists(word) or not nearest(word, commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -78,7 +78,7 @@ class Palettes(QWidget):
         """The groups that the user has opened or closed."""
         self._groups: dict[QTreeWidgetItem, tuple[str, ...]] = {}
         self.filter, self.tree = QLineEdit(), _Tree()
-        self.filter.setPlaceholderText("Filter")
+        self.filter.setPlaceholderText("Search by name or task")
         self.filter.setClearButtonEnabled(True)
         self.help = stack_over_help(self, self.filter, self.tree)
         self.help.setText(_HINT)
@@ -123,7 +123,7 @@ class Palettes(QWidget):
         tree.templates, self._groups = {}, {}
         tree.clear()
         groups: dict[tuple[str, ...], QTreeWidgetItem] = {(): tree.invisibleRootItem()}
-        for template in matching(self._templates, text):
+        for template, _ in matching(self._templates, text):
             place = template.place[:1] if text else template.place
             for depth in range(1, len(place) + 1):
                 if place[:depth] not in groups:
@@ -160,8 +160,8 @@ class Palettes(QWidget):
         self.help.setText(summary(template) if template else _HINT)
 
     def _add_best(self) -> None:
-        if self.filter.text().strip():
-            self._add(next(iter(matching(self._templates, self.filter.text())), None))
+        if self.filter.text().strip() and (found := matching(self._templates, self.filter.text())):
+            self._add(found[0][0])
 
     def _add(self, template: BlockTemplate | None) -> None:
         if (canvas := self._canvas) and template and template is not CONNECTOR:

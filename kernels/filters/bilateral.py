@@ -18,7 +18,7 @@ _WIDEST_SHARED = 9
 
 
 @px.kernel(
-    aliases="bilateralFilter, denoise_bilateral, edge-preserving smoothing, denoise, surface blur"
+    aliases="bilateralFilter, denoise_bilateral, edge-preserving smoothing, denoise, remove noise"
 )
 def bilateral(
     src: Mixed[Light],

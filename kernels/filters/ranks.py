@@ -24,7 +24,8 @@ _MOST_PICKED = 81
 
 
 @px.kernel(
-    aliases="median, median_filter, median_image, Despeckle, salt and pepper, denoise, hot pixels"
+    aliases="median, median_filter, median_image, Despeckle, salt and pepper, denoise, hot pixels, "
+    "remove noise"
 )
 def median_blur(
     src: px.Image[Pixel], size: Window = 3, border: Border = "replicate"

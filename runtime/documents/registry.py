@@ -14,6 +14,7 @@ from pixloom.runtime.errors import KernelError
 from pixloom.runtime.forks import ForkSafeLock
 from pixloom.runtime.language.kernel import Kernel
 from pixloom.runtime.language.tracing import located
+from pixloom.runtime.search import Searchable
 
 ENTRY_POINT = "pixloom.kernels"
 
@@ -39,6 +40,10 @@ class KernelSet:
                     f"{other.family} already has a kernel named {item.name!r}; rename this one"
                 )
                 self.failures[source] = KernelError(message, item.file, item.line)
+
+
+def searchable(kernel: AnyKernel) -> Searchable:
+    return Searchable(kernel.name, kernel.aliases, kernel.family, kernel.help)
 
 
 _loading = ForkSafeLock()

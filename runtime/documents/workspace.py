@@ -10,10 +10,11 @@ from weakref import WeakValueDictionary
 from pixloom.runtime.documents import storage
 from pixloom.runtime.documents.document import Document, kind_of, name_fault
 from pixloom.runtime.documents.kernel_folder import KernelFolder
-from pixloom.runtime.documents.registry import AnyKernel, KernelSet, registry
+from pixloom.runtime.documents.registry import AnyKernel, KernelSet, registry, searchable
 from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, unknown
 from pixloom.runtime.files import SnapshotPath
 from pixloom.runtime.forks import ForkSafeLock
+from pixloom.runtime.search import search
 
 PREFIX = "workspace:"
 
@@ -92,7 +93,10 @@ class Workspace:
             return registry().kernels[reference]
         own = self._kernel_folder.decorated_functions()
         known = [PREFIX + reference] if reference in own else _references(own)
-        raise KernelError(unknown("kernel", reference, known) + _failures(registry()))
+        message = (reference not in own and _by_search(reference)) or unknown(
+            "kernel", reference, known
+        )
+        raise KernelError(message + _failures(registry()))
 
     def _own_kernel(self, reference: str) -> AnyKernel:
         name, own = reference.removeprefix(PREFIX), self.own
@@ -108,6 +112,17 @@ class Workspace:
             message = "no file in kernels/ has a function with @px.kernel above it"
             raise KernelError(f"unknown kernel {reference!r}; {message}")
         raise KernelError(unknown("kernel", reference, _references(own.kernels)) + _failures(own))
+
+
+def _by_search(name: str) -> str | None:
+    """Say which of the registry's kernels the search finds for an unknown name."""
+    kernels = list(registry().kernels.values())
+    hits = search([searchable(kernel)._replace(family="", help="") for kernel in kernels], name)
+    if not (hits and name.strip()):
+        return None
+    alike = [hit for hit in hits if hit.alias == hits[0].alias] if hits[0].alias else hits[:1]
+    names = " or ".join(repr(kernels[hit.position].name) for hit in alike[:3])
+    return f"unknown kernel {name!r}; did you mean {names}?"
 
 
 def _references(own: Iterable[str]) -> list[str]:

@@ -26,3 +26,12 @@ def test_native_equals_reference(name):
 @pytest.mark.parametrize("name", KERNELS)
 def test_a_kernel_has_help(name):
     assert KERNELS[name].help.partition("\n")[0].endswith(".")
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_explains_every_parameter_and_has_other_names(name):
+    kernel = KERNELS[name]
+    parameters, inputs = kernel.signature.parameters, kernel.signature.inputs
+    assert kernel.explanations.keys() - inputs.keys() == parameters.keys()
+    assert all(text.endswith(".") for text in kernel.explanations.values())
+    assert kernel.aliases
