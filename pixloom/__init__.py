@@ -20,6 +20,7 @@ from pixloom.runtime.execution.runnable import Runnable
 from pixloom.runtime.ir.dtypes import DType, f32, f64, s8, s16, s32, s64, string, u8, u16, u32, u64
 from pixloom.runtime.ir.dtypes import boolean as bool
 from pixloom.runtime.language.annotations import (
+    Aligned,
     Alpha,
     Channels,
     Colour,
@@ -122,11 +123,13 @@ from pixloom.runtime.language.shapes import (
 from pixloom.runtime.language.signature import Port
 from pixloom.runtime.language.state import State
 from pixloom.runtime.language.value import Value
+from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.model.validation import validate
 
 __version__ = "0.1.1"
 
 __all__ = [
+    "Aligned",
     "Alpha",
     "ArgumentError",
     "Box",
@@ -141,6 +144,7 @@ __all__ = [
     "EditError",
     "Ellipse",
     "Form",
+    "Geometry",
     "Graph",
     "GraphNode",
     "GraphTensor",

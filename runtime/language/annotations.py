@@ -41,6 +41,7 @@ class Mark(enum.Enum):
     COLOUR = "colour"
     ROUNDED_DOWN = "rounded down"
     PIXEL_SIZE = "pixel size"
+    ALIGNED = "aligned"
 
 
 class Alpha(enum.Enum):
@@ -76,6 +77,8 @@ Colour = Mark.COLOUR
 """The list holds a value for each channel of the first input, and gets an eyedropper."""
 PixelSize = Mark.PIXEL_SIZE
 """The list is a pixel's width and height, in the node's `unit`. At 0, each file gives its own."""
+Aligned = Mark.ALIGNED
+"""Each pixel of a loop or a host kernel's output lies where it does in an input of that size."""
 RoundedDown = Mark.ROUNDED_DOWN
 """Where the parameter's type is an integer, it takes a fraction too, and rounds it down."""
 

@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from pixloom.runtime.errors import KernelError, PortError
+from pixloom.runtime.ir.calls import Result
 from pixloom.runtime.ir.dtypes import DType, boolean, string
+from pixloom.runtime.ir.loops.alignment import is_aligned
 from pixloom.runtime.ir.points import Const, const
 from pixloom.runtime.language import cells, functions, rows, shapes, tracing
 from pixloom.runtime.language.alpha import evaluate_with_alpha
@@ -47,6 +49,10 @@ class Kernel(Generic[P, R]):
         self.aliases = tuple(filter(None, map(str.strip, names)))
         self.family = function.__module__.rpartition(".")[2]
         self.file, self.line = function.__code__.co_filename, function.__code__.co_firstlineno
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("pixloom.kernels.")
 
     @functools.cached_property
     def signature(self) -> Signature:
@@ -128,6 +134,8 @@ class Kernel(Generic[P, R]):
         ]
         outputs = {}
         for name, port in signature.outputs.items():
+            if self.kind != "pixel" and not (port.aligned or self.is_built_in):
+                _note_if_moved(results[name])
             value = _in_port_type(results[name], port, bindings)
             if port.mask:
                 _check_mask(name, value, inputs)
@@ -162,6 +170,13 @@ def name_results(result: Any, signature: Signature) -> dict[str, Any]:
     if not isinstance(result, tuple) or len(result) != len(names):
         raise KernelError(f"the kernel must return its {len(names)} outputs: {', '.join(names)}")
     return dict(zip(names, result, strict=True))
+
+
+def _note_if_moved(result: Any) -> None:
+    """A user's loop or host kernel may have moved its pixels. Tests place the built-in ones."""
+    made = result.expr if isinstance(result, Value) and result.is_image else None
+    if isinstance(made, Result) and not is_aligned(made):
+        tracing.current().regions[made] = tracing.Region(made, ())
 
 
 def _parsed(parameter: Parameter, value: Any) -> Any:

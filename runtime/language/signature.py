@@ -57,6 +57,7 @@ class Port:
     labels: bool = False
     shapes: tuple[Shape, ...] = ()
     """What each row of a table holds."""
+    aligned: bool = False
 
     @property
     def dtypes(self) -> tuple[DType, ...]:
@@ -229,7 +230,7 @@ def _port(name: str, base: Any, marks: list[Any]) -> Port:
         name, _find(marks, Form) or Form.IMAGE, dtype, channels.counts if channels else (),
         mask=Mark.MASK in marks, later=Mark.LATER in marks,
         step=_find(marks, Step), reach=_find(marks, Reach),
-        alpha=_find(marks, Alpha), labels=Mark.LABELS in marks,
+        alpha=_find(marks, Alpha), labels=Mark.LABELS in marks, aligned=Mark.ALIGNED in marks,
     )  # fmt: skip
 
 

@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
     image: Expr
     rectangle: tuple[Expr, ...]
-    """Left, top, width and height."""
+    """Left, top, width and height. It is empty if the pixels may have moved anywhere."""
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Trace:
     states: dict[Array, Expr | str | None] = field(default_factory=dict)
     """Each state's next value, or the name of the port that will bring it."""
     regions: dict[Expr, Region] = field(default_factory=dict)
-    """What `Value.showing` has noted."""
+    """What `Value.showing` has noted, and the results whose place isn't known."""
 
 
 _current: ContextVar[Trace] = ContextVar("trace")

@@ -3,7 +3,7 @@
 Each node's traced expression says how its output lies over its first image. Point operations,
 neighbourhoods, rate changes and borders are followed, and so is a gather that `Value.showing`
 describes. Any other gather of the image, such as a flip or a warp, ends the trail. A loop or host
-kernel can't be looked into, so a result of an input's size is taken to lie over that input.
+kernel's result of an input's size lies over that input, unless its trace says that it may not.
 """
 
 from __future__ import annotations
@@ -13,9 +13,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Result
+from pixloom.runtime.ir.dtypes import f64
 from pixloom.runtime.ir.expr import MEMORY, Expr, Grid, walk
 from pixloom.runtime.ir.images import Channel, Gather, Histogram, Planes, Reduce, Sample, Tile
+from pixloom.runtime.ir.points import const
 from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.language.tracing import Region
 from pixloom.runtime.media.geometry import Affine, compose
@@ -33,19 +36,49 @@ def placement(model: Model, tensor: str, scalars: Scalars) -> Placement | None:
 
     `scalars` has the sizes and the tunables of the run.
     """
-    name = model.resolve(tensor)
+    if (trail := _trail(model, tensor, scalars)) is None:
+        return None
+    source, steps = trail
     to_source: Affine = (1, 0, 0, 0, 1, 0)
+    for step in steps:
+        to_source = compose(_affine(step), to_source)
+    return Placement(source, to_source)
+
+
+def magnification(model: Model, tensor: str, scalars: Scalars) -> tuple[str, list[Expr]] | None:
+    """An image's input, and the width and height of a pixel in that input's, for any sizes."""
+    if (trail := _trail(model, tensor, scalars)) is None:
+        return None
+    source, steps = trail
+    scales: list[Expr] = [const(1, f64)] * 2
+    for step in steps:
+        for axis, ratios in enumerate((step.x.ratios, step.y.ratios)):
+            for ratio in ratios:
+                covered, pixels = (ar.cast(ar.term(number), f64) for number in ratio)
+                scales[axis] = ar.mul(scales[axis], ar.div(covered, pixels))
+    return source, scales
+
+
+def _trail(model: Model, tensor: str, scalars: Scalars) -> tuple[str, list[_ImageMap]] | None:
+    """The input that an image comes from, and each node's map on the way back to it."""
+    name, steps = model.resolve(tensor), list[_ImageMap]()
     while model.tensors[name].type.is_image:
         if name in model.flat.document.sources:
-            return Placement(name, to_source)
-        if (step := placement_in_node(model, name, scalars)) is None:
+            return name, steps
+        if (step := _map_in_node(model, name, scalars)) is None:
             break
-        name, to_source = step.input, compose(step.to_source, to_source)
+        name = step[0]
+        steps.append(step[1])
     return None
 
 
 def placement_in_node(model: Model, tensor: str, scalars: Scalars) -> Placement | None:
     """How a node's output lies over the first of its images that the output depends on."""
+    step = _map_in_node(model, tensor, scalars)
+    return step and Placement(step[0], _affine(step[1]))
+
+
+def _map_in_node(model: Model, tensor: str, scalars: Scalars) -> tuple[str, _ImageMap] | None:
     name = tensor.rpartition(".")[0]
     if name not in model.traces:
         return None
@@ -65,10 +98,16 @@ def placement_in_node(model: Model, tensor: str, scalars: Scalars) -> Placement 
         tracker = _InputTracker(aliases[source], model.traces[name].regions, scalars)
         mapping = tracker.follow(order).get(output)
         if isinstance(mapping, _ImageMap) and tracker.fits(mapping, output):
-            return Placement(source, _affine(mapping))
+            return source, mapping
         if mapping is not None:
             break
     return None
+
+
+_Ratio = tuple[Expr | int, Expr | int]
+"""So many pixels of a source, for so many of its result."""
+_Step = tuple[float, float, _Ratio]
+"""The arguments of `_AxisMap.mapped`."""
 
 
 class _AxisMap(NamedTuple):
@@ -77,11 +116,14 @@ class _AxisMap(NamedTuple):
     scale: float = 1
     first: float = 0
     last: float = 0
+    ratios: tuple[_Ratio, ...] = ()
+    """Their product is `scale`, at any sizes."""
 
-    def mapped(self, scale: float, offset: float) -> _AxisMap:
+    def mapped(self, scale: float, offset: float, ratio: _Ratio) -> _AxisMap:
         """The axis of an image whose position p shows this one's `p * scale + offset`."""
         shift = offset * self.scale
-        return _AxisMap(self.scale * scale, self.first + shift, self.last + shift)
+        ratios = self.ratios if ratio[0] == ratio[1] else (*self.ratios, ratio)
+        return _AxisMap(self.scale * scale, self.first + shift, self.last + shift, ratios)
 
     @property
     def offset(self) -> float:
@@ -132,19 +174,26 @@ class _InputTracker:
 
     def _map(self, expr: Expr) -> _ImageMap | _Lost | None:
         if (region := self._regions.get(expr)) is not None:
+            if not region.rectangle:
+                known = self._merged(expr.call.arrays, expr) if isinstance(expr, Result) else None
+                fits = isinstance(known, _ImageMap) and self.fits(known, expr)
+                return _Lost.MOVED if fits or known is _Lost.MOVED else None
             if any(side.varies & MEMORY for side in region.rectangle):
                 return _Lost.MOVED if region.image in self._maps else None
             left, top, width, height = self._scalars.all(region.rectangle)
             rows, columns = self._scalars.all(expr.size)
-            return self._mapped(expr, [region.image], (width / columns, left), (height / rows, top))
+            x: _Step = width / columns, left, (region.rectangle[2], expr.size.width)
+            y: _Step = height / rows, top, (region.rectangle[3], expr.size.height)
+            return self._mapped(expr, [region.image], x, y)
         if isinstance(expr, Reduce | Histogram | Planes):
             return None
         if isinstance(expr, Sample):
             at = expr.sampling
-            x, y = ((step, d + (1 - step) / 2) for step, d in ((at.sx, at.dx), (at.sy, at.dy)))
+            x, y = ((n, d + (1 - n) / 2, (n, 1)) for n, d in ((at.sx, at.dx), (at.sy, at.dy)))
             return self._mapped(expr, [expr.source], x, y)
         if isinstance(expr, Tile):
-            return self._mapped(expr, expr.args, (1 / expr.across, 0), (1 / expr.down, 0))
+            x, y = ((1 / n, 0, (1, n)) for n in (expr.across, expr.down))
+            return self._mapped(expr, expr.args, x, y)
         if isinstance(expr, Gather):
             source, *indices = expr.args
             mapping = self._maps.get(source)
@@ -155,7 +204,7 @@ class _InputTracker:
         return self._merged(expr.call.arrays if isinstance(expr, Result) else expr.args, expr)
 
     def _mapped(
-        self, expr: Expr, sources: Sequence[Expr], x: tuple[float, float], y: tuple[float, float]
+        self, expr: Expr, sources: Sequence[Expr], x: _Step, y: _Step
     ) -> _ImageMap | _Lost | None:
         mapping = self._merged(sources, sources[0])
         if not isinstance(mapping, _ImageMap) or not self.fits(mapping, sources[0]):
@@ -173,8 +222,8 @@ class _InputTracker:
             return maps[0] if maps else None
         merged = []
         for axes in ([mapping.x for mapping in fitting], [mapping.y for mapping in fitting]):
-            scales, firsts, lasts = zip(*axes, strict=True)
+            scales, firsts, lasts, ratios = zip(*axes, strict=True)
             if not math.isclose(min(scales), max(scales)):
                 return _Lost.MOVED
-            merged.append(_AxisMap(scales[0], min(firsts), max(lasts)))
+            merged.append(_AxisMap(scales[0], min(firsts), max(lasts), ratios[0]))
         return _ImageMap(expr.size, *merged)

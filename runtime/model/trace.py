@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pixloom.runtime.documents.registry import ENTRY_POINT
 from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, PortError
 from pixloom.runtime.ir.dtypes import DType, f32, string
 from pixloom.runtime.ir.expr import Expr, walk
@@ -196,7 +195,7 @@ def _attributed(node: FlatNode, error: Exception) -> Exception:
         return error
     fault = tracing.located(error)
     message = f"{error.port}: {fault.message}" if isinstance(error, PortError) else fault.message
-    if node.kernel.function.__module__.startswith(ENTRY_POINT):
+    if node.kernel.is_built_in:
         return KernelError(message)
     return KernelError(message, fault.file or node.kernel.file, fault.line or node.kernel.line)
 

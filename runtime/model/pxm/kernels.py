@@ -15,7 +15,7 @@ from pixloom.runtime.documents.registry import AnyKernel
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir.dtypes import s32
 from pixloom.runtime.ir.each import cell_symbols
-from pixloom.runtime.ir.expr import MEMORY, Expr, rewrite
+from pixloom.runtime.ir.expr import MEMORY, Expr, rewrite, walk
 from pixloom.runtime.ir.images import Array, Copy
 from pixloom.runtime.ir.job import Tensor
 from pixloom.runtime.ir.points import Const, Symbol
@@ -110,7 +110,13 @@ def _traced(
     write: ExpressionWriter,
 ) -> schema.Use:
     with tracing.recording(trace := tracing.Trace(_NODE)):
-        outputs = {port: write.tensor(value.tensor) for port, value in kernel.apply(given).items()}
+        results = kernel.apply(given)
+        outputs = {port: write.tensor(value.tensor) for port, value in results.items()}
+    regions = tuple(
+        schema.Region(result=write(e), image=write(part.image), rectangle=write.all(part.rectangle))
+        for e in walk(value.expr for value in results.values())
+        if (part := trace.regions.get(e))
+    )
     checks = tuple(
         schema.Check(
             condition=write(c.condition), message=c.message, values=write.all(c.values), port=c.port
@@ -127,8 +133,9 @@ def _traced(
     )
     effects = write.all(trace.effects)
     return schema.Use(
-        arguments=arguments, outputs=outputs, checks=checks, effects=effects, states=states
-    )
+        arguments=arguments, outputs=outputs, checks=checks, effects=effects, states=states,
+        regions=regions,
+    )  # fmt: skip
 
 
 def _roots(use: schema.Use) -> Iterator[schema.Ref]:
@@ -137,6 +144,8 @@ def _roots(use: schema.Use) -> Iterator[schema.Ref]:
     for check in use.checks:
         yield from (check.condition, *check.values)
     yield from use.effects
+    for region in use.regions:
+        yield from (region.result, region.image, *region.rectangle)
     for state in use.states:
         yield from (ref for ref in (state.array, state.next) if isinstance(ref, int))
 
@@ -239,6 +248,10 @@ class StoredKernel(Kernel[..., Any]):
             values = (new[value] for value in check.values)
             tracing.require(new[check.condition], check.message, *values, port=check.port)
         trace.effects += [new[effect] for effect in use.effects]
+        for region in use.regions:
+            rectangle = tuple(new[side] for side in region.rectangle)
+            if new[region.result] not in match.real.values():
+                trace.regions[new[region.result]] = tracing.Region(new[region.image], rectangle)
         for state in use.states:
             array, kept = new[state.array], state.next
             if not isinstance(array, Array):

@@ -301,6 +301,14 @@ class State(Record):
     next: Ref | Later
 
 
+class Region(Record):
+    """The rectangle of `image` that `result` shows. An empty one says that this isn't known."""
+
+    result: Ref
+    image: Ref
+    rectangle: tuple[Ref, ...]
+
+
 class Use(Record):
     """What a kernel traced to, for one set of arguments. A tensor among them is a placeholder."""
 
@@ -309,6 +317,7 @@ class Use(Record):
     checks: tuple[Check, ...] = ()
     effects: tuple[Ref, ...] = ()
     states: tuple[State, ...] = ()
+    regions: tuple[Region, ...] = ()
     any_content: bool = False
     """It takes images whatever their `alpha`, `white` and `labels`."""
 

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 import pixloom as px
 from pixloom.runtime.model.placement import placement
+from tests.emitted import emit_file
 from tests.kernels.cases import KERNELS, case
 from tests.support import write, write_kernels
 
@@ -18,7 +19,7 @@ RESAMPLING = """
 MOVING = """
     flip hog_cells hog_features match_large_template match_template matrix_multiply rectify remap
     rgb_to_yuv rotate rotate_by to_image transpose undistort warp_affine warp_perspective
-    yuv_to_gray yuv_to_rgb
+    yuv_to_gray yuv_to_rgb unwrap_polar
 """.split()  # noqa: SIM905
 
 OWN = """
@@ -38,7 +39,60 @@ def mirrored(src: px.Image[px.f32]) -> px.Image[px.f32]:
 @px.host(gives=lambda src: px.empty((src.width, src.height), px.f32))
 def transposed(src: px.Image[px.f32]) -> px.Image[px.f32]:
     return np.asarray(src).T
+
+@px.host
+def host_flip(src: px.Image[px.f32]) -> px.Image[px.f32]:
+    return src[::-1]
+
+@px.host
+def host_half(src: px.Image[px.f32]) -> Annotated[px.Image[px.f32], px.Aligned]:
+    return src / 2
+
+@px.kernel
+def filled(src: px.Image[px.f32]) -> px.Mask:
+    from pixloom.kernels.segmentation.thresholds import threshold_hysteresis
+    return threshold_hysteresis(src, 0.2, 0.5)
 """
+LOOP = """
+@px.loop
+def _last(line, x):
+    for _ in range(x):
+        line = line[1:]
+    return line[len(line) - 1]
+
+@px.loop
+def own(src: px.Image[px.f32], r: Annotated[int, px.Range(0, 3)] = 1) -> px.Image[px.f32]:
+    out, other, h, w = px.zeros_like(src), px.zeros_like(src), src.height, src.width
+    items = px.list(px.f32)
+    {}
+    return out
+"""
+EACH_PIXEL = "for y in px.rows(h):\n        for x in range(w):\n            "
+STAYING = [
+    "out[:] = src",
+    EACH_PIXEL + "out[y, x] = src[y, x]",
+    EACH_PIXEL + "if src[y, x, 0] > 0.5: out[y, x] = 1",
+    EACH_PIXEL + "out[y, x, 0] = src[max(y - 1, 0), x, 0] - src[min(y + 1, h - 1), x, 0]",
+    EACH_PIXEL + "for d in range(-r, r + 1): out[y, x, 0] += src[y, px.clamp(x + d, 0, w - 1), 0]",
+    EACH_PIXEL + "for v in range(max(y - r, 0), min(y + r + 1, h)): out[y, x, 0] += src[v, x, 0]",
+    EACH_PIXEL + "other[y, x] = src[y, x]\n    " + EACH_PIXEL + "out[y, x] = other[y, x]",
+]
+MOVED = [
+    "out[:] = src[::-1]",
+    EACH_PIXEL + "out[y, x] = src[y, w - 1 - x]",
+    EACH_PIXEL + "out[y, w - 1 - x] = src[y, x]",
+    EACH_PIXEL + "out[y, x] = src[x, y]",
+    EACH_PIXEL + "out[y, x] = src[y // 2, x // 2]",
+    EACH_PIXEL + "out[y, x] = src[y, min(x + 2, w - 1)]",
+    EACH_PIXEL + "out[y, x] = src[y, min(x + r, w - 1)]",
+    EACH_PIXEL + "out[y, x] = src[y, min(x, w - 1 - x)]",
+    EACH_PIXEL + "if src[y, x, 0] > 0.5: out[y, w - 1 - x] = 1",
+    EACH_PIXEL + "out[y, x] = _last(src[y, :, 0], x)",
+    EACH_PIXEL + "x = w - 1 - x; out[y, x] = src[y, w - 1 - x]",
+    EACH_PIXEL + "other[y, x] = src[h - 1 - y, x]\n    " + EACH_PIXEL + "out[y, x] = other[y, x]",
+    EACH_PIXEL + "items.append(src[y, x, 0])\n    "
+    + EACH_PIXEL.replace("px.rows", "range") + "out[y, x] = items.pop()",
+]  # fmt: skip
 
 
 def chain(folder, image, *steps, **contents):
@@ -103,7 +157,32 @@ def test_alpha_and_channels_are_followed(tmp_path):
     assert found == ("image", (2, 0, 0, 0, 2, 0))
 
 
-@pytest.mark.parametrize("kernel", ["flip", "rotate", "workspace:mirrored", "workspace:transposed"])
+@pytest.mark.parametrize(
+    "kernel",
+    ["flip", "rotate", "workspace:mirrored", "workspace:transposed", "workspace:host_flip"],
+)
 def test_nothing_is_known_after_a_move(tmp_path, kernel):
     square = np.ones((8, 8), "float32")
     assert chain(tmp_path, square, (kernel, {}), ("box_blur", {}))[1] is None
+
+
+@pytest.mark.parametrize("kernel", ["workspace:host_half", "workspace:filled"])
+def test_a_declared_or_a_built_in_kernel_keeps_the_place(tmp_path, kernel):
+    assert chain(tmp_path, np.ones((8, 8), "float32"), (kernel, {}))[1] == ("image", IDENTITY)
+
+
+@pytest.mark.parametrize("body", STAYING + MOVED)
+def test_a_user_s_loop_keeps_the_place_only_if_no_pixel_moves(tmp_path, body):
+    write_kernels(tmp_path, LOOP.format(body), "looping")
+    _, found = chain(tmp_path, np.ones((4, 4, 3), "float32"), ("workspace:own", {}))
+    assert found == (("image", IDENTITY) if body in STAYING else None)
+
+
+@pytest.mark.parametrize("body", [STAYING[1], MOVED[1]])
+def test_a_model_file_knows_the_same(tmp_path, body):
+    write_kernels(tmp_path, LOOP.format(body), "looping")
+    image, stated = np.ones((4, 4), "float32"), {"dtype": "f32", "channels": 1}
+    _, found = chain(tmp_path, image, ("workspace:own", {}), **stated)
+    emit_file(tmp_path / "g.graph.json", tmp_path / "out", "model")
+    model = px.load(tmp_path / "out" / "g.pxm", backend="reference").model
+    assert placement(model, "n0.dst", model.scalars({"image": image.shape})) == found
