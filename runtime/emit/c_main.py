@@ -16,6 +16,7 @@ from pixloom.runtime.emit.white_levels import white_use
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.library.c_tables import Tables, members
 from pixloom.runtime.model.inputs import inlet_of
+from pixloom.runtime.model.pixel_sizes import metres_path
 
 
 class _Ports:
@@ -69,6 +70,7 @@ def _inlets(
             yield ports.row(
                 f"{library.document.name}.{entry.name}", conversion=form and conversions[form],
                 bits=inlet.bits, needs_white=white.matters,
+                pixel_metres=entry.name in library.measured and text(metres_path(entry.name)),
                 raw=inlet.raw and _raw_layout(inlet.raw),
             )  # fmt: skip
 

@@ -24,7 +24,9 @@ from pixloom.runtime.library.library import TensorEntry
 from pixloom.runtime.media import inlets, tables
 from pixloom.runtime.media.conversion import convert
 from pixloom.runtime.media.display import display_frame
+from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.model.inputs import inlet_of
+from pixloom.runtime.model.pixel_sizes import metres_path
 
 MOST_FRAMES = 16
 """Of a sequence. The reference is slow, and state shows its faults within a few frames."""
@@ -47,6 +49,17 @@ def _frames(library: DocumentLibrary, entry: TensorEntry) -> list[NDArray]:
     if kind.dtype.is_float:
         return [np.asarray(random.random(shape), kind.dtype.numpy)]
     return [random.integers(kind.dtype.lo, kind.peak, shape, kind.dtype.numpy, endpoint=True)]
+
+
+def _geometries(library: DocumentLibrary) -> dict[str, Geometry]:
+    """Those of the first frames of the inlets whose pixel size matters."""
+    return {
+        entry.name: inlets.first_frame(
+            path, inlet_of(library.document.sources[entry.name])
+        ).geometry
+        for entry in library.inputs
+        if entry.name in library.measured and (path := _file_of(library, entry))
+    }
 
 
 def _unconverted(
@@ -141,11 +154,17 @@ class ReferenceCheck:
             for library, inputs in zip(libraries, sequences, strict=True)
             for entry in library.inputs
         ]
+        self.options: list[str] = []
+        """For what a file said and its `.npy` can't."""
         self.expected: dict[str, list[NDArray]] = {}
         shown: list[dict[str, tuple[NDArray, TensorType]]] = [{} for _ in range(self.count)]
         for library, inputs in zip(libraries, sequences, strict=True):
             part, settings = library.document, emittable.settings_for(library.document)
             with Graph(part, emittable.workspace, backend="reference", settings=settings) as graph:
+                graph.set_geometries(geometries := _geometries(library))
+                for name, geometry in geometries.items():
+                    size = ",".join(map(repr, geometry.calibrated_size))
+                    self.options += ["--set", f"{part.name}.{metres_path(name)}={size}"]
                 for number, images in enumerate(shown):
                     given = {name: frames[number % len(frames)] for name, frames in inputs.items()}
                     doing = f"the reference is at frame {number + 1} of {self.count} of {part.name}"
@@ -177,8 +196,8 @@ class ReferenceCheck:
             arguments.insert(-1, "--display")
         with reminding(self._log, "the build is still running"):
             done = subprocess.run(
-                [*command, *arguments], capture_output=True, check=False, stdin=subprocess.DEVNULL,
-                encoding="utf-8", errors="replace",
+                [*command, *self.options, *arguments], capture_output=True, check=False,
+                stdin=subprocess.DEVNULL, encoding="utf-8", errors="replace",
             )  # fmt: skip
         if done.returncode:
             raise EmitError(

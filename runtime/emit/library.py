@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, string
-from pixloom.runtime.ir.expr import walk
+from pixloom.runtime.ir.dtypes import DType, f64, string
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.job import Job
+from pixloom.runtime.ir.points import Symbol
+from pixloom.runtime.language.parameters import Parameter
 from pixloom.runtime.library import library
 from pixloom.runtime.library.binding import FaultError
 from pixloom.runtime.library.library import SECTIONS, ContextVariable, Role, symbol_variable
@@ -17,7 +19,18 @@ from pixloom.runtime.library.library import TensorEntry as TensorEntry
 from pixloom.runtime.library.loader import load_sizes
 from pixloom.runtime.library.names import Fields
 from pixloom.runtime.library.native import run_error
+from pixloom.runtime.model.pixel_sizes import (
+    measured_inputs,
+    metres_path,
+    metres_symbols,
+    pixel_size_formulas,
+    stated_name,
+)
 from pixloom.runtime.model.typed import Model
+
+_ANY_SIZE = (960, 1280, 8, 8)
+"""Stands for an input's sizes, which C gets only when it runs."""
+_MOST_METRES = 1e9
 
 
 class DocumentLibrary(library.Library):
@@ -35,7 +48,11 @@ class DocumentLibrary(library.Library):
         taps = [name for name in dict.fromkeys(taps) if name not in sinks]
         gives += [self._entry(name, "tap", self._tapped(name)) for name in taps]
         job = model.job({entry.name: entry.source for entry in gives})
-        super().__init__(stem, job, [*takes, *gives], [*self._variables(), *self._capacity(job)])
+        formulas = self._pixel_size_formulas(job)
+        self.measured = measured_inputs(model, formulas)
+        """The inputs that have a variable for their pixel size."""
+        variables = [*self._variables(formulas), *map(self._metres, self.measured)]
+        super().__init__(stem, job, [*takes, *gives], [*variables, *self._capacity(job)], formulas)
         known = {entry.source for entry in self.stored}
         self.fused = [
             TensorEntry(name, "fused", tensor, source=name)
@@ -56,7 +73,26 @@ class DocumentLibrary(library.Library):
         except RunError as error:
             raise self.refusal(None, f"emit.taps: {error}") from None
 
-    def _variables(self) -> list[ContextVariable]:
+    def _pixel_size_formulas(self, job: Job) -> dict[str, Expr]:
+        shapes = {
+            name: tuple(
+                dim.lo if dim.lo == dim.hi else n for dim, n in zip(dims, _ANY_SIZE, strict=False)
+            )
+            for name in self.document.sources
+            for dims in [self.model.tensors[name].dims]
+        }
+        used = {e.name.partition("/")[0] for e in walk(job.roots) if isinstance(e, Symbol)}
+        formulas = pixel_size_formulas(self.model, shapes).items()
+        return {name: formula for name, formula in formulas if name.partition("/")[0] in used}
+
+    def _metres(self, source: str) -> ContextVariable:
+        path = metres_path(source)
+        parameter = Parameter(path, "value", f64, low=0, high=_MOST_METRES)
+        symbols = tuple(symbol.name for symbol in metres_symbols(source))
+        field = self._fields["variables"](path, path)
+        return ContextVariable(path, field, parameter, f64, (2,), symbols, [0.0, 0.0])
+
+    def _variables(self, formulas: Mapping[str, Expr]) -> list[ContextVariable]:
         symbols: dict[str, list[str]] = {}
         for symbol in self.model.symbols:
             symbols.setdefault(symbol.partition("/")[0], []).append(symbol)
@@ -72,6 +108,8 @@ class DocumentLibrary(library.Library):
             elif variable.symbols:
                 shape = tuple(int(index) + 1 for index in variable.symbols[-1].split("/")[1:])
                 values = [self.model.symbols[symbol] for symbol in variable.symbols]
+                if not formulas.keys().isdisjoint(variable.symbols):
+                    variable = replace(variable, symbols=tuple(map(stated_name, variable.symbols)))
                 found.append(replace(variable, shape=shape, values=values))
         return found
 

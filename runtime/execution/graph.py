@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import numbers
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ import numpy as np
 from pixloom.runtime import arguments
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.registry import ENTRY_POINT
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, RunError, unknown
 from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
@@ -136,7 +136,12 @@ class Graph(Runnable):
             given = arguments.by_name("the geometries", geometries)
             for name, geometry in given.items():
                 if not isinstance(geometry, Geometry):
-                    raise arguments.wrong(f"the geometry of {name!r}", "a Geometry", geometry)
+                    raise arguments.wrong(f"the geometry of {name!r}", "a px.Geometry", geometry)
+                if (size := geometry.pixel_size) is not None and not _is_pixel_size(size):
+                    wanted = "a width and a height in metres, above 0"
+                    raise arguments.wrong(f"the pixel size of {name!r}", wanted, size)
+                if name not in self.document.sources:
+                    raise RunError(unknown("input", name, self.document.sources))
             self._geometries = {name: each for name, each in given.items() if each.is_calibrated}
 
     def _symbols_for_files(self) -> Mapping[str, Any]:
@@ -305,6 +310,11 @@ class Graph(Runnable):
         return kind
 
 
+def _is_pixel_size(size: object) -> bool:
+    sides = size if isinstance(size, tuple | list) else ()
+    return len(sides) == 2 and all(isinstance(n, numbers.Real) and 0 < n < np.inf for n in sides)
+
+
 def _without_faults(model: Model) -> Model:
     if model.faults:
         raise DocumentError(model.faults)
@@ -328,7 +338,7 @@ def _host_results(model: Model, tensors: Collection[str]) -> list[str]:
     read = {*tensors, *(tensor for node in nodes for tensor in node.inputs.values())}
     found: list[str] = []
     for node in nodes:
-        if node.kernel.kind != "host" or node.kernel.function.__module__.startswith(ENTRY_POINT):
+        if node.kernel.kind != "host" or node.kernel.is_built_in:
             continue
         outer = node
         while outer.each:

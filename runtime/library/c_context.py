@@ -32,7 +32,8 @@ def print_context(library: Library, about: Callable[[Member], str] | None = None
         f"px_state states[{max(len(library.states), 1)}];",
         f"px_store stores[{max(library.store_count, 1)}];",
     ]
-    derived = [declaration(value.dtype, f"{field};") for value, field in library.derived.items()]
+    fields = library.formulas | {field: value for value, field in library.derived.items()}
+    derived = [declaration(value.dtype, f"{field};") for field, value in fields.items()]
     lines += c.braced("struct", derived, "} derived;") if derived else []
     return c.braced("typedef struct", lines, f"}} {library.stem}_context;")
 

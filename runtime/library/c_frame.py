@@ -57,27 +57,37 @@ class _Statement(NamedTuple):
 
 
 def _print_sizes(library: Library) -> list[str]:
-    statements, context = list(_size_statements(library)), f"{library.stem}_context *"
-    roots = [e for check in library.checks for e in (check.condition, *check.values[:FAULT_VALUES])]
+    context = f"{library.stem}_context *"
+    lines = [f"{context}const context = ({context})graph;"]
+    if formulas := library.formulas.items():
+        first = [_Statement(f"context->derived.{field} = {{}};", [e]) for field, e in formulas]
+        lines += ["{", *c.indented(_print_statements(library, [], first)), "}"]
+    lines += _print_statements(library, library.checks, list(_size_statements(library)))
+    head = f"static int {library.stem}_find_sizes"
+    return [
+        *c.comment("Sets every size, or gives the number of the first check that fails."),
+        *c.function(head, ["px_graph *graph"], [*lines, "return 0;"]),
+    ]
+
+
+def _print_statements(
+    library: Library, checks: Sequence[Check], statements: Sequence[_Statement]
+) -> list[str]:
+    roots = [e for check in checks for e in (check.condition, *check.values[:FAULT_VALUES])]
     roots += [value for statement in statements for value in statement.values]
     printer, names = Printer(lambda store: store.name), c.Names()
-    printer.lines.append(f"{context}const context = ({context})graph;")
     for symbol in walk(roots):
         if isinstance(symbol, Symbol):
             name, member = names(symbol, symbol.name, "value"), library.members[symbol.name]
             printer.lines.append(f"const {c.value_type(symbol.dtype)} {name} = context->{member};")
             printer.name(symbol, name)
-    for number, check in enumerate(library.checks, 1):
+    for number, check in enumerate(checks, 1):
         _print_check(number, check, printer)
     for template, values, about in statements:
         printer.lines += c.comment(about) if about else []
         printer.declare(value for value in values if not isinstance(value, Const))
         printer.lines.append(template.format(*printer(*values)))
-    head = f"static int {library.stem}_find_sizes"
-    return [
-        *c.comment("Sets every size, or gives the number of the first check that fails."),
-        *c.function(head, ["px_graph *graph"], [*printer.lines, "return 0;"]),
-    ]
+    return printer.lines
 
 
 def _print_check(number: int, check: Check, printer: Printer) -> None:

@@ -125,6 +125,7 @@ class Library:
     """`stem` names its files and starts each of its symbols.
 
     `stored` are the inputs, the array variables, the outputs and the taps, in this order.
+    `formulas` give the symbols that a frame first computes from the others.
     """
 
     def __init__(
@@ -133,6 +134,7 @@ class Library:
         job: Job,
         stored: Sequence[TensorEntry],
         variables: Sequence[ContextVariable],
+        formulas: Mapping[str, Expr] | None = None,
     ) -> None:
         self.stem, self.job, self.plan = stem, job, plan(job)
         self.stored, self.variables = list(stored), list(variables)
@@ -162,6 +164,10 @@ class Library:
             self.failures += _call_failures(phase, self.inner.get(phase))
         self.members = _members(self.stored, self.variables)
         """Where each symbol's value lies in the context."""
+        self.formulas = {f"s{i}": value for i, value in enumerate((formulas or {}).values())}
+        """By their fields in the context."""
+        for symbol, field in zip(formulas or {}, self.formulas, strict=True):
+            self.members[symbol] = f"derived.{field}"
         self.derived = {value: f"v{i}" for i, value in enumerate(_derived(self))}
         """The field in the context for each other value that a phase is given. A frame computes
         each once, so the C grows in step with the graph, however long its chains of sizes."""

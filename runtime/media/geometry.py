@@ -67,6 +67,11 @@ class Geometry:
             for dpi in _SCREEN_DPI
         )
 
+    @property
+    def calibrated_size(self) -> tuple[float, float]:
+        """The pixel size to measure by, or zeros."""
+        return self.pixel_size if self.pixel_size and self.is_calibrated else (0.0, 0.0)
+
     def density(self, unit: float, largest: float) -> tuple[float, float] | None:
         """The pixels in a unit, if whole numbers up to `largest` can state them within 0.5%."""
         if self.pixel_size is None:

@@ -18,6 +18,7 @@ typedef struct {
     const px_conversion *conversion; /* null with no "as" */
     int bits;
     bool needs_white; /* the program's results depend on white, so a file must have the emitted one */
+    const char *pixel_metres; /* the variable for its pixel size, if the program measures by that */
     px_raw raw;
 } px_inlet;
 

@@ -26,6 +26,7 @@ typedef struct {
     int white;     /* 0 if it doesn't say */
     bool is_bands; /* the last of two or four channels is not alpha */
     px_yuv_layout yuv;
+    double pixel_metres[2]; /* a pixel's width and height, or 0 */
 } px_contents;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     int64_t frames; /* read so far */
     px_array array;
     px_contents contents;
+    bool has_stated_size; /* --set gave its pixel size */
     px_array spare; /* for a step that can't work in place; px_swap_arrays makes it the frame */
 } px_input;
 

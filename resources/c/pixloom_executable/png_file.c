@@ -84,6 +84,12 @@ void px_read_png(px_input *input)
     for (int64_t i = 0; i < passes * height; i++)
         png_read_row(png, (png_bytep)input->array.data + (size_t)(i % height) * row_bytes, NULL);
     const uint32_t turned = orientation(png, info);
+    const png_uint_32 across = png_get_x_pixels_per_meter(png, info), down = png_get_y_pixels_per_meter(png, info);
+    if (across && down) {
+        const bool transposed = turned >= 5 && turned <= 8;
+        input->contents.pixel_metres[transposed] = 1.0 / across;
+        input->contents.pixel_metres[!transposed] = 1.0 / down;
+    }
     png_read_end(png, NULL);
     png_destroy_read_struct(&png, &info, NULL);
     if (turned >= 2 && turned <= 8) turn_upright(input, turned, channels);

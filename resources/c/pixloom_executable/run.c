@@ -67,6 +67,29 @@ static void settle_white(px_input *input, const px_inlet *inlet)
                px_port_tensor(request.application, inlet->port)->name, emitted ? emitted : UINT16_MAX);
 }
 
+/* Programs write 72 or 96 dpi when they know nothing, and files round those to 0.05% or so. */
+static bool is_screen_size(const double metres[2])
+{
+    for (int dpi = 72; dpi <= 96; dpi += 24) {
+        const double across = 0.0254 / metres[0] / dpi, down = 0.0254 / metres[1] / dpi;
+        if (across > 0.999 && across < 1.001 && down > 0.999 && down < 1.001) return true;
+    }
+    return false;
+}
+
+static void give_pixel_size(px_graph *graph, const char *variable, px_input *input)
+{
+    double metres[2] = {0, 0};
+    if (input->frames == 1) {
+        px_require_success(graph, px_graph_get_variable(graph, variable, metres, 2));
+        input->has_stated_size = metres[0] > 0;
+    }
+    if (input->has_stated_size) return;
+    const double *const read = input->contents.pixel_metres;
+    const bool is_calibrated = read[0] > 0 && !is_screen_size(read);
+    px_require_success(graph, px_graph_set_variable(graph, variable, is_calibrated ? read : metres, 2));
+}
+
 /* An inlet with a single frame is shared by all the frames of the others. */
 static void read_inlet(const px_inlet *inlet, px_input *input)
 {
@@ -77,14 +100,15 @@ static void read_inlet(const px_inlet *inlet, px_input *input)
                (long long)input->frames);
     }
     const px_tensor_info *const tensor = px_port_tensor(request.application, inlet->port);
+    px_graph *const graph = request.graphs[inlet->port.program];
     px_read_frame(input);
+    if (inlet->pixel_metres) give_pixel_size(graph, inlet->pixel_metres, input);
     px_apply_bits(input, inlet->bits);
     px_convert(input, inlet->conversion, tensor, thread_pool);
     if (inlet->port.white_source) settle_white(input, inlet);
     int32_t shape[4] = {0};
     for (int d = 0; d < tensor->rank; d++)
         shape[d] = input->array.shape[d] > INT32_MAX ? 0 : (int32_t)input->array.shape[d];
-    px_graph *const graph = request.graphs[inlet->port.program];
     px_require_success(graph, px_graph_set_shape(graph, inlet->port.tensor, shape, tensor->rank));
     px_require_success(graph, px_graph_set_buffer(graph, inlet->port.tensor, input->array.data, 0));
 }
