@@ -22,6 +22,7 @@ from pixloom.runtime.documents import edits, storage, taps, uses
 from pixloom.runtime.documents.document import BlockId, Document, name_fault
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.registry import registry
+from pixloom.runtime.documents.schema import DRAWING_KEYS
 from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
@@ -88,7 +89,7 @@ class Project(QObject):
     def content_key(self) -> object:
         """A value that changes whenever the previews may. Moving blocks doesn't change it."""
         edited = {
-            path: (opened.document.faults, {**opened.document.tree, "layout": None, "notes": None})
+            path: (opened.document.faults, {**opened.document.tree, **dict.fromkeys(DRAWING_KEYS)})
             for path, opened in self.opened.items()
         }
         return self.trusted, self._stamps | edited

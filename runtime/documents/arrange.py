@@ -17,6 +17,8 @@ _Links = dict[BlockId, list[BlockId]]
 GAP = 90, 30
 """Between columns, where a wire's label goes, and between the blocks of a column."""
 _ROW_GAP = 70
+_APART = 170, 130
+"""Between pipelines that no wire joins: more than between the columns and the rows of one."""
 _LANE = 80
 """The height that is kept free for a wire that passes a column."""
 _LONGEST_LANE = 12
@@ -39,7 +41,10 @@ def places(document: Document, sizes: Mapping[BlockId, Point]) -> dict[BlockId, 
 def arrange(
     document: Document, sizes: Mapping[BlockId, Point], corner: Point = (0, 0)
 ) -> dict[BlockId, Point]:
-    """A place for each block in `sizes`, such that none overlap and chains run straight."""
+    """A place for each block in `sizes`, such that none overlap and chains run straight.
+
+    Each pipeline is laid out by itself, and gets a rectangle that no other reaches into.
+    """
     if not sizes:
         return {}
     feeders: _Links = {block: [] for block in sizes}
@@ -49,21 +54,80 @@ def arrange(
         if origin and origin[0] in sizes and wire.block in sizes and origin[0] != wire.block:
             feeders[wire.block].append(origin[0])
             users[origin[0]].append(wire.block)
-    column = _columns(feeders, users)
-    count, pitch = max(column.values()) + 1, max(width for width, _ in sizes.values()) + GAP[0]
-    height = sum(height + GAP[1] for _, height in sizes.values()) / count + _ROW_GAP
+    pipelines = [
+        _pipeline({b: feeders[b] for b in blocks}, {b: users[b] for b in blocks}, sizes)
+        for blocks in _connected(feeders, users)
+    ]
+    packed = _packed(pipelines, sizes)
+    return {block: (corner[0] + x, corner[1] + y) for block, (x, y) in packed.items()}
+
+
+def _connected(feeders: _Links, users: _Links) -> list[list[BlockId]]:
+    """The sets of blocks that wires join, in the document's order. Single blocks come last."""
+    first: dict[BlockId, BlockId] = {}
+    groups: dict[BlockId, list[BlockId]] = {}
+    for block in feeders:
+        waiting = [block]
+        while waiting:
+            if (reached := waiting.pop()) not in first:
+                first[reached] = block
+                waiting += feeders[reached] + users[reached]
+        groups.setdefault(first[block], []).append(block)
+    return sorted(groups.values(), key=lambda group: len(group) == 1)
+
+
+def _packed(
+    pipelines: list[dict[BlockId, Point]], sizes: Mapping[BlockId, Point]
+) -> dict[BlockId, Point]:
+    """Pipelines below each other, in as many stacks as fill the view best."""
+    if len(pipelines) == 1:
+        return pipelines[0]
+    boxes = [_extent(pipeline, sizes) for pipeline in pipelines]
+
+    def stacked(limit: float) -> tuple[float, list[Point]]:
+        corners, (x, y, right, bottom) = [], (0.0, 0.0, 0.0, 0.0)
+        for pipeline, (width, height) in zip(pipelines, boxes, strict=True):
+            if y and y + height > limit:
+                x, y = right + _APART[0], 0
+            corners.append((x, y))
+            right, bottom = max(right, x + width), max(bottom, y + height)
+            y += height + (_APART if len(pipeline) > 1 else GAP)[1]
+        return max(right / _ASPECT, bottom), corners
+
+    whole = sum(height + _APART[1] for _, height in boxes)
+    _, corners = min(stacked(whole * 0.85**step) for step in range(30))
+    return {
+        block: (left + x, top + y)
+        for pipeline, (left, top) in zip(pipelines, corners, strict=True)
+        for block, (x, y) in pipeline.items()
+    }
+
+
+def _extent(placed: Mapping[BlockId, Point], sizes: Mapping[BlockId, Point]) -> Point:
+    return (
+        max(x + sizes[block][0] for block, (x, _) in placed.items()),
+        max(y + sizes[block][1] for block, (_, y) in placed.items()),
+    )
+
+
+def _pipeline(
+    feeders: _Links, users: _Links, sizes: Mapping[BlockId, Point]
+) -> dict[BlockId, Point]:
+    """The places of blocks that wires join, from the corner 0, 0."""
+    column, own = _columns(feeders, users), [sizes[block] for block in feeders]
+    count, pitch = max(column.values()) + 1, max(width for width, _ in own) + GAP[0]
+    height = sum(height + GAP[1] for _, height in own) / count + _ROW_GAP
     rows = round(math.sqrt(count * pitch / (height * _ASPECT))) if count > _UNWRAPPED else 0
     trials = [
         _in_rows(_rows(column, feeders, users, math.ceil(count / n)), feeders, sizes, pitch)
         for n in range(max(rows - 1, 1), rows + 2)
     ]
 
-    def extent(trial: Mapping[BlockId, Point]) -> float:
-        width = max(x for x, _ in trial.values()) + pitch
-        return max(width / _ASPECT, *(y + sizes[block][1] for block, (_, y) in trial.items()))
+    def room(trial: Mapping[BlockId, Point]) -> float:
+        width, height = _extent(trial, sizes)
+        return max((width + GAP[0]) / _ASPECT, height)
 
-    best = min(trials, key=extent)
-    return {block: (corner[0] + x, corner[1] + y) for block, (x, y) in best.items()}
+    return min(trials, key=room)
 
 
 def _columns(feeders: _Links, users: _Links) -> dict[BlockId, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,8 @@ NOTES = "notes"
 
 _KEY_ORDER = (
     "$schema", "format", "note", "inputs", "inlets", "variables", "constants", "nodes", "outputs",
-    "outlets", "programs", "targets", "emit", "display", "notes", "layout",
+    "outlets", "programs", "targets", "emit", "display", "notes", "layout", "collapsed",
+    "reroutes",
 )  # fmt: skip
 
 
@@ -140,7 +141,7 @@ def remove(document: Document, blocks: Iterable[BlockId]) -> Document:
     """Remove blocks with their wires, and notes."""
     gone = set(blocks)
     edited = rewire(document, {(w.block, w.port): None for w in wires_from(document, *gone)})
-    return _with_layout(put_all(edited, dict.fromkeys(gone)), positions(document))
+    return _drawn_like(put_all(edited, dict.fromkeys(gone)), edited, {})
 
 
 def rename(document: Document, block: BlockId, name: str) -> Document:
@@ -154,15 +155,19 @@ def rename(document: Document, block: BlockId, name: str) -> Document:
     )
     entries = edited.tree[block.section].items()
     edited = put(edited, (block.section,), {name if k == block.name else k: v for k, v in entries})
-    renamed = block._replace(name=name)
-    return _with_layout(
-        edited, {renamed if b == block else b: at for b, at in positions(document).items()}
-    )
+    return _drawn_like(edited, document, {block: block._replace(name=name)})
 
 
 def rewire(document: Document, sources: Mapping[End, str | None]) -> Document:
-    """Give each port its source, in place of the wire or the parameter's value that it had."""
+    """Give each port its source, in place of the wire or the parameter's value that it had.
+
+    A wire that goes takes its reroute points with it.
+    """
     changes: dict[tuple[str, ...], Any] = {}
+    if points := reroutes(document):
+        kept = {(w.block, w.port): w.source for w in document.wires}
+        gone = [end for end in points if end in sources and sources[end] != kept[end]]
+        document = reroute(document, dict.fromkeys(gone, ()))
     for (block, port), source in sources.items():
         if block not in document.blocks:
             raise EditError(f"there is no {block.name!r} among the {block.section}")
@@ -200,11 +205,73 @@ def positions(document: Document) -> dict[BlockId, Point]:
 
 
 def move(document: Document, places: Mapping[BlockId, Point]) -> Document:
-    """Move blocks and notes."""
+    """Move blocks and notes. Reroute points follow if both ends of their wire move alike."""
+    if points := reroutes(document):
+        document = reroute(document, moved_reroutes(document, points, positions(document), places))
     notes: dict[tuple[str, ...], Any] = {
         (*b, "at"): _rounded(at) for b, at in places.items() if b.section == NOTES
     }
     return put_all(_with_layout(document, positions(document) | dict(places)), notes)
+
+
+def collapsed(document: Document) -> set[BlockId]:
+    keys = set(document.diagram.collapsed)
+    return {block for block, key in document.blocks.items() if key in keys}
+
+
+def collapse(document: Document, blocks: Container[BlockId]) -> Document:
+    """Make exactly these blocks the collapsed ones."""
+    keys = [key for block, key in document.blocks.items() if block in blocks]
+    return put(document, ("collapsed",), keys or None)
+
+
+def reroutes(document: Document) -> dict[End, Sequence[Point]]:
+    """The reroute points of the wires that have some, from their start to their end."""
+    stored = document.diagram.reroutes
+    return {
+        (wire.block, wire.port): points
+        for wire in (document.wires if stored else ())
+        if (points := stored.get(document.blocks[wire.block], {}).get(wire.port))
+    }
+
+
+def reroute(document: Document, points: Mapping[End, Sequence[Point]]) -> Document:
+    """Give the wires that end at these ports their reroute points."""
+    changes: dict[tuple[str, ...], Any] = {
+        ("reroutes", document.blocks[block], port): list(map(_rounded, passed)) or None
+        for (block, port), passed in points.items()
+        if block in document.blocks
+    }
+    return put_all(document, changes) if changes else document
+
+
+def moved_reroutes(
+    document: Document,
+    points: Mapping[End, Sequence[Point]],
+    before: Mapping[BlockId, Point],
+    after: Mapping[BlockId, Point],
+) -> dict[End, Sequence[Point]]:
+    """The new points of the wires whose two blocks both make the same step."""
+    steps = {
+        block: (round(x - before[block][0]), round(y - before[block][1]))
+        for block, (x, y) in after.items()
+        if block in before
+    }
+    moved: dict[End, Sequence[Point]] = {}
+    for source, block, port in document.wires:
+        if (block, port) in points and (step := steps.get(block)):
+            start = document.origin(source)
+            if start and steps.get(start[0]) == step:
+                moved[block, port] = [(x + step[0], y + step[1]) for x, y in points[block, port]]
+    return moved
+
+
+def _drawn_like(document: Document, old: Document, renamed: Mapping[BlockId, BlockId]) -> Document:
+    """Draw the blocks as `old` does. Their keys may differ, once one is removed or renamed."""
+    places = {renamed.get(block, block): at for block, at in positions(old).items()}
+    points = {(renamed.get(b, b), port): passed for (b, port), passed in reroutes(old).items()}
+    edited = reroute(put(_with_layout(document, places), ("reroutes",), None), points)
+    return collapse(edited, {renamed.get(block, block) for block in collapsed(old)})
 
 
 def _rounded(point: Point) -> list[int]:

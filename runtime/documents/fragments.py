@@ -85,7 +85,14 @@ def _paste(
         sources[new[wire.block], wire.port] = source
     edited = edits.rewire(edits.put_all(document, entries), sources)
     moved = {new[b]: (x - left + at[0], y - top + at[1]) for b, (x, y) in places.items()}
-    return edits.move(edited, moved), new
+    points = {
+        (new[block], port): [(x - left + at[0], y - top + at[1]) for x, y in passed]
+        for (block, port), passed in edits.reroutes(copied).items()
+    }
+    edited = edits.reroute(edits.move(edited, moved), points)
+    if collapsed := {new[block] for block in edits.collapsed(copied)}:
+        edited = edits.collapse(edited, edits.collapsed(edited) | collapsed)
+    return edited, new
 
 
 def _rebased(entry: Mapping[str, Any], old: Document, new: Document) -> dict[str, Any]:

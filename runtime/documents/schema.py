@@ -160,7 +160,15 @@ class Diagram(Body, frozen=True, kw_only=True):
     constants: dict[str, Variable] = {}
     nodes: dict[str, Node] = {}
     layout: dict[str, tuple[Coordinate, Coordinate]] = {}
+    collapsed: tuple[str, ...] = ()
+    """The blocks that show only their title, by their keys in `layout`."""
+    reroutes: dict[str, dict[str, tuple[tuple[Coordinate, Coordinate], ...]]] = {}
+    """The points that a wire passes, by the key of the block and the port that it ends at."""
     notes: dict[str, Note] = {}
+
+
+DRAWING_KEYS = ("layout", "collapsed", "reroutes", "notes")
+"""The keys of a diagram that only say how it is drawn."""
 
 
 class GraphBody(Diagram, frozen=True):

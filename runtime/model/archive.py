@@ -19,6 +19,7 @@ import msgspec
 
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.registry import KernelSet
+from pixloom.runtime.documents.schema import DRAWING_KEYS
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, MediaError, Place
 from pixloom.runtime.files import TemporaryFolder
@@ -37,7 +38,7 @@ from pixloom.runtime.model.typed import Model
 SUFFIX = ".pxm"
 _MANIFEST = "model.json"
 _MOST_MANIFEST_BYTES = 16 * MAX_DOCUMENT_BYTES
-_RUNS_WITHOUT = {"layout", "notes", "emit", "targets"}
+_RUNS_WITHOUT = {*DRAWING_KEYS, "emit", "targets"}
 
 
 def pack(document: Document, workspace: Workspace) -> bytes:

@@ -155,3 +155,41 @@ def test_blocks_with_no_place_go_below_the_others(edges):
     places = arrange.places(added, dict.fromkeys(added.blocks, SIZE))
     assert places.pop(*nodes("new"))[1] > max(y for _, y in places.values()) + SIZE[1]
     assert places == edits.positions(edges)
+
+
+def test_pipelines_that_no_wire_joins_get_rectangles_of_their_own():
+    tree = {"format": 1, "nodes": {"alone": {}}}
+    for chain, length in zip("abcde", (3, 9, 2, 5, 14), strict=True):
+        for i in range(length):
+            wires = {"a": f"{chain}{i - 1}.dst", "b": f"{chain}{i // 2}.dst"} if i else {}
+            tree["nodes"][f"{chain}{i}"] = {"kernel": "add", "in": wires}
+    document = Document(Path("g.graph.json"), tree)
+    places = arrange.arrange(document, dict.fromkeys(document.blocks, SIZE))
+    boxes = []
+    for _, blocks in itertools.groupby(document.blocks, lambda b: b.name.rstrip("0123456789")):
+        xs, ys = zip(*(places[block] for block in blocks), strict=True)
+        boxes.append((min(xs), min(ys), max(xs) + SIZE[0], max(ys) + SIZE[1]))
+    for a, b in itertools.combinations(boxes, 2):
+        assert max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) > 100
+
+
+def test_reroute_points_and_collapsed_blocks_follow_their_blocks(edges):
+    mask, thicken, wider = nodes("mask", "thicken", "wider")
+    drawn = edits.collapse(edits.reroute(edges, {(thicken, "src"): [(5, 7)]}), {thicken})
+    assert not drawn.faults and edits.reroutes(drawn) == {(thicken, "src"): ((5, 7),)}
+
+    renamed = edits.rename(edits.rename(drawn, thicken, "wider"), mask, "other")
+    assert edits.reroutes(renamed) == {(wider, "src"): ((5, 7),)}
+    assert edits.collapsed(renamed) == {wider}
+
+    down = {block: (x, y + 10) for block, (x, y) in edits.positions(drawn).items()}
+    assert edits.reroutes(edits.move(drawn, down)) == {(thicken, "src"): ((5, 17),)}
+    assert edits.reroutes(edits.move(drawn, {mask: down[mask]})) == edits.reroutes(drawn)
+
+    doubled, (_, twin) = fragments.duplicate(drawn, [mask, thicken], (0, 900))
+    assert edits.reroutes(doubled)[twin, "src"] == ((5, 907),)
+    assert edits.collapsed(doubled) == {thicken, twin}
+
+    assert "reroutes" not in edits.remove(drawn, [mask]).tree
+    assert "reroutes" not in edits.connect(drawn, "blur.dst", thicken, "src").tree
+    assert edits.remove(drawn, [thicken]) == edits.remove(edges, [thicken])
