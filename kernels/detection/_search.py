@@ -1,0 +1,302 @@
+"""Finds the poses at which a model's directions match an image's, from coarse to fine.
+
+Every pose is tried at the coarsest level, and the good ones are followed down the pyramid.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import pixloom as px
+from pixloom.kernels.detection._directions import (
+    BLOCK,
+    GROUP,
+    MISS,
+    Map,
+    _add_costs,
+    _halve,
+    _map_directions,
+    as_byte,
+    units_in_turn,
+)
+from pixloom.kernels.detection._teaching import LEVELS
+
+_COARSE_POINTS = 64
+_FINE_POINTS = 256
+_STEP = 1.6
+"""How far the model's rim moves from one angle or scale to the next, in a level's pixels."""
+_WIDEST_STEP = 0.25
+_LENIENCE = 0.75
+"""The share of the least score that a pose needs while it is only roughly known."""
+_TIE = 0.03
+"""Poses whose scores are this close can't be told apart yet, as for a nearly round part."""
+_RIVALS = 8
+"""The poses at one place that are fitted."""
+_REACH = 2
+"""How far a pose can move from one level to the next, in the finer one's pixels."""
+_WINDOW = 16
+_BORDER = 4
+
+
+class Candidate(NamedTuple):
+    """The model's origin in the image's pixels, and its angle in radians."""
+
+    score: px.f32
+    x: px.f32
+    y: px.f32
+    angle: px.f32
+    scale: px.f32
+
+
+class Limits(NamedTuple):
+    """What is searched for. Angles are in radians."""
+
+    score: Any
+    angles: tuple[Any, Any]
+    scales: tuple[Any, Any]
+    polarity: Any
+
+
+def is_full_turn(limits: Limits) -> Any:
+    return limits.angles[1] - limits.angles[0] > math.tau - 1e-4
+
+
+def within(limits: Limits, angle: Any, scale: Any) -> tuple[Any, Any]:
+    angle = px.select(is_full_turn(limits), angle, px.clamp(angle, *limits.angles))
+    return angle, px.clamp(scale, *limits.scales)
+
+
+def _step(radius: Any, level: Any) -> Any:
+    """From one angle to the next, and from one logarithm of the scale to the next."""
+    return px.min(_STEP * (1 << level) / radius, _WIDEST_STEP)
+
+
+def _octaves(scale: Any) -> Any:
+    return px.clamp(px.cast(px.log2(scale), px.s32), -LEVELS, LEVELS)
+
+
+def _to_level(place: Any, level: Any) -> Any:
+    return px.cast((place + 0.5) / (1 << level) - 0.5, px.s32)
+
+
+def _from_level(pixel: Any, level: Any) -> Any:
+    return (pixel + 0.5) * (1 << level) - 0.5
+
+
+def _padding(reach: Any, level: Any) -> Any:
+    """What lies around a level's map, so that every point of every pose has a pixel to read."""
+    return (reach >> level) + 3 * _BORDER
+
+
+def _half_width(image: Any, reach: Any, level: Any) -> Any:
+    return (image.width >> level) + 2 * _padding(reach, level) + BLOCK + 1
+
+
+@px.loop
+def _pyramid(src: Any, reach: Any, levels: Any, polarity: Any, maps: Any) -> Any:
+    """Put the maps of the `levels` one below the other, and give where each lies."""
+    places = px.zeros(LEVELS, Map)
+    image = px.empty(((src.height + 1) // 2, (src.width + 1) // 2), px.f32)
+    smaller = px.empty(((src.height + 3) // 4, (src.width + 3) // 4), px.f32)
+    width, height, row = src.width, src.height, 0
+    for level in range(levels[1] + 1):
+        if level == 1:
+            _halve(src, image)
+            width, height = image.width, image.height
+        elif level > 1:
+            half = smaller[: (height + 1) // 2, : (width + 1) // 2]
+            _halve(image[:height, :width], half)
+            image[: half.height, : half.width] = half
+            width, height = half.width, half.height
+        if level >= levels[0]:
+            pad, across = _padding(reach, level), _half_width(src, reach, level)
+            maps[row : row + height + 2 * pad, :across] = 128
+            maps[row : row + height + 2 * pad, across : 2 * across] = 0
+            places[level] = Map(row + pad, pad, across, width, height)
+            place = places[level]
+            if level == 0:
+                _map_directions(src, maps, place, polarity)
+            else:
+                _map_directions(image[:height, :width], maps, place, polarity)
+            row += height + 2 * pad
+    return places
+
+
+@px.loop
+def _turn(model: Any, level: Any, place: Any, pose: Any, polarity: Any, most: Any, out: Any) -> Any:
+    """Up to `most` points at an angle and a scale, as `_add_costs` takes them. Gives the count."""
+    angle, scale = pose
+    own = px.clamp(level - _octaves(scale), 0, LEVELS - 1)
+    while own > 0 and model.counts[own] == 0:
+        own -= 1
+    count = min((model.counts[own] + GROUP - 1) // GROUP * GROUP, most)
+    cos, sin = px.cos(angle) * scale / (1 << level), px.sin(angle) * scale / (1 << level)
+    xs, ys, turns = [model.points[3 * own + i] for i in range(3)]
+    furthest = px.cast(place.left - 2 * _BORDER, px.f32)
+    half = px.clamp(place.half, 0, 1 << 24)
+    for i in range(count):
+        code = as_byte((turns[i] + angle * (1 / math.tau)) * units_in_turn(polarity))
+        x = px.clamp(xs[i] * cos - ys[i] * sin, -furthest, furthest)
+        y = px.clamp(xs[i] * sin + ys[i] * cos, -furthest, furthest)
+        out[0, i] = _nearest(x) + px.select((code + 64) & 128 != 0, half, 0)
+        out[1, i], out[2, i] = _nearest(y), code
+    return count
+
+
+def _nearest(number: Any) -> Any:
+    return (px.bitcast(number + 1.5 * 2**23, px.s32) & 0x7FFFFF) - 0x400000
+
+
+@px.loop
+def _list_poses(radius: Any, level: Any, limits: Any, poses: Any) -> None:
+    (first, last), (least, most) = limits.angles, limits.scales
+    span = min(last - first, math.tau)
+    scales = max(int(px.ceil(px.log(most / least) / _step(radius * most, level))), 1)
+    for s in range(scales):
+        scale = least * px.pow(most / least, (s + 0.5) / scales)
+        angles = max(int(px.ceil(span / _step(radius * scale, level))), 1)
+        for a in range(angles):
+            poses.append((first + span * (a + 0.5) / angles, scale))
+
+
+@px.loop
+def _peaks(
+    maps: Any, place: Any, points: Any, count: Any, allowed: Any, best: Any, most: Any
+) -> None:
+    """Keep the `most` places whose cost is least among their neighbours', and within `allowed`."""
+    width = (place.width + BLOCK - 1) // BLOCK * BLOCK
+    costs = px.empty((3, width + 2), px.u16, capacity=3 * maps.width)
+    costs[:] = 0xFFFF
+    for y in range(place.height + 1):
+        above, own, below = [costs[(y + i) % 3] for i in (1, 2, 0)]
+        if y < place.height:
+            row = costs[y % 3 : y % 3 + 1, 1 : width + 1]
+            _add_costs(maps, points, count, place.left, place.top + y, row)
+        else:
+            below[:] = 0xFFFF
+        least: px.u16 = 0xFFFF
+        for x in range(1, width + 1):
+            least = min(least, own[x])
+        if least > allowed:
+            continue
+        for x in range(1, place.width + 1):
+            if own[x] <= allowed:
+                earlier = min(above[x - 1], above[x], above[x + 1], own[x - 1])
+                later = min(below[x - 1], below[x], below[x + 1], own[x + 1])
+                if own[x] < earlier and own[x] <= later:
+                    best.push((count * MISS - own[x], x - 1, y - 1))
+                    if len(best) > most:
+                        allowed = count * MISS - best.pop().merit
+
+
+@px.loop
+def _try_all(
+    model: Any, maps: Any, place: Any, level: Any, limits: Any, most: Any, found: Any
+) -> None:
+    poses = px.list(angle=px.f32, scale=px.f32, capacity=1 << 14)
+    _list_poses(model.summary[0].radius, level, limits, poses)
+    for pose in px.parallel(poses):
+        points = px.empty((3, _COARSE_POINTS), px.s32)
+        best = px.heap(merit=px.s32, x=px.s32, y=px.s32, capacity=most + 1)
+        count = _turn(model, level, place, pose, limits.polarity, _COARSE_POINTS, points)
+        if count == 0:
+            continue
+        allowed = int(count * MISS * (1 - _LENIENCE * limits.score))
+        share = max(min(most, px.capacity(found) // len(poses)), 1)
+        _peaks(maps, place, points, count, allowed, best, share)
+        for peak in best:
+            x, y = _from_level(peak.x, level), _from_level(peak.y, level)
+            found.append((peak.merit / (count * MISS), x, y, pose.angle, pose.scale))
+
+
+@px.loop
+def _follow(
+    model: Any, maps: Any, place: Any, level: Any, limits: Any, coarse: Any, found: Any
+) -> None:
+    """Try the poses around each of the `coarse` ones at the next level, and keep the best."""
+    radius = model.summary[0].radius
+    turns = int(limits.angles[1] > limits.angles[0])
+    grows = int(limits.scales[1] > limits.scales[0])
+    for start in px.parallel(coarse):
+        points = px.empty((3, _FINE_POINTS), px.s32)
+        costs = px.empty((2 * _REACH + 1, _WINDOW), px.u16)
+        tried = px.list(Candidate, capacity=9)
+        left = px.clamp(_to_level(start.x - 0.25, level), 0, place.width - 1) - _REACH
+        top = px.clamp(_to_level(start.y - 0.25, level), 0, place.height - 1) - _REACH
+        step, best = _step(radius * start.scale, level), 0.0
+        most = px.select(level >= model.summary[0].top - 1, _FINE_POINTS // 2, _FINE_POINTS)
+        for s in range(-grows, grows + 1):
+            for a in range(-turns, turns + 1):
+                pose = within(limits, start.angle + a * step, start.scale * (1 + s * step))
+                count = _turn(model, level, place, pose, limits.polarity, most, points)
+                _add_costs(maps, points, count, place.left + left, place.top + top, costs)
+                least = 1 << 30
+                for v in range(2 * _REACH + 1):
+                    for u in range(2 * _REACH + 2):
+                        least = min(least, costs[v, u] << 8 | v << 4 | u)
+                score = 1 - (least >> 8) / (count * MISS)
+                x, y = left + (least & 15), top + (least >> 4 & 15)
+                tried.append((score, _from_level(x, level), _from_level(y, level), *pose))
+                best = max(best, score)
+        tried.sort(key="score", reverse=True)
+        for candidate in tried[: min(len(tried), 3)]:
+            if candidate.score >= max(best - _TIE, _LENIENCE * limits.score):
+                found.append(candidate)
+
+
+@px.loop
+def _thin_out(
+    src: Any, radius: Any, level: Any, rivals: Any, found: Any, kept: Any, most: Any
+) -> None:
+    """Keep the best first: none that a neighbouring pose beats, and `rivals` at one place."""
+    found.sort(key="score", reverse=True)
+    kept.clear()
+    near = 1.5 * (1 << level)
+    crowd = max(near, radius / 8)
+    cell = max(crowd, max(src.width, src.height) / 63)
+    latest, earlier = px.zeros((66, 66), px.s32), px.list(px.s32, capacity=px.capacity(kept))
+    for own in found:
+        column, row = [px.clamp(int(at / cell), 0, 63) + 1 for at in (own.x, own.y)]
+        step, count = _step(radius * own.scale, level), 0
+        for i in range(9):
+            link = latest[row + i // 3 - 1, column + i % 3 - 1]
+            while link and count < rivals:
+                other = kept[link - 1]
+                link = earlier[link - 1]
+                distance = max(abs(other.x - own.x), abs(other.y - own.y))
+                count += int(distance <= crowd)
+                if distance <= near:
+                    turn = abs(other.angle - own.angle)
+                    steps = max(min(turn, abs(math.tau - turn)), abs(other.scale / own.scale - 1))
+                    if steps < px.select(other.score > own.score + _TIE, 1.5, 0.5) * step:
+                        count = rivals
+        if count < rivals and len(kept) < most:
+            kept.append(own)
+            earlier.append(latest[row, column])
+            latest[row, column] = len(kept)
+
+
+@px.loop
+def _candidates(src: Any, template: Any, model: Any, limits: Any, room: Any) -> Any:
+    """The poses that are worth fitting, the best first. `room` is the most that can be kept."""
+    summary, (least, most) = model.summary[0], limits.scales
+    longest = px.cast(px.hypot(template.width, template.height) * most, px.s32)
+    reach = px.clamp(longest, 1, src.width + src.height)
+    # A large part needs no map at full size, which would take most of the time and the memory.
+    finest = px.select(template.width * template.height * least * least >= 96 * 96, 1, 0)
+    top = px.clamp(summary.top + _octaves(least), finest, LEVELS - 1)
+    bottom = px.clamp(summary.base + _octaves(least), finest, top)
+    rows = 2 * ((src.height + 2 * reach) >> finest) + LEVELS * (6 * _BORDER + 1)
+    maps = px.empty((rows, 2 * _half_width(src, reach, finest)), px.u8)
+    used = px.clamp(int(summary.radius * most * 1.1), 1, reach)
+    places = _pyramid(src, used, (bottom, top), limits.polarity, maps)
+    found, kept = px.list(Candidate, capacity=3 * room), px.list(Candidate, capacity=room)
+    fitting = src.width * src.height / (summary.radius * least) ** 2
+    at_each_pose = px.clamp(16 + int(min(fitting, room)), 1, room)
+    _try_all(model, maps, places[top], top, limits, at_each_pose, found)
+    for level in range(top, bottom - 1, -1):
+        if level < top:
+            found.clear()
+            _follow(model, maps, places[level], level, limits, kept, found)
+        rivals = px.select(level == bottom, _RIVALS, room)
+        _thin_out(src, summary.radius, level, rivals, found, kept, room)
+    return kept
