@@ -4,20 +4,32 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+import pixloom as px
 from pixloom.kernels._types import Image
 
 Axis = Literal["x", "y"]
 Shape = Literal["square", "cross", "disc"]
-Border = Literal["replicate", "mirror", "zero"]
-"""What lies past an image's edge: the edge's pixels, the image mirrored about them, or 0."""
+Border = Literal["replicate", "mirror", "zero", "constant"]
+"""What lies past an image's edge: the edge's pixels, the image mirrored there, 0 or a value."""
+BorderValue = Annotated[float, px.f64, px.Structural]
 
 _WIDEST_DIRECT = 9
 """The widest window that is cheaper to read pixel by pixel."""
 
 
-def bordered(src: Image, border: Border, size: int, apply: Callable[[Image], Image]) -> Image:
+def extended(src: Image, border: Border, value: float, reach: int) -> Image:
+    """The image with `reach` pixels of its border on every side."""
+    outside = {"zero": 0, "constant": value}.get(border)
+    if outside is not None and not src.dtype.is_float:
+        outside = min(max(round(outside), src.dtype.lo), src.dtype.hi)
+    return src.padded(reach, reach, reach, reach, outside=outside, mirror=border == "mirror")
+
+
+def bordered(
+    src: Image, border: Border, value: float, size: int, apply: Callable[[Image], Image]
+) -> Image:
     """`apply(src)` with a border, for a filter whose window is at most `size` wide and high.
 
     Every filter replicates by itself. Any other border is added first and cut off afterwards.
@@ -25,9 +37,7 @@ def bordered(src: Image, border: Border, size: int, apply: Callable[[Image], Ima
     reach = size // 2
     if border == "replicate" or not reach:
         return apply(src)
-    outside = 0 if border == "zero" else None
-    larger = src.padded(reach, reach, reach, reach, outside=outside, mirror=border == "mirror")
-    return apply(larger).padded(-reach, -reach, -reach, -reach)
+    return apply(extended(src, border, value, reach)).padded(-reach, -reach, -reach, -reach)
 
 
 def half_widths(size: int, shape: Shape, height: int | None = None) -> list[int]:

@@ -17,7 +17,7 @@ from pixloom.kernels._types import (
     Plane,
     Share,
 )
-from pixloom.kernels._windows import total, window_sum
+from pixloom.kernels._windows import Border, BorderValue, bordered, extended, total, window_sum
 from pixloom.kernels.features.gradients import Aperture, is_peak, unclipped_sobel
 
 Block = Annotated[int, px.Structural, px.Range(1, 31), px.Odd]
@@ -26,7 +26,12 @@ Sensitivity = Annotated[float, px.Range(0, 0.25)]
 
 @px.kernel(aliases="cornerHarris, corner_harris, corner response")
 def harris(
-    src: Colours[Light], block: Block = 3, k: Sensitivity = 0.04, size: Aperture = 3
+    src: Colours[Light],
+    block: Block = 3,
+    k: Sensitivity = 0.04,
+    size: Aperture = 3,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[px.f32]:
     """Harris's response: above 0 at corners, below 0 along edges, and near 0 in flat areas.
 
@@ -36,8 +41,13 @@ def harris(
         block: The side of the square that gradients are summed over, in pixels.
         k: How much an edge counts against a corner. More finds fewer corners.
         size: The side of the Sobel filter, in pixels.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    dx, dy = unclipped_sobel(src, size)
+    dx, dy = unclipped_sobel(src, size, border, border_value)
+    # The slopes get the border in their turn, as in OpenCV. A constant has no slope.
+    reach = 0 if border == "replicate" else block // 2
+    dx, dy = (extended(slope, border, 0, reach) if reach else slope for slope in (dx, dy))
 
     def summed(a: Image, b: Image) -> Image:
         if src.dtype is not px.u8 or max(block, size) > 5:
@@ -48,7 +58,8 @@ def harris(
 
     xx, xy, yy = summed(dx, dx), summed(dx, dy), summed(dy, dy)
     scale = 1 / (2 ** (size - 1) * block * src.peak)
-    return (xx * yy - xy * xy - k * (xx + yy) ** 2) * scale**4
+    response = (xx * yy - xy * xy - k * (xx + yy) ** 2) * scale**4
+    return response.padded(-reach, -reach, -reach, -reach) if reach else response
 
 
 @px.loop
@@ -150,6 +161,8 @@ def harris_corners(
     block: Block = 3,
     k: Sensitivity = 0.04,
     size: Aperture = 3,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Table[px.Point]:
     """The strongest corners by `harris`, as `x`, `y` and `strength`, strongest first.
 
@@ -164,8 +177,10 @@ def harris_corners(
         block: The side of the square that gradients are summed over, in pixels.
         k: How much an edge counts against a corner. More finds fewer corners.
         size: The side of the Sobel filter, in pixels.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    response = harris(src, block, k, size)
+    response = harris(src, block, k, size, border, border_value)
     peaks = is_peak(response, 1) & (response > min_strength) & _away_from_border(src, 1)
     return _strongest(
         px.pack_bits(peaks), response, px.amax(response) * quality, min_distance, limit
@@ -225,6 +240,8 @@ def lbp(
     method: Literal["plain", "modified", "uniform"] = "plain",
     radius: Annotated[int, px.Structural, px.Range(1, 16)] = 1,
     openvx: Flag = False,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[px.u8]:
     """Local binary patterns: a bit for each of eight neighbours that is at least the centre.
 
@@ -239,7 +256,14 @@ def lbp(
         method: What the neighbours are compared with, and how the bits are coded.
         radius: How far the neighbours lie from the centre, in pixels.
         openvx: Whether to follow OpenVX's definition of the patterns.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
+    size = 2 * radius + 1
+    return bordered(src, border, border_value, size, lambda e: _patterns(e, method, radius, openvx))
+
+
+def _patterns(src: Image, method: str, radius: int, openvx: bool) -> Image:
     diagonal = (radius + 1) // 2 if openvx and method != "modified" else radius
     steps = [diagonal, radius] * 4
     ring = [src.at(x * step, y * step) for (x, y), step in zip(_CLOCKWISE, steps, strict=True)]

@@ -15,7 +15,7 @@ from pixloom.kernels._types import (
     Plane,
     signed,
 )
-from pixloom.kernels._windows import Border, bordered, correlate, extreme
+from pixloom.kernels._windows import Border, BorderValue, bordered, correlate, extreme
 
 Aperture = Annotated[int, px.Structural, px.Range(1, 7), px.Odd]
 Strength = Annotated[float, px.Range(0, 1e9)]
@@ -28,16 +28,24 @@ class Gradient(NamedTuple):
     dy: px.Image[Any]
 
 
-def _gradient(src: Image, smooth: list[Any], slope: list[Any], border: Border) -> Gradient:
+def _gradient(
+    src: Image, smooth: list[Any], slope: list[Any], border: Border, border_value: float
+) -> Gradient:
     def filtered(down: list[Any], across: list[Any]) -> Image:
         return bordered(
-            src, border, len(slope), lambda e: correlate(correlate(e, "y", down), "x", across)
+            src,
+            border,
+            border_value,
+            len(slope),
+            lambda e: correlate(correlate(e, "y", down), "x", across),
         )
 
     return Gradient(filtered(smooth, slope), filtered(slope, smooth))
 
 
-def unclipped_sobel(src: Image, size: int, border: Border = "replicate") -> Gradient:
+def unclipped_sobel(
+    src: Image, size: int, border: Border = "replicate", border_value: BorderValue = 0
+) -> Gradient:
     """Sobel's derivatives in a type that holds them all."""
     inner = max(size - 2, 1)
     smooth: list[float] = [math.comb(size - 1, i) for i in range(size)]
@@ -45,7 +53,9 @@ def unclipped_sobel(src: Image, size: int, border: Border = "replicate") -> Grad
     if size > _WIDEST_IN_INTEGERS:
         src, smooth, slope = src.astype(px.f32), [*map(float, smooth)], [*map(float, slope)]
     dtype = px.s32 if src.dtype is px.u8 and size > 5 else signed(src.dtype)
-    return Gradient(*(part.astype(dtype) for part in _gradient(src, smooth, slope, border)))
+    return Gradient(
+        *(part.astype(dtype) for part in _gradient(src, smooth, slope, border, border_value))
+    )
 
 
 @px.kernel(aliases="spatialGradient, sobel_amp, Find Edges, derivative, gradient, edge filter")
@@ -53,6 +63,7 @@ def sobel(
     src: Colours[Pixel],
     size: Annotated[int, px.Structural, px.Range(1, 31), px.Odd] = 3,
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> Gradient:
     """The derivatives to the right and downwards: s16 from u8, s32 from 16 bits, f32 from f32.
 
@@ -60,20 +71,26 @@ def sobel(
 
     Args:
         size: The side of the filter, in pixels. A larger one smooths more.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     dtype = px.f32 if size > _WIDEST_IN_INTEGERS else signed(src.dtype)
-    return Gradient(*(part.astype(dtype) for part in unclipped_sobel(src, size, border)))
+    return Gradient(
+        *(part.astype(dtype) for part in unclipped_sobel(src, size, border, border_value))
+    )
 
 
 @px.kernel(aliases="derivative, gradient, edge filter")
-def scharr(src: Colours[Pixel], border: Border = "replicate") -> Gradient:
+def scharr(
+    src: Colours[Pixel], border: Border = "replicate", border_value: BorderValue = 0
+) -> Gradient:
     """As `sobel` of size 3, but four times as large and truer in direction.
 
     Args:
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    parts = _gradient(src, [3, 10, 3], [-1, 0, 1], border)
+    parts = _gradient(src, [3, 10, 3], [-1, 0, 1], border, border_value)
     return Gradient(*(part.astype(signed(src.dtype)) for part in parts))
 
 
@@ -156,6 +173,8 @@ def canny(
     high: Strength = 150,
     size: Annotated[int, px.Structural, px.Range(3, 7), px.Odd] = 3,
     norm: Literal["l1", "l2"] = "l1",
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> Plane:
     """Thin edges: ridges of the Sobel gradient above `high`, followed while they stay above `low`.
 
@@ -168,9 +187,11 @@ def canny(
         size: The side of the Sobel filter, in pixels.
         norm: How the two derivatives are combined. `l1` is faster, and `l2` the same in all
             directions.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     # Alpha counts as a channel here, since the outline of a cut-out is an edge.
-    slopes = list(zip(*unclipped_sobel(src.holding(), size), strict=True))
+    slopes = list(zip(*unclipped_sobel(src.holding(), size, border, border_value), strict=True))
     strengths = [abs(x) + abs(y) if norm == "l1" else x * x + y * y for x, y in slopes]
     (dx, dy), strength = slopes[0], strengths[0]
     for (x, y), other in zip(slopes[1:], strengths[1:], strict=True):

@@ -9,7 +9,7 @@ from pixloom.kernels._types import (
     Light,
     Mixed,
 )
-from pixloom.kernels._windows import Border, bordered, total
+from pixloom.kernels._windows import Border, BorderValue, bordered, total
 
 _WIDEST_IN_16_BITS = 7
 """In a wider disc, the errors of 16-bit products could add up to half a level."""
@@ -26,6 +26,7 @@ def bilateral(
     sigma_colour: Annotated[float, px.Range(0, 65535)] | None = None,
     sigma_space: Annotated[float, px.Range(0.1, 100)] = 3,
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Light]:
     """Smooth within a disc and keep edges: a neighbour counts less the more its colour differs.
 
@@ -37,9 +38,12 @@ def bilateral(
         sigma_colour: The difference in colour that is still smoothed, in the image's own units. By
             default it is a tenth of white.
         sigma_space: The distance in pixels over which a neighbour's weight falls off.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return bordered(src, border, size, lambda e: _bilateral(e, size, sigma_colour, sigma_space))
+    return bordered(
+        src, border, border_value, size, lambda e: _bilateral(e, size, sigma_colour, sigma_space)
+    )
 
 
 def _bilateral(src: Image, size: int, sigma_colour: Any, sigma_space: Any) -> Image:

@@ -22,7 +22,7 @@ from pixloom.kernels._types import (
     saturated,
     signed,
 )
-from pixloom.kernels._windows import Border, bordered, correlate, total, window_sum
+from pixloom.kernels._windows import Border, BorderValue, bordered, correlate, total, window_sum
 from pixloom.runtime.limits import MAX_WINDOW
 
 Sigma = Annotated[float, px.f64, px.Range(0, 100), px.TunableWith("size")]
@@ -38,18 +38,25 @@ _MOST_WEIGHTS = 31 * 31
 
 @px.kernel(aliases="blur, boxFilter, uniform_filter, mean_image, mean filter, average, smooth")
 def box_blur(
-    src: Mixed[Pixel], size: AnyWindow = 3, border: Border = "replicate"
+    src: Mixed[Pixel],
+    size: AnyWindow = 3,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Pixel]:
     """The mean of a square around each pixel.
 
     In all filters, `border` is what lies past the edge: the edge's pixels, the image mirrored about
-    them, which is OpenCV's default, or 0.
+    them, which is OpenCV's default, 0, or `border_value`. Where alpha weights the pixels, that
+    value is how opaque a white border is.
 
     Args:
         size: The side of the square, in pixels.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    sums = bordered(src, border, size, lambda e: window_sum(window_sum(e, "y", size), "x", size))
+    sums = bordered(
+        src, border, border_value, size, lambda e: window_sum(window_sum(e, "y", size), "x", size)
+    )
     return divided(sums, size * size)
 
 
@@ -58,7 +65,11 @@ def box_blur(
     "low-pass"
 )
 def gaussian_blur(
-    src: Mixed[Pixel], size: Window | None = None, sigma: Sigma = 0, border: Border = "replicate"
+    src: Mixed[Pixel],
+    size: Window | None = None,
+    sigma: Sigma = 0,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Pixel]:
     """Blur with a Gaussian. Give its `size` or its `sigma`, and the other follows.
 
@@ -69,13 +80,14 @@ def gaussian_blur(
         size: The side of the filter, in pixels. By default it follows from `sigma`.
         sigma: The Gaussian's standard deviation, in pixels. More blurs more. At 0 it follows from
             `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     if size is None:
         if (fixed := px.known(sigma)) is None:
             raise px.PortError("size", "needs a value, since `sigma` is wired; try 6 × sigma + 1")
         size = 2 * min(math.ceil(3 * fixed), MAX_WINDOW) + 1 if fixed else 5
-    return bordered(src, border, size, lambda image: _gaussian(image, size, sigma))
+    return bordered(src, border, border_value, size, lambda image: _gaussian(image, size, sigma))
 
 
 def _gaussian(src: Image, size: int, sigma: Any) -> Image:
@@ -117,6 +129,7 @@ def unsharp_mask(
     amount: Annotated[float, px.Range(0, 10)] = 1,
     threshold: Light | Any = 0,
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Light]:
     """Sharpen: add `amount` times the difference from the `gaussian_blur`.
 
@@ -127,10 +140,11 @@ def unsharp_mask(
         sigma: The scale of the detail that is raised, in pixels. At 0 it follows from `size`.
         amount: How much of the detail is added. At 0 nothing changes.
         threshold: The least difference from the blur that is raised, in the image's own units.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     colours = src.colours
-    detail = colours - gaussian_blur(src, size, sigma, border).colours
+    detail = colours - gaussian_blur(src, size, sigma, border, border_value).colours
     detail = px.select(threshold > 0, px.select(abs(detail) < threshold, 0, detail), detail)
     if src.dtype is px.u8:
         quarters = (detail << 7) * px.cast(amount * 2048, px.s16) >> 16
@@ -145,6 +159,7 @@ def laplacian(
     src: Colours[Pixel],
     size: Annotated[int, px.Structural, px.Range(1, 7), px.Odd] = 1,
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Any]:
     """The sum of the second derivatives: s16 from u8, s32 from 16 bits, f32 from f32.
 
@@ -152,9 +167,10 @@ def laplacian(
 
     Args:
         size: The side of the filter, in pixels. 1 uses the four nearest pixels.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return bordered(src, border, max(size, 3), lambda image: _laplacian(image, size))
+    return bordered(src, border, border_value, max(size, 3), lambda image: _laplacian(image, size))
 
 
 def _laplacian(src: Image, size: int) -> Image:
@@ -181,7 +197,13 @@ def _weighted_sum(src: Image, rows: Any) -> Image:
 
 
 def _filtered(
-    src: Image, passes: list[Any], divisor: float, offset: float, dtype: Result, border: Border
+    src: Image,
+    passes: list[Any],
+    divisor: float,
+    offset: float,
+    dtype: Result,
+    border: Border,
+    border_value: float,
 ) -> Image:
     """`src` under each set of weights in turn, over `divisor`, plus `offset`.
 
@@ -194,7 +216,9 @@ def _filtered(
     size = max(max(np.shape(weights)) for weights in passes)
 
     def apply(image: Image, stored: px.DType) -> Image:
-        result = bordered(image, border, size, lambda e: reduce(_weighted_sum, passes, e))
+        result = bordered(
+            image, border, border_value, size, lambda e: reduce(_weighted_sum, passes, e)
+        )
         if stored.is_float or divisor != int(divisor) or not 0 < divisor < 1 << 31:
             result = result / divisor
         else:
@@ -219,6 +243,7 @@ def convolve(
     flip: Flag = False,
     dtype: Result = "same",
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Any]:
     """Your own filter: the weighted sum around each pixel, over `divisor`, plus `offset`.
 
@@ -232,13 +257,14 @@ def convolve(
         offset: What is added after the division.
         flip: Whether to turn the weights half a turn first.
         dtype: The result's element type. `signed` keeps negative results.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     if np.size(weights) > _MOST_WEIGHTS or max(np.shape(weights)) > MAX_WINDOW:
         message = f"can hold {_MOST_WEIGHTS} numbers, {MAX_WINDOW} a side; try separable_filter"
         raise px.PortError("weights", message)
     rows = [row[::-1] for row in weights[::-1]] if flip else weights
-    return _filtered(src, [rows], divisor, offset, dtype, border)
+    return _filtered(src, [rows], divisor, offset, dtype, border, border_value)
 
 
 @px.kernel(aliases="sepFilter2D, convolve1d, row and column filter")
@@ -250,6 +276,7 @@ def separable_filter(
     offset: Annotated[float, px.Structural] = 0,
     dtype: Result = "same",
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Any]:
     """`convolve` with weights that are a column times a row, which is much faster when large.
 
@@ -259,9 +286,12 @@ def separable_filter(
         divisor: What the weighted sum is divided by.
         offset: What is added after the division.
         dtype: The result's element type. `signed` keeps negative results.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     for name, weights in (("across", across), ("down", down)):
         if len(weights) > MAX_WINDOW:
             raise px.PortError(name, f"can hold {MAX_WINDOW} numbers, and has {len(weights)}")
-    return _filtered(src, [[[weight] for weight in down], [across]], divisor, offset, dtype, border)
+    return _filtered(
+        src, [[[weight] for weight in down], [across]], divisor, offset, dtype, border, border_value
+    )

@@ -10,7 +10,7 @@ from pixloom.kernels._types import (
     Window,
     alpha_weighted,
 )
-from pixloom.kernels._windows import Border, Shape, bordered, half_widths
+from pixloom.kernels._windows import Border, BorderValue, Shape, bordered, half_widths
 from pixloom.kernels.filters._sorting import median_of_sorted, ordered
 
 _LARGEST_NETWORK = 7
@@ -28,17 +28,21 @@ _MOST_PICKED = 81
     "remove noise"
 )
 def median_blur(
-    src: px.Image[Pixel], size: Window = 3, border: Border = "replicate"
+    src: px.Image[Pixel],
+    size: Window = 3,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Pixel]:
     """The median of a square around each pixel: it removes specks and keeps edges.
 
     Args:
         size: The side of the square, in pixels. Specks of under half its area vanish.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
 
     def median(image: Image) -> Image:
-        return bordered(image, border, size, lambda larger: _median(larger, size))
+        return bordered(image, border, border_value, size, lambda larger: _median(larger, size))
 
     # A large median of floats would cost many times as much as one of integers.
     return alpha_weighted(median, src, size <= _LARGEST_NETWORK)
@@ -168,6 +172,7 @@ def nonlinear_filter(
         (1, 0, 1),
     ),
     border: Border = "replicate",
+    border_value: BorderValue = 0,
 ) -> px.Image[Pixel]:
     """The median, the least or the greatest of the pixels under a shape.
 
@@ -179,10 +184,13 @@ def nonlinear_filter(
         shape: The pixels around the centre that count.
         size: The shape's width, in pixels.
         pattern: The shape `custom`: the entries that aren't 0 count.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
     side = max(len(pattern), *map(len, pattern)) if shape == "custom" else size
-    return bordered(src, border, side, lambda e: _ranked(e, function, shape, size, pattern))
+    return bordered(
+        src, border, border_value, side, lambda e: _ranked(e, function, shape, size, pattern)
+    )
 
 
 def _ranked(src: Image, function: str, shape: Any, size: int, pattern: Any) -> Image:

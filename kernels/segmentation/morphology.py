@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import pixloom as px
 from pixloom.kernels._types import AnyWindow, Colours, Image, Mixed, Number
-from pixloom.kernels._windows import Axis, Border, Shape, along, bordered, extreme, half_widths
+from pixloom.kernels._windows import (
+    Axis,
+    Border,
+    BorderValue,
+    Shape,
+    along,
+    bordered,
+    extreme,
+    half_widths,
+)
 
 Pick = Callable[..., Image]
 
@@ -17,6 +26,7 @@ class _Element(NamedTuple):
     shape: Shape
     height: int | None
     border: Border
+    border_value: float
 
     def extreme(self, src: Image, pick: Pick, side: int = -1) -> Image:
         """An even element reaches a pixel further to this `side`: -1 is left and up."""
@@ -32,7 +42,7 @@ class _Element(NamedTuple):
                 for half, dy in rows.items()
             ])  # fmt: skip
 
-        return bordered(src, self.border, max(width, height), apply)
+        return bordered(src, self.border, self.border_value, max(width, height), apply)
 
     def both(self, src: Image, first: Pick, second: Pick) -> Image:
         """The second step turns the element round, so that an even one doesn't shift the image."""
@@ -69,7 +79,7 @@ def _centred(src: Image, size: int, rows: int, shape: Shape, pick: Pick) -> Imag
 )
 def erode(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """The least value around each pixel: bright areas shrink.
 
@@ -80,9 +90,10 @@ def erode(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return _Element(size, shape, height, border).extreme(src, px.min)
+    return _Element(size, shape, height, border, border_value).extreme(src, px.min)
 
 
 @px.kernel(
@@ -91,7 +102,7 @@ def erode(
 )
 def dilate(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """The greatest value around each pixel: bright areas grow.
 
@@ -99,9 +110,10 @@ def dilate(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return _Element(size, shape, height, border).extreme(src, px.max)
+    return _Element(size, shape, height, border, border_value).extreme(src, px.max)
 
 
 @px.kernel(
@@ -110,7 +122,7 @@ def dilate(
 )
 def open(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """Erode, then dilate: removes bright specks and threads that the shape doesn't fit in.
 
@@ -118,15 +130,16 @@ def open(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return _Element(size, shape, height, border).both(src, px.min, px.max)
+    return _Element(size, shape, height, border, border_value).both(src, px.min, px.max)
 
 
 @px.kernel(aliases="morphologyEx, MORPH_CLOSE, closing, closing_circle, bridge gaps, morphology")
 def close(
     src: Mixed[Number], size: AnyWindow = 3, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """Dilate, then erode: fills dark holes and gaps that the shape doesn't fit in.
 
@@ -134,15 +147,16 @@ def close(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return _Element(size, shape, height, border).both(src, px.max, px.min)
+    return _Element(size, shape, height, border, border_value).both(src, px.max, px.min)
 
 
 @px.kernel(aliases="morphologyEx, MORPH_GRADIENT, gray_range_rect, outline, morphology")
 def morph_gradient(
     src: Colours[Number], size: AnyWindow = 3, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """The dilation less the erosion: the outlines of areas.
 
@@ -150,9 +164,12 @@ def morph_gradient(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return dilate(src, size, shape, height, border) - erode(src, size, shape, height, border)
+    return dilate(src, size, shape, height, border, border_value) - erode(
+        src, size, shape, height, border, border_value
+    )
 
 
 @px.kernel(
@@ -160,7 +177,7 @@ def morph_gradient(
 )
 def top_hat(
     src: Colours[Number], size: AnyWindow = 15, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """What opening removes: bright details smaller than the shape, without their background.
 
@@ -168,9 +185,10 @@ def top_hat(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return src - open(src, size, shape, height, border)
+    return src - open(src, size, shape, height, border, border_value)
 
 
 @px.kernel(
@@ -178,7 +196,7 @@ def top_hat(
 )
 def black_hat(
     src: Colours[Number], size: AnyWindow = 15, shape: Shape = "square",
-    height: AnyWindow | None = None, border: Border = "replicate",
+    height: AnyWindow | None = None, border: Border = "replicate", border_value: BorderValue = 0,
 ) -> px.Image[Number]:  # fmt: skip
     """What closing fills: dark details smaller than the shape, such as print, made bright.
 
@@ -186,6 +204,7 @@ def black_hat(
         size: The shape's width, in pixels.
         shape: The pixels around the centre that count.
         height: The shape's height, in pixels. By default it is `size`.
-        border: What lies past the image's edge: its pixels repeated, the image mirrored, or 0.
+        border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
+        border_value: The value of a `constant` border, in every channel.
     """
-    return close(src, size, shape, height, border) - src
+    return close(src, size, shape, height, border, border_value) - src
