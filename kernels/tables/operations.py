@@ -6,6 +6,7 @@ import pixloom as px
 from pixloom.kernels._rows import channel_columns, kinds, require_columns
 from pixloom.kernels._types import Flag, require_ordered
 from pixloom.kernels.tables._groups import Names, _grouped
+from pixloom.kernels.tables._ordering import _ordered
 from pixloom.runtime.language.column_formulas import each_row, numbers, where
 from pixloom.runtime.language.scalar_formulas import read_scalar_formula
 from pixloom.runtime.language.summaries import group_of
@@ -108,7 +109,8 @@ def sort_table(
 ) -> px.Table:
     """Sort the rows by `column` or a formula, and keep the first `limit`, or with 0 all.
 
-    Equal rows keep their order, and NaN comes last. With `group`, the limit is for each set of
+    Equal rows keep their order, and NaN comes last. Texts and labels go by the codes of their
+    characters, so capitals come before small letters. With `group`, the limit is for each set of
     rows that agree in those columns. Formulas are as in `add_column`.
 
     Args:
@@ -119,11 +121,8 @@ def sort_table(
         group: The columns whose values make a group. The limit is then for each group.
     """
     groups = _grouped(src, group)
-    keys = numbers(each_row(src, column, "column", groups, a=a, b=b, p=p, q=q), "column")
-    order = px.list(key=keys.dtype, row=px.s32, capacity=px.capacity(src))
-    for i in range(len(src)):
-        order.append((keys[i], i))
-    order.sort(key="key", reverse=descending)
+    keys = each_row(src, column, "column", groups, a=a, b=b, p=p, q=q)
+    order = _ordered(src, keys, descending)
     result, taken = px.zeros_like(src), px.zeros(groups.size, px.s32)
     for _, row in order:
         if not limit or taken[group_of(groups, row)] < limit:

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pixloom as px
 from tests.kernels.measuring import EMPTY, ROWS
+from tests.kernels.tables.tables import result
 from tests.support import noise
 
 
@@ -19,6 +20,26 @@ def test_filter_and_sort(run):
     found = run("sort_table", {"descending": False, "limit": 9}, src=ROWS)["dst"]
     assert_array_equal(found["x"], x[np.argsort(area, kind="stable")[:9]])
     assert not len(run("sort_table", src=EMPTY)["dst"])
+
+
+@pytest.mark.parametrize(("descending", "backend"), [(False, "native"), (True, "reference")])
+def test_texts_and_labels_sort_by_their_characters(tmp_path, descending, backend):
+    texts = [
+        "part 10",
+        "part 1",
+        "",
+        "Zebra",
+        "part 1",
+        "part 100 left",
+        "part 100 lefT",
+        "möwe",
+        "mz",
+    ]
+    table = {"id": np.arange(len(texts), dtype=np.int32), "code": texts}
+    for formula, keys in (("code", texts), ("'zam'[id % 3]", "zam" * 3)):
+        params = {"column": formula, "descending": descending}
+        found = result(tmp_path, "sort_table", params, backend, src=table)["id"]
+        assert found.tolist() == sorted(range(len(texts)), key=keys.__getitem__, reverse=descending)
 
 
 def test_columns_and_rows(run):
