@@ -55,6 +55,17 @@ def test_nuclei(run):
         assert rows["mean"][gaps.argmin()] == pytest.approx(level, rel=0.15)
 
 
+def test_a_field_of_noise_has_no_nuclei():
+    graph, random = px.load(EXAMPLE / "nuclei.graph.json"), np.random.default_rng(0)
+    white = random.normal(size=(300, 400))
+    smooth = ndimage.gaussian_filter(white, 1.5)
+    glow = 40 * np.hanning(900)[300:600, None] * np.hanning(1200)[400:800]
+    for field in (20 + white, 40 + 12 * white, 3 * white, random.poisson(2, white.shape),
+                  50 + 5 * smooth / smooth.std(), glow + 3 * white):  # fmt: skip
+        frame = field.round().clip(0, 255).astype(np.uint8)
+        assert len(graph.run({"dna": frame, "marker": frame})["nuclei"]) == 0
+
+
 @pytest.mark.skipif(not (SHARED / "samples" / "cells").exists(), reason="needs the sample cells")
 def test_real_nuclei_are_counted_as_by_their_bright_centres():
     """The rival looks for blobs of intensity, and so shares no step with splitting by shape."""

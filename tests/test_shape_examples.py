@@ -1,5 +1,7 @@
 """The examples that find shapes find what their images are known to hold, and build to the same."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,8 @@ def test_the_scanner_finds_and_straightens_its_page():
     assert np.corrcoef(page.ravel(), ink.ravel())[0, 1] < -0.8
     none = graph.run({"photo": np.zeros_like(desk)})
     assert len(none["outline"]) == 0 and not none["page"].any()
+    grain = np.random.default_rng(0).normal(90, 8, desk.shape).astype(np.uint8)
+    assert len(graph.run({"photo": grain})["outline"]) == 0
 
 
 def test_the_target_is_the_red_triangle():
@@ -31,3 +35,12 @@ def test_the_target_is_the_red_triangle():
 def test_it_builds_and_matches_the_reference(tmp_path, program):
     done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("program", ["scan_document", "find_target", "grader", "nuclei"])
+def test_no_graph_has_more_than_twelve_blocks(program):
+    pending = [f"{program}.program.json"]
+    for name in pending:
+        tree = json.loads((EXAMPLE / name).read_text(encoding="utf-8"))
+        assert sum(len(section) for section in tree.values() if isinstance(section, dict)) <= 12
+        pending += [f"{n['graph']}.graph.json" for n in tree["nodes"].values() if "graph" in n]

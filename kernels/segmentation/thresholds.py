@@ -22,6 +22,8 @@ from pixloom.kernels.filters.linear import box_blur, gaussian_blur
 Level = Annotated[Number, px.RoundedDown]
 """For an integer image a fraction rounds down, since what is above 127.5 is above 127."""
 _FLOAT_BINS = 256
+_SPREAD = (0.1587, 0.5, 0.8413)
+"""The shares of normal noise below its mean less a standard deviation, its mean, and one more."""
 
 
 def _mask_or_inverse(chosen: Image, invert: bool, src: Image) -> Image:
@@ -106,6 +108,43 @@ def _otsu_classes(counts: px.Tensor[px.s64]) -> _Classes:
     return _Classes(splits, are_two)
 
 
+@px.loop
+def _quantile(counts: Any, rank: Any) -> Any:
+    """The value that `rank` pixels lie below, where each bin's are spread evenly over its width."""
+    below = px.cast(0, px.f64)
+    for i, count in enumerate(counts):
+        if count and below + count >= rank:
+            return i - 0.5 + (rank - below) / count
+        below += count
+    return px.cast(len(counts), px.f64)
+
+
+@px.loop
+def _clear_of_noise(
+    counts: px.Tensor[px.s64], splits: px.Scalar[px.s32], margin: float, invert: Flag
+) -> px.Scalar[px.s32]:
+    """Each split, moved until it is `margin` standard deviations from the background's median.
+
+    The background is the class that isn't in the mask, so it is measured again after each move.
+    Quantiles give its spread, since the rims of objects would inflate a sum of squares.
+    """
+    moved = px.zeros((), px.s32, channels=counts.channels)
+    for c in range(counts.channels):
+        bins = counts[::-1, c] if invert else counts[:, c]
+        last = len(bins) - 2 - splits[c] if invert else splits[c]
+        while margin > 0 and 0 <= last < len(bins) - 1:
+            pixels = px.cast(0, px.f64)
+            for count in bins[: last + 1]:
+                pixels += count
+            low, median, high = [_quantile(bins, pixels * share) for share in _SPREAD]
+            reach = px.cast(px.ceil(median + margin * (high - low) / 2 - 0.5), px.s32)
+            if reach <= last:
+                break
+            last = min(reach, len(bins))
+        moved[c] = len(bins) - 2 - last if invert else last
+    return moved
+
+
 class MaskAndLevel(NamedTuple):
     dst: px.Mask
     level: px.Scalar[Any]
@@ -115,25 +154,42 @@ class MaskAndLevel(NamedTuple):
     aliases="THRESH_OTSU, binary_threshold, Auto Threshold, Make Binary, binarise, binarize, "
     "segment"
 )
-def threshold_otsu(src: Colours[Light], invert: Flag = False) -> MaskAndLevel:
+def threshold_otsu(
+    src: Colours[Light],
+    invert: Flag = False,
+    noise_margin: Annotated[float, px.Range(0, 20)] | None = None,
+) -> MaskAndLevel:
     """A mask of the pixels above the `level` that best parts dark from bright, by Otsu's method.
 
     Each channel has its own level. One that has a single value gives an empty mask, with `invert`
     too. Floats are counted in 256 bins between their finite extremes.
 
+    The method always finds two classes, so it halves a field that has only noise. Where a frame may
+    be empty, or have very few objects, give a `noise_margin`.
+
     Args:
         invert: Whether to take the dark pixels instead of the bright ones.
+        noise_margin: Keeps the level so many standard deviations of the background away from the
+            background's median. At 4, hardly a pixel of noise passes. More loses faint objects.
     """
+
+    def classes(counts: Image) -> tuple[Image, Image]:
+        split, are_two = _otsu_classes(counts)
+        if noise_margin is None:
+            return split, are_two
+        split = _clear_of_noise(counts, split, noise_margin, invert)
+        return split, are_two & (split >= 0)
+
     if src.dtype.is_float:
         finite = px.select(abs(src) < math.inf, src, math.nan)
         least = px.amin(finite)
         step = px.amax(finite) / _FLOAT_BINS - least / _FLOAT_BINS
         index = px.min(px.floor((finite - least) / step), _FLOAT_BINS - 1)
         counts = px.histogram(px.select(index >= 0, index, -1).astype(px.s16), _FLOAT_BINS)
-        split, are_two = _otsu_classes(counts)
+        split, are_two = classes(counts)
         level = least + (split + 0.5) * step
     else:
-        split, are_two = _otsu_classes(px.histogram(src, src.dtype.peak + 1))
+        split, are_two = classes(px.histogram(src, src.dtype.peak + 1))
         level = split.astype(src.dtype)
     return MaskAndLevel((src <= level) & are_two if invert else src > level, level)
 

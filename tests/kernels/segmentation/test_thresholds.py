@@ -8,7 +8,7 @@ from skimage import filters
 
 from tests.kernels.compare import check
 from tests.kernels.measuring import images, results
-from tests.support import run_kernel
+from tests.support import load_kernel, run_kernel
 
 
 @pytest.mark.parametrize(("dtype", "level"), [("uint8", 127.5), ("int16", -0.5), ("float32", 0.5)])
@@ -86,3 +86,26 @@ def test_adaptive(method, size, offset):
         )
         assert (strict <= found["dst"]).all() and (found["dst"] <= loose).all()
         assert (found["dst"] != exact).mean() < 0.005
+
+
+@pytest.mark.parametrize(
+    ("dtype", "invert"), [("uint8", False), ("uint8", True), ("float32", False)]
+)
+def test_otsu_s_margin_keeps_noise_out_and_leaves_clear_objects_alone(dtype, invert):
+    field = np.random.default_rng(0).normal(120, 6, (200, 200))
+    graph = load_kernel(
+        "threshold_otsu", {"src": field.astype(dtype)}, {"invert": invert, "noise_margin": 5}
+    )
+    step, spot, half = (
+        -60 if invert else 60,
+        np.zeros(field.shape, bool),
+        np.zeros(field.shape, bool),
+    )
+    spot[5:8, 5:8] = half[:140] = True
+    for objects in (spot & False, spot):
+        found = graph.run({"src": (field + step * objects).astype(dtype)})["dst"]
+        assert_array_equal(found != 0, objects)
+    image = {"src": (field + 1.5 * step * half).astype(dtype)}
+    graph.set("threshold_otsu.noise_margin", 3)
+    plain = run_kernel("threshold_otsu", image, {"invert": invert})
+    assert_array_equal(graph.run(image)["level"], plain["level"])
