@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from pixloom.app.canvas.descriptions import Description, plain_help, shape_of
+from pixloom.app.canvas.descriptions import Description, plain_help, shape_of, source_form
 from pixloom.app.previews.protocol.results import TensorInfo
-from pixloom.runtime.documents import schema
+from pixloom.runtime.documents import edits, schema
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document, wires_into
 from pixloom.runtime.documents.edits import NOTES, Point
 from pixloom.runtime.documents.workspace import PREFIX
 
-WIDTH, HEAD, ROW, PICTURE = 156, 26, 19, 100
+WIDTH, HEAD, ROW = 156, 26, 19
+_PICTURE, _SUMMARY = 100, 30
+"""The height for thumbnails, and for the line that stands for a number or a table."""
+_STACKED = 13
+"""Between the ports of a collapsed block."""
+_NO_PICTURE = ("scalar", "table", "scalar or table")
 VALUE, FROM = "value", "from"
 """The port of a block that gives one value, and of an output or an outlet."""
-_LISTED = 5
+_LISTED, _LISTED_IF_SMALL = 5, 3
 """A node lists this many parameters, and beyond those the ones that are wired."""
 
 
@@ -49,7 +54,14 @@ class Appearance(NamedTuple):
     """`host`, `bypassed`, `missing` or `untrusted`."""
     help: str = ""
     has_thumbnails: bool = True
-    """Whether it has room for thumbnails."""
+    """Whether it has room for its results."""
+    is_collapsed: bool = False
+
+    @property
+    def result_height(self) -> int:
+        if self.is_collapsed or not self.has_thumbnails:
+            return 0
+        return _SUMMARY if _is_small(self.outputs or self.inputs) else _PICTURE
 
     @property
     def port_rows(self) -> int:
@@ -57,8 +69,25 @@ class Appearance(NamedTuple):
 
     @property
     def size(self) -> Point:
+        if self.is_collapsed:
+            ports = max(len(self.inputs) + len(self.parameters), len(self.outputs), 1)
+            return WIDTH, HEAD + _STACKED * (ports - 1)
         rows = self.port_rows + len(self.parameters)
-        return WIDTH, HEAD + 6 + ROW * rows + PICTURE * self.has_thumbnails
+        return WIDTH, HEAD + 6 + ROW * rows + self.result_height
+
+    def levels(self) -> Iterator[tuple[BlockRow, bool, float]]:
+        """Each row, whether it is an output, and the y of its port."""
+        top, pitch = (HEAD / 2, _STACKED) if self.is_collapsed else (HEAD + 3 + ROW / 2, ROW)
+        below = len(self.inputs) if self.is_collapsed else self.port_rows
+        sides = (self.inputs, False, 0), (self.outputs, True, 0), (self.parameters, False, below)
+        for rows, is_output, first in sides:
+            for index, row in enumerate(rows, first):
+                yield row, is_output, top + pitch * index
+
+
+def _is_small(results: Iterable[BlockRow]) -> bool:
+    """Whether none of a block's results can be a picture."""
+    return {row.form in _NO_PICTURE for row in results} == {True}
 
 
 def port_id_of(document: Document, source: str) -> PortId | None:
@@ -91,20 +120,26 @@ def appearances(
     for wire in document.wires:
         if start := port_id_of(document, wire.source):
             used.setdefault(start.block, {})[start.port] = None
-    found = {}
+    found, collapsed = {}, edits.collapsed(document)
     for block in document.blocks:
         entry = document.section(block.section)[block.name]
         if block.section == "nodes":
             found[block] = node_appearance(entry, nodes[block.name], used.get(block, {}), trusted)
         else:
-            found[block] = _port_block_appearance(block.section, entry)
+            form = source_form(getattr(entry, "source", None), nodes)
+            found[block] = _port_block_appearance(block.section, entry, form)
+        if block in collapsed:
+            wired = getattr(entry, "wires", ())
+            parameters = tuple(row for row in found[block].parameters if row.name in wired)
+            found[block] = found[block]._replace(is_collapsed=True, parameters=parameters)
     return found
 
 
-def _port_block_appearance(section: str, entry: Any) -> Appearance:
+def _port_block_appearance(section: str, entry: Any, form: str | None) -> Appearance:
+    """`form` is that of what arrives, for an output or an outlet."""
     role, caption = role_of(section, {}), section.removesuffix("s")
     if section in SINK_SECTIONS:
-        row = BlockRow(FROM, getattr(entry, "type", ""))
+        row = BlockRow(FROM, getattr(entry, "type", ""), None, form)
         return Appearance(role, caption, inputs=(row,), help=entry.note)
     if isinstance(entry, schema.Variable):
         label = PurePath(entry.path).name if entry.path else value_text(entry.value)
@@ -135,10 +170,10 @@ def node_appearance(
         }
         for side in ("inputs", "outputs")
     )
-    parameters = {}
+    parameters, listed = {}, _LISTED_IF_SMALL if _is_small(outputs.values()) else _LISTED
     for index, parameter in enumerate(described["parameters"]):
         name = parameter["name"]
-        if index < _LISTED or name in node.wires or "shape" in parameter:
+        if index < listed or name in node.wires or "shape" in parameter:
             value = value_text(node.params.get(name, parameter.get("default")))
             value = "" if name in node.wires else value
             dtype, form = (None, "table") if "shape" in parameter else (parameter["type"], "scalar")

@@ -5,7 +5,7 @@ The block paints its own ports. An item for each would triple the time to open a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
@@ -13,7 +13,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from pixloom.app.canvas import style
-from pixloom.app.canvas.appearance import HEAD, PICTURE, ROW, WIDTH, Appearance, BlockRow, PortId
+from pixloom.app.canvas.appearance import HEAD, WIDTH, Appearance, BlockRow, PortId
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.documents.edits import Point
@@ -67,10 +67,10 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
 
     def port_point(self, port_id: PortId, corner: Point) -> Point:
         """A port's centre when the block stands at `corner`."""
-        return corner[0] + WIDTH * port_id.is_output, corner[1] + self._levels[port_id[1:]]
+        return corner[0] + WIDTH * port_id.is_output, corner[1] + self.levels[port_id[1:]]
 
     def port_ids(self) -> list[PortId]:
-        return [PortId(self.block, *key) for key in self._levels]
+        return [PortId(self.block, *key) for key in self.levels]
 
     def help(self) -> str:
         title = f"{self.block.name} ({self.appearance.caption})"
@@ -83,56 +83,44 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
         self.appearance = appearance
         self.width, self.height = appearance.size
         self._bounds = QRectF(-REACH, -9, WIDTH + 2 * REACH, self.height + 12)
-        self._levels = {(row.name, is_output): y for row, is_output, y in self._rows()}
-
-    def _rows(self) -> Iterator[tuple[BlockRow, bool, float]]:
-        appearance = self.appearance
-        sides = (appearance.inputs, False, 0), (appearance.outputs, True, 0)
-        for rows, is_output, first in (
-            *sides,
-            (appearance.parameters, False, appearance.port_rows),
-        ):
-            for index, row in enumerate(rows, first):
-                yield row, is_output, HEAD + 3 + ROW * (index + 0.5)
+        self.levels = {(row.name, is_output): y for row, is_output, y in appearance.levels()}
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         body = QRectF(0, 0, WIDTH, self.height)
-        legible = painter.worldTransform().m11() >= style.LEGIBLE
+        zoom, appearance = painter.worldTransform().m11(), self.appearance
+        legible, head = zoom >= style.LEGIBLE, self.height if appearance.is_collapsed else HEAD
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, legible)
         painter.setOpacity(0.5 if self.appearance.mark == "bypassed" else 1)
         if not legible:
             painter.fillRect(body, theme.colour("node"))
-            painter.fillRect(QRectF(0, 0, WIDTH, HEAD), theme.colour(self.appearance.role))
+            painter.fillRect(QRectF(0, 0, WIDTH, head), theme.colour(appearance.role))
         else:
             self._paint_body(painter, body)
-        if self.appearance.has_thumbnails:
-            area = QRectF(6, self.height - PICTURE, WIDTH - 12, PICTURE - 6)
+            if zoom >= style.TITLED:
+                self._paint_title(painter, head / 2, zoom)
+        if tall := appearance.result_height:
+            area = QRectF(6, self.height - tall, WIDTH - 12, tall - 6)
             self._paint_preview(painter, area, legible)
         painter.setOpacity(1)
         self._paint_frame(painter, body)
         if legible:
-            for row, is_output, y in self._rows():
+            for row, is_output, y in appearance.levels():
                 self._paint_port(painter, row, is_output, y)
             self._paint_mark(painter)
 
     def _paint_body(self, painter: QPainter, body: QRectF) -> None:
         appearance, room = self.appearance, WIDTH - 2 * _PAD
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("node"))
+        painter.setBrush(theme.colour(appearance.role if appearance.is_collapsed else "node"))
         painter.drawRoundedRect(body, 7, 7)
+        if appearance.is_collapsed:
+            return
         head = QPainterPath()
         head.setFillRule(Qt.FillRule.WindingFill)
         head.addRoundedRect(0, 0, WIDTH, HEAD, 7, 7)
         head.addRect(0, HEAD / 2, WIDTH, HEAD / 2)
         painter.fillPath(head, theme.colour(appearance.role))
-        name = self.block.name
-        _write(painter, name, HEAD / 2, room, _LEFT, "text", 12, bold=True)
-        if appearance.caption not in (name, name.rstrip("0123456789")):
-            left = room - style.text_width(name, 12, True) - 6
-            painter.setOpacity(painter.opacity() * 0.72)
-            _write(painter, appearance.caption, HEAD / 2 + 1, left, _RIGHT, "text", 10)
-            painter.setOpacity(painter.opacity() / 0.72)
-        for row, is_output, y in self._rows():
+        for row, is_output, y in appearance.levels():
             colour = "error" if not is_output and row.name in self.status.faulty_ports else "text"
             if row in appearance.parameters:
                 left = room - min(style.text_width(row.label, 11), room / 2) - 8
@@ -142,6 +130,19 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
             else:
                 shared = room / 2 if appearance.inputs and appearance.outputs else room
                 _write(painter, row.label, y, shared, _RIGHT if is_output else _LEFT, colour, 11)
+
+    def _paint_title(self, painter: QPainter, y: float, zoom: float) -> None:
+        """Zoomed out, it grows as far as the name still fits."""
+        name, caption, room = self.block.name, self.appearance.caption, WIDTH - 2 * _PAD
+        fitting = int(12 * room / max(style.text_width(name, 12, True), 1))
+        pixels = max(12, min(round(10 / zoom), fitting, 18))
+        _write(painter, name, y, room, _LEFT, "text", pixels, bold=True)
+        left = room - style.text_width(name, pixels, True) - 6
+        is_useful = left >= min(40, style.text_width(caption, 10))
+        if is_useful and caption not in (name, name.rstrip("0123456789")):
+            painter.setOpacity(painter.opacity() * 0.72)
+            _write(painter, caption, y + 1, left, _RIGHT, "text", 10)
+            painter.setOpacity(painter.opacity() / 0.72)
 
     def _paint_preview(self, painter: QPainter, area: QRectF, legible: bool) -> None:
         status = self.status
@@ -161,11 +162,13 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
                 share.translate(share.width(), 0)
         elif legible:
             text = status.faults[0] if status.faults else status.summary
-            painter.setFont(style.font(14 if len(text) < 16 and not status.faults else 10))
+            lines = int(area.height() // 12) - 2
+            text = text if lines > 0 else text.replace("\n", "; ")
+            painter.setFont(style.font(13 if len(text) < 16 and not status.faults else 10))
             painter.setPen(theme.colour("error" if status.faults else "text"))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             words = [style.elided(word, area.width() - 8, 10) for word in text.split(" ")]
-            text = style.elided(" ".join(words), 5 * area.width(), 10)
+            text = style.elided(" ".join(words), max(lines, 0.94) * area.width(), 10)
             painter.drawText(area.adjusted(4, 2, -4, -2), flags, text)
 
     def _paint_frame(self, painter: QPainter, body: QRectF) -> None:
@@ -223,6 +226,6 @@ def _write(
     if text and room > 12:
         painter.setFont(style.font(pixels, bold))
         painter.setPen(theme.colour(colour))
-        line = QRectF(_PAD, y - ROW / 2, WIDTH - 2 * _PAD, ROW)
+        line = QRectF(_PAD, y - HEAD / 2, WIDTH - 2 * _PAD, HEAD)
         flags = side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
         painter.drawText(line, flags, style.elided(text, room + 1, pixels, bold))

@@ -20,12 +20,15 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 from pixloom.app.canvas import style
 from pixloom.app.canvas.appearance import WIDTH, PortId
 from pixloom.app.canvas.block_item import BlockItem
+from pixloom.app.canvas.captions import Captions
 from pixloom.app.canvas.drawing import Drawing
 from pixloom.app.canvas.drops import SpliceTarget, dragged_files, dragged_template, drop_files
 from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.live_wire import LiveWire
+from pixloom.app.canvas.minimap import Minimap
 from pixloom.app.canvas.note_item import NoteItem
 from pixloom.app.canvas.prompts import Prompts
+from pixloom.app.canvas.reroutes import RerouteDrag, remove_reroute, reroute_at
 from pixloom.app.canvas.templates import CONNECTOR, MIME_TYPE, BlockTemplate
 from pixloom.app.canvas.view import CanvasView
 from pixloom.app.canvas.wire_item import WireItem
@@ -63,7 +66,9 @@ class Canvas(CanvasView):
         self.live_wire: LiveWire | None = None
         self._pressed = QPoint()
         self._resized: NoteItem | None = None
+        self._reroute: RerouteDrag | None = None
         self.drawing = Drawing(self.scene(), project, opened)
+        self.captions, self.minimap = Captions(self.drawing), Minimap(self, self.drawing)
         self.editing = Editing(self.drawing)
         self._splice_target = SpliceTarget(self.editing)
         self.prompts = Prompts(self, self.editing)
@@ -95,6 +100,14 @@ class Canvas(CanvasView):
             if not self.visible_area.contains(area := self.drawing.bounds(found)):
                 self.is_user_framed = True
                 self.look_at(area.center(), max(self.zoom, 0.7))
+
+    def find_block(self) -> None:
+        self.prompts.find_block(self._go_to)
+
+    def _go_to(self, block: BlockId) -> None:
+        self.drawing.select([block])
+        self.is_user_framed = True
+        self.look_at(self.blocks[block].frame.center(), max(self.zoom, 0.9))
 
     def frame_all(self) -> None:
         self.frame(self.drawing.bounds(self.drawing.items) or QRectF(0, 0, 1, 1))
@@ -128,6 +141,8 @@ class Canvas(CanvasView):
     def _edited(self) -> None:
         self.is_user_framed = True
         self._end_live_wire()
+        if self._reroute:
+            self._cancel()
         if len(self.drawing.items) < 2:
             self.viewport().update()  # the hint on an empty canvas
 
@@ -167,11 +182,15 @@ class Canvas(CanvasView):
             self.viewport().update()
         elif isinstance(item, NoteItem) and item.is_handle(point):
             self._resized = item
+        elif isinstance(item, WireItem):
+            self.use_tool(None)
+            if not self.SHIFT_state:
+                self.scene().clearSelection()
+            item.setSelected(True)
+            self._reroute = RerouteDrag(item, point)
         else:
             self.use_tool(None)
             super().mousePressEvent(event)
-            if isinstance(item, WireItem):
-                item.setSelected(True)
 
     def _connector_start(self, item: object, point: QPointF) -> PortId | None:
         """The connector starts at a block's nearest port, wherever the block is clicked."""
@@ -188,6 +207,9 @@ class Canvas(CanvasView):
         if self.live_wire:
             self.live_wire.lead_to(point)
             self.viewport().update()
+        elif self._reroute:
+            if self._reroute.has_moved or self._travelled(event) > QApplication.startDragDistance():
+                self._reroute.lead_to(point)
         elif self._resized:
             corner = point - self._resized.pos()
             self._resized.resize(QSizeF(corner.x() + 6, corner.y() + 6))
@@ -195,6 +217,9 @@ class Canvas(CanvasView):
             self._drag(grabbed)
         elif self.tool:
             self._splice_target.follow(self.tool, QRectF(point, QSizeF(1, 1)))
+
+    def _travelled(self, event: QMouseEvent) -> int:
+        return (event.position().toPoint() - self._pressed).manhattanLength()
 
     def _drag(self, grabbed: BlockItem | NoteItem) -> None:
         drawing, chosen = self.drawing, self.drawing.selection()
@@ -207,7 +232,7 @@ class Canvas(CanvasView):
         ]
         for block in carried:
             items[block].setPos(QPointF(*drawing.places[block]) + step)
-        drawing.lay_wires(drawing.places | drawing.moved())
+        drawing.lay_wires(drawing.moved())
         if len(chosen) == 1:
             self._splice_target.follow(self.editing.template_of(grabbed.block), grabbed.frame)
 
@@ -216,8 +241,10 @@ class Canvas(CanvasView):
         if event.button() != _LEFT:
             return
         into, resized, self._resized = self._splice_target.take(), self._resized, None
-        travelled = (event.position().toPoint() - self._pressed).manhattanLength()
-        if self.live_wire and travelled > QApplication.startDragDistance() // 2:
+        reroute, self._reroute = self._reroute, None
+        if reroute:
+            self.prompts.attempt(reroute.finish, self.editing)
+        elif self.live_wire and self._travelled(event) > QApplication.startDragDistance() // 2:
             self._drop_live_wire(self._point(event))
         elif self.live_wire and self.live_wire.lifted:
             self._end_live_wire()
@@ -225,10 +252,8 @@ class Canvas(CanvasView):
             self.prompts.attempt(self.editing.resize, resized.block, resized.size)
         elif moved := self.drawing.moved():
             self.prompts.attempt(self.editing.move, moved, into)
-        self.drawing.put_back()
-        if (
-            self.drawing.selection()
-        ):  # a selection box selects blocks, and not the wires that cross it
+        self.drawing.put_back(bool(reroute and reroute.has_moved))
+        if self.drawing.selection():  # a box selects blocks, and not the wires that cross it
             for wire in self.drawing.selected_wires():
                 self.drawing.wires[wire].setSelected(False)
 
@@ -265,6 +290,8 @@ class Canvas(CanvasView):
             wire = self.drawing.wire_into(port_id)
             if port_id.is_output or wire:
                 self.pin_requested.emit(wire.source if wire else edits.source_name(*port_id[:2]))
+        elif isinstance(item, WireItem) and (index := reroute_at(item, point)) is not None:
+            self.prompts.attempt(remove_reroute, self.editing, item, index)
         elif item is None or isinstance(item, WireItem):
             self.prompts.search(point, item and item.wire)
         elif isinstance(item, NoteItem) or item.appearance.role == "value":
@@ -307,10 +334,10 @@ class Canvas(CanvasView):
         self._end_live_wire()
         self.use_tool(None)
         self._splice_target.take()
-        self._resized = None
+        reroute, self._reroute, self._resized = self._reroute, None, None
         if grabbed := self.scene().mouseGrabberItem():
             grabbed.ungrabMouse()
-        self.drawing.put_back()
+        self.drawing.put_back(reroute is not None)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
@@ -324,7 +351,10 @@ class Canvas(CanvasView):
         if port_id:
             return self.drawing.port_help(port_id)
         if isinstance(item, WireItem):
-            return self.drawing.port_help(item.start)
+            is_point = reroute_at(item, point) is not None
+            hint = "Double-click to remove this point." if is_point else "Drag to reroute."
+            ends = f"{item.wire.source} → {item.end.block.name}"
+            return "\n".join((ends, self.drawing.port_help(item.start), hint))
         return item.help() if isinstance(item, BlockItem) else ""
 
     def dragEnterEvent(self, event: QDragMoveEvent) -> None:
@@ -356,6 +386,7 @@ class Canvas(CanvasView):
         self.setFocus()
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        self.captions.paint(painter, area, self.zoom)
         painter.save()
         if self.live_wire:
             self.live_wire.paint(painter, self.zoom)

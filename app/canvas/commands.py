@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.canvas.reroutes import straighten
 from pixloom.app.canvas.templates import NOTE
 from pixloom.app.canvas.wire_item import WireItem
 from pixloom.runtime.documents.edits import Point
@@ -20,7 +21,8 @@ class _CanvasCommand(NamedTuple):
     keys: str
     """Shortcuts, with a space between them."""
     needs: str
-    """What must be selected: `nodes`, one `node`, `blocks` or notes, `any` of those or wires."""
+    """What must be selected: `nodes`, one `node`, `blocks` or notes, `any` of those or wires, or
+    wires with `reroutes`."""
     run: Callable[[Canvas], object]
 
 
@@ -39,6 +41,10 @@ def _search(canvas: Canvas) -> None:
 def _add_note(canvas: Canvas) -> None:
     canvas.editing.add(NOTE, _at(canvas))
     canvas.rename_requested.emit()
+
+
+def _straighten(canvas: Canvas) -> None:
+    straighten(canvas.editing, canvas.drawing.selected_wires())
 
 
 def _arrange(canvas: Canvas) -> None:
@@ -60,6 +66,8 @@ _EDIT = (
     None,
     _CanvasCommand("Rename", "F2", "blocks", lambda c: c.rename_requested.emit()),
     _CanvasCommand("Bypass", "M", "nodes", lambda c: c.editing.bypass()),
+    _CanvasCommand("Collapse or expand", "H", "blocks", lambda c: c.editing.collapse()),
+    _CanvasCommand("Remove the reroute points", "", "reroutes", _straighten),
     _CanvasCommand("Replace with…", "", "node", lambda c: c.prompts.relink(c.selected_blocks()[0])),
     _CanvasCommand("Extract to a graph…", "Ctrl+G", "nodes", lambda c: c.prompts.extract()),
     None,
@@ -124,12 +132,14 @@ class Commands(QObject):
         canvas = self._canvas
         chosen = canvas.drawing.selection() if canvas else []
         nodes = sum(block.section == "nodes" for block in chosen)
+        wires = [canvas.drawing.wires[w] for w in canvas.drawing.selected_wires()] if canvas else []
         met = {
             "": canvas,
             "nodes": nodes,
             "node": nodes == len(chosen) == 1,
             "blocks": chosen,
-            "any": chosen or (canvas and canvas.drawing.selected_wires()),
+            "any": chosen or wires,
+            "reroutes": any(wire.reroutes for wire in wires),
         }
         for action, command in self._commands.items():
             action.setEnabled(bool(met[command.needs]))

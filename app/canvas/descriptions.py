@@ -6,6 +6,7 @@ description of the same shape, with its variables and constants as parameters.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -91,20 +92,38 @@ def describe_nodes(
     document: Document, project: Project, results: Results
 ) -> dict[str, Description | None]:
     """Each node's description, or None if its kernel or its graph is missing."""
-    workspace, nodes = project.snapshot(), document.diagram.nodes
-    graphs: dict[str | None, Description] = {}
-    for name in {node.graph for node in nodes.values() if node.graph}:
-        try:
-            graphs[name] = describe_graph(workspace.find(name, "graph", Place(document.path)))
-        except DocumentError:
-            continue
+    workspace = project.snapshot()
+    graphs: dict[str, Description | None] = {}
+
+    def of_graph(name: str) -> Description | None:
+        """With the forms of its outputs, as its nodes give them."""
+        if name not in graphs:
+            graphs[name] = None  # a graph that holds itself is a fault, and mustn't recurse
+            with contextlib.suppress(DocumentError):
+                graph = workspace.find(name, "graph", Place(document.path))
+                graphs[name] = described = describe_graph(graph)
+                inner = {key: of_node(node) for key, node in graph.diagram.nodes.items()}
+                for port, sink in zip(described["outputs"], graph.sinks.values(), strict=True):
+                    port["form"] = source_form(sink.source, inner)
+        return graphs[name]
+
+    def of_node(node: schema.Node) -> Description | None:
+        graph = of_graph(node.graph) if node.graph else None
+        return project.kernels.get(node.kernel or "") or (graph and _with_each(graph, node))
+
     found: dict[str, Description | None] = {}
-    for name, node in nodes.items():
-        kernel, actual = project.kernels.get(node.kernel or ""), results.kernels.get(name)
-        is_current = kernel and actual and actual["name"] == kernel["name"]
-        graph = graphs.get(node.graph)
-        found[name] = actual if is_current else kernel or (graph and _with_each(graph, node))
+    for name, node in document.diagram.nodes.items():
+        usual, actual = of_node(node), results.kernels.get(name)
+        is_current = node.kernel and usual and actual and actual["name"] == usual["name"]
+        found[name] = actual if is_current else usual
     return found
+
+
+def source_form(source: str | None, nodes: Mapping[str, Description | None]) -> str | None:
+    """The form that a node declares for an output, such as `table`."""
+    name, _, port = (source or "").partition(".")
+    output = named(nodes.get(name), "outputs", port)
+    return output["form"] if output else None
 
 
 def _with_each(graph: Description, node: schema.Node) -> Description:
@@ -114,7 +133,7 @@ def _with_each(graph: Description, node: schema.Node) -> Description:
         is_open = named(graph, "inputs", ROW) and ROW not in node.wires
         return {**graph, "inputs": [*graph["inputs"], each]} if is_open else graph
     inputs = [port for port in graph["inputs"] if port["name"] != ROW]
-    outputs = [port for port in graph["outputs"] if port["name"] != ROWS]
+    outputs = [{**port, "form": None} for port in graph["outputs"] if port["name"] != ROWS]
     rows = {"name": ROWS, "form": "table", "dtypes": []}
     return {**graph, "inputs": [*inputs, each], "outputs": [*outputs, rows]}
 

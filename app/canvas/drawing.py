@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from pixloom.app.canvas.appearance import PortId, appearances, port_id_of, tensor_text
 from pixloom.app.canvas.block_item import REACH, BlockItem, BlockStatus
-from pixloom.app.canvas.descriptions import describe_nodes, named
+from pixloom.app.canvas.descriptions import describe_nodes, named, plain_help
 from pixloom.app.canvas.note_item import NoteItem
-from pixloom.app.canvas.routing import WireRouter
+from pixloom.app.canvas.routing import Obstacles, Route, WireRouter
 from pixloom.app.canvas.wire_item import WireItem
 from pixloom.app.canvas.wiring import Wiring
 from pixloom.app.previews.protocol.results import Results, TensorInfo
@@ -48,11 +48,17 @@ class Drawing(QObject):
         """Where the document has its blocks and notes. An item differs while it is dragged."""
         self.faults: dict[str, list[Diagnostic]] = {}
         """The faults by the name of their block."""
+        self.obstacles = Obstacles(())
+        self.revision = 0
+        """Grows whenever blocks or wires move, or a wire's label changes."""
+        self._laid: object = None
+        self._emphasised: set[WireItem] = set()
         self._followed: tuple[object, ...] = ()
         self._pictures: dict[str, tuple[NDArray, QImage]] = {}
         # An index costs more to maintain than it saves, and Qt's loses items that change size.
         scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         scene.selectionChanged.connect(self.selection_changed)
+        self.selection_changed.connect(self._emphasise)
         opened.changed.connect(self.follow)
         project.changed.connect(self.follow)
         self.follow()
@@ -74,8 +80,9 @@ class Drawing(QObject):
             self._follow_blocks()
             self._follow_notes()
             self._follow_wires()
-            self.lay_wires(self.places)
+            self.lay_wires()
         self._follow_results()
+        self._emphasise()
         if self.selection() != before:
             self.selection_changed.emit()
         self.changed.emit()
@@ -122,25 +129,40 @@ class Drawing(QObject):
         now = {block: (item.x(), item.y()) for block, item in self.items.items()}
         return {block: at for block, at in now.items() if at != self.places[block]}
 
-    def put_back(self) -> None:
-        """Undo a drag that led to no edit."""
+    def put_back(self, wires_too: bool = False) -> None:
+        """Undo a drag that led to no edit. `wires_too` is for the drag of a reroute point."""
         items = self.items
         for block in self.moved():
             items[block].setPos(*self.places[block])
-        self.lay_wires(self.places)
+        self._laid = None if wires_too else self._laid
+        self.lay_wires()
         for item in self.notes.values():
             item.show_note(item.note)
 
-    def lay_wires(self, places: Mapping[BlockId, Point]) -> None:
-        """Route the wires, for blocks at these places."""
-        blocks = self.blocks
-        router = WireRouter((places[b][1], places[b][1] + i.height) for b, i in blocks.items())
-        for item in self.wires.values():
-            first, second = item.start, item.end
-            start = blocks[first.block].port_point(first, places[first.block])
-            end = blocks[second.block].port_point(second, places[second.block])
-            top = min(places[first.block][1], places[second.block][1])
-            item.lay(start, end, router.detour(start, end, top))
+    def lay_wires(self, dragged: Mapping[BlockId, Point] = {}) -> None:
+        """Route the wires. During a drag only those of the dragged blocks are, which is quicker."""
+        blocks, document, places = self.blocks, self.wiring.document, {**self.places, **dragged}
+        reroutes = edits.reroutes(document)
+        if reroutes and dragged:
+            reroutes |= edits.moved_reroutes(document, reroutes, self.places, dragged)
+        frames = [(*places[b], places[b][1] + item.height) for b, item in blocks.items()]
+        levels = [item.levels for item in blocks.values()]
+        state = frames, levels, list(self.wires.values()), reroutes, bool(dragged)
+        if state == self._laid:
+            return
+        self._laid, self.obstacles = state, Obstacles(frames)
+        router = WireRouter(self.obstacles)
+        for wire in document.wires:  # in the document's order, so that a file always looks the same
+            item = self.wires.get(wire)
+            if item is None or (dragged and dragged.keys().isdisjoint((item.start[0], wire.block))):
+                continue
+            start = blocks[item.start.block].port_point(item.start, places[item.start.block])
+            end = blocks[wire.block].port_point(item.end, places[wire.block])
+            if points := tuple(reroutes.get((wire.block, wire.port), ())):
+                item.lay(Route((start, *points, end)), points)
+            else:
+                item.lay(router.route(start, end, wire.source))
+        self._revise()
 
     def bounds(self, blocks: Iterable[BlockId]) -> QRectF:
         whole, items = QRectF(), self.items
@@ -207,6 +229,8 @@ class Drawing(QObject):
         lines = [f"{port_id.port}: {tensor_text(info)}" if info else port_id.port]
         if info and info.type.columns is not None:
             lines = [f"{port_id.port}: {info.type}"]
+        if explained := port or named(described, "parameters", port_id.port):
+            lines += filter(None, [plain_help(explained.get("help", ""))])
         if port and port.get("shapes"):
             lines.append(f"Takes: table that holds the shapes: {', '.join(port['shapes'])}")
         elif port and port["form"]:
@@ -283,10 +307,27 @@ class Drawing(QObject):
             )
             if status != item.status:
                 item.show_status(status)
+        is_new = False
         for wire, line in self.wires.items():
             info = self.info(wire.source)
             faulty = wire.port in self.blocks[wire.block].status.faulty_ports
-            line.show_tensor(self.type_name(wire.source), tensor_text(info) if info else "", faulty)
+            label = tensor_text(info) if info else ""
+            is_new |= line.show_tensor(self.type_name(wire.source), label, faulty)
+        if is_new:
+            self._revise()
+
+    def _revise(self) -> None:
+        self.revision += 1
+        self.scene.update()
+
+    def _emphasise(self) -> None:
+        """Thicken the wires of a block that is selected alone, so that the eye can follow them."""
+        chosen = [item for item in self.scene.selectedItems() if isinstance(item, BlockItem)]
+        wires = set(chosen[0].wires) if len(chosen) == 1 else set()
+        for item in (wires ^ self._emphasised).intersection(self.wires.values()):
+            item.is_emphasised = item in wires
+            item.update()
+        self._emphasised = wires
 
 
 def _reason(fault: Diagnostic) -> str:

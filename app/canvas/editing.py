@@ -15,10 +15,10 @@ from pixloom.app.canvas.appearance import HEAD, ROW, WIDTH, PortId, port_id_of
 from pixloom.app.canvas.descriptions import named, parameter_of, shape_numbers
 from pixloom.app.canvas.drawing import Drawing
 from pixloom.app.canvas.note_item import TITLE
-from pixloom.app.canvas.templates import BACKDROP, BlockTemplate, file_key
+from pixloom.app.canvas.templates import BACKDROP, OUTLET_NAME, BlockTemplate, file_key
 from pixloom.app.canvas.wiring import Fix
 from pixloom.app.project.open_files import StepCallback
-from pixloom.runtime.documents import arrange, edits, fragments, restructure, storage
+from pixloom.runtime.documents import arrange, edits, fragments, restructure, storage, uses
 from pixloom.runtime.documents.document import (
     SINK_SECTIONS,
     BlockId,
@@ -91,14 +91,8 @@ class Editing:
         if not port_id.is_output and template.described is None and self._parameter(port_id):
             self.promote(port_id, template.section, corner)
             return
-        kind = wiring.type_of(source) if port_id.is_output else None
-        if (
-            template.section in SINK_SECTIONS
-            and kind
-            and not kind.is_image
-            and port_id.port != "dst"
-        ):
-            template = template._replace(name=port_id.port)
+        if port_id.is_output and template.section in SINK_SECTIONS:
+            template = template._replace(name=wiring.sink_name(source, template.name))
         edited, block = self._with(template, corner)
         if port_id.is_output:
             edited = edits.connect(edited, source, block, wiring.input_for(template, source) or "")
@@ -136,6 +130,8 @@ class Editing:
             edited = self._moved_clear(edited, block, _USUAL)
         else:
             edited = self._with_file_type(edited, end.block, wire.source)
+            if name := self._fitter_name(end.block, wire.source):
+                edited = edits.rename(edited, end.block, name)
         self.commit(f"Wire {wire.source} to {end.block.name}", edited)
 
     def cut(self, wires: Iterable[Wire]) -> None:
@@ -196,6 +192,15 @@ class Editing:
 
     def bypass(self) -> None:
         self.commit("Bypass", restructure.toggle_bypass(self.document, self.drawing.selection()))
+
+    def collapse(self) -> None:
+        """Collapse the selected blocks, or expand them if all are collapsed."""
+        chosen = {block for block in self.drawing.selection() if block in self.drawing.blocks}
+        before = edits.collapsed(self.document)
+        if chosen <= before:
+            self.commit("Expand", edits.collapse(self.document, before - chosen))
+        else:
+            self.commit("Collapse", edits.collapse(self.document, before | chosen))
 
     def copy(self) -> None:
         """The clipboard also gets the blocks as a document's text, to paste into a message."""
@@ -266,7 +271,9 @@ class Editing:
                     at = places.get(b, drawing.places[b])
                     area = area.united(QRectF(*at, *drawing.blocks[b].appearance.size))
                 changes |= {(*block, key): value for key, value in _around(area).items()}
-        self.commit("Lay out", edits.put_all(edits.move(self.document, places), changes))
+        ends = {(w.end.block, w.end.port): () for b in chosen for w in drawing.blocks[b].wires}
+        edited = edits.reroute(edits.move(self.document, places), ends)
+        self.commit("Lay out", edits.put_all(edited, changes))
 
     def relink(self, block: BlockId, template: BlockTemplate) -> None:
         known = (
@@ -337,6 +344,16 @@ class Editing:
         if block.section != "outlets" or "type" in entry or kind is None or kind.is_image:
             return document
         return edits.put(document, (*block, "type"), outlets.usual_type(kind))
+
+    def _fitter_name(self, block: BlockId, source: str) -> str | None:
+        """For a new outlet that is still called `image_out`, and gets no image."""
+        document, others = self.document, self.drawing.project.documents().values()
+        is_new = block.section == "outlets" and document.sinks[block.name].source is None
+        if not is_new or block.name.rstrip("0123456789") != OUTLET_NAME:
+            return None
+        name = self.drawing.wiring.sink_name(source, OUTLET_NAME)
+        is_shown = any(uses.block_renamed(user, document, block, name) != user for user in others)
+        return None if name == OUTLET_NAME or is_shown else edits.free_name(document, name)
 
     def _is_forward(self, wire: Wire) -> bool:
         start, places = port_id_of(self.drawing.opened.document, wire.source), self.drawing.places

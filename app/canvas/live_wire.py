@@ -9,7 +9,8 @@ from pixloom.app.canvas import style
 from pixloom.app.canvas.appearance import PortId
 from pixloom.app.canvas.block_item import BlockItem
 from pixloom.app.canvas.drawing import Drawing
-from pixloom.app.canvas.wire_item import route
+from pixloom.app.canvas.routing import Route
+from pixloom.app.canvas.wire_item import path_of
 from pixloom.app.canvas.wiring import Refusal
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import edits
@@ -77,7 +78,8 @@ class LiveWire:
         kind = drawing.type_name(edits.source_name(*anchor[:2])) if anchor.is_output else None
         colour = theme.colour("error") if self.refusal else style.type_colour(kind)
         line = Qt.PenStyle.SolidLine if self.target else Qt.PenStyle.DashLine
-        painter.strokePath(route(ends[0], ends[1]), QPen(colour, 2.5, line))
+        path = path_of(Route(tuple((end.x(), end.y()) for end in ends)))
+        painter.strokePath(path, QPen(colour, 2.5, line))
         painter.setPen(QPen(colour, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush if self.target else colour)
         radius = 8 if self.target else 3

@@ -132,6 +132,19 @@ class Prompts(QObject):
             templates, f"Use for {block.name}", point, lambda o: self.editing.relink(block, o)
         )
 
+    def find_block(self, show: Callable[[BlockId], None]) -> None:
+        """Ask for one of the diagram's blocks, by its name, its kernel or its note."""
+        entries = []
+        for block, item in self.drawing.blocks.items():
+            look, node = item.appearance, block.section == "nodes"
+            described = (self.drawing.wiring.nodes[block.name] if node else None) or {}
+            aliases = (look.caption, *described.get("aliases", ()))
+            entry = BlockTemplate(block.name, (look.caption,), look.help, *block, aliases=aliases)
+            entries.append(entry)
+        area = self.view.visible_area
+        point = QPointF(area.center().x() - 170 / self.view.zoom, area.top())
+        self._ask(entries, "Find a block", point, lambda e: show(BlockId(e.section, e.name)))
+
     def extract(self) -> None:
         taken = set(map(title_of, self.drawing.project.paths))
         name = edits.unused("part", taken)

@@ -10,7 +10,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF
 from pixloom.app.widgets.theme import theme
 
 LEGIBLE = 0.35
-"""Below this zoom, no text is drawn."""
+"""Below this zoom, a block shows no text and no ports."""
+TITLED = 0.5
+"""Below this zoom, titles keep their size on the screen, and wires have no labels."""
 
 # type: (dark, light). Unsigned types are cool, signed ones warm, and floats pink.
 _TYPES = {

@@ -17,6 +17,7 @@ from pixloom.runtime.model.kernel_graphs import typical_value
 from pixloom.runtime.search import Searchable, search
 
 MIME_TYPE = "application/x-pixloom-template"
+OUTLET_NAME = "image_out"
 
 
 class BlockTemplate(NamedTuple):
@@ -30,11 +31,11 @@ class BlockTemplate(NamedTuple):
     name: str = ""
     entry: Mapping[str, Any] = {}
     described: Description | None = None
+    aliases: tuple[str, ...] = ()
 
     @property
     def searchable(self) -> Searchable:
-        aliases = self.described.get("aliases", ()) if self.described else _ALIASES.get(self.label)
-        return Searchable(self.label, tuple(aliases or ()), self.place[-1], self.help)
+        return Searchable(self.label, self.aliases, self.place[-1], self.help)
 
     @property
     def is_host(self) -> bool:
@@ -76,7 +77,7 @@ _PORT_BLOCKS = {
         BlockTemplate(
             "Inlet", _GRAPH, "Reads an image, a folder or a video.", "inlets", "image_in"
         ),
-        BlockTemplate("Outlet", _GRAPH, "Writes a result to a file.", "outlets", "image_out"),
+        BlockTemplate("Outlet", _GRAPH, "Writes a result to a file.", "outlets", OUTLET_NAME),
     ),
 }
 _ZERO = {"dtype": "f32", "value": 0}
@@ -92,6 +93,7 @@ _VALUES = (
 
 def templates_for(document: Document, project: Project) -> list[BlockTemplate]:
     found = [*_PORT_BLOCKS[document.kind], *_VALUES, NOTE, BACKDROP]
+    found = [template._replace(aliases=_ALIASES.get(template.label, ())) for template in found]
     group = "Nested graph" if document.kind == "graph" else "Process from graph"
     for graph in _usable_graphs(document, project.snapshot()):
         text = graph.body.note or f"The graph in {graph.path.name}."
@@ -107,8 +109,8 @@ def templates_for(document: Document, project: Project) -> list[BlockTemplate]:
         groups = ("From workspace",) if reference.startswith(PREFIX) else ("From registry", family)
         name, params = kernel["name"], _starting_values(kernel)
         use = {"kernel": reference} | ({"params": params} if params else {})
-        text = plain_help(kernel["help"])
-        kernels.append(BlockTemplate(name, ("Kernel", *groups), text, "nodes", name, use, kernel))
+        text, place, aliases = plain_help(kernel["help"]), ("Kernel", *groups), kernel["aliases"]
+        kernels.append(BlockTemplate(name, place, text, "nodes", name, use, kernel, tuple(aliases)))
     kernels.sort(key=lambda template: (len(template.place), template.place, template.label))
     return [*found, CONNECTOR, *kernels]
 

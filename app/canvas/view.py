@@ -8,7 +8,7 @@ from typing import Any
 
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
 from NodeGraphQt.widgets.viewer import NodeViewer
-from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -33,6 +33,9 @@ _Key = Qt.KeyboardModifier
 
 
 class CanvasView(NodeViewer):  # type: ignore[misc]
+    moved = Signal()
+    """It shows another part of the scene."""
+
     zoom = 1.0
     MMB_state: bool
     _previous_pos: QPoint
@@ -90,6 +93,7 @@ class CanvasView(NodeViewer):  # type: ignore[misc]
         """NodeGraphQt fits the range with a margin, which makes its zoom drift."""
         self.setSceneRect(self._scene_range)
         self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
+        self.moved.emit()
 
     def _set_viewer_zoom(self, value: float, *_: Any, pos: QPoint | None = None) -> None:
         self.zoom_by(1 + value / 2, None if pos is None else self.mapToScene(pos))

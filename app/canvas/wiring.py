@@ -52,6 +52,16 @@ class Wiring:
         entry = self.document.section("inputs").get(source)
         return declared_type(entry) if entry else None
 
+    def sink_name(self, source: str, usual: str) -> str:
+        """A name for a new output or outlet: for what is no image, one that says what it is."""
+        kind, port = self.type_of(source), source.rpartition(".")[2]
+        if kind is None or kind.is_image or (kind.item and kind.item.is_image):
+            return usual
+        if port != "dst":
+            return port
+        what = "table" if kind.columns is not None else "values" if kind.rank else "number"
+        return usual.replace("image", what)
+
     def refusal(self, one: PortId, other: PortId) -> Refusal | None:
         if one.is_output == other.is_output:
             return Refusal("a wire runs from an output to an input", can_force=False)

@@ -129,6 +129,7 @@ class Palettes(QWidget):
                 if place[:depth] not in groups:
                     groups[place[:depth]] = _group(groups[place[: depth - 1]], place[:depth])
             item = QTreeWidgetItem(groups[place], [template.label, "host" * template.is_host])
+            item.setFirstColumnSpanned(not template.is_host)
             item.setIcon(0, _swatch(theme.colour(role_of(template.section, template.entry))))
             item.setForeground(1, theme.colour("warning"))
             item.setToolTip(0, plain_tip(summary(template)))
@@ -173,7 +174,7 @@ class Palettes(QWidget):
 
 def _without_values(template: BlockTemplate) -> object:
     """What the palette shows of a template. A graph's values change with every slider move."""
-    return template[:-1], template.described and (
+    return template._replace(described=None), template.described and (
         template.described["inputs"],
         template.described["outputs"],
     )
@@ -182,6 +183,7 @@ def _without_values(template: BlockTemplate) -> object:
 def _group(parent: QTreeWidgetItem, place: tuple[str, ...]) -> QTreeWidgetItem:
     item = QTreeWidgetItem(parent, [place[-1]])
     item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+    item.setFirstColumnSpanned(True)
     font = item.font(0)
     font.setBold(len(place) == 1)
     item.setFont(0, font)

@@ -25,8 +25,10 @@ _LONGEST_LANE = 12
 """A longer wire gets no lane, which keeps the work linear."""
 _UNWRAPPED = 6
 """A diagram with more columns than this is wrapped into rows."""
-_ASPECT = 2.1
+_ASPECT = 2.4
 """The width over the height of the view that those rows should fill."""
+_BACKWARD_COST = 1.5
+"""Wires that run back to a lower row are hard to follow, so wrapping must gain enough room."""
 
 
 def places(document: Document, sizes: Mapping[BlockId, Point]) -> dict[BlockId, Point]:
@@ -125,7 +127,9 @@ def _pipeline(
 
     def room(trial: Mapping[BlockId, Point]) -> float:
         width, height = _extent(trial, sizes)
-        return max((width + GAP[0]) / _ASPECT, height)
+        back = {s for block, fed in feeders.items() for s in fed if trial[s][0] >= trial[block][0]}
+        cost = 1 + _BACKWARD_COST * len(back) / len(feeders)
+        return cost * max((width + GAP[0]) / _ASPECT, height)
 
     return min(trials, key=room)
 
