@@ -10,6 +10,7 @@ from dataclasses import replace
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGraphicsScene
+from shiboken6 import isValid
 
 from pixloom.app.canvas.appearance import PortId, appearances, port_id_of, tensor_text
 from pixloom.app.canvas.block_item import REACH, BlockItem, BlockStatus
@@ -322,6 +323,8 @@ class Drawing(QObject):
 
     def _emphasise(self) -> None:
         """Thicken the wires of a block that is selected alone, so that the eye can follow them."""
+        if not isValid(self.scene):  # a scene announces its emptied selection as it is destroyed
+            return
         chosen = [item for item in self.scene.selectedItems() if isinstance(item, BlockItem)]
         wires = set(chosen[0].wires) if len(chosen) == 1 else set()
         for item in (wires ^ self._emphasised).intersection(self.wires.values()):

@@ -194,8 +194,12 @@ class CodeEditor(QPlainTextEdit):
         return QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount()) - 1))
 
 
-def find_in_code(window: QWidget) -> None:
-    """Open the search of the editor that has the focus, or else of the first visible one."""
+def find_in_code(window: QWidget) -> bool:
+    """Open the search of the editor that has the focus, or else of the first visible one.
+
+    Returns whether there was one.
+    """
     editors = [e for e in window.findChildren(CodeEditor) if not e.visibleRegion().isEmpty()]
     if editors:
         max(editors, key=QWidget.hasFocus).find_bar.open()
+    return bool(editors)

@@ -63,6 +63,7 @@ class Docks(QObject):
         if isinstance(state := preferences.recall("docks"), QByteArray):
             self._window.restoreState(state)
         self[LOG].hide()
+        self["Previews"].raise_()  # the log and the profile have nothing to show yet
 
     def remember(self) -> None:
         self._enlarge.setChecked(False)

@@ -207,7 +207,7 @@ class MainWindow(QMainWindow):
             None,
             Command("&Light or dark theme", self._switch_theme, "Ctrl+Shift+T", "theme-light-dark"),
         ]
-        find = Command("&Find in the code…", partial(find_in_code, self), "Ctrl+F")
+        find = Command("&Find…", self._find, "Ctrl+F")
         play = Command("P&lay or pause", previews.panes.frame_controls.play.click, "F8")
         diagram_entries = [
             validate,
@@ -300,6 +300,13 @@ class MainWindow(QMainWindow):
             dialogs.ask(self, "Still running", text, {"Stop it": go_on})
         else:
             go_on()
+
+    def _find(self) -> None:
+        """A block, unless code shows and the canvas lacks the focus."""
+        canvas = self.canvas
+        is_in_code = not (canvas and canvas.hasFocus()) and find_in_code(self)
+        if canvas and not is_in_code:
+            canvas.find_block()
 
     def _validate(self) -> None:
         self.docks.show("Problems")

@@ -1,7 +1,7 @@
 """Starting and quitting the real window."""
 
 import numpy as np
-from PySide6.QtWidgets import QDockWidget
+from PySide6.QtWidgets import QApplication, QDockWidget
 
 from pixloom.app import launch
 from pixloom.app.user_data import preferences
@@ -45,3 +45,21 @@ def test_quitting_asks_while_a_build_runs(start, tmp_path):
     user.window.close()
     user.press("Stop it")
     assert ended == [False]
+
+
+def test_the_previews_are_in_front_in_the_next_workspace(start, example, tmp_path):
+    window = start(example, "edges.graph.json").window
+    window.docks.show("Emit and build")
+    (tmp_path / "other").mkdir()
+    window.switch_to(tmp_path / "other")
+    docks = window.open_windows[-1].docks
+    QApplication.processEvents()
+    assert not docks["Previews"].visibleRegion().isEmpty()
+    assert docks["Profile"].visibleRegion().isEmpty()
+
+
+def test_find_goes_to_a_block_by_its_kernel(start, example):
+    user = start(example, "edges.graph.json")
+    user.keys("Ctrl+F")
+    user.search("dilate")
+    assert [block.name for block in user.canvas.selected_blocks()] == ["thicken"]
