@@ -123,7 +123,7 @@ class _ParallelLoop:
                     reduction.start()
                 self._run_turns(*_share(self.turns, chunk, self.units))
                 for reduction in self.reductions:
-                    reduction.keep(chunk)
+                    reduction.keep(chunk, forked=self.region is not None)
         else:
             self._run_turns(first, last)
         names.shared, names.keys, names.annotated, self.scope.in_parallel = outer

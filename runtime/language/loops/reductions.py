@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 from typing import Any
 
 from pixloom.runtime.ir import arithmetic as ar
@@ -45,7 +46,8 @@ class Reduction:
         del names.values[self.name]
         names.bind(self.name, value)
 
-    def keep(self, chunk: Expr) -> None:
+    def keep(self, chunk: Expr, forked: bool) -> None:
+        """A loop that isn't `forked` may be in one that is, where each thread needs an array."""
         builder = self.scope.builder
 
         def kept(expr: Expr) -> Expr:
@@ -55,7 +57,7 @@ class Reduction:
             self._parts[whole].at(chunk).store(Value(whole))
             return whole
 
-        with builder.outside_region():
+        with builder.outside_region() if forked else contextlib.nullcontext():
             self._value = with_exprs(self.scope.names.values[self.name], kept)
 
     def combine(self, chunk: Expr) -> None:

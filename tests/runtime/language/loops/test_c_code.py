@@ -104,3 +104,15 @@ def test_gcc_has_no_warning(tmp_path, name):
         check=False,
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_a_reduction_inside_a_parallel_loop_has_memory_on_each_thread(tmp_path):
+    body = """
+        sums = px.empty(len(src), px.s32)
+        for y in px.rows(len(src)):
+            total = 0
+            for x in px.parallel(range(src.width)):
+                total += src[y, x]
+            sums[y] = total
+        return sums[n]"""
+    assert "PX_OWN" in _code(tmp_path, kernel_source(body))
