@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from pixloom.runtime.errors import KernelError
@@ -26,13 +26,58 @@ def trip_count(start: Expr, stop: Expr, step: Expr) -> Expr:
     return span if size is ar.ONE else ar.add(ar.floordiv(ar.sub(span, 1), size), 1)
 
 
-def move_checks_out(loop: st.For) -> list[st.Statement]:
-    """The loop with as few checks in it as may be, since one that can fail can't be vectorised."""
-    *before, loop = _hoist_index_checks(loop)  # type: ignore[assignment]
-    return [*before, *_split_sums(loop)]
+def move_checks_out(
+    loop: st.For, finish: Callable[[st.For, set[str]], st.Statement] = lambda loop, _: loop
+) -> list[st.Statement]:
+    """The loop with as few checks in it as may be, since one that can fail can't be vectorised.
+
+    `finish` may replace the loop that is left. It is told the variables that were added for it.
+    """
+    checks, loop = _hoist_index_checks(loop)
+    early: list[st.Statement] = []
+    while loads := _same_in_every_turn(loop):
+        loop = replace(loop, body=tuple(s for s in loop.body if s not in loads))
+        more, loop = _hoist_index_checks(loop)
+        early += [*loads, *more]
+    before, loop, after = _split_sums(loop)
+    block = [*before, finish(loop, {statement.local.name for statement in before}), *after]
+    if not early and not checks:
+        return block
+    runs = ar.lt(loop.start, loop.stop) if loop.step.lo > 0 else ar.gt(loop.start, loop.stop)
+    return (
+        [st.If(runs, (*checks, *early, *block))] if early else [st.If(runs, tuple(checks)), *block]
+    )
 
 
-def _split_sums(loop: st.For) -> list[st.Statement]:
+def _same_in_every_turn(loop: st.For) -> list[st.Statement]:
+    """The loads that can come before an innermost loop, with the assignments around them.
+
+    An index that adds such a number to the counter then moves in a line.
+    """
+    inner = list(st.statements(loop.body))
+    plain = st.Assign | st.Load | st.Store | st.CheckIndex | st.If | st.Continue
+    if not all(isinstance(statement, plain) for statement in inner):
+        return []
+    times = Counter(local.name for s in inner for local in st.targets(s))
+    changing = {loop.local.name, *times}
+    written = {array for array, writes in st.array_uses(loop.body) if writes}
+    found: list[st.Statement] = []
+    read: set[str] = set()
+    for statement in loop.body:
+        if not isinstance(statement, st.Assign | st.Load | st.Store):
+            break  # what follows a branch or a check may rely on it
+        names = {local.name for local in st.locals_in(st.operands(statement))}
+        read |= names
+        if isinstance(statement, st.Store) or names & changing:
+            continue
+        stale = isinstance(statement, st.Load) and written.intersection(statement.element.arrays)
+        if times[name := statement.local.name] == 1 and name not in read and not stale:
+            found.append(statement)
+            changing.remove(name)
+    return found if any(isinstance(statement, st.Load) for statement in found) else []
+
+
+def _split_sums(loop: st.For) -> tuple[list[st.Assign], st.For, list[st.Statement]]:
     """Add to a variable that might overflow once, after summing its steps in one that can't."""
     steps: dict[str, list[st.Assign]] = {}
     for statement in _unnested(loop.body):
@@ -41,11 +86,11 @@ def _split_sums(loop: st.For) -> list[st.Statement]:
             if own and total.checked and total.op in (Op.ADD, Op.SUB):
                 steps.setdefault(statement.local.name, []).append(statement)
     if not steps:
-        return [loop]
+        return [], loop, []
     inner = list(st.statements(loop.body))
     uses = Counter(e.name for s in inner for e in (*st.targets(s), *st.locals_in(st.operands(s))))
     new: dict[st.Statement, st.Statement] = {}
-    before: list[st.Statement] = []
+    before: list[st.Assign] = []
     after: list[st.Statement] = []
     for name, own_steps in steps.items():
         total, terms = own_steps[0].local, [step.value.args[1] for step in own_steps]
@@ -58,11 +103,7 @@ def _split_sums(loop: st.For) -> list[st.Statement]:
             new |= {
                 s: st.Assign(part, s.value.with_args([part, s.value.args[1]])) for s in own_steps
             }
-    return [
-        *before,
-        replace(loop, body=st.transformed(loop.body, lambda s: [new.get(s, s)])),
-        *after,
-    ]
+    return before, replace(loop, body=st.transformed(loop.body, lambda s: [new.get(s, s)])), after
 
 
 def _unnested(block: st.Block) -> Iterator[st.Statement]:
@@ -73,24 +114,24 @@ def _unnested(block: st.Block) -> Iterator[st.Statement]:
             yield from _unnested(statement.then + statement.otherwise)
 
 
-def _hoist_index_checks(loop: st.For) -> list[st.Statement]:
+def _hoist_index_checks(loop: st.For) -> tuple[list[st.Statement], st.For]:
     """Check the first and last value of each index that moves in a line, before the loop.
 
-    A loop that may stop early for a reason of its own might
-    never reach its last index, so it is left as it is.
+    A loop that may stop early for a reason of its own might never reach its last index, so it is
+    left as it is.
     """
     if not any(isinstance(s, st.CheckIndex) for s in loop.body):
-        return [loop]
+        return [], loop
     inner = list(st.statements(loop.body))
     if any(st.jumps(loop.body)) or any(map(_may_stop, inner)):
-        return [loop]
+        return [], loop
     try:
         return _hoisted(loop, Counter(local.name for s in inner for local in st.targets(s)))
     except KernelError:  # outside the loop, an end of an index might pass s64 with no check
-        return [loop]
+        return [], loop
 
 
-def _hoisted(loop: st.For, changing: Counter[str]) -> list[st.Statement]:
+def _hoisted(loop: st.For, changing: Counter[str]) -> tuple[list[st.Statement], st.For]:
     last = ar.sub(loop.stop, 1)
     if loop.step is not ar.ONE:
         trips = trip_count(loop.start, loop.stop, loop.step)
@@ -117,8 +158,7 @@ def _hoisted(loop: st.For, changing: Counter[str]) -> list[st.Statement]:
                         before.setdefault((at, size), st.CheckIndex(at, size, statement.message))
                 continue
         body.append(statement)
-    runs = ar.lt(loop.start, loop.stop) if loop.step.lo > 0 else ar.gt(loop.start, loop.stop)
-    return [st.If(runs, tuple(before.values())), replace(loop, body=tuple(body))]
+    return list(before.values()), replace(loop, body=tuple(body))
 
 
 def _may_stop(statement: st.Statement) -> bool:

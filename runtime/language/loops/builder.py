@@ -21,7 +21,7 @@ from pixloom.runtime.ir.points import Local
 from pixloom.runtime.language.loops.closures import Closure, close
 from pixloom.runtime.language.loops.facts import Facts
 from pixloom.runtime.language.loops.sharing import ParallelLoop
-from pixloom.runtime.language.loops.structures import ViewTarget, scalar, with_exprs
+from pixloom.runtime.language.loops.structures import ViewTarget, changing_exprs, scalar, with_exprs
 from pixloom.runtime.language.loops.variables import VariableRanges, is_variable
 from pixloom.runtime.language.value import Value
 from pixloom.runtime.limits import MAX_PIXELS
@@ -137,6 +137,21 @@ class BodyBuilder:
     def held(self, stem: str, value: Any) -> Any:
         """As `hold`, for each number in a value of any kind."""
         return with_exprs(value, lambda expr: self.hold(stem, expr))
+
+    def with_shared_parts(self, values: tuple[Any, ...]) -> Any:
+        """The same values, where the float formulas that several have in common are held."""
+        roots = [e for e in dict.fromkeys(changing_exprs(values)) if e.args and e.dtype.is_float]
+        if len(roots) < 2:
+            return values
+        owners = Counter(expr for root in roots for expr in walk([root], st.is_fixed))
+        new: dict[Expr, Expr] = {}
+        order = walk(roots, st.is_fixed)
+        shared = {arg for expr in order for arg in expr.args if owners[arg] > owners[expr]}
+        for expr in order:
+            new[expr] = expr if st.is_fixed(expr) else expr.with_args(new[a] for a in expr.args)
+            if expr.args and (expr in shared or (expr in roots and owners[expr] > 1)):
+                new[expr] = self.hold("shared", new[expr])
+        return with_exprs(values, lambda expr: new.get(expr, expr))
 
     def at_most(self, local: Local, bound: Expr, gap: int = 0) -> None:
         """Note that a local never comes nearer to a bound than `gap`."""

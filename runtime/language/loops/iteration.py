@@ -13,11 +13,13 @@ from pixloom.runtime.ir.loops.passes import move_checks_out
 from pixloom.runtime.ir.points import Const, Local, const
 from pixloom.runtime.language import arrays
 from pixloom.runtime.language.loops import sequences
+from pixloom.runtime.language.loops.branches import without_branches
 from pixloom.runtime.language.loops.expressions import unpack
 from pixloom.runtime.language.loops.parallel import parse_parallel
 from pixloom.runtime.language.loops.scope import Scope
 from pixloom.runtime.language.loops.sequences import Counted
 from pixloom.runtime.language.loops.source import nodes_under, own_jumps, stored_names
+from pixloom.runtime.language.loops.structures import changing_exprs
 
 _MOST_UNROLLED = 4
 """A loop this short is over channels, and would keep the loop around it from being vectorised."""
@@ -53,13 +55,20 @@ def _count(scope: Scope, node: ast.For, items: Counted) -> None:
     counter = builder.counter("i", start, stop, step)
     with scope.loop([node], span) as body:
         builder.enter_range(counter, start, stop, step)
+        facts = builder.facts.copy()
         for name, value in unpack(node.target, items.item(counter)):
             scope.names.bind_counter(name, value)
         scope.statements(node.body)
     if any(written and array in items.lengths for array, written in st.array_uses(body)):
         _count_changing(scope, items, counter, body)
+    elif builder.variables.widened:  # this parse will be done again
+        builder.block.append(st.For(counter, start, stop, step, tuple(body)))
     else:
-        builder.block += move_checks_out(st.For(counter, start, stop, step, tuple(body)))
+        outer = {local.name for local in st.locals_in(changing_exprs(scope.names.values))}
+        builder.block += move_checks_out(
+            st.For(counter, start, stop, step, tuple(body)),
+            lambda loop, added: without_branches(builder, loop, facts, outer | added),
+        )
 
 
 def _count_changing(scope: Scope, items: Counted, counter: Local, body: list[st.Statement]) -> None:

@@ -81,7 +81,8 @@ class Scope:
         builder = self.builder
         match node:
             case ast.Assign(targets, value):
-                result = self.evaluate(value)
+                if isinstance(result := self.evaluate(value), tuple):
+                    result = builder.with_shared_parts(result)
                 if len(targets) > 1 or isinstance(targets[0], ast.Tuple | ast.List):
                     result = self._detached(targets[0], result)
                 for target in targets:

@@ -82,6 +82,14 @@ class ParallelLoop:
             if use.written and not use.parts:
                 raise KernelError(SHARED)
 
+    def owns_row(self, element: st.Element, facts: Facts) -> bool:
+        """Whether no other turn can touch any of an element's row."""
+        shared = set(element.arrays) - self.own
+        parts = set(self._parts(0, element.row, facts))
+        uses = [use for use in self.uses.values() if use.arrays & shared]
+        known = all(array.has_rows and any(array in use.arrays for use in uses) for array in shared)
+        return known and all(use.parts <= parts for use in uses)
+
     def note_append(self, place: ViewTarget, selector: Expr) -> None:
         """Record that the loop appends to a list, which rules out any other use of it."""
         if selector in self.uses:
