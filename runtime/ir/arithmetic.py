@@ -9,7 +9,7 @@ from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s32, u64
 from pixloom.runtime.ir.expr import Expr, Fill, Grid
 from pixloom.runtime.ir.ops import Op
-from pixloom.runtime.ir.points import Pointwise, Symbol, const
+from pixloom.runtime.ir.points import Const, Pointwise, Symbol, const
 from pixloom.runtime.limits import MAX_PIXELS
 
 Term = Expr | int
@@ -47,7 +47,10 @@ def cast(expr: Expr, dtype: DType) -> Expr:
         return wrap(minimum(expr, dtype.hi), dtype)
     if expr.dtype is boolean:
         return Pointwise.make(Op.SELECT, expr, ONE, const(0))
-    return clamp(expr, dtype.lo, dtype.hi)
+    fits = dtype.lo <= expr.lo < expr.hi <= dtype.hi or (
+        isinstance(expr, Const) and dtype.holds(expr.lo, expr.hi)
+    )
+    return expr if fits else clamp(expr, dtype.lo, dtype.hi)
 
 
 def wrap(expr: Expr, dtype: DType) -> Expr:
@@ -57,13 +60,11 @@ def wrap(expr: Expr, dtype: DType) -> Expr:
 
 def promote(*terms: Term) -> tuple[Expr, ...]:
     """The operands in one kind: floats if any is one, else u64 if any is one, else exact."""
-    exprs = tuple(map(term, terms))
-    floats = {expr.dtype for expr in exprs if expr.dtype.is_float}
-    if floats:
-        return tuple(cast(e, f64 if f64 in floats else f32) for e in exprs)
-    if any(expr.dtype is u64 for expr in exprs):
-        return tuple(wrap(e, u64) for e in exprs)
-    return exprs
+    exprs = tuple([t if isinstance(t, Expr) else const(t) for t in terms])
+    kinds = {expr.dtype for expr in exprs}
+    if f32 in kinds or f64 in kinds:
+        return tuple(cast(e, f64 if f64 in kinds else f32) for e in exprs)
+    return tuple(wrap(e, u64) for e in exprs) if u64 in kinds else exprs
 
 
 def _ordered(a: Term, b: Term) -> tuple[Expr, ...]:
@@ -89,7 +90,7 @@ def _bits(a: Term, b: Term) -> tuple[Expr, ...]:
 
 
 def _binary(op: Op, operands: Callable[[Term, Term], tuple[Expr, ...]] = promote) -> Binary:
-    return lambda a, b: Pointwise.make(op, *operands(a, b))
+    return lambda a, b: Pointwise.node(operands(a, b), op, None)
 
 
 add, sub, mul = _binary(Op.ADD), _binary(Op.SUB), _binary(Op.MUL)

@@ -78,4 +78,7 @@ BY_NUMPY: dict[np.dtype[Any], DType] = {dtype.numpy: dtype for dtype in (boolean
 
 def narrowest(lo: int, hi: int) -> DType:
     """The smallest integer type that holds a range inside s64."""
-    return next(dtype for dtype in INTEGERS if dtype.lo <= lo and hi <= dtype.hi)
+    for dtype in INTEGERS:
+        if dtype.lo <= lo and hi <= dtype.hi:
+            return dtype
+    raise ValueError(f"no integer type holds {lo} and {hi}")

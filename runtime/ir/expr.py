@@ -185,16 +185,21 @@ def walk(roots: Iterable[Expr], stop: Callable[[Expr], bool] | None = None) -> l
     """Everything under `roots`, operands first. A node that `stop` accepts is listed as a leaf."""
     order: list[Expr] = []
     seen: set[Expr] = set()
-    pending = [(root, False) for root in reversed(list(roots))]
-    while pending:
-        expr, expanded = pending.pop()
-        if expanded:
-            order.append(expr)
-        elif expr not in seen:
-            seen.add(expr)
-            pending.append((expr, True))
-            if stop is None or not stop(expr):
-                pending.extend([(arg, False) for arg in reversed(expr.args) if arg not in seen])
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        path = [(root, iter(() if stop is not None and stop(root) else root.args))]
+        while path:
+            for arg in path[-1][1]:
+                if arg not in seen:
+                    seen.add(arg)
+                    if (stop is None or not stop(arg)) and arg.args:
+                        path.append((arg, iter(arg.args)))
+                        break
+                    order.append(arg)
+            else:
+                order.append(path.pop()[0])
     return order
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable
 from typing import Any, Self
 
@@ -33,6 +34,10 @@ class Const(Expr):
 
 def const(value: float | str, dtype: DType | None = None) -> Const:
     """A constant. An integer needs no type."""
+    return _whole(value, dtype) if type(value) is int else _constant(value, dtype)
+
+
+def _constant(value: float | str, dtype: DType | None) -> Const:
     if dtype is not None and dtype.is_float:
         with np.errstate(over="ignore"):
             value = float(dtype.numpy.type(value))
@@ -47,6 +52,9 @@ def const(value: float | str, dtype: DType | None = None) -> Const:
     expr = Const.node((), dtype, value)
     assert isinstance(expr, Const)
     return expr
+
+
+_whole = functools.lru_cache(maxsize=4096)(_constant)
 
 
 class Named(Expr):

@@ -1,8 +1,6 @@
 """Compiled libraries, kept on disk for each user by source, compiler and CPU.
 
-A file is moved into place whole and ends in its own checksum, so a kill, a second process or a
-damaged disk costs at most a recompile. Threads and forked children share it in the same way, with
-no lock: two that miss the same unit both compile it.
+Threads and processes that miss the same unit both compile it.
 """
 
 from __future__ import annotations
@@ -11,20 +9,16 @@ import contextlib
 import ctypes
 import functools
 import hashlib
-import os
 import shutil
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
+from pixloom.runtime import user_cache
 from pixloom.runtime.compiler.printing.phases import support_file
 from pixloom.runtime.compiler.toolchain import zig
-from pixloom.runtime.files import replacing
 
-_MOST_FILES = 4000
 _WORK_PREFIX = "pixloom-compile-"
 _loaded: dict[Path, ctypes.CDLL] = {}
 
@@ -40,7 +34,7 @@ class Unit(NamedTuple):
 
 
 def folder() -> Path:
-    return Path(os.environ.get("PIXLOOM_CACHE") or platformdirs.user_cache_path("pixloom")) / "code"
+    return user_cache.folder("code")
 
 
 _support_file = functools.cache(support_file)
@@ -61,11 +55,9 @@ def _path(unit: Unit) -> Path:
 def find(unit: Unit) -> ctypes.CDLL | None:
     """The library of a unit, if it needs no compile."""
     path = _path(unit)
-    if path not in _loaded:
+    if path not in _loaded and user_cache.read(path) is not None:
         with contextlib.suppress(OSError):
-            content = path.read_bytes()
-            if content[-32:] == _checksum(path, content[:-32]):
-                _loaded.setdefault(path, ctypes.CDLL(str(path)))
+            _loaded.setdefault(path, ctypes.CDLL(str(path)))
     return _loaded.get(path)
 
 
@@ -80,28 +72,17 @@ def load(unit: Unit) -> ctypes.CDLL:
             (work / name).write_text(_support_file(name), encoding="utf-8")
         (work / "unit.c").write_text(unit.source, encoding="utf-8")
         zig.compile_library(work, "unit.c", path.name, unit.flags, unit.system_headers)
-        content = (work / path.name).read_bytes()
+        user_cache.write(path, (work / path.name).read_bytes())
         with contextlib.suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with replacing(path) as partial:
-                partial.write_bytes(content + _checksum(path, content))
-            _prune(path.parent)
+            _remove_old_work()
         return find(unit) or _loaded.setdefault(path, ctypes.CDLL(str(work / path.name)))
     finally:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def _checksum(path: Path, content: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + content).digest()
-
-
 @functools.cache
-def _prune(cache: Path) -> None:
-    """Once in a process, drop what killed compiles left, and the older half of a large cache."""
+def _remove_old_work() -> None:
+    """Once in a process, drop what killed compiles left."""
     for work in Path(tempfile.gettempdir()).glob(_WORK_PREFIX + "*"):
         if time.time() - work.lstat().st_mtime > 3600:
             shutil.rmtree(work, ignore_errors=True)
-    entries = list(os.scandir(cache))
-    if len(entries) > _MOST_FILES:
-        for entry in sorted(entries, key=lambda e: e.stat().st_atime)[: len(entries) // 2]:
-            Path(entry.path).unlink(missing_ok=True)

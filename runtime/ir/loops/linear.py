@@ -33,7 +33,7 @@ class Linear(NamedTuple):
 
     def names(self) -> set[str]:
         """The locals that it depends on."""
-        inside = locals_in(atom for atom in self.factors if isinstance(atom, Expr))
+        inside = locals_in([atom for atom in self.factors if isinstance(atom, Expr)])
         return {atom for atom in self.factors if isinstance(atom, str)} | {e.name for e in inside}
 
 
@@ -52,6 +52,8 @@ def _is_sum(expr: Expr) -> bool:
 
 def linear(root: Expr, known: Mapping[str, Linear]) -> Linear:
     """An integer expression, with the locals that are `known` written out."""
+    if type(root) is Local:
+        return known.get(root.name) or Linear({root.name: 1})
     forms: dict[Expr, Linear] = {}
     for expr in walk([root], lambda e: not _is_sum(e)) if root.args else [root]:
         if isinstance(expr, Const):

@@ -17,6 +17,8 @@ from pixloom.runtime.ir.points import Local, Pointwise
 
 _CURVED = 2
 
+Finish = Callable[[st.For, set[str]], st.Statement]
+
 
 def trip_count(start: Expr, stop: Expr, step: Expr) -> Expr:
     """The length of a range, or a number below 1 if it is empty."""
@@ -26,9 +28,7 @@ def trip_count(start: Expr, stop: Expr, step: Expr) -> Expr:
     return span if size is ar.ONE else ar.add(ar.floordiv(ar.sub(span, 1), size), 1)
 
 
-def move_checks_out(
-    loop: st.For, finish: Callable[[st.For, set[str]], st.Statement] = lambda loop, _: loop
-) -> list[st.Statement]:
+def move_checks_out(loop: st.For, finish: Finish = lambda loop, _: loop) -> list[st.Statement]:
     """The loop with as few checks in it as may be, since one that can fail can't be vectorised.
 
     `finish` may replace the loop that is left. It is told the variables that were added for it.

@@ -9,8 +9,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, get_args
 
 from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.expr import LOCAL, Expr, walk
@@ -165,6 +165,7 @@ Statement = (
     | Invoke | Fork
 )  # fmt: skip
 Block = tuple[Statement, ...]
+_STATEMENTS = frozenset(get_args(Statement))
 
 
 class Fault(NamedTuple):
@@ -227,8 +228,10 @@ def statements(block: Iterable[Statement]) -> Iterator[Statement]:
     """Every statement in a block, nested ones included, but not those of called functions."""
     for statement in block:
         yield statement
-        for inner in blocks_of(statement):
-            yield from statements(inner)
+        if type(statement) is If:
+            yield from statements(statement.then + statement.otherwise)
+        elif type(statement) is For or type(statement) is Forever:
+            yield from statements(statement.body)
 
 
 def jumps(body: Iterable[Statement]) -> Iterator[Break | Continue]:
@@ -289,11 +292,20 @@ def is_fixed(expr: Expr) -> bool:
 
 
 def locals_in(exprs: Iterable[Expr]) -> list[Local]:
-    return [expr for expr in walk(exprs, is_fixed) if isinstance(expr, Local)]
+    found = [local for expr in exprs if expr.varies & LOCAL for local in _contents(expr)[0]]
+    return list(dict.fromkeys(found))
 
 
 def may_overflow(exprs: Iterable[Expr]) -> bool:
-    return any(isinstance(expr, Pointwise) and expr.checked for expr in walk(exprs, is_fixed))
+    return any(expr.varies & LOCAL and _contents(expr)[1] for expr in exprs)
+
+
+@lru_cache(maxsize=8192)
+def _contents(root: Expr) -> tuple[list[Local], bool]:
+    """An expression's locals, and whether it has an operation that is checked."""
+    order = walk([root], is_fixed)
+    checked = any(isinstance(expr, Pointwise) and expr.checked for expr in order)
+    return [expr for expr in order if isinstance(expr, Local)], checked
 
 
 def transformed(
@@ -318,15 +330,25 @@ def substituted(
 ) -> Block:
     """The block with each expression, each assigned local and each array replaced."""
 
-    def visit(part: Any) -> Any:
-        if isinstance(part, Expr):
-            return expr(part)
-        if isinstance(part, ArrayRef):
-            return array(part)
-        if isinstance(part, tuple):
-            return tuple(map(visit, part))
-        if dataclasses.is_dataclass(part) and not isinstance(part, Function | type):
-            return type(part)(*map(visit, vars(part).values()))
-        return part
+    def element(old: Element) -> Element:
+        if isinstance(chosen := old.array, Choice):
+            options = tuple((number, array(each)) for number, each in chosen.options)
+            place: ArrayRef | Choice = Choice(expr(chosen.selector), options)
+        else:
+            place = array(chosen)
+        return Element(place, expr(old.row), expr(old.column), old.field)
 
-    return tuple(map(visit, block))
+    def part(old: Any) -> Any:
+        if isinstance(old, Expr):
+            return expr(old)
+        if isinstance(old, Element):
+            return element(old)
+        if isinstance(old, tuple):
+            return tuple([part(item) for item in old])
+        if isinstance(old, ArrayRef):
+            return array(old)
+        if type(old) in _STATEMENTS:
+            return type(old)(*[part(item) for item in vars(old).values()])
+        return old
+
+    return tuple([part(statement) for statement in block])

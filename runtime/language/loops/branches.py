@@ -32,8 +32,6 @@ def without_branches(
     builder: BodyBuilder, loop: st.For, facts: Facts, outlive: Collection[str]
 ) -> st.Statement:
     """`facts` hold at the start of each turn, and `outlive` names the variables from outside."""
-    if not any(isinstance(statement, st.If) for statement in loop.body):
-        return loop
     turn = turn_of(loop, outlive, lambda e: facts.narrowed(e) if e.name in facts.declared else e)
     if turn is None or not _gains(turn):
         return loop

@@ -15,10 +15,10 @@ from pixloom.runtime.ir.dtypes import DType, s32, s64
 from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.loops import statements as st
 from pixloom.runtime.ir.loops.linear import is_exact
-from pixloom.runtime.ir.loops.passes import move_checks_out
+from pixloom.runtime.ir.loops.passes import Finish, move_checks_out
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Local
-from pixloom.runtime.language.loops.closures import Closure, close
+from pixloom.runtime.language.loops.closures import Closure, close, unclosed
 from pixloom.runtime.language.loops.facts import Facts
 from pixloom.runtime.language.loops.sharing import ParallelLoop
 from pixloom.runtime.language.loops.structures import ViewTarget, changing_exprs, scalar, with_exprs
@@ -89,6 +89,11 @@ class BodyBuilder:
             yield
         finally:
             _current.reset(token)
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether this parse is to be done again, so that only the ranges that it finds count."""
+        return self.variables.widened
 
     def visit(self, what: Hashable) -> Hashable:
         """A key for something in this statement. An unrolled loop gives a new one each time."""
@@ -217,7 +222,10 @@ class BodyBuilder:
         with self.repeated(counter.hi - counter.lo + 1) as body:
             self.enter_range(counter, start, stop)
             yield counter
-        self.block += move_checks_out(st.For(counter, start, stop, ar.ONE, tuple(body)))
+        self.add_loop(st.For(counter, start, stop, ar.ONE, tuple(body)))
+
+    def add_loop(self, loop: st.For, *finish: Finish) -> None:
+        self.block += [loop] if self.is_draft else move_checks_out(loop, *finish)
 
     # Checks
 
@@ -281,6 +289,8 @@ class BodyBuilder:
         return self.memory[array].elements.hi * self.memory[array].channels
 
     def close(self, name: str, block: Sequence[st.Statement], **options: Any) -> Closure:
+        if self.is_draft:
+            return unclosed(name, block)
         inputs = {a: self.hints.get(m.source) for a, m in self.memory.items() if m.source}
         hints = {array: hint for array, hint in inputs.items() if hint} | self.hints
         return close(name, block, hints, self.facts.declared, **options)

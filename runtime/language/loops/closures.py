@@ -29,9 +29,7 @@ def close(
 ) -> Closure:  # fmt: skip
     """`hints` has the author's names for locals (by name), fixed expressions and arrays."""
     body, stack = drop_dead_code(tuple(block)), stack or {}
-    written: dict[st.ArrayRef, bool] = {}
-    for array, writes in st.array_uses(body):
-        written[array] = written.get(array, False) or writes
+    written = _written(body)
     closer = _Closer(hints, declared)
     closer.own = {t.name for s in st.statements(body) for t in st.targets(s)}
     closer.own |= {local.name for local in leading}
@@ -50,6 +48,20 @@ def close(
         tuple((inside[array], stack[array]) for array in inside if array in stack),
     )
     return Closure(function, arrays, tuple(closer.captured))
+
+
+def unclosed(name: str, block: Sequence[st.Statement]) -> Closure:
+    """A quick stand-in for `close`, which says only which arrays the block reads and writes."""
+    written = _written(block)
+    inside = tuple(replace(array, read_only=not writes) for array, writes in written.items())
+    return Closure(st.Function(name, inside, (), tuple(block)), tuple(written), ())
+
+
+def _written(block: Sequence[st.Statement]) -> dict[st.ArrayRef, bool]:
+    written: dict[st.ArrayRef, bool] = {}
+    for array, writes in st.array_uses(block):
+        written[array] = writes or written.get(array, False)
+    return written
 
 
 def _named(name: str, like: Expr) -> Local:
@@ -89,6 +101,8 @@ class _Closer:
         return _named(name, local)
 
     def expr(self, root: Expr) -> Expr:
+        if root in self._new:
+            return self._new[root]
         for expr in walk([root], lambda e: e in self._new or _is_leaf(e)):
             if expr not in self._new:
                 self._new[expr] = self._closed(expr)

@@ -117,7 +117,7 @@ def _parts(value: Any) -> Iterable[Any]:
             return value.function.__module__, value.name
         # Its text is what is parsed, and bytecode lacks the annotations of its variables.
         annotations = _named(_annotation_words(value.text), value.function.__globals__)
-        place = Path(value.file).name, value.function.__code__.co_firstlineno
+        place = value.file_name, value.function.__code__.co_firstlineno
         return *place, value.text, value.function, annotations
     if isinstance(value, types.ModuleType):
         if _is_fixed(value.__name__):

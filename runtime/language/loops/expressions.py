@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import ChainMap
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -41,7 +41,7 @@ class Evaluator:
     """Evaluates with some names. `assigned` are all that the function has, with a value or not."""
 
     def __init__(
-        self, builder: BodyBuilder, names: Mapping[str, Any], assigned: Collection[str]
+        self, builder: BodyBuilder, names: ChainMap[str, Any], assigned: Collection[str]
     ) -> None:
         self.builder, self.names, self._assigned = builder, names, assigned
 
@@ -58,11 +58,16 @@ class Evaluator:
             case ast.Constant(value):
                 return value
             case ast.Name(name):
-                if name not in self.names and name not in self._assigned:
+                for names in self.names.maps:
+                    if name in names:
+                        return names[name]
+                if name not in self._assigned:
                     raise KernelError(unknown("name", name, [*self._assigned, *self.names]))
-                if name not in self.names:
-                    raise KernelError(f"{name!r} may have no value here; assign it on every path")
-                return self.names[name]
+                raise KernelError(f"{name!r} may have no value here; assign it on every path")
+            case ast.Attribute(owner, name):
+                return self.attribute(self(owner), name)
+            case ast.Call():
+                return self._call(node)
             case ast.Tuple(items) | ast.List(items):
                 return tuple(self._spread(items))
             case ast.Dict(keys, values) if None not in keys:
@@ -86,14 +91,10 @@ class Evaluator:
             case ast.IfExp(test, body, other):
                 arms = (lambda: self(body), lambda: self(other))
                 return self._choose(self.condition(test), *arms, _indexes([body, other]))
-            case ast.Attribute(owner, name):
-                return self.attribute(self(owner), name)
             case ast.Subscript(owner, index):
                 return self.index(self(owner), self(index))
             case ast.Slice(lower, upper, step):
                 return slice(*(part and self(part) for part in (lower, upper, step)))
-            case ast.Call():
-                return self._call(node)
         raise KernelError(f"a loop kernel can't hold `{ast.unparse(node)}`; use a loop or @px.host")
 
     def condition(self, node: ast.expr) -> Expr:
@@ -141,7 +142,7 @@ class Evaluator:
         )
 
     def _with(self, names: dict[str, Any]) -> Evaluator:
-        return Evaluator(self.builder, ChainMap(names, self.names), self._assigned)  # type: ignore[arg-type]
+        return Evaluator(self.builder, self.names.new_child(names), self._assigned)
 
     def _each(self, clause: ast.comprehension) -> list[Evaluator]:
         """A comprehension over a constant sequence is written out once for each item."""

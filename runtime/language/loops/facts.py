@@ -164,8 +164,10 @@ class Facts:
         return self._ranges.get(atom) or (whole.lo, whole.hi)
 
     def _least(self, form: Linear) -> int:
-        ends = (factor * self._range(atom)[factor < 0] for atom, factor in form.factors.items())
-        return form.constant + sum(ends)
+        least = form.constant
+        for atom, factor in form.factors.items():
+            least += factor * self._range(atom)[factor < 0]
+        return least
 
 
 def _orders_of(op: Op, a: Expr, b: Expr, truth: bool) -> list[tuple[Expr, Expr, int]]:

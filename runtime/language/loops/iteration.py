@@ -9,7 +9,6 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import boolean, s64
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.loops import statements as st
-from pixloom.runtime.ir.loops.passes import move_checks_out
 from pixloom.runtime.ir.points import Const, Local, const
 from pixloom.runtime.language import arrays
 from pixloom.runtime.language.loops import sequences
@@ -61,14 +60,15 @@ def _count(scope: Scope, node: ast.For, items: Counted) -> None:
         scope.statements(node.body)
     if any(written and array in items.lengths for array, written in st.array_uses(body)):
         _count_changing(scope, items, counter, body)
-    elif builder.variables.widened:  # this parse will be done again
-        builder.block.append(st.For(counter, start, stop, step, tuple(body)))
     else:
-        outer = {local.name for local in st.locals_in(changing_exprs(scope.names.values))}
-        builder.block += move_checks_out(
-            st.For(counter, start, stop, step, tuple(body)),
-            lambda loop, added: without_branches(builder, loop, facts, outer | added),
-        )
+
+        def finish(loop: st.For, added: set[str]) -> st.Statement:
+            if not any(isinstance(statement, st.If) for statement in loop.body):
+                return loop
+            outer = st.locals_in(changing_exprs(scope.names.values))
+            return without_branches(builder, loop, facts, {local.name for local in outer} | added)
+
+        builder.add_loop(st.For(counter, start, stop, step, tuple(body)), finish)
 
 
 def _count_changing(scope: Scope, items: Counted, counter: Local, body: list[st.Statement]) -> None:

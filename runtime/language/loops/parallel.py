@@ -17,7 +17,7 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import s32, s64
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.loops import statements as st
-from pixloom.runtime.ir.loops.passes import move_checks_out, trip_count
+from pixloom.runtime.ir.loops.passes import trip_count
 from pixloom.runtime.ir.points import Const, Local
 from pixloom.runtime.language.loops import memory
 from pixloom.runtime.language.loops.builder import ZERO, current
@@ -144,7 +144,7 @@ class _ParallelLoop:
         self.turn = body
         if self.region is not None:
             body[:0] = self._clear_own_rows(counter)
-        builder.block += move_checks_out(st.For(counter, start, stop, items.step, tuple(body)))
+        builder.add_loop(st.For(counter, start, stop, items.step, tuple(body)))
 
     def _jump(self, node: ast.Break | ast.Continue) -> None:
         if isinstance(node, ast.Break):

@@ -7,7 +7,6 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pixloom.runtime.errors import KernelError, PortError
@@ -60,7 +59,7 @@ class Scope:
             outer = builder.site, builder.line
             builder.site = (self.path, node)
             if not self.source.library:
-                builder.line = f"{Path(self.source.file).name}:{node.lineno}"
+                builder.line = f"{self.source.file_name}:{node.lineno}"
             with self.blaming(node.lineno):
                 self._statement(node)
             builder.site, builder.line = outer

@@ -10,6 +10,7 @@ import inspect
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -20,6 +21,7 @@ class FunctionSource:
     def __init__(self, function: Callable[..., Any], library: bool = False) -> None:
         self.function, self.library = function, library
         self.name, self.file = function.__name__, function.__code__.co_filename
+        self.file_name = Path(self.file).name
 
     @functools.cached_property
     def signature(self) -> inspect.Signature:

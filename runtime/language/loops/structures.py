@@ -69,7 +69,7 @@ def parts_of(value: Any) -> dict[Any, Any] | None:
     """The parts by position, key or field, or None for a value that has none."""
     if isinstance(value, Structure):
         return vars(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return dict(enumerate(value))
     return value if isinstance(value, dict) else None
 
@@ -84,7 +84,7 @@ def with_parts(value: Any, parts: dict[Any, Any]) -> Any:
 
 def mapped(value: Any, change: Callable[[Any], Any], whole: tuple[type, ...] = ()) -> Any:
     """Replace what has no parts, and what is of a type in `whole`."""
-    if isinstance(value, whole) or (parts := parts_of(value)) is None:
+    if type(value) is Value or isinstance(value, whole) or (parts := parts_of(value)) is None:
         return change(value)
     changed = {key: mapped(part, change, whole) for key, part in parts.items()}
     same = all(changed[key] is part for key, part in parts.items())

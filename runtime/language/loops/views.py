@@ -170,7 +170,7 @@ class View(Structure, Made):
         builder = current()
         if written and any(array.read_only for array in self.place.arrays):
             raise KernelError("an input can't be changed; make a result with px.zeros_like(src)")
-        if builder.region is not None:
+        if builder.region is not None and not builder.is_draft:
             builder.region.note(self.place, self.origin, written, builder.facts)
         if len(self.place.options) > 1:
             builder.chosen |= self.place.arrays
