@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
@@ -21,13 +22,19 @@ from pixloom.app.chain.kernel_source import ELEMENTS, NewPort, kernel_code
 from pixloom.app.widgets.controls import tool_button
 from pixloom.app.widgets.dialogs import NameDialog
 
+E0_HELP = "The e0 size is the number of elements in one pixel: 1 for grey, and 3 for RGB."
+EK_HELP = (
+    "The ek size is the block of pixels that one step of the kernel takes or gives. It is mostly "
+    "1×1. An output of 2×2 doubles the image, and an input of 2×2 halves it."
+)
+DEPENDENCY_HELP = "The spatial dependency is how many neighbours the kernel reads on each side."
 _HEADINGS = (
     ("", 1, ""),
     ("Port", 1, ""),
     ("Element type", 1, ""),
-    ("e0 size", 1, "The elements in one pixel: 3 for RGB"),
-    ("ek size\nwidth, height", 2, "The pixels that one step takes or gives"),
-    ("Spatial dependency\nleft, right, top, bottom", 4, "The neighbours that the kernel reads"),
+    ("Channels\n(e0 size)", 1, E0_HELP),
+    ("Pixels in a step (ek size)\nwidth, height", 2, EK_HELP),
+    ("Spatial dependency\nleft, right, top, bottom", 4, DEPENDENCY_HELP),
 )
 
 
@@ -76,6 +83,9 @@ class NewKernel(NameDialog):
         self.body.addSpacing(8)
         self.body.addLayout(self._grid)
         self.body.addLayout(buttons)
+        explanation = QLabel(f"{E0_HELP} {EK_HELP} {DEPENDENCY_HELP}", wordWrap=True)
+        explanation.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.body.addWidget(explanation)
         for text, is_input in (("Add input", True), ("Add output", False)):
             button = QPushButton(text, autoDefault=False)
             button.clicked.connect(lambda _=False, side=is_input: self.add_port(side))

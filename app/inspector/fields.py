@@ -43,9 +43,16 @@ def text_of(value: Any) -> str:
         return value or ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
+    if isinstance(value, list | tuple) and all(map(_is_plain_word, value)):
+        return ", ".join(value)
     text = json.dumps(value, ensure_ascii=False)
     is_flat = len(shape_of(value)) == 1 and not any(isinstance(item, str) for item in value)
     return text[1:-1] if is_flat else text
+
+
+def _is_plain_word(item: Any) -> bool:
+    """Whether it comes back from a list that is typed with commas and no quotes."""
+    return isinstance(item, str) and item == item.strip() != "" and not set(item) & set(",[")
 
 
 class Field(QWidget):

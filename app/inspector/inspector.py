@@ -22,7 +22,7 @@ from pixloom.app.inspector.properties import Property, PropertySheet
 from pixloom.app.inspector.row import show_text
 from pixloom.app.inspector.rows import PropertyPanel
 from pixloom.app.project.project import Project
-from pixloom.app.widgets.controls import plain_label, popup_menu, set_icon
+from pixloom.app.widgets.controls import WrappingButton, plain_label, popup_menu, set_icon
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId
@@ -37,7 +37,7 @@ class Inspector(PropertyPanel):
 
     def __init__(self, project: Project) -> None:
         self.help, self.fault = text_label(), text_label()
-        self.quick_fix, self.eyedropper = QPushButton(), QPushButton("Pick from the image")
+        self.quick_fix, self.eyedropper = WrappingButton(), QPushButton("Pick from the image")
         # Faults come below, so that one that appears during a drag doesn't move the slider.
         super().__init__([self.eyedropper], [self.fault, self.quick_fix, self.help])
         self.project = project
@@ -49,7 +49,6 @@ class Inspector(PropertyPanel):
         self.eyedropper.setToolTip("Click a pixel in the pane, or drag over a patch")
         self.rows.edited.connect(self._edit)
         self.rows.menu_wanted.connect(self._menu)
-        self.quick_fix.setMinimumWidth(80)
         self.quick_fix.clicked.connect(self._apply_quick_fix)
         self.eyedropper.clicked.connect(self._want_colour)
         theme.changed.connect(self._rebuild)
@@ -164,6 +163,7 @@ class Inspector(PropertyPanel):
     def _apply_quick_fix(self) -> None:
         canvas, block = self._canvas, self._block
         if canvas and block and (quick_fixes := canvas.prompts.quick_fixes(block)):
+            canvas.setFocus()  # the button goes with the fault, and would pass the focus on
             canvas.prompts.attempt(quick_fixes[0][1])
 
     def _colours(self) -> list[Property]:

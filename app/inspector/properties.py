@@ -18,11 +18,13 @@ from pixloom.app.canvas.descriptions import (
     Description,
     describe_value,
     parameter_of,
+    plain_help,
     shape_numbers,
     shape_of,
 )
 from pixloom.app.canvas.wiring import Wiring
 from pixloom.app.inspector import arrays
+from pixloom.app.inspector.vocabulary import Vocabulary, vocabulary
 from pixloom.runtime.documents import edits, schema
 from pixloom.runtime.documents.document import BlockId, Document
 from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY, DType, boolean, f32, string
@@ -60,7 +62,8 @@ class Property:
 
     label: str
     editor: str
-    """`text`, `lines`, `path`, `number`, `choice`, `switch`, `channels`, `grid` or `fixed`."""
+    """`text`, `lines`, `path`, `number`, `choice`, `switch`, `channels`, `grid`, `fixed`, `column`,
+    `columns`, `formula` or `formulas`."""
     keys: tuple[str, ...]
     """Where its value is in the document."""
     parameter: Parameter | None = None
@@ -74,6 +77,7 @@ class Property:
     read: Callable[[str], Any] = field(default=lambda text: text or None, compare=False)
     """From typed text to the value. Raises ValueError."""
     change: Callable[[Document, Any], Document] | None = field(default=None, compare=False)
+    vocabulary: Vocabulary = field(default=Vocabulary(), compare=False)
 
     def checked(self, value: Any) -> Any:
         """The value, validated and in its JSON form. Raises ValueError."""
@@ -118,7 +122,12 @@ class PropertySheet:
         else:
             own = list(_keys(type(entry), block, edits.entry_of(self.document, block)))
         name = Property("name", "text", block, value=block.name, read=str.strip)
-        return [name, *own, Property("note", "lines", (*block, "note"), value=entry.note)]
+        rows = [name, *own, Property("note", "lines", (*block, "note"), value=entry.note)]
+        taken = {row.port for row in own}  # a parameter may be called `name` or `note` too
+        return [
+            replace(row, label=f"node {row.label}") if row.label in taken and not row.port else row
+            for row in rows
+        ]
 
     def _node(
         self, block: BlockId, node: schema.Node, pixel: tuple[DType, int] | None
@@ -139,6 +148,9 @@ class PropertySheet:
                 prop = parameter_property(parameter, keys, value, pixel)
                 if parameter["list_depth"] > 1:
                     yield _shape(prop, f"{name} shape", parameter["list_depth"])
+                if parameter.keys() & {"column_of", "formula"}:
+                    words = vocabulary(self.wiring, block.name, parameter)
+                    prop = replace(prop, editor=_names_editor(parameter), vocabulary=words)
                 yield replace(prop, port=name)
                 if "shape" in parameter:
                     yield from _shape_fields(parameter_of(parameter), keys, value)
@@ -216,14 +228,22 @@ def parameter_property(
         editor = "choice" if parameter.choices else "switch"
 
     def read(text: str) -> Any:
+        if parameter.dtype is string and parameter.depth == 1 and not text.startswith("["):
+            return list(filter(None, map(str.strip, text.split(","))))
         return Typed(text) if text or parameter.dtype is string else None
 
     # The default is left out, or a variable would get a new widget with each value.
     rules = replace(parameter, default=None)
-    hint = described.get("help") or ""
+    hint = plain_help(described.get("help") or "")
     return Property(
         parameter.name, editor, keys, rules, rules.choices, hint, None, channels, value, read=read
     )
+
+
+def _names_editor(parameter: Description) -> str:
+    if parameter["list_depth"]:
+        return "formulas" if "formula" in parameter else "columns"
+    return "column" if "column_of" in parameter else "formula"
 
 
 def _whole_shape(parameter: Parameter, keys: tuple[str, ...], value: Any) -> Property:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QToolButton
 
 from pixloom.app.inspector import fields, sliders
 from pixloom.app.inspector.grid import GridField
+from pixloom.app.inspector.name_fields import FormulasField, NamesField
 from pixloom.app.inspector.properties import Property
 from pixloom.app.widgets.controls import plain_tip
 from pixloom.app.widgets.theme import theme
@@ -38,6 +39,10 @@ def _field(prop: Property, document: Document) -> fields.Field:
             return GridField(parameter)
         case "choice", _:
             return fields.ChoiceField(prop)
+        case "column" | "columns" | "formula", _:
+            return NamesField(prop)
+        case "formulas", _:
+            return FormulasField()
         case "path", _:
             return fields.PathField(prop, document)
         case "switch", _:
@@ -63,6 +68,8 @@ class PropertyRow(QObject):
         elide = self._label.fontMetrics().elidedText
         self._label.setText(elide(prop.label, Qt.TextElideMode.ElideMiddle, _LABEL_WIDTH))
         self._label.setToolTip(plain_tip("\n".join(filter(None, (prop.label, prop.hint)))))
+        if prop.parameter and prop.hint:
+            self.field.setToolTip(plain_tip(prop.hint))
         self._label.setMinimumHeight(self._label.fontMetrics().height() + 8)
         if self.button:
             self.button.setIcon(theme.icon("dots-vertical", "muted"))
@@ -95,6 +102,8 @@ class PropertyRow(QObject):
         if prop.value != self.prop.value:
             self._refusal = ""
         self.prop, self._fault = prop, fault
+        if isinstance(self.field, NamesField | FormulasField):
+            self.field.offer(prop.vocabulary)
         self.field.show_value(prop.value)
         self._remark()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QObject, QPoint, QSize, Qt
+from PySide6.QtCore import QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -15,6 +15,10 @@ from PySide6.QtWidgets import (
     QMenu,
     QProgressBar,
     QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QStylePainter,
     QToolButton,
     QWidget,
 )
@@ -75,6 +79,33 @@ class Caption(QLabel):
         with QPainter(self) as painter:
             painter.setPen(theme.colour(self._colour))
             painter.drawText(room, self.alignment(), text)
+
+
+class WrappingButton(QPushButton):
+    """A button whose text takes as many lines as it needs. A click leaves the focus where it is."""
+
+    _FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextHideMnemonic
+    _PAD = 6
+
+    def __init__(self) -> None:
+        super().__init__()
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def heightForWidth(self, width: int) -> int:
+        room = QRect(0, 0, width - 2 * self._PAD, 0)
+        text = self.fontMetrics().boundingRect(room, self._FLAGS, self.text())
+        return text.height() + 2 * self._PAD
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionButton()
+        self.initStyleOption(option)
+        with QStylePainter(self) as painter:
+            painter.drawControl(QStyle.ControlElement.CE_PushButtonBevel, option)
+            room = self.rect().adjusted(self._PAD, 0, -self._PAD, 0)
+            painter.drawText(room, self._FLAGS, self.text())
 
 
 class _ThemedIcon(QObject):

@@ -18,7 +18,7 @@ _PLACES = {
     "Palettes": (_Area.LeftDockWidgetArea, 210, 0.6),
     "Properties": (_Area.RightDockWidgetArea, 290, 0.7),
     "Problems": (_Area.RightDockWidgetArea, 290, 0.25),
-    "Previews": (_Area.BottomDockWidgetArea, 0, 0.38),
+    "Previews": (_Area.BottomDockWidgetArea, 0, 0.5),
 }
 _BEHIND_PREVIEWS = ("Profile", LOG)
 

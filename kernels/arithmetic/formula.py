@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import pixloom as px
+from pixloom.kernels._names import FormulaText
 from pixloom.runtime.language.formulas import read_formula
 
 
@@ -12,7 +13,7 @@ def formula(
     b: px.Tensor[Any] | None = None,
     c: px.Tensor[Any] | None = None,
     d: px.Tensor[Any] | None = None,
-    formula: str = "a * p + q",
+    formula: FormulaText = "a * p + q",
     p: float = 1,
     q: float = 0,
     dtype: Literal["same", "u8", "s8", "u16", "s16", "u32", "s32", "f32", "f64"] = "same",

@@ -35,6 +35,7 @@ from pixloom.kernels.drawing._palettes import (
     packed,
     row_colours,
 )
+from pixloom.runtime.language.annotations import ColumnOf
 from pixloom.runtime.language.shapes import SHAPES, SIZES, misfit, needed_fields, shape_name
 
 ShapeName = Literal[
@@ -56,7 +57,7 @@ def draw(
     colour: Paint | None = None,
     thickness: Thickness = 2,
     opacity: Share = 1,
-    colour_by: str = "",
+    colour_by: Annotated[str, ColumnOf("shapes")] = "",
     colour_map: MapName = "auto",
     low: Limit | None = None,
     high: Limit | None = None,

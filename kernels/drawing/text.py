@@ -32,6 +32,7 @@ from pixloom.kernels.drawing._palettes import (
 )
 from pixloom.kernels.drawing.shapes import finite
 from pixloom.runtime.ir.tensors import Column
+from pixloom.runtime.language.annotations import ColumnOf
 from pixloom.runtime.language.shapes import shape_name
 
 Size = Annotated[float, px.Range(4, 1000)]
@@ -58,7 +59,7 @@ def draw_text(
     place: Place = "above",
     colour: Paint | None = None,
     halo: Share = 1,
-    colour_by: str = "",
+    colour_by: Annotated[str, ColumnOf("table")] = "",
     colour_map: MapName = "auto",
     low: Limit | None = None,
     high: Limit | None = None,

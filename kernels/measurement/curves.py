@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
+from pixloom.kernels._names import ColumnName
 from pixloom.kernels._rows import require_columns
 
 
@@ -45,8 +46,8 @@ def _value_at(system: Any, n: Any, t: Any) -> Any:
 def polynomial_fit(
     src: px.Table,
     degree: Annotated[int, px.Structural, px.Range(0, 6)] = 1,
-    along: str = "x",
-    of: str = "y",
+    along: ColumnName = "x",
+    of: ColumnName = "y",
 ) -> Fit:
     """Fit the column `of` as a polynomial in the column `along`, by least squares.
 

@@ -7,6 +7,7 @@ from pixloom.kernels._rows import CAPACITY, Capacity, require_columns, require_s
 from pixloom.kernels._runs import Label, LabelPlane, _by_object, label_runs, label_type, paint
 from pixloom.kernels._types import Flag, Plane
 from pixloom.kernels.segmentation.distance import nearest_pixels
+from pixloom.runtime.language.annotations import ColumnOf
 from pixloom.runtime.limits import MAX_SIDE
 
 ParentLabel = TypeVar("ParentLabel", px.u8, px.s8, px.u16, px.s16, px.u32, px.s32, px.s64)
@@ -48,7 +49,10 @@ def _listed_labels(
 
 @px.kernel(aliases="select_shape, select_obj, filter objects, filter labels, remove objects")
 def keep_objects(
-    labels: LabelPlane[Label], objects: px.Table, column: str = "label", invert: Flag = False
+    labels: LabelPlane[Label],
+    objects: px.Table,
+    column: Annotated[str, ColumnOf("objects")] = "label",
+    invert: Flag = False,
 ) -> LabelsAndMask:
     """Keep the objects whose labels a table lists in `column`, or with `invert` the others.
 

@@ -8,6 +8,7 @@ from pixloom.kernels._rows import kinds
 from pixloom.kernels.tables._groups import Names, _indexed, _slot, key_is_text, key_of
 from pixloom.kernels.tables._nearest import _nearest, _tree
 from pixloom.runtime.ir.tensors import Column
+from pixloom.runtime.language.annotations import ColumnOf
 from pixloom.runtime.language.column_formulas import cell_or_missing, optional_column
 from pixloom.runtime.language.loops.objects import opened
 
@@ -59,8 +60,8 @@ def _is_whole(key: tuple[Any, ...]) -> Any:
 def join_by_key(
     a: px.Table,
     b: px.Table,
-    key: Names = ("label",),
-    b_key: Names = (),
+    key: Annotated[Names, ColumnOf("a")] = ("label",),
+    b_key: Annotated[Names, ColumnOf("b")] = (),
     unmatched: Unmatched = "keep",
 ) -> px.Table:
     """Each row of `a`, beside each row of `b` that has the same values in the `key` columns.

@@ -3,9 +3,10 @@
 from typing import Annotated, Any, Literal
 
 import pixloom as px
+from pixloom.kernels._names import ColumnName, ColumnNames, ColumnOrFormula, FormulaText
 from pixloom.kernels._rows import channel_columns, kinds, require_columns
 from pixloom.kernels._types import Flag, require_ordered
-from pixloom.kernels.tables._groups import Names, _grouped
+from pixloom.kernels.tables._groups import _grouped
 from pixloom.kernels.tables._ordering import _ordered
 from pixloom.runtime.language.column_formulas import each_row, numbers, where
 from pixloom.runtime.language.scalar_formulas import read_scalar_formula
@@ -21,10 +22,10 @@ def add_column(
     a: px.ScalarOrTable | None = None,
     b: px.ScalarOrTable | None = None,
     name: str = "ratio",
-    formula: str = "width / height",
+    formula: FormulaText = "width / height",
     p: Real = 1,
     q: Real = 0,
-    group: Names = (),
+    group: ColumnNames = (),
 ) -> px.Table:
     """Add or replace the column `name`, by a formula such as `width / height` or `area > p`.
 
@@ -55,14 +56,14 @@ def add_column(
 @px.loop(aliases="select_shape, query, filter rows, filter by size, where, reject")
 def filter_table(
     src: px.Table,
-    column: str = "area",
+    column: ColumnName = "area",
     low: Real = 0,
     high: Real = 1e12,
     invert: Flag = False,
-    formula: str = "",
+    formula: FormulaText = "",
     p: Real = 1,
     q: Real = 0,
-    group: Names = (),
+    group: ColumnNames = (),
     a: px.ScalarOrTable | None = None,
     b: px.ScalarOrTable | None = None,
 ) -> px.Table:
@@ -98,12 +99,12 @@ def filter_table(
 @px.loop(aliases="sort_values, sort_region, order rows, rank, top n")
 def sort_table(
     src: px.Table,
-    column: str = "area",
+    column: ColumnOrFormula = "area",
     descending: bool = True,
     limit: Rows = 0,
     p: Real = 1,
     q: Real = 0,
-    group: Names = (),
+    group: ColumnNames = (),
     a: px.ScalarOrTable | None = None,
     b: px.ScalarOrTable | None = None,
 ) -> px.Table:
@@ -136,11 +137,11 @@ def choose_row(
     src: px.Table,
     a: px.ScalarOrTable | None = None,
     b: px.ScalarOrTable | None = None,
-    formula: str = "area",
+    formula: ColumnOrFormula = "area",
     best: Literal["highest", "lowest"] = "highest",
     p: Real = 1,
     q: Real = 0,
-    group: Names = (),
+    group: ColumnNames = (),
 ) -> px.Table:
     """The row with the best value of a formula, or with `group` the best row of each group.
 
@@ -176,7 +177,7 @@ def calculate(
     b: px.ScalarOrTable | None = None,
     c: px.ScalarOrTable | None = None,
     d: px.ScalarOrTable | None = None,
-    formula: str = "a * p + q",
+    formula: FormulaText = "a * p + q",
     p: Real = 1,
     q: Real = 0,
     dtype: Literal["auto", "bool", "u8", "s8", "u16", "s16", "u32", "s32", "f32", "f64"] = "auto",
@@ -197,7 +198,7 @@ def calculate(
 
 
 @px.loop(aliases="keep columns, drop columns, reorder columns")
-def select_columns(src: px.Table, columns: tuple[str, ...] = ("x", "y")) -> px.Table:
+def select_columns(src: px.Table, columns: ColumnNames = ("x", "y")) -> px.Table:
     """Keep only these columns, in this order.
 
     Args:
@@ -212,7 +213,11 @@ def select_columns(src: px.Table, columns: tuple[str, ...] = ("x", "y")) -> px.T
 
 @px.loop(aliases="multiply column, conversion factor, calibrate")
 def scale_column(
-    src: px.Table, column: str = "area", name: str = "scaled", scale: Real = 1, offset: Real = 0
+    src: px.Table,
+    column: ColumnName = "area",
+    name: str = "scaled",
+    scale: Real = 1,
+    offset: Real = 0,
 ) -> px.Table:
     """Add the column `name`: `column` times `scale`, plus `offset`. It turns pixels into units.
 
@@ -250,7 +255,7 @@ def count_rows(src: px.Table) -> px.Scalar[px.s32]:
 @px.loop(aliases="tuple_select, iloc, get value, table to number")
 def pick_cell(
     src: px.Table,
-    column: str = "x",
+    column: ColumnName = "x",
     row: Annotated[int, px.Range(-16_000_000, 16_000_000)] = 0,
     missing: Real = 0,
     dtype: px.DType = px.f32,

@@ -2,13 +2,14 @@
 
 import re
 from functools import reduce
-from typing import Any
+from typing import Annotated, Any
 
 import pixloom as px
 from pixloom.kernels._types import require_ordered
 from pixloom.kernels.tables._groups import Names
 from pixloom.kernels.tables.operations import Real
 from pixloom.runtime.ir.tensors import Column
+from pixloom.runtime.language.annotations import Formula
 from pixloom.runtime.language.column_formulas import each_group, named_formulas
 from pixloom.runtime.language.loops.tracing import trace_call
 from pixloom.runtime.language.scalar_formulas import read_scalar_formula
@@ -38,7 +39,7 @@ def _ports(values: Names) -> tuple[list[px.Port], list[px.Port]]:
     ports=_ports, aliases="Results table, pass fail, verdict, tolerance, limits, judge, report"
 )
 def record(
-    values: Names = ("value",),
+    values: Annotated[Names, Formula()] = ("value",),
     low: tuple[Real, ...] | None = None,
     high: tuple[Real, ...] | None = None,
     **inputs: Any,

@@ -1,11 +1,13 @@
 """Sums up a table, as a whole or in groups."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import pixloom as px
+from pixloom.kernels._names import ColumnName, ColumnNames, FormulaText
 from pixloom.kernels._rows import kinds
-from pixloom.kernels.tables._groups import Names, _grouped
+from pixloom.kernels.tables._groups import _grouped
 from pixloom.kernels.tables.operations import Real
+from pixloom.runtime.language.annotations import Formula
 from pixloom.runtime.language.column_formulas import each_group, each_row, named_formulas, numbers
 from pixloom.runtime.language.summaries import SUMMARIES
 
@@ -20,8 +22,8 @@ def summarise(
     src: px.Table,
     a: px.ScalarOrTable | None = None,
     b: px.ScalarOrTable | None = None,
-    values: Names = ("count()", "mean(area)"),
-    group: Names = (),
+    values: tuple[FormulaText, ...] = ("count()", "mean(area)"),
+    group: ColumnNames = (),
     p: Real = 1,
     q: Real = 0,
 ) -> px.Table:
@@ -52,7 +54,9 @@ def summarise(
 
 
 @px.loop(aliases="describe, Summarize, tuple_mean, average of a column")
-def column_statistics(src: px.Table, column: str = "area", group: Names = ()) -> px.Table:
+def column_statistics(
+    src: px.Table, column: Annotated[ColumnName, Formula()] = "area", group: ColumnNames = ()
+) -> px.Table:
     """One row: a column's `count`, `sum`, `mean`, `stddev`, `min`, `median` and `max`.
 
     NaNs are passed over. With no values, all but the count and the sum are NaN. `column` may be a

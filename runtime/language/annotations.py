@@ -98,6 +98,23 @@ class TunableWith:
     other: str
 
 
+@dataclass(frozen=True)
+class ColumnOf:
+    """The text names a column of the table at this input, so the editor lists the columns."""
+
+    port: str
+
+
+@dataclass(frozen=True, init=False)
+class Formula:
+    """The text is a formula on the inputs and on these parameters. The editor completes names."""
+
+    parameters: tuple[str, ...]
+
+    def __init__(self, *parameters: str) -> None:
+        object.__setattr__(self, "parameters", parameters)
+
+
 @dataclass(frozen=True, init=False)
 class Channels:
     """The channel counts that a port takes: its e0 size."""

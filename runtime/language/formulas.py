@@ -78,7 +78,7 @@ OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }  # fmt: skip
-_OVER_AN_IMAGE = {"mean": _mean, "lowest": _lowest, "highest": _highest}
+OVER_AN_IMAGE = {"mean": _mean, "lowest": _lowest, "highest": _highest}
 _CHANNELS = {"r": 0, "g": 1, "b": 2}
 _TOKEN = re.compile(r"""`[^`\n]+`|"[^"\n]*"|'[^'\n]*'|(?:#.*|\s)+|\w+""")
 _KEYWORDS = {"and", "or", "not", "if", "else", "in", "is", "for", "True", "False"}
@@ -227,7 +227,7 @@ class Reader:
 class _PixelReader(Reader):
     """Adds channels, neighbours, and functions of a whole image."""
 
-    functions = FUNCTIONS | _OVER_AN_IMAGE
+    functions = FUNCTIONS | OVER_AN_IMAGE
 
     def value(self, node: ast.expr) -> Any:
         match node:
@@ -252,6 +252,6 @@ class _PixelReader(Reader):
             if len(arguments) != 2 or [*map(type, offsets)] != [int, int]:
                 raise self.fault(node, f"a neighbour is {name}(dx, dy), with two whole numbers")
             return self.read(node.func).at(*offsets)
-        if name in _OVER_AN_IMAGE and len(arguments) == 1 and len(arguments[0].dims) != 2:
+        if name in OVER_AN_IMAGE and len(arguments) == 1 and len(arguments[0].dims) != 2:
             raise self.fault(node, f"{name} takes an image")
         return super().call(node, name, arguments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -46,6 +46,9 @@ class Parameter:
     pixel_size: bool = False
     tunable_with: str | None = None
     shape: Shape = None
+    column_of: str | None = field(default=None, compare=False)
+    formula: tuple[str, ...] | None = field(default=None, compare=False)
+    """If it is a formula, the parameters that it may name. Only the editor reads these two."""
 
     def is_compiled_in(self, values: Mapping[str, Any]) -> bool:
         """Whether a node with these values takes this one as a constant."""

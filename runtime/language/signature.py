@@ -16,7 +16,9 @@ from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language.annotations import (
     Alpha,
     Channels,
+    ColumnOf,
     Form,
+    Formula,
     Mark,
     Range,
     Reach,
@@ -193,7 +195,7 @@ def _unwrap(hint: Any) -> tuple[Any, list[Any]]:
         origin, args = typing.get_origin(hint), typing.get_args(hint)
         if origin is Annotated:
             hint, marks = args[0], [*marks, *args[1:]]
-            for marker in (Range, Channels, Step, Reach, TunableWith):
+            for marker in (Range, Channels, Step, Reach, TunableWith, ColumnOf, Formula):
                 if marker in marks:
                     raise KernelError(f"px.{marker.__name__} needs its arguments in brackets")
         elif origin in (typing.Union, types.UnionType) and args[1:] in ((type(None),), (Any,)):
@@ -251,12 +253,14 @@ def _parameter(name: str, base: Any, marks: list[Any], default: Any) -> Paramete
         base, inner = _unwrap(typing.get_args(base)[0])
         depth, marks = depth + 1, [*marks, *inner]
     bounds, companion = _find(marks, Range), _find(marks, TunableWith)
+    column, formula = _find(marks, ColumnOf), _find(marks, Formula)
     parameter = Parameter(
         name, "value", default=default, depth=depth, structural=Mark.STRUCTURAL in marks,
         low=bounds.low if bounds else None, high=bounds.high if bounds else None,
         odd=Mark.ODD in marks, colour=Mark.COLOUR in marks,
         rounded_down=Mark.ROUNDED_DOWN in marks, pixel_size=Mark.PIXEL_SIZE in marks,
         tunable_with=companion.other if companion else None,
+        column_of=column.port if column else None, formula=formula.parameters if formula else None,
     )  # fmt: skip
     if typing.get_origin(base) is Literal:
         return replace(parameter, kind="choice", choices=typing.get_args(base), structural=True)

@@ -63,6 +63,10 @@ def _parameter(parameter: Parameter) -> dict[str, Any]:
         entry["shape"] = shape_name(parameter.shape)
     if parameter.low is not None:
         entry["range"] = [n if math.isfinite(n) else None for n in parameter.bounds]
+    if parameter.column_of:
+        entry["column_of"] = parameter.column_of
+    if parameter.formula is not None:
+        entry["formula"] = list(parameter.formula)
     if parameter.choices:
         entry["choices"] = list(parameter.choices)
     return entry
