@@ -10,6 +10,7 @@ _WIDEST = 16
 MARGIN = 2 * _WIDEST
 """How far past its ends a strip may have to be read, to see its edges and their neighbours."""
 _ROUNDS = 20
+_BLOCK = 16
 _LEAST_SHARE = 0.25
 """With no contrast given, an edge has this share of the strongest one's that would do."""
 
@@ -51,6 +52,33 @@ def _grey(src: Any, y: Any, x: Any) -> Any:
 
 
 @px.loop
+def _read_block(src: Any, ray: Any, first: Any) -> Any:
+    """Bilinear values along a ray, NaN outside the image, and the twist of each one's four pixels.
+
+    Only the middle loop reads the image, so the other two are vectorised.
+    """
+    corners, shares = px.empty((2, _BLOCK), px.s32), px.empty((2, _BLOCK), px.f32)
+    for k in range(_BLOCK):
+        for axis, (at, side) in enumerate(zip(ray.at(first + k), src.shape[1::-1], strict=True)):
+            corner = px.floor(px.min(px.max(0.0, at), side - 1))
+            corners[axis, k] = px.cast(corner, px.s32)
+            shares[axis, k] = px.select((at >= 0) & (at <= side - 1), at - corner, math.nan)
+    pixels = px.empty((4, _BLOCK), px.f32)
+    for k in range(_BLOCK):
+        left, top = corners[0, k], corners[1, k]
+        right, bottom = min(left + 1, src.width - 1), min(top + 1, src.height - 1)
+        pixels[0, k], pixels[1, k] = _grey(src, top, left), _grey(src, top, right)
+        pixels[2, k], pixels[3, k] = _grey(src, bottom, left), _grey(src, bottom, right)
+    values, twists = px.empty(_BLOCK, px.f32), px.empty(_BLOCK, px.f32)
+    for k in range(_BLOCK):
+        a, b, c, d = pixels[:, k]
+        twist = (d - c) - (b - a)
+        values[k] = a + (b - a) * shares[0, k] + ((c - a) + twist * shares[0, k]) * shares[1, k]
+        twists[k] = abs(twist)
+    return values, twists
+
+
+@px.loop
 def _sample(src: Any, curve: Any, strip: Any, margin: Any) -> Any:
     """The profile, a pixel apart and NaN outside the image; where it starts; and its noise.
 
@@ -60,29 +88,26 @@ def _sample(src: Any, curve: Any, strip: Any, margin: Any) -> Any:
     ray = curve.normal(strip.middle)
     centre = (src.width / 2 - ray.x) * ray.dx + (src.height / 2 - ray.y) * ray.dy
     reach = (src.width + src.height) / 2
-    first = int(px.floor(max(strip.near - margin, centre - reach)))
-    count = int(px.floor(min(strip.far + margin, centre + reach))) - first + 1
+    first = px.floor(max(strip.near - margin, centre - reach))
+    count = px.cast(px.floor(min(strip.far + margin, centre + reach)) - first + 1, px.s32)
     room = longest_profile(src)
-    profile = px.zeros(px.clamp(count, 1, room), px.f32, capacity=room)
-    twists, seen = 0.0, 0.0
+    profile, twists = (
+        px.zeros(px.clamp(count, 1, room), px.f32, capacity=room),
+        px.zeros(px.clamp(count, 1, room), px.f32, capacity=room),
+    )
     for strand in range(strip.strands):
         ray = curve.normal(strip.middle + ((strand + 0.5) / strip.strands - 0.5) * strip.share)
-        for k in range(len(profile)):
-            x, y = ray.at(first + k)
-            if x >= 0 and y >= 0 and x <= src.width - 1 and y <= src.height - 1:
-                left, top = px.clamp(int(x), 0, src.width - 1), px.clamp(int(y), 0, src.height - 1)
-                right, bottom = min(left + 1, src.width - 1), min(top + 1, src.height - 1)
-                a, b = _grey(src, top, left), _grey(src, top, right)
-                c, d = _grey(src, bottom, left), _grey(src, bottom, right)
-                twist = (d - c) - (b - a)
-                profile[k] += a + (b - a) * (x - left) + ((c - a) + twist * (x - left)) * (y - top)
-                if twist == twist:
-                    twists, seen = twists + abs(twist), seen + 1
-            else:
-                profile[k] = math.nan
+        for start in range(0, len(profile), _BLOCK):
+            values, bends = _read_block(src, ray, first + start)
+            for k in range(min(_BLOCK, len(profile) - start)):
+                profile[start + k] += values[k]
+                twists[start + k] += bends[k]
+    total, seen = 0.0, 0.0
     for k in range(len(profile)):
         profile[k] /= strip.strands
-    return profile, first, math.sqrt(math.pi / 8) * twists / seen / px.sqrt(strip.strands)
+        if profile[k] == profile[k]:
+            total, seen = total + twists[k], seen + strip.strands
+    return profile, first, math.sqrt(math.pi / 8) * total / seen / px.sqrt(strip.strands)
 
 
 @px.loop

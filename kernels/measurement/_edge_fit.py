@@ -149,7 +149,7 @@ def _fit(start: Any, sign: Any, tolerance: Any, edges: Any, counts: Any, used: A
     """
     curve, limit = start, tolerance
     distances = px.list(px.f32, capacity=MOST_CALIPERS)
-    for _ in range(4):
+    for _ in range(5):
         distances.clear()
         for i, count in enumerate(counts):
             distance = _nearest(curve, sign, edges[i], count)[0]
