@@ -13,6 +13,7 @@ from pixloom.runtime.errors import (
     PortError,
     RunError,
 )
+from pixloom.runtime.execution.calibration import CalibrationError, calibrate
 from pixloom.runtime.execution.graph import Graph
 from pixloom.runtime.execution.handles import GraphNode, GraphTensor
 from pixloom.runtime.execution.loading import load, require_version
@@ -134,6 +135,7 @@ __all__ = [
     "ArgumentError",
     "Box",
     "Builder",
+    "CalibrationError",
     "Channels",
     "Circle",
     "Colour",
@@ -188,6 +190,7 @@ __all__ = [
     "atan2",
     "bitcast",
     "bool",
+    "calibrate",
     "capacity",
     "cast",
     "cbrt",

@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import kinds
-
-PLANE = tuple(f"h{row}{column}" for row in "123" for column in "123")
-"""The columns of the homography that takes a ray to millimetres on the plane."""
-SIZE = ("image_width", "image_height")
+from pixloom.runtime.media.calibrations import PLANE, SIZE
 
 
 class Lens(NamedTuple):
@@ -42,12 +39,16 @@ def lens_of(camera: Any, dtype: px.DType = px.f64) -> Lens:
     return Lens(*(px.cast(number, dtype) for number in numbers))
 
 
-def plane_of(camera: Any) -> tuple[tuple[Any, ...], ...]:
-    """The rows of the plane's homography. Its third gives a number above 0 for rays that hit."""
+def plane_of(camera: Any, millimetre: float = 1) -> tuple[tuple[Any, ...], ...]:
+    """The rows of the homography to the plane, in a unit of which a `millimetre` is so many.
+
+    The third row gives a number above 0 for the rays that hit the plane.
+    """
     if not kinds(camera).keys() >= set(PLANE):
         raise px.PortError("camera", "has no plane; give `pixloom calibrate` one with --plane")
     row = px.first(camera)
     numbers = [px.cast(getattr(row, name), px.f64) for name in PLANE]
+    numbers[:6] = [number * millimetre for number in numbers[:6]]
     return tuple(tuple(numbers[i : i + 3]) for i in (0, 3, 6))
 
 
@@ -114,3 +115,13 @@ def projected(matrix: Any, x: Any, y: Any) -> tuple[Any, Any]:
     across, down, depth = (a * x + b * y + c for a, b, c in matrix)
     scale = px.select(depth > 0, 1 / depth, math.nan)
     return across * scale, down * scale
+
+
+def inverted(m: Any) -> tuple[list[list[Any]], Any]:
+    """The inverse of a 3×3 matrix, and its determinant."""
+    cofactors = [
+        [m[i - 2][j - 2] * m[i - 1][j - 1] - m[i - 2][j - 1] * m[i - 1][j - 2] for i in range(3)]
+        for j in range(3)
+    ]
+    determinant = sum(m[0][j] * cofactors[j][0] for j in range(3))
+    return [[entry / determinant for entry in row] for row in cofactors], determinant

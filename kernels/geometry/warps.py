@@ -13,6 +13,13 @@ from pixloom.kernels._types import (
     Side,
     fill_colour,
 )
+from pixloom.kernels.geometry._camera import (
+    Lens,
+    distortion,
+    inverted,
+    lens_of,
+    require_calibrated_size,
+)
 from pixloom.kernels.geometry._interpolation import Method, sampled
 
 Border = Literal["constant", "replicate"]
@@ -64,16 +71,8 @@ def _projected(
         raise px.PortError("matrix", f"needs {rows} rows of 3 numbers, and has {found}")
     m = [*matrix, (0, 0, 1)][:3]
     if not inverse:
-        cofactors = [
-            [
-                m[i - 2][j - 2] * m[i - 1][j - 1] - m[i - 2][j - 1] * m[i - 1][j - 2]
-                for i in range(3)
-            ]
-            for j in range(3)
-        ]
-        determinant = sum(m[0][j] * cofactors[j][0] for j in range(3))
+        m, determinant = inverted(m)
         px.require(determinant != 0, "the matrix has no inverse: it flattens the image to a line")
-        m = [[entry / determinant for entry in row] for row in cofactors]
     x, y = px.coords(
         width=px.select(width > 0, width, src.width),
         height=px.select(height > 0, height, src.height),
@@ -263,6 +262,7 @@ def undistort(
     cx: float | None = None,
     cy: float | None = None,
     method: Method = "linear",
+    camera: px.Table | None = None,
 ) -> px.Image[Pixel]:
     """Straighten the lines that a lens bends, with the numbers of an OpenCV calibration.
 
@@ -271,6 +271,7 @@ def undistort(
     By default `fx` is the image's width, `fy` is `fx`, and the centre is the image's.
 
     Args:
+        camera: From `read_camera`. If it is wired, it takes the place of all the numbers.
         k1: The first radial coefficient. A negative one undoes a barrel.
         k2, k3: A higher radial coefficient, which acts mostly near the corners.
         p1, p2: A tangential coefficient, for a lens that isn't parallel to the sensor.
@@ -280,13 +281,14 @@ def undistort(
         method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
             sharpest.
     """
-    focal_x = src.width if fx is None else fx
-    focal_y = focal_x if fy is None else fy
-    centre_x = (src.width - 1) / 2 if cx is None else cx
-    centre_y = (src.height - 1) / 2 if cy is None else cy
+    if camera is None:
+        focal_x = src.width if fx is None else fx
+        centre_x = (src.width - 1) / 2 if cx is None else cx
+        centre_y = (src.height - 1) / 2 if cy is None else cy
+        lens = Lens(focal_x, focal_x if fy is None else fy, centre_x, centre_y, k1, k2, p1, p2, k3)
+    else:
+        require_calibrated_size(camera, src)
+        lens = lens_of(camera, px.f32)
     column, row = px.coords(src)
-    x, y = (column - centre_x) / focal_x, (row - centre_y) / focal_y
-    square = x * x + y * y
-    bulge = square * (k1 + square * (k2 + square * k3)) + (2 * p2 * x + 2 * p1 * y)
-    across = column + (x * bulge + p2 * square) * focal_x
-    return remap(src, across, row + (y * bulge + p1 * square) * focal_y, method)
+    across, down = distortion(lens, (column - lens.cx) / lens.fx, (row - lens.cy) / lens.fy)
+    return remap(src, column + across * lens.fx, row + down * lens.fy, method)

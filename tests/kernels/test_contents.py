@@ -21,6 +21,7 @@ MIXING = """
     half_scale_gaussian laplacian_pyramid laplacian_step letterbox median_blur nonlinear_filter open
     pyr_down pyr_up rectify remap rescale resize resize_crop resize_like rotate_by running_average
     separable_filter undistort unsharp_mask warp_affine warp_perspective weighted_average
+    rectify_plane
 """.split()  # noqa: SIM905
 KEEPING = """
     abs_diff add add_weighted bitwise_not bitwise_xor black_hat clahe clamp colour_matrix compare
@@ -158,7 +159,7 @@ def test_an_opaque_image_gives_what_one_without_alpha_does(name):
         run(prepared(name, 3, change=opaque, alpha=True))
     ).items():
         inside = image[:, :, 3] == kind.peak
-        is_warp = KERNELS[name].function.__module__.endswith("warps")  # whose border is clear
+        is_warp = KERNELS[name].function.__module__.endswith(("warps", "cameras"))  # clear border
         assert inside.mean() > 0.1 if is_warp else inside.all()
         if name != "undistort":  # cubic weights overshoot next to the clear border
             assert_array_equal(image[inside][:, :3], plain[port][0][inside])

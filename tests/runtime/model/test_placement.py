@@ -19,7 +19,7 @@ RESAMPLING = """
 MOVING = """
     flip hog_cells hog_features match_large_template match_template matrix_multiply rectify remap
     rgb_to_yuv rotate rotate_by to_image transpose undistort warp_affine warp_perspective
-    yuv_to_gray yuv_to_rgb unwrap_polar
+    yuv_to_gray yuv_to_rgb unwrap_polar rectify_plane
 """.split()  # noqa: SIM905
 
 OWN = """
