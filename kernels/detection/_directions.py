@@ -8,6 +8,7 @@ the half whose filler is further from its own direction, so a missing edge needs
 from typing import Any, Literal, NamedTuple
 
 import pixloom as px
+from pixloom.kernels.detection._profiles import nearest
 
 Polarity = Literal["same", "any"]
 
@@ -35,8 +36,7 @@ class Map(NamedTuple):
 
 
 def as_byte(number: Any) -> Any:
-    """A float below 2²², rounded, modulo 256. Adding 1.5 × 2²³ leaves that in the lowest bits."""
-    return px.bitcast(px.cast(number, px.f32) + 1.5 * 2**23, px.s32) & 255
+    return nearest(number) & 255
 
 
 def units_in_turn(polarity: Polarity) -> int:
@@ -52,7 +52,7 @@ def sobel_at(above: Any, row: Any, below: Any) -> tuple[Any, Any]:
     return px.cast(across, px.f32), px.cast(down, px.f32)
 
 
-def _turns(dx: Any, dy: Any) -> Any:
+def turns(dx: Any, dy: Any) -> Any:
     """A vector's angle in turns, within a third of a degree."""
     tangent = (abs(dy) - abs(dx)) / (abs(dy) + abs(dx))
     angle = 0.125 + tangent * (0.15476 - 0.03054 * tangent * tangent)
@@ -110,16 +110,18 @@ def _gradients(image: Any, y: Any, powers: Any, codes: Any, polarity: Any) -> No
     for x in range(1, image.width - 1):
         dx, dy = sobel_at(*[[line[x + i] for i in (-1, 0, 1)] for line in lines])
         powers[x] = dx * dx + dy * dy
-        codes[x] = as_byte(_turns(dx, dy) * units_in_turn(polarity))
+        codes[x] = as_byte(turns(dx, dy) * units_in_turn(polarity))
 
 
 @px.loop
 def _add_costs(maps: Any, points: Any, count: Any, x: Any, y: Any, costs: Any) -> None:
     """What `count` points cost at each place of `costs`, whose first is at `x`, `y` in the maps.
 
-    `points` has rows for their columns, their rows and their directions.
+    `points` has rows for their columns, their rows and their directions. Costs in bytes, which are
+    twice as fast, get the mean of each group and not its sum.
     """
     costs[:] = 0
+    in_bytes = costs.dtype is px.u8
     for first in range(0, count, GROUP):
         group = [first + i for i in range(GROUP)]
         columns, rows = [points[0, i] + x for i in group], [points[1, i] + y for i in group]
@@ -135,4 +137,7 @@ def _add_costs(maps: Any, points: Any, count: Any, x: Any, y: Any, costs: Any) -
                     for window, code in zip(windows, codes, strict=True)
                 ]
                 total = sum([px.clamp(error, _FREE, _FREE + MISS) for error in errors])
-                costs[v, u] = px.wrap(costs[v, u] + px.wrap(total - GROUP * _FREE, px.u8), px.u16)
+                cost = px.wrap(total - GROUP * _FREE + GROUP // 2 * in_bytes, px.u8)
+                costs[v, u] = px.wrap(
+                    costs[v, u] + (cost // GROUP if in_bytes else cost), costs.dtype
+                )

@@ -1,18 +1,35 @@
 """Fits a pose to the edges under a model, by robust least squares, and scores it."""
 
-import math
 from typing import Any
 
 import pixloom as px
-from pixloom.kernels.detection._profiles import _brightness, centroid
+from pixloom.kernels.detection._directions import as_byte, turns, units_in_turn
+from pixloom.kernels.detection._profiles import (
+    DX,
+    DY,
+    POINTS,
+    X,
+    Y,
+    _profiles,
+    _skews,
+    centroid,
+    nearest,
+)
 from pixloom.kernels.detection._search import Candidate, within
-from pixloom.kernels.detection._teaching import POINTS
+from pixloom.kernels.detection._teaching import RISE, SPACING, WEIGHT
 
 _ROUGH_POINTS = 128
+_LANES = 16
 _FAINT = 0.15
-"""An edge with less than this share of the match's contrast is noise or shading."""
+"""An edge with less than this share of the match's contrast is shading, and not the part's."""
 _DAMPING = 1e-3
 """Keeps still what the edges leave open, such as the angle of a disc."""
+_SHARED = 0.35
+"""A match that owes this share of its edges to better matches is no part of its own."""
+_CLEARLY = 0.08
+"""A lead in the search's score that a fit doesn't turn round."""
+_THERE, _OFFSET = range(2)
+"""The rows of what was seen of each edge: how surely from 0 to 1, and how many pixels off."""
 
 
 def _ramp(value: Any, zero: float, one: float) -> Any:
@@ -20,11 +37,33 @@ def _ramp(value: Any, zero: float, one: float) -> Any:
     return px.min(px.max(0.0, (value - zero) * (1 / (one - zero))), 1.0)
 
 
-def on_image(edge: Any, pose: Any, cos: Any, sin: Any) -> tuple[Any, Any, Any, Any]:
-    """An edge's place and direction under a pose."""
-    x = pose.x + (edge.x * cos - edge.y * sin) * pose.scale
-    y = pose.y + (edge.x * sin + edge.y * cos) * pose.scale
-    return x, y, edge.dx * cos - edge.dy * sin, edge.dx * sin + edge.dy * cos
+def _known(value: Any, is_known: Any) -> Any:
+    return px.select(is_known, value, 0.0)
+
+
+@px.loop
+def _dot(a: Any, b: Any) -> Any:
+    """Summed in lanes, since a single running sum of floats can't be vectorised."""
+    lanes, whole = px.zeros(_LANES, px.f32), len(a) // _LANES * _LANES
+    for first in range(0, whole, _LANES):
+        for i in range(_LANES):
+            lanes[i] += a[first + i] * b[first + i]
+    total = 0.0
+    for i in range(whole, len(a)):
+        total += a[i] * b[i]
+    return total + sum([lanes[i] for i in range(_LANES)])
+
+
+@px.loop
+def _place(edges: Any, pose: Any, lines: Any) -> None:
+    """The edges under a pose. A step is never under a pixel, which is as sharp as an image gets."""
+    cos, sin = px.cos(pose.angle), px.sin(pose.angle)
+    for i in range(edges.width):
+        x, y, dx, dy = [edges[row, i] for row in (X, Y, DX, DY)]
+        step = max(edges[SPACING, i] * pose.scale, 1.0)
+        lines[X, i] = pose.x + (x * cos - y * sin) * pose.scale
+        lines[Y, i] = pose.y + (x * sin + y * cos) * pose.scale
+        lines[DX, i], lines[DY, i] = (dx * cos - dy * sin) * step, (dx * sin + dy * cos) * step
 
 
 def _nearest_peak(slopes: list[Any]) -> tuple[Any, Any]:
@@ -32,157 +71,223 @@ def _nearest_peak(slopes: list[Any]) -> tuple[Any, Any]:
     best, place, height = 0.0, 0.0, 0.0
     for i in range(1, 6):
         before, own, after = slopes[i - 1 : i + 2]
-        merit = px.select((own > before) & (own >= after), own * (1 - 0.15 * abs(i - 3)), 0.0)
+        merit = _known(own * (1 - 0.15 * abs(i - 3)), (own > before) & (own >= after))
         past = 0.5 * (after - before) / (2 * own - before - after)
         place = px.select(merit > best, i - 3 + past, place)
         height, best = px.select(merit > best, own, height), px.max(best, merit)
     return place, height
 
 
+def _edge_in(samples: list[Any], polarity: str, rough: bool, give: Any) -> tuple[Any, Any, Any]:
+    """How surely a profile has an edge in its middle, how many steps off, and its rise.
+
+    An edge whose steepest place is a step further away counts for `give`.
+    """
+    middle = len(samples) // 2
+    if polarity == "any":
+        rises = [samples[middle + k] - samples[middle - k] for k in (1, 2 + rough)]
+        samples = [px.select(rises[0] + rises[1] * rough < 0, -s, s) for s in samples]
+    slopes = [after - before for before, after in zip(samples, samples[2:], strict=False)]
+    if rough:
+        return 1.0, *_nearest_peak(slopes)
+    steepest = px.max(*slopes[1:4])
+    on_it = _ramp(slopes[2] / steepest, 0.4, 0.65)
+    beside_it = give * _ramp(steepest / px.max(steepest, slopes[0], slopes[4]), 0.75, 1)
+    rise = px.select(beside_it > on_it, steepest, slopes[2])
+    return px.max(on_it, beside_it), centroid(samples), rise
+
+
 @px.loop
 def _look(
-    src: Any, edges: Any, pose: Any, spacing: Any, polarity: Any, rough: Any, seen: Any
+    src: Any, edges: Any, pose: Any, radius: Any, polarity: Any, rough: Any, seen: Any
 ) -> Any:
-    """Fill two rows of `seen`: how well each edge is there, and how far off. Gives the score."""
-    cos, sin = px.cos(pose.angle), px.sin(pose.angle)
-    step, reach = spacing * max(pose.scale, min(1.0, 1 / spacing)), 4 if rough else 3
-    total, contrast = 0.0, 0.0
-    for i, edge in enumerate(edges):
-        x, y, dx, dy = on_image(edge, pose, cos, sin)
-        seen[0, i], seen[1, i], seen[2, i] = 0, 0, 0
-        if not (0.5 <= x <= src.width - 1.5 and 0.5 <= y <= src.height - 1.5):
-            continue
-        dx, dy = dx * step, dy * step
-        taken = [_brightness(src, x + k * dx, y + k * dy) for k in range(-reach, reach + 1)]
-        sign = 1.0 if polarity == "same" or taken[reach + 1] >= taken[reach - 1] else -1.0
-        profile = [sample * sign for sample in taken]
-        slopes = [profile[k + 2] - profile[k] for k in range(2 * reach - 1)]
+    """Look for each edge near its place, or if `rough` a little further. Gives the score."""
+    count, reach = edges.width, 4 if rough else 3
+    lines, profiles = px.empty((4, POINTS), px.f32)[:, :count], px.empty((9, POINTS), px.f32)
+    work = px.empty((4, POINTS), px.f32)
+    rises, skews, gains, ones = [work[k, :count] for k in range(4)]
+    there = seen[_THERE, :count]
+    _place(edges, pose, lines)
+    _profiles(src, lines, reach, profiles)
+    # Large parts differ by more pixels, and clutter can't pass for them so easily.
+    give = _ramp(radius * pose.scale, 45, 80)
+    for i in range(count):
+        samples = [profiles[k, i] for k in range(2 * reach + 1)]
+        sure, offset, rise = _edge_in(samples, polarity, rough, give)
+        x, y = lines[X, i], lines[Y, i]
+        inside = min(x, y, src.width - 1 - x, src.height - 1 - y) >= 0
+        found = inside & (rise > 0) & (abs(offset) < reach)
+        there[i], rises[i], shift = _known(sure, found), _known(rise, found), _known(offset, found)
+        seen[_OFFSET, i] = shift * max(edges[SPACING, i] * pose.scale, 1.0)
         if rough:
-            offset, rise = _nearest_peak(slopes)
-            x, y, there = x + offset * dx, y + offset * dy, 1.0
-        else:
-            offset, rise = centroid(profile), slopes[2]
-            there = _ramp(rise / max(slopes[1], slopes[3], rise), 0.4, 0.65)
-        if rise > 0:
-            along = _brightness(src, x - dy, y + dx) - _brightness(src, x + dy, y - dx)
-            there *= _ramp(abs(along) / rise, 0.8, 0.45)
-            if there > 0 and abs(offset) < reach:
-                seen[0, i], seen[1, i], seen[2, i] = there, offset * step, rise / edge.rise
-                total, contrast = total + there, contrast + there * rise / edge.rise
-    score, faint = 0.0, _FAINT * contrast / total
-    for i in range(len(edges)):
-        seen[0, i] *= _ramp(seen[2, i] / faint, 0.7, 1.3)
-        score += seen[0, i]
-    return score / len(edges)
+            lines[X, i], lines[Y, i] = x + shift * lines[DX, i], y + shift * lines[DY, i]
+    _skews(src, lines, skews)
+    for i in range(count):
+        skew = skews[i]
+        there[i] *= _ramp(skew / rises[i], 1.15, 0.7)
+        skews[i], gains[i], ones[i] = _known(skew, skew - skew == 0), rises[i] / edges[RISE, i], 1
+    # Along a true edge only noise changes the brightness. In texture, it changes as much as across.
+    noise = _dot(skews, ones) / count
+    for i in range(count):
+        skews[i] = min(skews[i], noise)
+    noise = _dot(skews, ones) / count
+    faint = _FAINT * _dot(there, gains) / _dot(there, ones)
+    for i in range(count):
+        there[i] *= _ramp(gains[i] / faint, 0.7, 1.3) * _ramp(rises[i] / noise, 1.5, 3)
+    return _dot(there, edges[WEIGHT]) / _dot(ones, edges[WEIGHT])
 
 
-def _solved(matrix: list[list[Any]], target: list[Any]) -> list[Any]:
-    """Gaussian elimination, for a positive definite matrix."""
-    if not target:
+def _solved(rows: list[list[Any]]) -> list[Any]:
+    """Gaussian elimination. Each row ends in its target, and the matrix is positive definite."""
+    if not rows:
         return []
-    (pivot, *rest), first = matrix[0], target[0]
-    lower = [
-        [v - row[0] / pivot * r for v, r in zip(row[1:], rest, strict=True)] for row in matrix[1:]
-    ]
-    others = _solved(
-        lower, [t - row[0] / pivot * first for t, row in zip(target[1:], matrix[1:], strict=True)]
+    pivot, *rest = rows[0]
+    later = _solved(
+        [[a - row[0] / pivot * b for a, b in zip(row[1:], rest, strict=True)] for row in rows[1:]]
     )
-    return [(first - sum(r * o for r, o in zip(rest, others, strict=True))) / pivot, *others]
+    return [(rest[-1] - sum(a * b for a, b in zip(rest, later, strict=False))) / pivot, *later]
 
 
 @px.loop
-def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, tightest: Any) -> Any:
-    """The pose that brings the edges nearest to where they were seen, and how far they move."""
-    count = len(edges)
-    turns = px.select(limits.angles[1] > limits.angles[0], 1 / radius, 0.0)
-    grows = px.select(limits.scales[1] > limits.scales[0], 1 / radius, 0.0)
-    # The unknowns are moves in pixels: along the model's axes, and of its rim around and outwards.
-    move = px.zeros(4, px.f32)
-    cut = 1e3
+def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: Any) -> Any:
+    """The pose that brings the edges nearest to where they were seen, and how far they move.
+
+    Tukey's weights leave out edges that are much further off than most, and than `slack` steps.
+    """
+    count = edges.width
+    turning = _known(1 / radius, limits.angles[1] > limits.angles[0])
+    growing = _known(1 / radius, limits.scales[1] > limits.scales[0])
+    # The unknowns are in pixels: moves along the model's axes, and of its rim around and outwards.
+    effects, work = px.empty((5, POINTS), px.f32)[:, :count], px.empty((3, POINTS), px.f32)
+    weights, weighted, misses = [work[k, :count] for k in range(3)]
+    there = seen[_THERE, :count]
+    for i in range(count):
+        x, y, dx, dy = [edges[row, i] for row in (X, Y, DX, DY)]
+        around, outwards = (x * dy - y * dx) * turning, (x * dx + y * dy) * growing
+        for row, effect in enumerate((dx, dy, around, outwards, seen[_OFFSET, i])):
+            effects[row, i] = effect
+        weights[i], misses[i] = there[i] * edges[WEIGHT, i] / edges[SPACING, i], 1
+    present, move, sums = _dot(there, misses), px.zeros(4, px.f32), px.empty((4, 5), px.f32)
     for _ in range(3):
-        sums = px.zeros((5, 4), px.f32)
-        weights, misses = 0.0, 0.0
+        for j in range(4):
+            for i in range(count):
+                weighted[i] = weights[i] * effects[j, i]
+            for k in range(5):
+                sums[j, k] = sums[k, j] if k < j else _dot(weighted, effects[k])
+        damping = _DAMPING * (sums[0, 0] + sums[1, 1]) + 1e-6
+        rows = [[sums[j, k] + (j == k) * damping for k in range(5)] for j in range(4)]
+        move[0], move[1], move[2], move[3] = _solved(rows)
         for i in range(count):
-            edge = edges[i]
-            around = (edge.x * edge.dy - edge.y * edge.dx) * turns
-            effects = [edge.dx, edge.dy, around, (edge.x * edge.dx + edge.y * edge.dy) * grows]
-            miss = seen[1, i] - sum([effects[k] * move[k] for k in range(4)])
-            weight = seen[0, i] * max(1 - (miss / cut) ** 2, 0.0) ** 2
-            for j, factor in enumerate([*effects, seen[1, i]]):
-                for k in (0, 1, 2, 3):
-                    sums[j, k] += weight * factor * effects[k]
-            weights += weight
-        if not weights > 0:
-            break
-        matrix = [[sums[j, k] + (j == k) * _DAMPING * weights for k in range(4)] for j in range(4)]
-        move[0], move[1], move[2], move[3] = _solved(matrix, [sums[4, k] for k in range(4)])
-        weights = 0.0
+            miss = effects[4, i] - sum([effects[k, i] * move[k] for k in range(4)])
+            misses[i] = abs(miss) / max(edges[SPACING, i] * pose.scale, 1.0)
+        cut = max(slack, 4 * _dot(there, misses) / present)
         for i in range(count):
-            edge = edges[i]
-            around = (edge.x * edge.dy - edge.y * edge.dx) * turns
-            effects = [edge.dx, edge.dy, around, (edge.x * edge.dx + edge.y * edge.dy) * grows]
-            miss = seen[1, i] - sum([effects[k] * move[k] for k in range(4)])
-            misses, weights = misses + seen[0, i] * min(abs(miss), cut), weights + seen[0, i]
-        cut = max(4.5 * misses / weights, tightest)
+            near = max(1 - (misses[i] / cut) ** 2, 0.0)
+            weights[i] = there[i] * edges[WEIGHT, i] * near * near / edges[SPACING, i]
     cos, sin = px.cos(pose.angle), px.sin(pose.angle)
-    x, y = pose.x + move[0] * cos - move[1] * sin, pose.y + move[0] * sin + move[1] * cos
-    angle = pose.angle + move[2] * turns / pose.scale
-    moved = sum([abs(move[k]) for k in range(4)])
-    return Candidate(pose.score, x, y, *within(limits, angle, pose.scale + move[3] * grows)), moved
+    left, top = move[0] * cos - move[1] * sin, move[0] * sin + move[1] * cos
+    angle, scale = pose.angle + move[2] * turning / pose.scale, pose.scale + move[3] * growing
+    better = Candidate(pose.score, pose.x + left, pose.y + top, *within(limits, angle, scale))
+    return better, sum([abs(move[k]) for k in range(4)])
 
 
 @px.loop
 def _fit(src: Any, model: Any, limits: Any, start: Any) -> Any:
     """The exact pose near a candidate, with its score. A hopeless one is given up early."""
-    radius, spacing = model.summary[0].radius, px.cast(1 << model.summary[0].base, px.f32)
-    seen, pose, score = px.empty((3, POINTS), px.f32), start, 0.0
-    few = model.edges[: min(len(model.edges), _ROUGH_POINTS)]
+    summary = model.summary[0]
+    seen, pose, score = px.empty((2, POINTS), px.f32), start, 0.0
+    few, every = (
+        model.edges[:, : min(summary.edges, _ROUGH_POINTS)],
+        model.edges[:, : summary.edges],
+    )
     for _ in range(5):
-        if _look(src, few, pose, spacing, limits.polarity, True, seen) < 0.7 * limits.score:
-            return Candidate(0, *pose[1:])
-        pose, moved = _improve(few, seen, pose, radius, limits, 0.7 * spacing)
-        if moved < 0.3 * spacing:
+        if (
+            not _look(src, few, pose, summary.radius, limits.polarity, True, seen)
+            > 0.7 * limits.score
+        ):
+            return Candidate(-1, *pose[1:])
+        pose, moved = _improve(few, seen, pose, summary.radius, limits, px.cast(0.7, px.f32))
+        if moved < 0.3:
             break
     for _ in range(5):
-        score = _look(src, model.edges, pose, spacing, limits.polarity, False, seen)
-        if score < 0.85 * limits.score:
-            break
-        pose, moved = _improve(model.edges, seen, pose, radius, limits, 0.3 * spacing)
-        if moved < 0.03 * spacing:
+        score = _look(src, every, pose, summary.radius, limits.polarity, False, seen)
+        if not score > 0.85 * limits.score:
+            return Candidate(-1, *pose[1:])
+        pose, moved = _improve(every, seen, pose, summary.radius, limits, px.cast(0.3, px.f32))
+        if moved < 0.03:
             break
     return Candidate(score, *pose[1:])
 
 
+def _eighth(lines: Any, i: Any, polarity: Any) -> Any:
+    """A bit for the direction of a line. The common ones, level and upright, are in mid-eighth."""
+    code = as_byte(turns(lines[DX, i], lines[DY, i]) * units_in_turn(polarity) + 16)
+    return 1 << (code >> 5)
+
+
 @px.loop
-def _claim(src: Any, model: Any, limits: Any, pose: Any, taken: Any) -> Any:
-    """Mark the edges that a match rests on, unless better matches have taken too many of them."""
-    spacing = px.cast(1 << model.summary[0].base, px.f32)
-    cos, sin = px.cos(pose.angle), px.sin(pose.angle)
-    seen = px.empty((3, POINTS), px.f32)
-    few = model.edges[: min(len(model.edges), _ROUGH_POINTS)]
-    score = _look(src, few, pose, spacing, limits.polarity, False, seen)
-    shared = 0.0
-    for i, edge in enumerate(few):
-        x, y, dx, dy = on_image(edge, pose, cos, sin)
-        if seen[0, i] > 0:
-            shared += seen[0, i] * int(taken[int(y / 2), int(x / 2)] & _sector(dx, dy, limits) != 0)
-    if not shared / len(few) < 0.35 * score:
-        return False
-    # Where a long outline has few points, each stands for a longer piece of it.
-    reach = px.clamp(int(max(spacing, model.summary[0].radius / 128) * pose.scale), 1, 16)
-    for edge in model.edges:
-        x, y, dx, dy = on_image(edge, pose, cos, sin)
-        if 0 <= x < src.width and 0 <= y < src.height:
-            sector = _sector(dx, dy, limits)
-            for row in range(max(int(y / 2) - reach, 0), min(int(y / 2) + reach + 1, taken.height)):
-                for column in range(
-                    max(int(x / 2) - reach, 0), min(int(x / 2) + reach + 1, taken.width)
-                ):
-                    taken[row, column] |= sector
-    return True
+def _is_taken(model: Any, pose: Any, polarity: Any, taken: Any) -> Any:
+    """Whether a pose owes too much of its score to edges that are `taken`."""
+    count, lines = min(model.summary[0].edges, _ROUGH_POINTS), px.empty((4, POINTS), px.f32)
+    _place(model.edges[:, :count], pose, lines)
+    shared, total = 0.0, 0.0
+    for i in range(count):
+        x, y = nearest(lines[X, i] / 2), nearest(lines[Y, i] / 2)
+        total += model.edges[WEIGHT, i]
+        if 0 <= x < taken.width and 0 <= y < taken.height and taken[y, x]:
+            shared += _known(model.edges[WEIGHT, i], taken[y, x] & _eighth(lines, i, polarity) != 0)
+    return shared > _SHARED * pose.score * total
 
 
-def _sector(dx: Any, dy: Any, limits: Any) -> Any:
-    """A bit for the eighth of a turn that a direction is in."""
-    eighth = px.cast(px.atan2(dy, dx) * (4 / math.pi) + 0.3, px.s32)
-    return 1 << (eighth & (7 if limits.polarity == "same" else 3))
+@px.loop
+def _take(model: Any, pose: Any, polarity: Any, taken: Any) -> None:
+    """Mark a match's edges at half size. A bit for each direction lets other edges cross them."""
+    summary, lines = model.summary[0], px.empty((4, POINTS), px.f32)
+    _place(model.edges[:, : summary.edges], pose, lines)
+    for i in range(summary.edges):
+        # On a long outline the points lie apart, and each stands for a longer piece.
+        wide = max(model.edges[SPACING, i], summary.radius / 128) * pose.scale
+        reach, bit = px.clamp(nearest(wide), 1, 16), _eighth(lines, i, polarity)
+        x, y = nearest(lines[X, i] / 2), nearest(lines[Y, i] / 2)
+        for row in range(max(y - reach, 0), min(y + reach + 1, taken.height)):
+            for column in range(max(x - reach, 0), min(x + reach + 1, taken.width)):
+                taken[row, column] |= bit
+
+
+@px.loop
+def _fit_all(src: Any, model: Any, limits: Any, limit: Any, candidates: Any) -> Any:
+    """The poses of the best `limit` parts, or for 0 of all, the best first.
+
+    Most candidates are a part's edges taken for others of the same part. So they are fitted in
+    rounds, and one is passed over if a clearly better one has been found to own its edges.
+    """
+    taken = px.zeros((src.height // 2 + 1, src.width // 2 + 1), px.u8)
+    fitted = px.list(Candidate, capacity=px.capacity(candidates))
+    promised = px.list(px.f32, capacity=px.capacity(candidates))
+    first, settled, parts = 0, 0, 0
+    while first < len(candidates):
+        best, end = candidates[first].score, first + 1
+        while end < len(candidates) and candidates[end].score > best - _CLEARLY:
+            end += 1
+        while settled < len(fitted) and promised[settled] > best + _CLEARLY:
+            if not _is_taken(model, fitted[settled], limits.polarity, taken):
+                _take(model, fitted[settled], limits.polarity, taken)
+                parts += int(fitted[settled].score > best + 2 * _CLEARLY)
+            settled += 1
+        if 0 < limit <= parts:
+            break
+        for start in px.parallel(candidates[first:end]):
+            if not _is_taken(model, start, limits.polarity, taken):
+                pose = _fit(src, model, limits, start)
+                if pose.score >= limits.score:
+                    fitted.append(pose)
+                    promised.append(start.score)
+        first = end
+    fitted.sort(key="score", reverse=True)
+    taken[:] = 0
+    kept = px.zeros_like(fitted)
+    for pose in fitted:
+        if not (0 < limit <= len(kept) or _is_taken(model, pose, limits.polarity, taken)):
+            _take(model, pose, limits.polarity, taken)
+            kept.append(pose)
+    return kept

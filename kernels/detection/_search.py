@@ -18,6 +18,7 @@ from pixloom.kernels.detection._directions import (
     as_byte,
     units_in_turn,
 )
+from pixloom.kernels.detection._profiles import nearest
 from pixloom.kernels.detection._teaching import LEVELS
 
 _COARSE_POINTS = 64
@@ -29,12 +30,13 @@ _LENIENCE = 0.75
 """The share of the least score that a pose needs while it is only roughly known."""
 _TIE = 0.03
 """Poses whose scores are this close can't be told apart yet, as for a nearly round part."""
-_RIVALS = 8
+_RIVALS = 24
 """The poses at one place that are fitted."""
 _REACH = 2
 """How far a pose can move from one level to the next, in the finer one's pixels."""
 _WINDOW = 16
 _BORDER = 4
+_BAND = 16
 
 
 class Candidate(NamedTuple):
@@ -137,13 +139,9 @@ def _turn(model: Any, level: Any, place: Any, pose: Any, polarity: Any, most: An
         code = as_byte((turns[i] + angle * (1 / math.tau)) * units_in_turn(polarity))
         x = px.clamp(xs[i] * cos - ys[i] * sin, -furthest, furthest)
         y = px.clamp(xs[i] * sin + ys[i] * cos, -furthest, furthest)
-        out[0, i] = _nearest(x) + px.select((code + 64) & 128 != 0, half, 0)
-        out[1, i], out[2, i] = _nearest(y), code
+        out[0, i] = nearest(x) + px.select((code + 64) & 128 != 0, half, 0)
+        out[1, i], out[2, i] = nearest(y), code
     return count
-
-
-def _nearest(number: Any) -> Any:
-    return (px.bitcast(number + 1.5 * 2**23, px.s32) & 0x7FFFFF) - 0x400000
 
 
 @px.loop
@@ -160,32 +158,40 @@ def _list_poses(radius: Any, level: Any, limits: Any, poses: Any) -> None:
 
 @px.loop
 def _peaks(
-    maps: Any, place: Any, points: Any, count: Any, allowed: Any, best: Any, most: Any
+    maps: Any, place: Any, points: Any, count: Any, least: Any, best: Any, most: Any
 ) -> None:
-    """Keep the `most` places whose cost is least among their neighbours', and within `allowed`."""
-    width = (place.width + BLOCK - 1) // BLOCK * BLOCK
-    costs = px.empty((3, width + 2), px.u16, capacity=3 * maps.width)
-    costs[:] = 0xFFFF
-    for y in range(place.height + 1):
-        above, own, below = [costs[(y + i) % 3] for i in (1, 2, 0)]
-        if y < place.height:
-            row = costs[y % 3 : y % 3 + 1, 1 : width + 1]
-            _add_costs(maps, points, count, place.left, place.top + y, row)
-        else:
-            below[:] = 0xFFFF
-        least: px.u16 = 0xFFFF
-        for x in range(1, width + 1):
-            least = min(least, own[x])
-        if least > allowed:
-            continue
-        for x in range(1, place.width + 1):
-            if own[x] <= allowed:
-                earlier = min(above[x - 1], above[x], above[x + 1], own[x - 1])
-                later = min(below[x - 1], below[x], below[x + 1], own[x + 1])
-                if own[x] < earlier and own[x] <= later:
-                    best.push((count * MISS - own[x], x - 1, y - 1))
-                    if len(best) > most:
-                        allowed = count * MISS - best.pop().merit
+    """Keep the `most` places that score best among their neighbours, and at `least`."""
+    width, worst = (place.width + BLOCK - 1) // BLOCK * BLOCK, count // GROUP * MISS
+    allowed = int(worst * (1 - least))
+    # The last two rows of a band stay, as the neighbours of the next band's first.
+    costs = px.empty((_BAND + 2, maps.width // 2), px.u8)[:, : width + 2]
+    costs[:] = 255
+    for top in range(0, place.height + 1, _BAND):
+        rows = min(place.height - top, _BAND)
+        costs[0], costs[1] = costs[_BAND], costs[_BAND + 1]
+        _add_costs(maps, points, count, place.left, place.top + top, costs[2 : rows + 2, 1:-1])
+        costs[rows + 2 :] = 255
+        for y in range(1, min(rows + 1, _BAND) + 1):
+            above, own, below = costs[y - 1], costs[y], costs[y + 1]
+            for first in range(1, width + 1, BLOCK):
+                if not _any_within(own[first : first + BLOCK], px.wrap(allowed, px.u8)):
+                    continue
+                for x in range(first, min(first + BLOCK, place.width + 1)):
+                    if own[x] <= allowed:
+                        earlier = min(above[x - 1], above[x], above[x + 1], own[x - 1])
+                        later = min(below[x - 1], below[x], below[x + 1], own[x + 1])
+                        if own[x] < earlier and own[x] <= later:
+                            best.push((worst - own[x], x - 1, top + y - 2))
+                            if len(best) > most:
+                                allowed = worst - best.pop().merit
+
+
+@px.loop
+def _any_within(costs: Any, allowed: Any) -> Any:
+    hits = 0
+    for x in range(BLOCK):
+        hits |= px.select(costs[x] <= allowed, 1, 0)
+    return hits != 0
 
 
 @px.loop
@@ -200,12 +206,11 @@ def _try_all(
         count = _turn(model, level, place, pose, limits.polarity, _COARSE_POINTS, points)
         if count == 0:
             continue
-        allowed = int(count * MISS * (1 - _LENIENCE * limits.score))
         share = max(min(most, px.capacity(found) // len(poses)), 1)
-        _peaks(maps, place, points, count, allowed, best, share)
+        _peaks(maps, place, points, count, _LENIENCE * limits.score, best, share)
         for peak in best:
             x, y = _from_level(peak.x, level), _from_level(peak.y, level)
-            found.append((peak.merit / (count * MISS), x, y, pose.angle, pose.scale))
+            found.append((peak.merit / (count // GROUP * MISS), x, y, pose.angle, pose.scale))
 
 
 @px.loop

@@ -5,20 +5,25 @@ from typing import Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels.detection._directions import GROUP, _halve, sobel_at
-from pixloom.kernels.detection._profiles import _brightness, centroid
+from pixloom.kernels.detection._profiles import DX, DY, POINTS, X, Y, _profiles, _skews, centroid
 
 LEVELS = 8
-POINTS = 1024
-"""The most that a level keeps."""
+RISE, SPACING, WEIGHT = 4, 5, 6
+"""An edge's rows after its place and unit direction: its rise over two steps, a step's length, and
+how much it counts. A faint edge is often dust or a reflection that other copies lack."""
 _ENOUGH = 56
 """The points that a level needs to tell a partly hidden part from clutter."""
 _FEWEST = 8
-_WEAK = 0.3
+_WEAK = 0.25
 """An edge below this share of the template's typical one is left out."""
 _FADED = 0.25
 """A level whose edges have faded to this share of their strength has lost the part's detail."""
 _BLURRED = 1.4
-"""Edges that get this much steeper by halving are too wide to measure at the finer level."""
+"""If the edges get this much steeper by halving, the finer level adds only noise."""
+_WIDE = 1.8
+"""An edge that rises this much more over three times the way is measured at the next level."""
+_WIDEST = 3
+"""The most levels above the base that a wide edge is measured at."""
 _BINS = 256
 
 
@@ -28,20 +33,21 @@ class Summary(NamedTuple):
     x: px.f32
     y: px.f32
     radius: px.f32
+    edges: px.s32
     base: px.s32
-    """The finest level that shows more than the next."""
+    """The finest level at which the edges stand out from noise."""
     top: px.s32
     """The coarsest level that still shows the part."""
 
 
 class Edge(NamedTuple):
-    """A point on an edge, the unit vector towards its bright side, and its rise over two steps."""
+    """A point on an edge, the unit vector towards its bright side, and its level's pixel size."""
 
     x: px.f32
     y: px.f32
     dx: px.f32
     dy: px.f32
-    rise: px.f32
+    size: px.f32
 
 
 class Model(NamedTuple):
@@ -50,8 +56,8 @@ class Model(NamedTuple):
     points: px.Tensor[px.f32]
     """Three rows for each level: x and y in the template's pixels, and the direction in turns."""
     counts: px.Tensor[px.s32]
-    edges: px.Table
-    """The points of the base level, measured exactly."""
+    edges: px.Tensor[px.f32]
+    """A column for each point that is fitted, measured exactly."""
 
 
 @px.loop
@@ -112,57 +118,106 @@ def _ridge_points(image: Any, lengths: Any, least: Any, found: Any) -> None:
                 before, after = lengths[y - v, x - u], lengths[y + v, x + u]
                 if own > before and own >= after:
                     past = 0.5 * (after - before) / (2 * own - before - after)
-                    found.append((x + u * past, y + v * past, dx / own, dy / own, own))
+                    found.append((x + u * past, y + v * past, dx / own, dy / own, 1))
 
 
 @px.loop
-def _spread_step(count: Any) -> Any:
-    """A step that visits all of a list, so that the first few visits are spread evenly over it."""
-    step = max(int(count * 0.381966), 1)
-    while True:
-        a, b = count, step
-        while b:
-            a, b = b, a % b
-        if a == 1:
-            return step
-        step += 1
+def _spread(count: Any, order: Any) -> None:
+    """List up to `POINTS` of `count` indices, such that any first few are spread evenly over all.
+
+    Steps of one Fibonacci number, modulo the next, visit each index once, by the golden ratio.
+    """
+    step, cycle = 1, 2
+    while cycle < count:
+        step, cycle = cycle, step + cycle
+    order.clear()
+    index = 0
+    while len(order) < min(count, POINTS):
+        if index < count:
+            order.append(index)
+        index += px.select(index + step < cycle, step, step - cycle)
 
 
 @px.loop
-def _is_taught(template: Any, mask: Any, edge: Any, size: Any) -> Any:
+def _is_taught(template: Any, mask: Any, edge: Any) -> Any:
     """Whether a point is in the template, and in its mask or on the mask's outline."""
-    slack = 0.5 * size - 1
+    slack = 0.5 * edge.size - 1
     if min(edge.x, edge.y, template.width - 1 - edge.x, template.height - 1 - edge.y) < -slack:
         return False
     if mask is None:
         return True
-    reach = 1.3 + 0.2 * size
+    reach = 1.3 + 0.2 * edge.size
     sides = [(edge.x + edge.dx * reach * i, edge.y + edge.dy * reach * i) for i in (-1, 0, 1)]
     return any(_is_inside(mask, x, y) for x, y in sides)
 
 
 @px.loop
-def _measure_edges(template: Any, points: Any, count: Any, spacing: Any, edges: Any) -> None:
-    """Move each point to where the fit will find it, in an image that is just like the template."""
+def _is_covered(lines: Any, edge: Any) -> Any:
+    """Whether one of the finer `lines` lies on the same edge."""
+    near = 0
+    for i in range(lines.width):
+        x, y = lines[X, i] - edge.x, lines[Y, i] - edge.y
+        is_near = x * x + y * y < (1.5 * edge.size) ** 2
+        near |= px.select(is_near & (lines[DX, i] * edge.dx + lines[DY, i] * edge.dy > 0), 1, 0)
+    return near != 0
+
+
+@px.loop
+def _list_edges(template: Any, points: Any, counts: Any, levels: Any, found: Any) -> None:
+    """Take each edge from the finest of the `levels` at which it is sharp, a point a pixel."""
+    finer, profiles = px.empty((4, (_WIDEST + 1) * POINTS), px.f32), px.empty((7, POINTS), px.f32)
+    lines, taken = px.empty((4, POINTS), px.f32), 0
+    found.clear()
+    for level in range(levels[0], levels[1] + 1):
+        size, count, before = 1 << level, counts[level], taken
+        for i in range(count):
+            angle = points[3 * level + 2, i] * math.tau
+            lines[X, i], lines[Y, i] = points[3 * level, i], points[3 * level + 1, i]
+            lines[DX, i], lines[DY, i] = px.cos(angle) * size, px.sin(angle) * size
+        _profiles(template, lines[:, :count], 3, profiles)
+        for i in range(count):
+            is_wide = profiles[6, i] - profiles[0, i] > _WIDE * (profiles[4, i] - profiles[2, i])
+            edge = Edge(lines[X, i], lines[Y, i], lines[DX, i] / size, lines[DY, i] / size, size)
+            if (is_wide and level < levels[1]) or _is_covered(finer[:, :before], edge):
+                continue
+            finer[:, taken] = lines[:, i]
+            taken += 1
+            for k in range(size):
+                along = k - (size - 1) / 2
+                found.append((edge.x - along * edge.dy, edge.y + along * edge.dx, *edge[2:]))
+
+
+@px.loop
+def _measure_edges(template: Any, found: Any, edges: Any) -> Any:
+    """Move some points to where a fit finds them in the template. Gives how many stay there."""
+    order = px.list(px.s32, capacity=POINTS)
+    _spread(len(found), order)
+    count = len(order)
+    lines, profiles = px.empty((4, POINTS), px.f32)[:, :count], px.empty((7, POINTS), px.f32)
+    shifts, skews = px.empty(POINTS, px.f32), px.empty(POINTS, px.f32)
     for i in range(count):
-        x, y, angle = points[0, i], points[1, i], points[2, i] * math.tau
-        dx, dy = px.cos(angle), px.sin(angle)
-        moved, shift, rise = 0.0, 0.0, 0.0
-        for _ in range(4):
-            profile = [
-                _brightness(
-                    template, x + dx * (moved + k * spacing), y + dy * (moved + k * spacing)
-                )
-                for k in range(-3, 4)
-            ]
-            shift, rise = centroid(profile) * spacing, profile[4] - profile[2]
-            moved += shift
-            if not abs(shift) > 0.01 * spacing:
-                break
-        x, y = x + dx * moved, y + dy * moved
+        x, y, dx, dy, size = found[order[i]]
+        lines[X, i], lines[Y, i], lines[DX, i], lines[DY, i] = x, y, dx * size, dy * size
+    for _ in range(3):
+        _profiles(template, lines, 3, profiles)
+        for i in range(count):
+            shifts[i] = centroid([profiles[k, i] for k in range(7)])
+            lines[X, i] += shifts[i] * lines[DX, i]
+            lines[Y, i] += shifts[i] * lines[DY, i]
+    _skews(template, lines, skews)
+    kept, total = 0, 0.0
+    for i in range(count):
+        edge, x, y = found[order[i]], lines[X, i], lines[Y, i]
+        rise = profiles[4, i] - profiles[2, i]
         inset = min(x, y, template.width - 1 - x, template.height - 1 - y)
-        if abs(shift) < 0.1 * spacing and abs(moved) < spacing and rise > 0 and inset >= 1:
-            edges.append((x, y, dx, dy, rise))
+        stays = abs(shifts[i]) < 0.15 and abs(x - edge.x) + abs(y - edge.y) < 1.2 * edge.size
+        if stays and skews[i] < 0.7 * rise and inset >= edge.size:
+            for row, value in enumerate((x, y, edge.dx, edge.dy, rise, edge.size)):
+                edges[row, kept] = value
+            kept, total = kept + 1, total + rise
+    for i in range(kept):
+        edges[WEIGHT, i] = min(edges[RISE, i] * kept / total, 1.0)
+    return kept
 
 
 def _levels(template: Any) -> Any:
@@ -174,7 +229,9 @@ def _levels(template: Any) -> Any:
 @px.loop
 def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
     points, counts = px.zeros((3 * LEVELS, POINTS), px.f32), px.zeros(LEVELS, px.s32)
-    summary, edges = px.table(1, Summary), px.table(POINTS, Edge)
+    summary, edges = px.table(1, Summary), px.zeros((WEIGHT + 1, POINTS), px.f32)
+    if min(template.width, template.height) < 3:
+        return Model(summary, points, counts, edges)
     levels = _levels(template)
     # The template's border is continued, so that coarse levels keep the edges that lie near it.
     margin = px.clamp(3 << (levels - 1), 3, 3 << LEVELS)
@@ -187,6 +244,7 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
         image[y, :margin] = line[0]
         image[y, margin : margin + template.width] = line
         image[y, margin + template.width :] = line[template.width - 1]
+    order = px.list(px.s32, capacity=POINTS)
     typical, noise = px.zeros(LEVELS, px.f32), px.zeros(LEVELS, px.f32)
     for level in range(levels):
         size, skipped = 1 << level, (margin >> level) - 3
@@ -194,17 +252,20 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
         slopes = lengths[: used.height, : used.width]
         _slopes(used, slopes)
         typical[level], noise[level] = _strengths(slopes[3:-3, 3:-3], mask, size)
-        least = px.clamp(3 * noise[level], _WEAK * typical[level], 0.7 * typical[level])
+        # Halving averages noise away. What a coarse level's median shows beyond that is the part.
+        grain = min(noise[level], noise[0] / size)
+        least = px.clamp(3.5 * grain, _WEAK * typical[level], 0.7 * typical[level])
         _ridge_points(used, slopes, least, found)
         kept.clear()
         for point in found:
-            edge = Edge(*[(at - 2.5) * size - 0.5 for at in point[:2]], *point[2:])
-            if _is_taught(template, mask, edge, size):
+            edge = Edge(*[(at - 2.5) * size - 0.5 for at in point[:2]], point.dx, point.dy, size)
+            if _is_taught(template, mask, edge):
                 kept.append(edge)
         if len(kept) >= _FEWEST:
-            counts[level], step = min(len(kept), POINTS), _spread_step(len(kept))
+            _spread(len(kept), order)
+            counts[level] = len(order)
             for i in range((counts[level] + GROUP - 1) // GROUP * GROUP):
-                chosen = kept[i * step % len(kept)]
+                chosen = kept[order[i % len(order)]]
                 points[3 * level, i], points[3 * level + 1, i] = chosen.x, chosen.y
                 points[3 * level + 2, i] = px.atan2(chosen.dy, chosen.dx) / math.tau
         half = lengths[: (height + 1) // 2, : (width + 1) // 2]
@@ -212,9 +273,10 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
         image[: half.height, : half.width] = half
         height, width = half.height, half.width
     base, top = _useful_levels(counts, typical, noise)
-    _measure_edges(template, points[3 * base : 3 * base + 3], counts[base], 1 << base, edges)
-    if len(edges) >= _FEWEST:
-        summary.append((*_centre(points, edges), base, top))
+    _list_edges(template, points, counts, (base, min(max(top, 1), base + _WIDEST)), found)
+    count = _measure_edges(template, found, edges)
+    if count >= _FEWEST:
+        summary.append((*_centre(points, edges[:, :count]), count, base, top))
     return Model(summary, points, counts, edges)
 
 
@@ -239,12 +301,12 @@ def _useful_levels(counts: Any, typical: Any, noise: Any) -> Any:
 def _centre(points: Any, edges: Any) -> Any:
     """Put the origin in the middle of the edges. Gives that place, and the furthest edge's way."""
     x, y, radius = 0.0, 0.0, 1.0
-    for edge in edges:
-        x, y = x + edge.x / len(edges), y + edge.y / len(edges)
-    for edge in edges:
-        edge.x -= x
-        edge.y -= y
-        radius = max(radius, px.sqrt(edge.x * edge.x + edge.y * edge.y))
+    for i in range(edges.width):
+        x, y = x + edges[X, i] / edges.width, y + edges[Y, i] / edges.width
+    for i in range(edges.width):
+        edges[X, i] -= x
+        edges[Y, i] -= y
+        radius = max(radius, px.sqrt(edges[X, i] ** 2 + edges[Y, i] ** 2))
     for level in range(LEVELS):
         for i in range(POINTS):
             points[3 * level, i] -= x

@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import pixloom as px
 from pixloom.kernels._types import Image, Light, Plane, Share, T
 from pixloom.kernels.detection._directions import Polarity
-from pixloom.kernels.detection._fitting import _claim, _fit
-from pixloom.kernels.detection._search import Candidate, Limits, _candidates
+from pixloom.kernels.detection._fitting import _fit_all
+from pixloom.kernels.detection._search import Limits, _candidates, is_full_turn
 from pixloom.kernels.detection._teaching import Model, _teach
 from pixloom.runtime.media.conversion_kernels import luma
 
@@ -37,7 +37,7 @@ def _matches(
     summary: px.Table,
     points: px.Tensor[px.f32],
     counts: px.Tensor[px.s32],
-    edges: px.Table,
+    edges: px.Tensor[px.f32],
     min_score: Share,
     limit: Limit,
     min_angle: Angle,
@@ -53,26 +53,17 @@ def _matches(
     matches = px.table(px.select(limit > 0, limit, room // 4), **dict.fromkeys(_COLUMNS, px.f32))
     if not summary or min(src.width, src.height) < 3:
         return matches
-    fitted = px.list(Candidate, capacity=room)
-    for start in px.parallel(_candidates(src, template, model, limits, room)):
-        pose = _fit(src, model, limits, start)
-        if pose.score >= min_score:
-            fitted.append(pose)
-    fitted.sort(key="score", reverse=True)
-    taken = px.zeros(((src.height + 1) // 2, (src.width + 1) // 2), px.u8)
-    centre = px.Point(
-        (template.width - 1) / 2 - summary[0].x, (template.height - 1) / 2 - summary[0].y
-    )
-    for best in fitted:
-        if limit and len(matches) == limit:
-            break
-        if _claim(src, model, limits, best, taken):
-            angle = best.angle * (180 / math.pi)
-            if max_angle - min_angle > 359.99:
-                angle -= 360 * px.floor((angle - min_angle) / 360)
-            x, y = px.placed(centre, px.Pose(best.x, best.y, angle, best.scale))
-            sides = template.width * best.scale, template.height * best.scale
-            matches.append((x, y, angle, best.score, best.scale, *sides))
+    origin = summary[0]
+    centre = px.Point((template.width - 1) / 2 - origin.x, (template.height - 1) / 2 - origin.y)
+    for pose in _fit_all(
+        src, model, limits, limit, _candidates(src, template, model, limits, room)
+    ):
+        angle = pose.angle * (180 / math.pi)
+        if is_full_turn(limits):
+            angle -= 360 * px.floor((angle - min_angle) / 360)
+        x, y = px.placed(centre, px.Pose(pose.x, pose.y, angle, pose.scale))
+        sides = template.width * pose.scale, template.height * pose.scale
+        matches.append((x, y, angle, pose.score, pose.scale, *sides))
     return matches
 
 
@@ -81,7 +72,7 @@ def locate(
     src: Picture[Light],
     template: Picture[Taught],
     mask: Plane | None = None,
-    min_score: Share = 0.55,
+    min_score: Share = 0.5,
     limit: Limit = 0,
     min_angle: Angle = -180,
     max_angle: Angle = 180,
