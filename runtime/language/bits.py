@@ -11,7 +11,8 @@ from pixloom.runtime.ir.images import Pack, Unpack
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Pointwise
 from pixloom.runtime.language.functions import side
-from pixloom.runtime.language.value import Value, element_type, lift, pointwise, require_same_size
+from pixloom.runtime.language.sizes import require_same_size
+from pixloom.runtime.language.value import Value, element_type, lift, pointwise
 
 
 def wrap(x: Any, dtype: DType) -> Value[Any]:

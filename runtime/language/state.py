@@ -10,7 +10,8 @@ from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.images import Array, Gather
 from pixloom.runtime.language import tracing
-from pixloom.runtime.language.value import Value, lift, require_same_size
+from pixloom.runtime.language.sizes import require_same_size
+from pixloom.runtime.language.value import Value, lift
 
 
 class Pending(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -16,11 +16,12 @@ from pixloom.runtime.ir.expr import Expr, Grid, Stack
 from pixloom.runtime.ir.images import Border, Channel, Gather, Sample, Sampling
 from pixloom.runtime.ir.job import Tensor
 from pixloom.runtime.ir.ops import Op
-from pixloom.runtime.ir.points import Const, Pointwise, const
+from pixloom.runtime.ir.points import Pointwise, const
 from pixloom.runtime.ir.tensors import Column, TensorType
-from pixloom.runtime.language import tracing
+from pixloom.runtime.language import sampling, tracing
 from pixloom.runtime.language.content import Content, of_channel, of_stack
-from pixloom.runtime.limits import MAX_SIDE, MAX_WINDOW
+from pixloom.runtime.language.refusals import KnownOnlyAtRunTime
+from pixloom.runtime.language.sizes import require_same_channels, require_same_size
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -33,7 +34,7 @@ def _operator(op: ar.Binary, reflected: bool = False) -> Callable[[Value[Any], A
     return method
 
 
-class Value(Generic[T_co]):
+class Value(KnownOnlyAtRunTime, Generic[T_co]):
     """A traced image, tensor, table or number. Arithmetic on it applies to every pixel."""
 
     __array_priority__ = 1000  # a NumPy number on the left must defer to us
@@ -177,32 +178,21 @@ class Value(Generic[T_co]):
         """
         if not self.dims:
             return self
-        sampling = Sampling(_offset(dx), _offset(dy), border=self._border(outside, mirror))
-        return self._sampled(sampling, self._grid("at"))
+        return self._sampled(
+            *sampling.shifted(self._grid("at"), dx, dy, self._border(outside, mirror))
+        )
 
     def every(self, sx: int, sy: int, *, ceil: bool = False) -> Value[Any]:
         """One pixel of each `sx`×`sy` block, the top left one. `ceil` keeps incomplete blocks."""
-        if min(_offset(sx), _offset(sy)) < 1:
-            raise KernelError("the steps of .every() must be at least 1")
-        sides = [
-            ar.ceil_div(side, n) if ceil else ar.maximum(ar.floordiv(side, n), 1)
-            for side, n in zip(self._grid("every"), (sy, sx), strict=True)
-        ]
-        return self._sampled(Sampling(sx=sx, sy=sy), Grid(*sides))
+        return self._sampled(*sampling.thinned(self._grid("every"), sx, sy, ceil))
 
     def padded(
         self, left: int, right: int, top: int, bottom: int, *, outside: Any = None,
         mirror: bool = False,
     ) -> Value[Any]:  # fmt: skip
         """A larger image, with the border that `.at()` would see. Negative amounts cut."""
-        more = (_offset(left) + _offset(right), _offset(top) + _offset(bottom))
-        sides = [
-            tracing.within(ar.add(side, n), 1, MAX_SIDE, "the padded size") if n else side
-            for side, n in zip(self._grid("padded"), reversed(more), strict=True)
-        ]
-        beyond = (max(more[0], 0), max(more[1], 0))
-        sampling = Sampling(-left, -top, border=self._border(outside, mirror), beyond=beyond)
-        return self._sampled(sampling, Grid(*sides))
+        margins, border = (left, right, top, bottom), self._border(outside, mirror)
+        return self._sampled(*sampling.padded(self._grid("padded"), margins, border))
 
     def gather(self, x: Any, y: Any, *, outside: Any = None) -> Value[Any]:
         """The pixel at computed integer coordinates, clamped to the image or else `outside`."""
@@ -211,7 +201,7 @@ class Value(Generic[T_co]):
         def read(column: Expr, row: Expr) -> Expr:
             if column.dtype.is_float or row.dtype.is_float:
                 raise KernelError("an index must be an integer; write px.floor(x).astype(px.s32)")
-            _same_channels([self.expr, column, row])
+            require_same_channels([self.expr, column, row])
             return Gather.make(self.expr, column, row)
 
         pixel = pointwise(read, x, y, declared=self.declared, origin=self)
@@ -240,30 +230,9 @@ class Value(Generic[T_co]):
             "any pixel or [c] for a channel, or use @px.loop"
         )
 
-    def __setitem__(self, index: Any, value: Any) -> None:
-        raise KernelError(
-            "a pixel kernel can't assign to pixels; return the result, or use @px.loop"
-        )
-
     def __iter__(self) -> Iterator[Value[Any]]:
         """The channels: `r, g, b = src`."""
         return (self.channel(index) for index in range(self.channels))
-
-    def __bool__(self) -> NoReturn:
-        raise KernelError(
-            "`if`, `and`, `or`, `not`, min() and max() need a value that is known before the run; "
-            "write px.select(condition, a, b), & | ~, px.min() or px.max(), or mark the "
-            "parameter px.Structural"
-        )
-
-    def __index__(self) -> int:
-        raise KernelError(
-            "this number is known only at run time; mark a parameter that shapes the code as "
-            "Annotated[int, px.Structural], convert with .astype(), and take maths from px"
-        )
-
-    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise KernelError("NumPy can't compute a pixel kernel; use px's functions, or @px.host")
 
     def __repr__(self) -> str:
         return f"<{self.tensor.type}>"
@@ -303,32 +272,17 @@ class Value(Generic[T_co]):
             raise KernelError("** takes a whole number from 0 to 64; write px.pow(a, b)")
         return reduce(lambda product, _: product * self, range(power), lift(1))
 
-    def __rpow__(self, base: Any) -> NoReturn:
-        raise KernelError("** takes a fixed power; write px.pow(a, b), or 1 << n")
-
-    def __round__(self, digits: Any = None) -> NoReturn:
-        raise KernelError("round() needs a number that is known before the run; write px.round(x)")
-
     def _grid(self, need: str) -> Grid:
         if len(self.dims) not in (1, 2) or self.columns is not None:
             raise KernelError(f".{need} needs an image, and this is a {self.tensor.type}")
         return self.expr.size
 
     def _border(self, outside: Any, mirror: bool) -> Border:
-        if outside is None:
-            return Border("mirror" if mirror else "replicate")
-        fill = lift(outside, self.dtype).expr
-        if not isinstance(fill, Const) or mirror:
-            raise KernelError("outside= takes one constant number, and excludes mirror=")
-        if fill.dtype.is_float and not self.dtype.is_float:
-            raise KernelError("outside= of an integer image must be an integer")
-        if not (self.dtype.is_integer and fill.dtype.is_integer):
-            fill = ar.cast(fill, self.dtype)
-        assert isinstance(fill, Const)
-        return Border("constant", fill)
+        fill = None if outside is None else lift(outside, self.dtype).expr
+        return sampling.border_of(self.dtype, fill, mirror)
 
-    def _sampled(self, sampling: Sampling, grid: Grid) -> Value[Any]:
-        expr = Sample.make(self.expr, grid, sampling)
+    def _sampled(self, places: Sampling, grid: Grid) -> Value[Any]:
+        expr = Sample.make(self.expr, grid, places)
         fits = self.declared is not None and self.declared.holds(expr.lo, expr.hi)
         dims = tuple(grid) if len(self.dims) == 2 or grid.height is not ar.ONE else (grid.width,)
         return Value(expr, dims, self.declared if fits else None, content=self.content)
@@ -339,17 +293,6 @@ def element_type(dtype: Any) -> DType:
         names = ", ".join(f"px.{name}" for name in BY_NAME if name != "string")
         raise KernelError(f"{dtype!r} is no element type; write one of {names}")
     return dtype
-
-
-def _offset(n: Any) -> int:
-    if not isinstance(n, int | np.integer):
-        raise KernelError(
-            "an offset must be a whole number that is known before the run; mark its parameter "
-            "px.Structural, or write .gather(x, y)"
-        )
-    if abs(int(n)) > MAX_WINDOW:
-        raise KernelError(f"an offset can be at most {MAX_WINDOW}; write .gather(x, y)")
-    return int(n)
 
 
 def lift(operand: Any, beside: DType | None = None) -> Value[Any]:
@@ -407,7 +350,7 @@ def pointwise(
         raise KernelError("this needs at least one value, and gets none")
     lead = max(values, key=lambda value: len(value.dims))
     exprs = [_aligned(value, lead) for value in values]
-    _same_channels(exprs)
+    require_same_channels(exprs)
     expr = operation(*exprs)
     return Value(expr, lead.dims, declared, lead.layout, content=content_from(origin, expr))
 
@@ -432,17 +375,6 @@ def stack(parts: list[Any]) -> Value[Any]:
     return joined
 
 
-def require_same_size(a: tuple[Expr, ...], b: tuple[Expr, ...]) -> None:
-    if a != b:
-        size = "×".join(["{}"] * len(a))
-        order = slice(None, None, -1 if len(a) == 2 else 1)  # images are named width first
-        tracing.require(
-            ar.every([ar.eq(p, q) for p, q in zip(a, b, strict=True)]),
-            f"the sizes differ, {size} and {size}; resize or crop one to match",
-            *a[order], *b[order], port=tracing.current().ports.get(b),
-        )  # fmt: skip
-
-
 def _aligned(value: Value[Any], lead: Value[Any]) -> Expr:
     if len(value.dims) == 1 < len(lead.dims) and value.dims[0] is const(lead.channels):
         return stack([value[index] for index in range(lead.channels)]).expr
@@ -452,8 +384,3 @@ def _aligned(value: Value[Any], lead: Value[Any]) -> Expr:
         raise KernelError(f"a {lead.tensor.type} can't be combined with a {value.tensor.type}")
     require_same_size(lead.dims, value.dims)
     return ar.on_grid(value.expr, lead.expr.size)
-
-
-def _same_channels(exprs: list[Expr]) -> None:
-    if len(counts := {expr.channels for expr in exprs} - {1}) > 1:
-        raise KernelError(f"{' and '.join(map(str, sorted(counts)))} channels can't be combined")
