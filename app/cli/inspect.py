@@ -19,6 +19,8 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place
 from pixloom.runtime.ir.dtypes import string
+from pixloom.runtime.ir.each import EachRoutine
+from pixloom.runtime.ir.job import Job
 from pixloom.runtime.media import networks
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.listing import (
@@ -83,10 +85,6 @@ def _analyses(document: Document, workspace: Workspace) -> list[Analysis]:
 
 
 def _print_passes(analysis: Analysis) -> None:
-    # Only this option needs the compiler, which would slow the start of the others.
-    from pixloom.runtime.compiler.dump import dump
-    from pixloom.runtime.compiler.planner import run_passes
-
     model, path = analysis.model, analysis.model.flat.document.path
     if untyped := [name for name in model.flat.document.sources if name not in model.tensors]:
         message = "its type isn't known, so nothing can be compiled; give it a file or a dtype"
@@ -95,11 +93,25 @@ def _print_passes(analysis: Analysis) -> None:
     job = model.job(
         {k: name for k, name in outputs if model.tensors[name].type.dtype is not string}
     )
+    _print_job(job, path.name)
+
+
+def _print_job(job: Job, title: str) -> None:
+    """Its passes, and then those of the job that each of its nodes with `each` runs for a row."""
+    # Only this option needs the compiler, which would slow the start of the others.
+    from pixloom.runtime.compiler.dump import dump
+    from pixloom.runtime.compiler.plan.phases import CallPhase, Plan
+    from pixloom.runtime.compiler.planner import run_passes
+
     before = None
     for name, ir in run_passes(job):
         text = dump(ir)
-        print(f"==== {path.name}: {name} ====", "(no change)" if text == before else text, sep="\n")
+        print(f"==== {title}: {name} ====", "(no change)" if text == before else text, sep="\n")
         before = text
+    assert isinstance(ir, Plan)
+    for phase in ir.phases:
+        if isinstance(phase, CallPhase) and isinstance(phase.routine, EachRoutine):
+            _print_job(phase.routine.job, f"{title}, each row of {phase.name}")
 
 
 def _print_tables(listing: ModelListing) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from pixloom.runtime.compiler.planner import PASSES
+from tests.each import write_parts
 from tests.support import EXAMPLE, pixloom, write
 
 
@@ -15,6 +16,12 @@ def test_it_shows_the_ir_after_each_pass():
     assert texts["split_channels"] == "(no change)\n"
     assert "ring of 5 rows" in texts["schedule"]
     assert "add.u16(" in texts["select_instructions"]
+
+
+def test_it_shows_the_job_inside_a_node_with_each(tmp_path):
+    done = pixloom("inspect", write_parts(tmp_path), "--passes")
+    passes = re.findall(r"==== \S+, each row of parts: (\w+) ====", done.stdout)
+    assert passes == ["trace", *(each.__name__ for each in PASSES)], done.stderr
 
 
 def test_an_input_with_no_type_is_named(tmp_path):
