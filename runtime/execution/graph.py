@@ -16,8 +16,10 @@ from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, RunError, unknown
 from pixloom.runtime.execution.runnable import Arrays, Results, Runnable, Shape
 from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
+from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.language.inputs import input_tensor
+from pixloom.runtime.library.native import Native
 from pixloom.runtime.media import inlets
 from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.model.flat import FlatModel
@@ -37,6 +39,8 @@ class _Compiled(NamedTuple):
     """The results of users' host kernels, each with its name among the runner's outputs."""
     private: tuple[str, ...]
     """Those of these names that the caller didn't ask for."""
+    direct: Native | None
+    """The runner's back end, if the runner has nothing to add to what that does."""
 
 
 _LastRun = tuple[Model, Arrays, Mapping[str, Any], Results, Results]
@@ -182,12 +186,22 @@ class Graph(Runnable):
             recorded = {t: names.get(t, t) for t in _host_results(model, wanted.values())}
             private = {tensor: tensor for tensor in recorded if tensor not in names}
             runner = self._new_runner(model, wanted | private)
-            self._compiled[key] = _Compiled(runner, recorded, tuple(private))
+            self._compiled[key] = _Compiled(runner, recorded, tuple(private), _direct(runner))
         return self._compiled[key]
 
     def _new_runner(self, model: Model, wanted: Mapping[str, str]) -> Runner:
         inputs = {name: model.tensors[name] for name in (*self._sources, *model.arrays)}
         return Runner(model.job(wanted), inputs, self.backend, self.threads)
+
+    def _run_again(self, inputs: Mapping[str, Any], out: Arrays) -> Results | None:
+        model, state = self.model, self._state
+        if self._current is None or self._geometries or (native := self._current[1].direct) is None:
+            return None
+        if (frame := native.run_again(inputs, model.symbols, out, state)) is None:
+            return None
+        self._last = model, model.arrays, model.symbols, state, {}
+        results, self._state = frame
+        return results
 
     def _run(self, inputs: Results, out: Arrays) -> Results:
         layouts = [(array.dtype, array.shape) for array in inputs.values()]
@@ -198,7 +212,7 @@ class Graph(Runnable):
             self._shapes = {name: array.shape for name, array in inputs.items()}
             self._current = (layouts, self._compile())
             self._queue.cancel_running = self._current[1].runner.cancel
-        model, (runner, recorded, private), self._last = self.model, self._current[1], None
+        model, (runner, recorded, private, _), self._last = self.model, self._current[1], None
         if model.arrays:
             inputs = inputs | model.arrays
         runner.state = self._state
@@ -313,6 +327,13 @@ class Graph(Runnable):
 def _is_pixel_size(size: object) -> bool:
     sides = size if isinstance(size, tuple | list) else ()
     return len(sides) == 2 and all(isinstance(n, numbers.Real) and 0 < n < np.inf for n in sides)
+
+
+def _direct(runner: Runner) -> Native | None:
+    """Tables, texts and host kernels need the runner. So do lists, whose symbols it adds to."""
+    backend, kinds = runner.backend, [tensor.type for tensor in runner.job.outputs.values()]
+    plain = not any(kind.columns or kind.item or kind.dtype is string for kind in kinds)
+    return backend if plain and isinstance(backend, Native) and not backend.has_callbacks else None
 
 
 def _without_faults(model: Model) -> Model:

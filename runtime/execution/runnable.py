@@ -86,11 +86,18 @@ class Runnable(abc.ABC):
                 return self._queue.submit(run)
         with self._queue.lock():
             given = {**self._bound_in, **inputs} if inputs else self._bound_in
-            arrays = self._inputs(given)
-            self._results, self._passed = None, tuple(inputs) if inputs else ()
-            # Beside the decoding of an inlet's file, a copy costs nothing.
-            self._snapshot.take(arrays, len(given) < len(arrays))
-            results = self._run(arrays, {**self._bound_out, **out} if out else self._bound_out)
+            out = {**self._bound_out, **out} if out else self._bound_out
+            last, self._results = self._results, None
+            if (results := self._run_again(given, out)) is not None:
+                self._snapshot.take(given)
+            else:
+                self._results = last  # inputs that are refused leave the last run's tensors
+                arrays = self._inputs(given)
+                self._results, self._passed = None, tuple(inputs) if inputs else ()
+                # Beside the decoding of an inlet's file, a copy costs nothing.
+                self._snapshot.take(arrays, len(given) < len(arrays))
+                results = self._run(arrays, out)
+            self._passed = tuple(inputs) if inputs else ()
             self._results = results.copy()
             return results
 
@@ -314,6 +321,10 @@ class Runnable(abc.ABC):
 
     def _unstated(self, name: str) -> NDArray:
         raise RunError(f"the input {name!r} is missing; pass it to run, or bind a buffer to it")
+
+    def _run_again(self, inputs: Mapping[str, Any], out: Arrays) -> Results | None:
+        """A shorter way for the arrays of the last run, which need no check, or else None."""
+        return None
 
     @abc.abstractmethod
     def _run(self, inputs: Results, out: Arrays) -> Results: ...

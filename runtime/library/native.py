@@ -39,6 +39,7 @@ class Native:
             functools.partial(Native._call, weakref.proxy(self), phase.name, host)
             for phase, host in self._library.callbacks.items()
         ]
+        self.has_callbacks = bool(self._callbacks)
         self._inputs = list(inputs)
         self._symbols: Symbols | None = None
         self._layouts: list[Any] | None = None
@@ -63,12 +64,7 @@ class Native:
 
         A result that C couldn't write straight to its array in `out` is a new array.
         """
-        layouts = [
-            (name, id(a), a.strides, a.shape, a.dtype, a.flags.writeable)
-            if isinstance(a, np.ndarray)
-            else None
-            for name, a in (*inputs.items(), *out.items())
-        ]
+        layouts = _layouts_of(inputs, out)
         try:
             if symbols is not self._symbols:
                 self._retune(symbols)
@@ -77,6 +73,19 @@ class Native:
                 if self._bind(inputs, out):
                     self._layouts = layouts
             return self._context.run(state, self._callbacks, seconds)
+        except FaultError as fault:
+            raise run_error(fault) from None
+
+    def run_again(
+        self, inputs: Mapping[str, Any], symbols: Symbols, out: Mapping[str, Any], state: Results
+    ) -> tuple[Results, Results] | None:
+        """As `run` if C has these very arrays and symbols in place already, and otherwise None."""
+        if symbols is not self._symbols or _layouts_of(inputs, out) != self._layouts:
+            return None
+        try:
+            return self._context.run(state, self._callbacks)
+        except MemoryError:  # the usual way reports it
+            return None
         except FaultError as fault:
             raise run_error(fault) from None
 
@@ -115,6 +124,16 @@ class Native:
                 raise type(error)(rows + error.message, error.node) from error.__cause__
             raise
         self.announce("")
+
+
+def _layouts_of(inputs: Mapping[str, Any], out: Mapping[str, Any]) -> list[Any]:
+    layouts: list[Any] = []
+    for arrays in (inputs, out):
+        for name, a in arrays.items():
+            if isinstance(a, np.ndarray):
+                layouts += name, id(a), a.strides, a.shape, a.dtype, a.flags.writeable
+            layouts.append(arrays is out)
+    return layouts
 
 
 def run_error(fault: FaultError) -> RunError:

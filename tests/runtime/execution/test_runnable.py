@@ -122,3 +122,24 @@ def test_masked_elements_are_not_taken_for_pixels(graph):
         graph.run({"image": np.ma.masked_less(RGB, 100)})
     unmasked = graph.run({"image": np.ma.masked_array(RGB)})["edges"]
     np.testing.assert_array_equal(unmasked, opencv_edges(RGB))
+
+
+def test_a_prepared_run_sees_every_change_since_the_last(graph):
+    image, edges = RGB.copy(), np.empty(RGB.shape[:2], np.uint8)
+    graph.tensor("image").bind(image)
+    graph.tensor("edges").bind(edges)
+    for _ in range(2):
+        image[:] = image[::-1].copy()
+        assert graph.run()["edges"] is edges
+        np.testing.assert_array_equal(edges, opencv_edges(image))
+        assert not (graph.tensor("mask.dst").numpy() & ~edges).any()
+    graph.set("level", 255)
+    assert not graph.run()["edges"].any()
+    edges.flags.writeable = False
+    with pytest.raises(px.RunError, match="read-only"):
+        graph.run()
+    edges.flags.writeable = True
+    graph.run()
+    image.shape = (90, 64, 3)
+    with pytest.raises(px.RunError, match="must be uint8 of shape"):
+        graph.run()
