@@ -17,7 +17,7 @@ import numpy as np
 
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.ir.sequences import PlainItem, read_sequence
-from pixloom.runtime.ir.tables import PlainColumn, read_table
+from pixloom.runtime.ir.tables import PlainColumn, TableReader
 from pixloom.runtime.library.arrays import Array
 from pixloom.runtime.library.binding import Callback, Context, Interface, Results
 from pixloom.runtime.library.exports import Runtime, model_in
@@ -54,7 +54,8 @@ class Function:
         tables: Mapping[str, Sequence[PlainColumn]], sequences: Mapping[str, PlainItem],
     ) -> None:  # fmt: skip
         self._checksum, self._position = checksum, position
-        self._interface, self._tables, self._sequences = interface, tables, sequences
+        self._interface, self._sequences = interface, sequences
+        self._tables = {name: TableReader(columns) for name, columns in tables.items()}
         self._idle: list[Context] = []
         """Each call takes a context for itself, and leaves it here with its memory for the next."""
 
@@ -90,4 +91,4 @@ class Function:
     def _decoded(self, name: str, array: Array) -> Array | list[Array]:
         if name in self._sequences:
             return read_sequence(array, self._sequences[name])
-        return read_table(array, self._tables[name]) if name in self._tables else array
+        return self._tables[name](array) if name in self._tables else array

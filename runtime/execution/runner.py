@@ -18,7 +18,8 @@ from pixloom.runtime.ir.expr import walk
 from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.points import Const, Symbol
 from pixloom.runtime.ir.scalars import Scalars
-from pixloom.runtime.ir.tensors import CapacityError, from_storage, storage_shape
+from pixloom.runtime.ir.tables import TableReader
+from pixloom.runtime.ir.tensors import CapacityError, from_storage, plain_columns, storage_shape
 from pixloom.runtime.library.buffers import check_out
 from pixloom.runtime.library.hosts import host_calls, prepare_host
 from pixloom.runtime.library.native import Arrays, Native, Results, Symbols
@@ -47,6 +48,11 @@ class Runner:
             if n not in arrays or arrays[n].type.columns or arrays[n].type.item
         }
         """The texts, the tables and the sequences."""
+        self._readers = {
+            name: TableReader(plain_columns(kind.columns))
+            for name, (_, kind, _) in arrays.items()
+            if kind.columns
+        }
         exprs = walk(job.roots)
         self._hosts = list(host_calls(exprs, job.origins))
         self._capacity = 0 if ar.LEAST_CAPACITY in exprs else None
@@ -143,7 +149,9 @@ class Runner:
         for name, (expr, kind, _) in self.job.outputs.items():
             if kind.dtype is string:
                 results[name] = np.array(Scalars(symbols)(expr))
-            elif kind.columns or kind.item:
+            elif reader := self._readers.get(name):
+                results[name] = reader(stored[name])
+            elif kind.item:
                 results[name] = from_storage(stored[name], kind, stored[name].shape)
             else:
                 results[name] = stored[name]

@@ -12,7 +12,9 @@ Emitted Python packages carry a copy of this file, so it imports nothing but Num
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,7 @@ The type is a NumPy type's name, `"text"`, or `{"list": item}`, where the item i
 names and types of a record's fields."""
 
 _LIST_CELL = np.dtype([("start", np.int32), ("length", np.int32)], align=True)
+_LIST_PAIR = np.dtype((np.int32, 2))
 
 
 class TableFullError(ValueError):
@@ -57,34 +60,59 @@ def all_rows(words: npt.NDArray[Any], columns: Sequence[PlainColumn]) -> npt.NDA
     return _body(words, row_dtype(columns))
 
 
-def read_table(words: npt.NDArray[Any], columns: Sequence[PlainColumn]) -> npt.NDArray[Any]:
-    """A copy of the rows as a packed structured array.
+class TableReader:
+    """Copies a table's rows into a packed structured array. One reader serves any number of runs.
 
     Labels become text. A list is an object cell that holds an array, and a text one with a `str`.
     """
-    rows, fields = all_rows(words, columns)[: words.flat[0]], {}
-    for name, kind, labels in columns:
-        if (item := _item_dtype(kind)) is not None:
-            fields[name] = _read_lists(_body(words, item), rows[name], kind == "text")
-        else:
-            fields[name] = (
-                np.array(labels, str).take(rows[name], mode="clip") if labels else rows[name]
-            )
-    # With a column of objects, np.empty takes 20 times as long.
-    table = np.zeros(len(rows), [(name, field.dtype) for name, field in fields.items()])
-    for name, field in fields.items():
-        table[name] = field
-    return table
+
+    def __init__(self, columns: Sequence[PlainColumn]) -> None:
+        self._row = row_dtype(columns)
+        self._labels = {name: np.array(labels, str) for name, _, labels in columns if labels}
+        self._lists = {
+            name: (item, kind == "text")
+            for name, kind, _ in columns
+            if (item := _item_dtype(kind)) is not None
+        }
+        self._numbers = [n for n, _, _ in columns if n not in self._labels and n not in self._lists]
+        kinds: dict[str, Any] = {name: self._row[name] for name, _, _ in columns}
+        kinds |= {name: texts.dtype for name, texts in self._labels.items()}
+        self._packed = np.dtype([*(kinds | dict.fromkeys(self._lists, object)).items()])
+        self._has_no_gaps = self._packed.itemsize == self._row.itemsize
+
+    def __call__(self, words: npt.NDArray[Any]) -> npt.NDArray[Any]:
+        body = words.reshape(-1).view(np.uint8)[WORD_BYTES:]
+        stored = body[: words.item(0) * self._row.itemsize]
+        if self._has_no_gaps and not self._labels and not self._lists:
+            return stored.copy().view(self._packed)  # NumPy would copy records field by field
+        rows = stored.view(self._row)
+        table = np.zeros(len(rows), self._packed)  # with objects, np.empty takes 20 times as long
+        for name in self._numbers:
+            table[name] = rows[name]
+        for name, texts in self._labels.items():
+            table[name] = texts.take(rows[name], mode="clip")
+        for name, (item, is_text) in self._lists.items():
+            table[name] = _read_lists(body, item, rows[name].view(_LIST_PAIR), is_text)
+        return table
 
 
-def _read_lists(items: npt.NDArray[Any], cells: npt.NDArray[Any], text: bool) -> npt.NDArray[Any]:
-    starts, stops = cells["start"], cells["start"] + cells["length"]
-    first = int(starts.min(initial=len(items)))
-    # NumPy copies records field by field, and bytes all at once.
-    kept = items[first : stops.max(initial=0)].view(np.uint8).copy().view(items.dtype)
-    lists = map(kept.__getitem__, map(slice, (starts - first).tolist(), (stops - first).tolist()))
+def read_table(words: npt.NDArray[Any], columns: Sequence[PlainColumn]) -> npt.NDArray[Any]:
+    return TableReader(columns)(words)
+
+
+def _read_lists(
+    body: npt.NDArray[Any], item: np.dtype[Any], cells: npt.NDArray[Any], text: bool
+) -> npt.NDArray[Any]:
+    """The lists share one copy of the storage, from the first of them to its end."""
+    starts, lengths = cells.T.tolist()
+    end = len(body) // item.itemsize
+    first = min(itertools.compress(starts, lengths), default=end)
+    kept = body[first * item.itemsize : end * item.itemsize].copy().view(item)
+    starts = [start - first for start in starts]
+    spans = map(slice, starts, map(operator.add, starts, lengths))
+    lists: Iterable[Any] = map(kept.__getitem__, spans)
     if text:
-        lists = (each.tobytes().decode(errors="replace") for each in lists)  # type: ignore[assignment]
+        lists = (each.tobytes().decode(errors="replace") for each in lists)
     return np.fromiter(lists, object, len(cells))
 
 
