@@ -204,7 +204,18 @@ static inline int64_t px_lay_out(px_graph *graph, unsigned char *start)
         }
         used += 2 * bytes;
     }
+    /* The stores of a single phase lie over those of the others. They are listed phase by phase. */
+    int64_t own = 0, most = 0;
+    for (int i = 0, phase = 0; i < model->store_count; i++) {
+        if (!stores[i].only_phase) continue;
+        if (stores[i].only_phase != phase) own = 0, phase = stores[i].only_phase;
+        if (start) stores[i].data = start + used + own;
+        own += PX_ALIGNED(stores[i].bytes);
+        most = own > most ? own : most;
+    }
+    used += most;
     for (int i = 0; i < model->store_count; i++) {
+        if (stores[i].only_phase) continue;
         if (start) stores[i].data = start + used;
         used += PX_ALIGNED(stores[i].bytes);
     }

@@ -219,9 +219,10 @@ typedef struct {
     int64_t height, width, stride;
 } px_state;
 
-/* A piece of the scratch area that holds an image between two phases. */
+/* A piece of the scratch area that holds an image between two phases, or a phase's work array. */
 typedef struct {
     int64_t bytes;
+    int only_phase; /* the one phase that uses it, counted from 1; or 0 if several do */
     unsigned char *data;
 } px_store;
 

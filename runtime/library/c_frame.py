@@ -113,9 +113,16 @@ def _size_statements(library: Library) -> Iterator[_Statement]:
     for buffer in plan.buffers:
         if buffer.slot is not None:
             users[buffer.slot][buffer.name] = None
+    phases: list[set[int]] = [set() for _ in plan.slots]
+    for number, phase in enumerate(plan.phases, 1):
+        for buffer in phase.buffers:
+            if buffer.slot is not None:
+                phases[buffer.slot].add(number)
     for slot, size in enumerate(plan.slots):
         about = f"For {', then '.join(users[slot])}."
         yield _Statement(f"context->stores[{slot}].bytes = {{}};", [size], about)
+        if len(phases[slot]) == 1:
+            yield _Statement(f"context->stores[{slot}].only_phase = {min(phases[slot])};", [])
     for slot, inner in enumerate(library.inner.values(), len(plan.slots)):
         words = reduce(ar.add, (buffer.grid.width for buffer in inner.results))
         sizes = f"graph->workers, {{}}, {c_each.scratch_bytes(inner, '{}')}, {{}}"
