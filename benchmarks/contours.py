@@ -1,11 +1,12 @@
 """Times contours and the kernels on polygons against OpenCV's calls, on one thread.
 
-`python -m benchmarks.contours`. A kernel on polygons is charged what it adds to a graph that only
-traces them. Both graphs end in a count of rows, as when a filter follows.
+`python -m benchmarks.contours [NAME]`. A kernel on polygons is charged what it adds to a graph that
+only traces them. Both graphs end in a count of rows, as when a filter follows.
 """
 
 from __future__ import annotations
 
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -106,12 +107,14 @@ ADDED: dict[str, tuple[Any, Any]] = {
 }
 
 
-def main() -> None:
+def main(wanted: str = "") -> None:
     masks = scenes()
     print("| ms, ours and theirs |", " | ".join(masks), "|\n" + "| --- " * (len(masks) + 1) + "|")
     with tempfile.TemporaryDirectory() as folder:
         traced = graph(folder, counted(None))
         for name, (result, rival) in (WHOLE | ADDED).items():
+            if wanted not in name:
+                continue
             ours, cells = graph(folder, result), []
             for mask in masks.values():
                 inputs = {"mask": mask}
@@ -124,4 +127,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    main()
+    main(*sys.argv[1:])

@@ -5,29 +5,22 @@ starts are even and stops odd. A border keeps the mask on its left: it goes down
 and up past each stop. So it is a cycle of ends, and no pixel is read twice.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._bits import WORD
-from pixloom.kernels._rows import Capacity
 from pixloom.kernels._types import Image
-from pixloom.runtime.limits import MAX_SIDE
 
 _AT_ONCE = 4
 """How many ends are taken from a word before asking whether it has more."""
+_ENDS_FOR_A_CORNER, _UPRIGHT_SIDES = 4, 32
+"""The ends that there is room for: so many for each corner, and so many more for each row."""
 _BEYOND = 2**31 - 1
 _LEVEL = -2
 """A step's slope is how far it moves towards the mask for each row. This one stays in its row."""
 _FIRST_SLOPE = (-1, -1, 0, 1, 2)
 _LAST_SLOPE = (_LEVEL, -1, 0, 1, 1)
 """Of a move to the next row, from 2 or more pixels outwards to 2 or more inwards. Those bend."""
-
-
-class Borders(NamedTuple):
-    """`outlines` has the borders in the order in which a scan meets them."""
-
-    outlines: px.Table
-    corners: px.Tensor[px.f32]
 
 
 class _Outline(NamedTuple):
@@ -38,12 +31,43 @@ class _Outline(NamedTuple):
 
 
 @px.loop
-def _find_ends(changes: Any, stride: Any, ends: Any) -> Any:
-    """List each end as `y * stride + x`, and give their number."""
+def _changes(words: Any) -> Any:
+    """A bit for each end, 64 to a word, and their number. A run may stop past the last word."""
+    pairs = words.width // 2
+    changes = px.empty((words.height, pairs + 1), px.u64)
+    count: Any = 0
+    for y in range(words.height):
+        carry = px.cast(0, px.u64)
+        for x in range(pairs):
+            word = px.cast(words[y, 2 * x], px.u64) | px.cast(words[y, 2 * x + 1], px.u64) << WORD
+            changes[y, x] = changed = word ^ (word << 1 | carry)
+            count, carry = px.wrap(count + px.popcount(changed), px.s32), word >> 63
+        word = px.cast(words[y, words.width - 1] if words.width & 1 else 0, px.u64)
+        changes[y, pairs] = changed = word ^ (word << 1 | carry)
+        count = px.wrap(count + px.popcount(changed), px.s32)
+    return changes, count
+
+
+@px.loop
+def _level_sides(words: Any) -> Any:
+    """How many tops and bottoms of pixels lie on a border."""
+    count = 0
+    for y in range(words.height + 1):
+        for x in range(words.width):
+            above, below = words[y - 1, x] if y > 0 else 0, words[y, x] if y < words.height else 0
+            count += px.popcount(above ^ below)
+    return count
+
+
+@px.loop
+def _find_ends(changes: Any, stride: Any, ends: Any) -> None:
+    """List each end as `y * stride + x`."""
     count: Any = 0
     for y in range(changes.height):
-        for x in range(changes.width // 2):
-            word = px.cast(changes[y, 2 * x], px.u64) | px.cast(changes[y, 2 * x + 1], px.u64) << 32
+        for x in range(changes.width):
+            word = changes[y, x]
+            if not word:
+                continue
             at, count = count, px.wrap(count + px.popcount(word), px.s32)
             while word:
                 some = ends[at : at + _AT_ONCE]
@@ -52,7 +76,6 @@ def _find_ends(changes: Any, stride: Any, ends: Any) -> Any:
                     word &= word - 1
                 at = px.wrap(at + _AT_ONCE, px.s32)
     ends[count], ends[count + 1] = _BEYOND, _BEYOND
-    return count
 
 
 @px.loop
@@ -152,30 +175,35 @@ def _follow_level(
     kept = begin + 1
     for i in range(begin + 1, at):
         if _differ(corners[i], corners[kept - 1]):
-            corners[kept] = corners[i, 0], corners[i, 1]
+            corners[kept] = corners[i]
             kept += 1
     return begin, kept - int(kept > begin + 1 and not _differ(corners[begin], corners[kept - 1]))
 
 
 def _differ(a: Any, b: Any) -> Any:
-    return (a[0] != b[0]) | (a[1] != b[1])
+    return (a.x != b.x) | (a.y != b.y)
 
 
 @px.loop
-def _follow_all(
-    changes: px.Image[px.u32],
-    width: Annotated[int, px.Range(1, MAX_SIDE)],
-    holes: bool,
-    capacity: Capacity,
-    image: px.Image[Any] | None = None,
-    level: Annotated[float, px.f64] = 0,
-) -> Borders:
+def _follow_all(words: Any, width: Any, holes: Any, capacity: Any, image: Any, level: Any) -> Any:
+    """The borders of a packed mask in the order in which a scan meets them, and their corners.
+
+    With an `image` they lie at its `level`. Without `holes`, only the outlines that have no parent
+    keep their corners.
+    """
     stride = width + 1
-    room = (changes.height + 1) * stride
-    ends, after = px.empty(room + _AT_ONCE, px.s32), px.empty(room, px.s32)
-    count = _find_ends(changes, stride, ends)
+    # An upright side passes an end in each row, and has no corner there.
+    room = min(
+        _ENDS_FOR_A_CORNER * capacity + _UPRIGHT_SIDES * words.height, (words.height + 1) * stride
+    )
+    changes, count = _changes(words)
+    ends = px.empty(count + _AT_ONCE, px.s32, capacity=room + _AT_ONCE)
+    after = px.empty(count, px.s32, capacity=room)
+    _find_ends(changes, stride, ends)
     _link_ends(ends, count, stride, after)
-    outlines, corners = px.table(capacity, _Outline), px.empty(2 * room, px.f32, channels=2)
+    most = 2 * count + 3 if image is None else count + _level_sides(words)
+    corners = px.empty(most, px.Point, capacity=2 * room + 3)
+    outlines = px.list(_Outline, capacity=min(capacity, room // 2))
     used = 0
     for first in range(count):
         if after[first] < 0:
@@ -188,21 +216,14 @@ def _follow_all(
         begin, end = _follow(*given) if image is None else _follow_level(*given, image, level)
         used = end if holes or parent < 0 else used
         outlines.append((parent, hole, begin, end))
-    return Borders(outlines, corners)
+    return outlines, corners
 
 
-def borders(src: Image, holes: Any, capacity: Any, level: Any = None) -> Borders:
-    """Those of a mask, or those at a `level` of a grey image.
-
-    Without `holes`, only the outlines that have no parent keep their corners.
-    """
+def packed(inside: Image) -> Image:
+    """A condition as the words that `_follow_all` takes."""
     px.require(
-        (src.width + 1) * (src.height + 1) < _BEYOND // 2,
+        (inside.width + 1) * (inside.height + 1) < _BEYOND // 2,
         "contours are traced in at most a gigapixel, and this image is {}×{}",
-        *(src.width, src.height),
+        *(inside.width, inside.height),
     )
-    words = px.pack_bits(src if level is None else src > level).padded(0, 2, 0, 0, outside=0)
-    changes = words ^ ((words << 1) & (2**WORD - 1) | words.at(-1, 0, outside=0) >> (WORD - 1))
-    grey = () if level is None else (src, level)
-    found: Borders = _follow_all(changes.astype(px.u32), src.width, holes, capacity, *grey)
-    return found
+    return px.pack_bits(inside)

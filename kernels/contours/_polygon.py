@@ -4,9 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._hull import _hull_of_sorted, _push_corner
+from pixloom.kernels._hull import _hull_of_sorted, _push_corner, turn
 
 _MOST_ROWS = 4096
+_SWEEPS = 2
 
 
 class Place(NamedTuple):
@@ -79,14 +80,19 @@ def _append_polygon(found: Any, row: Any, points: Any) -> None:
     found.append(row, points=points, corners=len(points), area=abs(area), perimeter=perimeter)
 
 
+def _widened(low: Any, high: Any, value: Any) -> tuple[Any, Any]:
+    """A range that takes in a value, unless that is NaN. It is faster than `min` and `max`."""
+    return px.select(value < low, value, low), px.select(value > high, value, high)
+
+
 @px.loop
 def _bounds(points: Any) -> Any:
     """The least and the greatest `x` and `y`, as left, top, right and bottom."""
     left = top = px.cast(math.inf, px.f32)
     right = bottom = px.cast(-math.inf, px.f32)
     for point in points:
-        left, right = min(left, point.x), max(right, point.x)
-        top, bottom = min(top, point.y), max(bottom, point.y)
+        left, right = _widened(left, right, point.x)
+        top, bottom = _widened(top, bottom, point.y)
     return left, top, right, bottom
 
 
@@ -94,31 +100,42 @@ def _bounds(points: Any) -> Any:
 def _hull_of_rows(points: Any, top: Any, rows: Any, hull: Any) -> None:
     """Points on whole rows need no sort: go down each row's last one, and up each row's first."""
     spans = px.empty(rows, px.f32, channels=2, capacity=_MOST_ROWS)
+    ring = px.empty(2 * rows + 1, Place, capacity=2 * _MOST_ROWS + 1)
     for y in range(rows):
         spans[y] = math.inf, -math.inf
     for point in points:
-        y = int(point.y - top)
-        spans[y] = min(spans[y, 0], point.x), max(spans[y, 1], point.x)
-    hull.clear()
-    hull.append((spans[0, 0], top))
+        y = px.cast(point.y - top, px.s32)
+        spans[y] = _widened(spans[y, 0], spans[y, 1], point.x)
+    count: Any = 0
     for y in range(rows):
-        if spans[y, 1] > -math.inf:
-            _push_corner(hull, Place(double(spans[y, 1]), double(top + y)), 1)
-    fixed = len(hull)
+        ring[count] = spans[y, 1], top + y
+        count += int(spans[y, 1] > -math.inf)
     for y in range(rows - 1, -1, -1):
-        if spans[y, 0] < math.inf:
-            _push_corner(hull, Place(double(spans[y, 0]), double(top + y)), fixed)
+        ring[count] = spans[y, 0], top + y
+        count += int(spans[y, 0] < math.inf)
+    # No branch on a turn can be predicted, so sweeps with none first drop most of the dents.
+    for _ in range(_SWEEPS):
+        a, b, kept = ring[0], ring[1], 1
+        for i in range(2, count):
+            c = ring[i]
+            ring[kept] = b
+            kept += int((turn(a, b, c) > 0) | (a.y == b.y) | (b.y == c.y))
+            a, b = b, c
+        ring[kept], count = b, kept + 1
+    hull.clear()
+    hull.append(ring[count - 1])
+    fixed = 1
+    for i in range(count):
+        if i > 0 and ring[i].y == ring[i - 1].y:
+            fixed = len(hull)
+        _push_corner(hull, ring[i], fixed)
     hull.pop()
 
 
 @px.loop
-def _convex_hull(points: Any, spare: Any, hull: Any) -> None:
-    """Fill `hull` with its corners, clockwise from the top. `spare` is another list of places."""
-    top, bottom, irregular = px.cast(math.inf, px.f32), px.cast(-math.inf, px.f32), 0
-    for point in points:
-        top, bottom = min(top, point.y), max(bottom, point.y)
-        irregular |= int(point.y - px.floor(point.y) + (point.x - point.x) != 0)
-    if not irregular and 0 <= bottom - top < min(16 * len(points), _MOST_ROWS):
+def _hull_on_rows(points: Any, top: Any, bottom: Any, spare: Any, hull: Any) -> None:
+    """As `_convex_hull`. Unless `top` is NaN, all points are finite and lie on whole rows."""
+    if 0 <= bottom - top < min(16 * len(points), _MOST_ROWS):
         _hull_of_rows(points, top, int(bottom - top) + 1, hull)
     else:
         spare.clear()
@@ -129,6 +146,16 @@ def _convex_hull(points: Any, spare: Any, hull: Any) -> None:
         _hull_of_sorted(spare, hull)
     if len(hull) == 2 and hull[0] == hull[1]:
         hull.pop()
+
+
+@px.loop
+def _convex_hull(points: Any, spare: Any, hull: Any) -> None:
+    """Fill `hull` with its corners, clockwise from the top. `spare` is another list of places."""
+    top, bottom, irregular = px.cast(math.inf, px.f32), px.cast(-math.inf, px.f32), 0
+    for point in points:
+        top, bottom = _widened(top, bottom, point.y)
+        irregular |= int(point.y - px.floor(point.y) + (point.x - point.x) != 0)
+    _hull_on_rows(points, px.select(irregular != 0, math.nan, top), bottom, spare, hull)
 
 
 def _circumcentre(a: Any, b: Any, c: Any) -> Place:
@@ -144,7 +171,7 @@ def _farthest(points: Any, origin: Any) -> Any:
     most = double(0)
     for i, point in enumerate(points):
         squared = squared_distance(point, origin)
-        index, most = px.select(squared > most, i, index), max(most, squared)
+        index, most = px.select(squared > most, i, index), px.select(squared > most, squared, most)
     return index, most
 
 

@@ -6,16 +6,17 @@ from typing import Annotated, Any, NamedTuple
 import pixloom as px
 from pixloom.kernels._rows import BOX, CAPACITY, LINE, Capacity
 from pixloom.kernels._types import Number, Plane
-from pixloom.kernels.contours._borders import borders
+from pixloom.kernels.contours._borders import _follow_all, packed
 from pixloom.kernels.contours._polygon import (
     Place,
     _append_polygon,
     _area_and_perimeter,
     _bounds,
-    _convex_hull,
+    _hull_on_rows,
     _least_circle,
     _simplify,
 )
+from pixloom.runtime.limits import MAX_SIDE
 
 Tolerance = Annotated[float, px.Range(0, 100)]
 
@@ -59,17 +60,21 @@ def _tree_order(outlines: Any, holes: Any) -> Any:
 
 @px.loop
 def _polygons(
-    outlines: px.Table, corners: px.Tensor[Any], holes: bool, tolerance: Tolerance, room: Capacity
+    words: px.Image[px.u32],
+    width: Annotated[int, px.Range(1, MAX_SIDE)],
+    holes: bool,
+    tolerance: Tolerance,
+    room: Capacity,
+    image: px.Image[Any] | None = None,
+    level: Annotated[float, px.f64] = 0,
 ) -> px.Table:
+    outlines, corners = _follow_all(words, width, holes, room, image, level)
     found = px.table((room, room), **_COUNTS, area=px.f64, perimeter=px.f64, points=list[px.Point])
     simpler = px.list(px.Point, capacity=room)
     row, order = _tree_order(outlines, holes)
     for i in order:
         outline = outlines[i]
-        own = corners[outline.begin : outline.end]
-        points = px.empty(len(own), px.Point, capacity=room)
-        for k in range(len(own)):
-            points[k] = own[k, 0], own[k, 1]
+        points = corners[outline.begin : outline.end]
         parent = row[outline.parent] if outline.parent >= 0 else -1
         kind = _Kind._make((len(found), parent, outline.hole))
         if tolerance > 0:
@@ -87,7 +92,7 @@ def _measured(polygons: px.Table, room: Capacity) -> px.Table:
     for row in px.parallel(polygons):
         spare, hull = px.list(Place, capacity=room), px.list(Place, capacity=room)
         left, top, right, bottom = _bounds(row.points)
-        _convex_hull(row.points, spare, hull)
+        _hull_on_rows(row.points, top, bottom, spare, hull)
         circle = _least_circle(hull)
         found.append(
             row,
@@ -116,7 +121,7 @@ def _sides(polygons: px.Table, room: Capacity) -> px.Table:
     aliases="findContours, gen_contour_region_xld, Create Selection, trace outlines, boundary"
 )
 def contours(
-    src: Plane, holes: bool = False, tolerance: Tolerance = 0, capacity: Capacity = 10 * CAPACITY
+    src: Plane, holes: bool = False, tolerance: Tolerance = 0, capacity: Capacity = CAPACITY
 ) -> Contours:
     """The outlines of a mask's parts, as polygons through the centres of their edge pixels.
 
@@ -129,9 +134,9 @@ def contours(
     Args:
         holes: Whether the outlines of holes are listed too.
         tolerance: By how many pixels a polygon may be simplified. At 0 it is exact.
-        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+        capacity: How many corners emitted C has room for. In Python and the editor it grows.
     """
-    polygons = _polygons(*borders(src, holes, capacity), holes, tolerance, capacity)
+    polygons = _polygons(packed(src), src.width, holes, tolerance, capacity)
     return Contours(_measured(polygons, capacity), _sides(polygons, capacity), polygons)
 
 
@@ -140,7 +145,7 @@ def level_contours(
     src: Annotated[px.Image[Number], px.Channels(1)],
     level: float | None = None,
     holes: bool = True,
-    capacity: Capacity = 10 * CAPACITY,
+    capacity: Capacity = CAPACITY,
 ) -> px.Table[px.Polygon]:
     """The outlines of all that is above a grey `level`, to a fraction of a pixel.
 
@@ -151,8 +156,8 @@ def level_contours(
         level: The grey value that the outlines follow. By default it is midway between the
             extremes.
         holes: Whether the outlines of holes are listed too.
-        capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+        capacity: How many corners emitted C has room for. In Python and the editor it grows.
     """
     grey: Any = src
     at = (px.as_float(px.amin(grey)) + px.amax(grey)) / 2 if level is None else level
-    return _polygons(*borders(grey, holes, capacity, at), holes, 0, capacity)
+    return _polygons(packed(grey > at), grey.width, holes, 0, capacity, grey, at)
