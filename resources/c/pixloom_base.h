@@ -20,25 +20,21 @@
 #define PX_SQRT(suffix, letter, x) x = __builtin_sqrt##suffix(x)
 #endif
 
-/* A fused multiply-add rounds once where the reference rounds twice. gcc ignores the standard
- * pragma, and vectorises a choice between floats only if they can't trap. */
+/* A fused multiply-add rounds once where the reference rounds twice, and gcc ignores the standard
+ * pragma. The loops that Pixloom has put in vectors itself are to be left as they are. */
 #if defined(__clang__)
 #pragma STDC FP_CONTRACT OFF
-#define PX_VECTORISE _Pragma("clang loop interleave_count(1) unroll(disable)")
 /* A loop kernel's plain loop. Unrolled, a short one isn't vectorised, and a long one leaves up to
- * four vectors' elements to scalar code. Its turns may depend on each other, so gcc gets no hint. */
-#define PX_STRAIGHT PX_VECTORISE
+ * four vectors' elements to scalar code. */
+#define PX_STRAIGHT _Pragma("clang loop interleave_count(1) unroll(disable)")
 #define PX_SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
-#define PX_SPAN(block) (block)
-#define PX_NO_VECTORS
+#define PX_ONE_BY_ONE (void)0
 #define PX_UNROLLED _Pragma("clang loop vectorize(disable) unroll_count(4)")
 #else
 #pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
-#define PX_VECTORISE _Pragma("GCC ivdep")
 #define PX_STRAIGHT
 #define PX_SCALAR
-#define PX_NO_VECTORS __asm__("");
-#define PX_SPAN(block) 64 /* gcc sizes its vectors by the narrowest type, and not the widest */
+#define PX_ONE_BY_ONE __extension__({ __asm__(""); })
 #define PX_UNROLLED _Pragma("GCC unroll 4")
 #endif
 #ifdef __FAST_MATH__
@@ -47,31 +43,21 @@
 
 #define PX_INLINE static inline __attribute__((always_inline, unused))
 #define PX_HELPER static __attribute__((noinline, unused))
+#if defined(__clang__) && defined(__AVX512F__) /* some CPUs' tuning would split whole vectors */
+#define PX_ROW_FUNCTION static __attribute__((noinline, min_vector_width(512))) void
+#else
 #define PX_ROW_FUNCTION static __attribute__((noinline)) void
+#endif
 #define PX_LOOP_FUNCTION static __attribute__((noinline)) int
 #define PX_MAY_BE_UNUSED __attribute__((unused))
 #define PX_INFINITY __builtin_inff()
 #define PX_NAN __builtin_nanf("")
 
-/* The narrow integers of a row's arithmetic. No step overflows them, so promotion to `int` changes
- * no value; without it, clang's vectors keep their narrow lanes. */
-#if defined(__clang__) && defined(__BITINT_MAXWIDTH__)
-__extension__ typedef unsigned _BitInt(8) u8;
-__extension__ typedef signed _BitInt(8) s8;
-__extension__ typedef unsigned _BitInt(16) u16;
-__extension__ typedef signed _BitInt(16) s16;
-#else
-typedef uint8_t u8;
-typedef int8_t s8;
-typedef uint16_t u16;
-typedef int16_t s16;
-#endif
-
 #include "base/rows.h"
 
 #include "base/loops.h"
 
-#include "base/gathers.h"
+#include "base/vectors.h"
 
 #include "base/reductions.h"
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall
 from pixloom.runtime.compiler.passes.tasks import TaskGraph
-from pixloom.runtime.compiler.plan.instructions import Instruction
 from pixloom.runtime.compiler.plan.phases import Group, Plan
 from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import Primitive, RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
+from pixloom.runtime.compiler.plan.vectors import Place, Vector
 from pixloom.runtime.compiler.planner import IR
 from pixloom.runtime.compiler.printing.text import Distinct
 from pixloom.runtime.ir import arithmetic as ar
@@ -46,13 +46,17 @@ class _Writer:
 
     def _describe(self, expr: Expr, operands: list[str]) -> str | None:
         if isinstance(expr, RowAddress):
-            start = f" + {expr.start}" * bool(expr.start)
-            return f"row({self._name(expr.storage)}, {operands[0]}){start}"
+            return f"row({self._name(expr.storage)}, {operands[0]})"
         if isinstance(expr, RowLoad):
             wide = f" {expr.bytes} bytes at" * bool(expr.bytes)
             return f"load{wide} {_element(operands[0], operands[1], expr.step, expr.offset)}"
-        if isinstance(expr, Instruction):
-            return f"{expr.opcode}.{expr.lanes}({', '.join(operands)})"
+        if isinstance(expr, Place):
+            shift, sign = operands[1] * (operands[1] != "0"), "-" if expr.backwards else "+"
+            pixel = f"({shift} {sign} x)" if shift or expr.backwards else "x"
+            further = f" {sign} {_count(expr.vectors, 'vector')}" * bool(expr.vectors)
+            return f"&{_element(operands[0], pixel, expr.step, expr.offset)}{further}"
+        if isinstance(expr, Vector):
+            return f"{expr.opcode}({', '.join([*operands, *map(str, expr.constants)])})"
         return None
 
     def program(self, program: ImageProgram) -> None:
@@ -129,23 +133,16 @@ class _Writer:
         show = self.show
         show.all(expr for expr in loop.nodes if isinstance(expr, RowAddress) and is_fixed(expr))
         show.all(write.row for write in loop.writes)
-        head = f"for x < {show(loop.length)}" + f" in blocks of {loop.block}" * bool(loop.block)
+        head = f"for x < {show(loop.length)}"
+        if loop.vectors:
+            head += f", in vectors of {8 * loop.vectors.unit}-bit lanes"
         if loop.condition is not ar.every([]):
             head = f"if {show(loop.condition)}, {head}"
         with self.show.block(head):
-            for step in loop.gather_steps:
-                parts = {
-                    "keep": step.kept,
-                    "look up": [lookup.load for lookup in step.lookups],
-                    "permute": [window.load for window in step.windows],
-                    "gather": step.gathers,
-                }
-                for verb, exprs in parts.items():
-                    if exprs:
-                        show.add(f"{verb} {show.all(exprs)}")
-            if loop.touched:
-                show.add(f"touch {show.all(loop.touched)}")
-            for row, step_size, offset, value, fold, _ in loop.writes:
+            if loop.vectors:
+                show.all(loop.vectors.roots)
+                return
+            for row, step_size, offset, value, fold in loop.writes:
                 element = _element(show(row), "x", step_size, offset)
                 show.add(f"{element} {fold or ''}= {show(value)}")
 

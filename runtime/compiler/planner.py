@@ -7,7 +7,6 @@ from typing import Any
 
 from pixloom.runtime.compiler.passes.downsampling import skip_unused_pixels
 from pixloom.runtime.compiler.passes.fusion import fuse
-from pixloom.runtime.compiler.passes.gathers import split_at_gathers
 from pixloom.runtime.compiler.passes.hoisting import hoist_invariants
 from pixloom.runtime.compiler.passes.indices import clamp_gathers, tabulate_columns
 from pixloom.runtime.compiler.passes.lowering import lower
@@ -19,14 +18,13 @@ from pixloom.runtime.compiler.passes.prefetching import add_prefetches
 from pixloom.runtime.compiler.passes.program import ImageProgram, copy_to_outputs
 from pixloom.runtime.compiler.passes.results import drop_unread_results
 from pixloom.runtime.compiler.passes.scheduling import Schedule, schedule
-from pixloom.runtime.compiler.passes.selection import select_instructions
 from pixloom.runtime.compiler.passes.specialising import (
     flatten_channels,
     narrow_lanes,
     unswitch_loops,
 )
-from pixloom.runtime.compiler.passes.strides import close_gaps
 from pixloom.runtime.compiler.passes.tasks import TaskGraph, find_tasks
+from pixloom.runtime.compiler.passes.vectorising.loops import vectorise
 from pixloom.runtime.compiler.passes.warps import widen_warp_loads
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.target import PORTABLE, Target
@@ -54,13 +52,11 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     flatten_channels,
     merge_loops,
     widen_warp_loads,
-    split_at_gathers,
-    close_gaps,
     add_prefetches,
     share_memory,
+    # Vectors: each operation on one register.
+    vectorise,
     hoist_invariants,
-    # Instructions: each operation in lanes of one type.
-    select_instructions,
 )
 
 

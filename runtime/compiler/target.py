@@ -14,8 +14,6 @@ class Target:
     """Images that take less than this stay in the cache, so their rows aren't prefetched."""
     address_registers: int = 13
     """Row addresses that one loop can hold. More of them would go to the stack."""
-    lookup_permutes: int = 32
-    """The most permutes that look a block up in a table. Past that, single loads are as fast."""
 
 
 PORTABLE = Target("portable")

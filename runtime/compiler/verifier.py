@@ -6,21 +6,26 @@ from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall
 from pixloom.runtime.compiler.passes.tasks import Task, TaskGraph
-from pixloom.runtime.compiler.plan.instructions import Instruction, Opaque, Opcode
 from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan
 from pixloom.runtime.compiler.plan.rows import Index, Pitch, RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
+from pixloom.runtime.compiler.plan.vectors import Place, Vector, VectorLoop
+from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.planner import IR
 from pixloom.runtime.ir.dtypes import boolean
-from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.expr import walk
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
 from pixloom.runtime.ir.verifier import IMAGE_LEVEL, Level, require, verify
 
 _PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, Transpose)
 _ROW_LEVEL: Level = (Const, Symbol, Pointwise, Index, RowAddress, Pitch, RowLoad)
-_INSTRUCTION_LEVEL: Level = (*_ROW_LEVEL, Instruction, Opaque)
-_CHANGE_TYPE = frozenset({Opcode.CONVERT, Opcode.ROUND, Opcode.BITCAST})
+_ANY_OPERANDS = frozenset(
+    {V.REINTERPRET, V.ZIP, V.ZIP_SEGMENTS, V.REVERSE, V.IN_ORDER, V.IN_ORDER_TWICE, V.LOW_HALVES}
+)
+_OF_ONE_SIZE = frozenset({V.LT, V.LE, V.EQ, V.NE, V.CONVERT, V.NEAREST, V.EACH})
+_GROWTH = dict.fromkeys((V.WIDEN_LOW, V.WIDEN_HIGH, V.DOT_LOW, V.DOT_HIGH), 2.0)
+_GROWTH |= {V.PACK: 0.5, V.NARROW: 0.5}
 
 
 def verify_ir(ir: IR) -> None:
@@ -100,8 +105,7 @@ def _verify_plan(plan: Plan) -> None:
 def _verify_group(group: Group, written: set[Storage]) -> None:
     for stage in group.stages:
         require(bool(stage.loops) != bool(stage.primitive), stage.name, "it needs one kind of work")
-        selected = any(loop.block for loop in stage.loops)
-        verify(stage.roots, _INSTRUCTION_LEVEL if selected else _ROW_LEVEL)
+        verify(stage.roots, _ROW_LEVEL)
         read = {row.storage for row in stage.rows_read}
         require(written >= read, stage.name, "it reads what nothing has written")
         for loop in stage.loops:
@@ -119,24 +123,22 @@ def _verify_loop(loop: RowLoop, stage: Stage) -> None:
         require(write.row.storage in stage.targets, stage.name, "it writes outside its targets")
         fits = value.dtype.is_float if stored.is_float else stored.holds(value.lo, value.hi)
         require(fits, stage.name, f"a {stored} can't hold {value!r}")
-    for expr in walk(loop.computed, is_fixed) if loop.block else ():
-        require(is_fixed(expr) or not isinstance(expr, Pointwise), expr, "it has no instruction")
-        if isinstance(expr, Instruction):
-            _verify_instruction(expr)
+    if loop.vectors:
+        _verify_vectors(loop.vectors)
 
 
-def _verify_instruction(instruction: Instruction) -> None:
-    """Its lanes hold its operands and its result, so it is exact."""
-    lanes, opcode = instruction.lanes, instruction.opcode
-    if opcode in _CHANGE_TYPE:
-        return
-    operands: tuple[Expr, ...] = instruction.args[opcode is Opcode.SELECT :]
-    for part in (*operands, instruction):
-        if part.dtype.is_float or lanes.is_float:
-            fits = part.dtype in (lanes, boolean)
-        else:
-            fits = lanes.holds(part.lo, part.hi)
-        require(fits, instruction, f"{lanes} lanes can't hold {part!r}")
+def _verify_vectors(loop: VectorLoop) -> None:
+    """Each operation gets the types that it takes, and only scalars that hold for the whole row."""
+    for expr in walk(loop.roots, lambda e: not isinstance(e, Vector | Place)):
+        if not isinstance(expr, Vector):
+            require(isinstance(expr, Place) or is_fixed(expr), expr, "it has no vector form")
+        elif expr.opcode not in _ANY_OPERANDS:
+            for operand in (arg.dtype for arg in expr.args if isinstance(arg, Vector)):
+                if expr.opcode in _GROWTH or expr.opcode in _OF_ONE_SIZE:
+                    right = operand.size * _GROWTH.get(expr.opcode, 1) == expr.dtype.size
+                else:
+                    right = operand is expr.dtype
+                require(right, expr, f"it can't take lanes of {operand}")
 
 
 def _verify_slots(plan: Plan) -> None:

@@ -24,7 +24,6 @@ from pixloom.runtime.errors import CompileError
 
 _COMMON = (
     "-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize",
-    *zig.CLANG_FLAGS,
 )  # fmt: skip
 _A53 = "-mcpu=cortex_a53"
 

@@ -30,17 +30,6 @@ PX_INLINE int32_t px_popcount(uint64_t x)
 PX_INLINE int32_t px_trailing_zeros(uint64_t x) { return x ? __builtin_ctzll(x) : 64; }
 PX_INLINE int32_t px_leading_zeros(uint64_t x) { return x ? __builtin_clzll(x) : 64; }
 
-/* The high half of a product is one vector instruction, unless the optimiser looks into a factor
- * and finds it simpler in 32 bits, or widens it once before the loop. A zero that it can't see
- * stops both. */
-#define PX_UNKNOWN_ZERO                                                                          \
-    uint16_t px_zero = 0;                                                                        \
-    __asm__("" : "+r"(px_zero))
-#define PX_HIDDEN(type, value) (type)((type)(value) ^ (type)px_zero)
-#define PX_HIDDEN_BESIDE(type, value, other) (type)((type)(value) ^ ((type)(other) & (type)px_zero))
-#define px_high_u16(a, b) (u16)((uint32_t)(u16)(a) * (u16)(b) >> 16)
-#define px_high_s16(a, b) (s16)((int32_t)(s16)(a) * (s16)(b) >> 16)
-
 #define px_add_overflows(a, b, result) __builtin_add_overflow(a, b, result)
 #define px_sub_overflows(a, b, result) __builtin_sub_overflow(a, b, result)
 #define px_mul_overflows(a, b, result) __builtin_mul_overflow(a, b, result)

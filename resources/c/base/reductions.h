@@ -16,6 +16,3 @@
             for (int i = 0; i < half; i++) px_lanes[i] = op(px_lanes[i], px_lanes[i + half]);    \
         for (int i = 0; i < (channels); i++) (out)[i] = px_lanes[i];                             \
     } while (0)
-
-#define PX_CHUNK(x, first, count, chunk)                                                         \
-    PX_VECTORISE for (ptrdiff_t x = (first), px_stop = PX_MIN(x + (chunk), count); x < px_stop; x++)

@@ -12,7 +12,7 @@ from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import u32
 from pixloom.runtime.ir.expr import Expr, walk
-from pixloom.runtime.ir.images import Coord, Pack, Sample, Sampling, Unpack
+from pixloom.runtime.ir.images import Coord, Copy, Pack, Sample, Sampling, Unpack
 from pixloom.runtime.ir.ops import Op
 
 _ON_BITS: dict[Op | None, ar.Binary] = {
@@ -57,15 +57,22 @@ def pack_masks(program: ImageProgram, target: Target) -> ImageProgram:
     words: dict[Expr, Expr] = {}
     for expr in order:
         if expr not in chosen:
-            new[expr] = expr.with_args(new[arg] for arg in expr.args)
+            new[expr] = _with_whole_words(expr.with_args(new[arg] for arg in expr.args))
             continue
         bits = [words.get(arg) or _packed(new[arg]) for arg in expr.args if arg.grid]
         if isinstance(expr, Sample):
             words[expr] = _neighbour(bits[0], expr.sampling.dx, expr.sampling.dy, expr.size.width)
         else:
             words[expr] = _ON_BITS[expr.op](*bits)
-        new[expr] = Unpack.make(words[expr], expr.size.width)
+        new[expr] = _with_whole_words(Unpack.make(words[expr], expr.size.width))
     return program.rewritten(new)
+
+
+def _with_whole_words(expr: Expr) -> Expr:
+    """Words are unpacked from rows of u32, whatever their range."""
+    if not isinstance(expr, Unpack) or expr.source.dtype is u32:
+        return expr
+    return Unpack.make(Copy.make(ar.wrap(expr.source, u32), u32, "words"), expr.width)
 
 
 def _packed(mask: Expr) -> Expr:

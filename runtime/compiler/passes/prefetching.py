@@ -46,7 +46,7 @@ def _prefetching(stages: list[Stage], cache_bytes: int) -> list[Stage]:
 
 
 def _can_prefetch(stage: Stage) -> bool:
-    return bool(stage.loops) and not any(loop.gaps or loop.folds for loop in stage.loops)
+    return bool(stage.loops) and not any(loop.folds for loop in stage.loops)
 
 
 def _typical(size: Expr) -> int:

@@ -80,7 +80,9 @@ class ImageProgram:
 def copy_to_outputs(program: ImageProgram, target: Target) -> ImageProgram:
     """Add a copy for each output that can't be computed straight into the caller's buffer."""
     outputs: dict[Expr, Buffer] = {}
-    read_as_bytes = {e.source for e in walk(program.roots) if isinstance(e, Transpose | Pack)}
+    read_as_bytes = {
+        e.source for e in walk(program.roots) if isinstance(e, Transpose | Pack | Unpack)
+    }
     for expr, buffer in program.outputs:
         keeps_type = isinstance(expr, _FIXED_TYPE) or expr in read_as_bytes
         retyped = keeps_type and expr.dtype is not buffer.dtype

@@ -101,16 +101,12 @@ def _narrower_form(expr: Expr) -> Expr:
     inner, last = expr.args[0], expr.args[-1]
     if expr.op is Op.SHR and inner.op is Op.MUL and isinstance(last, Const):
         return _high_half(inner, last.value) or expr
-    if inner.op is not Op.SUB or inner.dtype.is_float:
+    if expr.op is not Op.ABS or inner.op is not Op.SUB or inner.dtype.is_float or is_fixed(inner):
         return expr
     a, b = inner.args
     if inner.dtype.size <= max(a.dtype.size, b.dtype.size):
         return expr
-    if expr.op is Op.ABS:
-        return ar.sub(ar.maximum(a, b), ar.minimum(a, b))
-    if expr.op is Op.MAX and last.lo == last.hi == 0:
-        return ar.sub(ar.maximum(a, b), b)
-    return expr
+    return ar.sub(ar.maximum(a, b), ar.minimum(a, b))
 
 
 def _high_half(product: Expr, shift: int) -> Expr | None:

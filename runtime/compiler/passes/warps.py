@@ -9,10 +9,10 @@ from pixloom.runtime.compiler.plan.rows import Pitch, RowAddress, RowLoad, is_fi
 from pixloom.runtime.compiler.plan.stages import RowLoop
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import u8, u16
+from pixloom.runtime.ir.dtypes import DType, s32, s64, u8, u16
 from pixloom.runtime.ir.expr import Expr, replaced, walk
 from pixloom.runtime.ir.ops import Op
-from pixloom.runtime.ir.points import Const
+from pixloom.runtime.ir.points import Const, Pointwise
 
 
 def widen_warp_loads(plan: Plan, target: Target) -> Plan:
@@ -24,22 +24,34 @@ def _is_warp(expr: Expr) -> TypeGuard[RowLoad]:
 
 
 def _widened_loops(loop: RowLoop) -> list[RowLoop]:
-    """Wide loads take bytes of a neighbour too, so a source one pixel wide gets its own loop."""
+    """Wide loads take bytes of a neighbour too, and offsets have 32 bits.
+
+    So a source that is one pixel wide, or vast, gets a loop of its own.
+    """
     warps = list(filter(_is_warp, loop.nodes))
     if not warps:
         return [loop]
 
-    def narrow(expr: Expr) -> Expr:
+    def from_top(expr: Expr) -> Expr:
         return _at(expr, _first(expr)) if _is_warp(expr) else expr
 
     pairs = _pairs(warps)
-    wide: dict[Expr, Expr] = {load: new for load in warps if (new := _widened(load, pairs))}
-    if not wide or any(_is_warp(e) for load in warps for e in walk(load.args)):
-        return [loop.rewritten(narrow)]
-    wide_enough = [ar.gt(load.row.storage.grid.width, 1) for load in warps if load in wide]
-    fast = loop.rewritten(lambda expr: wide.get(expr) or narrow(expr))
-    condition = ar.every([loop.condition, *dict.fromkeys(wide_enough)])
-    return [fast._replace(condition=condition), loop.rewritten(narrow)]
+    nested = any(_is_warp(e) for load in warps for e in walk(load.args))
+    wide: dict[Expr, Expr] = {
+        load: new for load in warps if not nested and (new := _widened(load, pairs))
+    }
+    needs = [ar.gt(load.row.storage.grid.width, 1) for load in warps if load in wide]
+    for top in dict.fromkeys(_top(load.row) for load in warps):
+        reach = ar.mul(Pointwise.make(Op.ABS, Pitch.make(top)), top.storage.grid.height)
+        needs.append(ar.le(reach, s32.hi // 2))
+    usual = loop.rewritten(lambda expr: wide.get(expr) or from_top(expr))
+    condition = ar.every([loop.condition, *dict.fromkeys(needs)])
+    rare = loop.rewritten(lambda expr: _at(expr, _first(expr), s64) if _is_warp(expr) else expr)
+    return [usual._replace(condition=condition), rare._replace(rare=True)]
+
+
+def _top(row: RowAddress) -> RowAddress:
+    return RowAddress.make(row.storage, ar.term(0))
 
 
 def _first(load: RowLoad) -> Expr:
@@ -47,11 +59,11 @@ def _first(load: RowLoad) -> Expr:
     return ar.mul(load.index, load.step)
 
 
-def _at(load: RowLoad, element: Expr, size: int = 0) -> Expr:
+def _at(load: RowLoad, element: Expr, offsets: DType = s32, size: int = 0) -> Expr:
     """The load's own channel of the pixel at `element`, or `size` bytes from there."""
     row = load.row
-    top = RowAddress.make(row.storage, ar.term(0), row.dy, row.start)
-    offset = ar.add(ar.mul(row.slot, Pitch.make(top)), element)
+    top = _top(row)
+    offset = ar.wrap(ar.add(ar.wrap(ar.mul(row.slot, Pitch.make(top)), offsets), element), offsets)
     return RowLoad.make(top, offset, load.bounds, 1, 0 if size else load.offset, size)
 
 
@@ -81,13 +93,13 @@ def _widened(load: RowLoad, pairs: dict[Expr, Expr]) -> Expr | None:
         return None
     if column in pairs and size <= 2:
         left = ar.minimum(pairs[column], ar.maximum(ar.sub(row.storage.grid.width, 2), 0))
-        both = _at(load, ar.mul(left, channels), 2 * size)
+        both = _at(load, ar.mul(left, channels), size=2 * size)
         pixel = ar.select(ar.gt(column, left), ar.shr(both, 8 * size), both)
     elif channels == 3:
-        four = _at(load, ar.maximum(ar.sub(_first(load), 1), 0), 4 * row.dtype.size)
+        four = _at(load, ar.maximum(ar.sub(_first(load), 1), 0), size=4 * row.dtype.size)
         pixel = ar.select(ar.gt(column, 0), ar.shr(four, bits), four)
     elif channels > 1:
-        pixel = _at(load, _first(load), size)
+        pixel = _at(load, _first(load), size=size)
     else:
         return None
     value = ar.bit_and(ar.shr(pixel, bits * load.offset), (1 << bits) - 1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 from pixloom.runtime.compiler.plan.rows import RowAddress, is_setting
-from pixloom.runtime.compiler.plan.stages import RowLoop, Stage, Window
+from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.each import EachRoutine
@@ -143,16 +143,8 @@ class Group(Phase):
 
     @property
     def rings(self) -> list[Ring]:
-        return [
-            *super().rings,
-            *(row.storage for row in self.window_permutes if isinstance(row.storage, Ring)),
-        ]
-
-    @property
-    def window_permutes(self) -> dict[RowAddress, tuple[Window, Expr]]:
-        """For each row of permutes, a window that uses it and the length of that window's loop."""
-        loops = [loop for stage in self.stages for loop in stage.loops]
-        return {w.permutes: (w, loop.length) for loop in loops for w in loop.windows}
+        plans = [w.plan.storage for s in self.stages for loop in s.loops for w in loop.windows]
+        return [*super().rings, *(plan for plan in plans if isinstance(plan, Ring))]
 
     def ring_rows(self, ring: Ring) -> Expr:
         return ar.term(ring.slots)

@@ -23,17 +23,16 @@ class Index(Named):
 
 
 class RowAddress(Expr):
-    """The address of element `start` in a row of a buffer, or in a slot of a ring."""
+    """The address of a row of a buffer, or of a slot of a ring."""
 
     slot = Arg(0)
     storage: Storage
     dy: int
     """How far below the row being computed it lies. It only names the row in C."""
-    start: int
 
     @classmethod
-    def make(cls, storage: Storage, slot: Expr, dy: int = 0, start: int = 0) -> RowAddress:
-        expr = cls.node((slot,), storage, dy, start)
+    def make(cls, storage: Storage, slot: Expr, dy: int = 0) -> RowAddress:
+        expr = cls.node((slot,), storage, dy)
         assert isinstance(expr, RowAddress)
         return expr
 

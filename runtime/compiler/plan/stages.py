@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed, is_setting
+from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed, is_setting
 from pixloom.runtime.compiler.plan.storage import Storage
-from pixloom.runtime.ir.dtypes import DType
+from pixloom.runtime.compiler.plan.vectors import VectorLoop, Window
 from pixloom.runtime.ir.expr import Expr, Grid, rewrite, walk
 from pixloom.runtime.ir.images import Fold, Sampling
 
@@ -27,42 +27,6 @@ class Write(NamedTuple):
     offset: int
     value: Expr
     fold: Fold | None = None
-    lanes: DType | None = None
-    """The type in which a fold goes over `FOLDED_AT_ONCE` values."""
-
-
-class Lookup(NamedTuple):
-    """A load from a table of a few vectors, done by permutes.
-
-    `places` is the element's number. In a table of bytes it has two parts: that number's low byte,
-    and its bits from the eighth up.
-    """
-
-    load: RowLoad
-    places: tuple[Expr, ...]
-    vectors: int
-
-
-class Window(NamedTuple):
-    """A load at the columns that a table lists, as in a resize.
-
-    Where a block's columns lie close together, they are permuted out of the row. Each band works
-    the permutes out once, into `permutes`, for a source row of `limit` elements.
-    """
-
-    load: RowLoad
-    columns: RowAddress
-    permutes: RowAddress
-    limit: Expr
-
-
-class GatherStep(NamedTuple):
-    """For one block of a row: compute and keep some values, and then load from where they point."""
-
-    kept: tuple[Expr, ...]
-    lookups: tuple[Lookup, ...]
-    windows: tuple[Window, ...]
-    gathers: tuple[RowLoad, ...]
 
 
 class RowLoop(NamedTuple):
@@ -71,24 +35,14 @@ class RowLoop(NamedTuple):
     condition: Expr
     length: Expr
     writes: tuple[Write, ...]
-    gather_steps: tuple[GatherStep, ...] = ()
-    """What each block goes through before it is written."""
-    touched: tuple[RowLoad, ...] = ()
-    """Loads whose values aren't needed, but with which the others vectorise better."""
-    gaps: bool = False
-    """A vector of its loads would read past the last of them, so a scalar step must follow."""
-    block: int = 0
-    """The steps that run as one, in vectors. It is 0 until instructions are selected."""
+    rare: bool = False
+    """Whether it runs only for odd sizes, and so isn't worth a vector form."""
+    vectors: VectorLoop | None = None
+    """The same loop in blocks. The plain one takes what that leaves."""
 
     @property
     def values(self) -> list[Expr]:
         return [write.value for write in self.writes]
-
-    @property
-    def computed(self) -> list[Expr]:
-        """Its values, and the places that its lookups need."""
-        lookups = [lookup for step in self.gather_steps for lookup in step.lookups]
-        return [*self.values, *(part for lookup in lookups for part in lookup.places)]
 
     @property
     def nodes(self) -> list[Expr]:
@@ -100,8 +54,8 @@ class RowLoop(NamedTuple):
         return self.writes[0].fold is not None
 
     @property
-    def windows(self) -> list[Window]:
-        return [window for step in self.gather_steps for window in step.windows]
+    def windows(self) -> tuple[Window, ...]:
+        return self.vectors.windows if self.vectors else ()
 
     def rewritten(self, rule: Callable[[Expr], Expr]) -> RowLoop:
         new = rewrite(self.values, rule, is_fixed)
@@ -193,6 +147,6 @@ class Stage:
         roots += [part for prefetch in self.prefetches for part in prefetch]
         for loop in self.loops:
             roots += [loop.condition, loop.length]
-            roots += [part for window in loop.windows for part in (window.permutes, window.limit)]
+            roots += [part for window in loop.windows for part in (window.plan, window.limit)]
             roots += [part for write in loop.writes for part in (write.row, write.value)]
         return roots

@@ -1,4 +1,4 @@
-"""Prints scalar expressions as C. `passes/selection.py` chooses instructions and their types."""
+"""Prints scalar expressions as C."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pixloom.runtime.compiler.passes.selection import Integers, choose, promoted
-from pixloom.runtime.compiler.plan.instructions import Instruction, Opaque, Opcode
 from pixloom.runtime.compiler.plan.rows import Pitch, RowAddress, RowLoad
 from pixloom.runtime.compiler.plan.storage import Storage
+from pixloom.runtime.compiler.printing.scalars import Integers, Opcode, choose, promoted
 from pixloom.runtime.compiler.printing.text import element_type, literal, value_type
-from pixloom.runtime.ir.dtypes import DType, boolean, f32, s32, s64, u64
+from pixloom.runtime.ir.dtypes import DType, boolean, s32, s64, u64
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.points import Const, Pointwise
 
@@ -37,7 +36,7 @@ _FUNCTIONS = {
 """The base header's functions, which convert their own arguments."""
 _BIT_COUNTS = frozenset({Opcode.POPCOUNT, Opcode.TRAILING_ZEROS, Opcode.LEADING_ZEROS})
 _NESTING = frozenset({Opcode.ADD, Opcode.SUB, Opcode.MUL, Opcode.NEG})
-"""Their operands need no name. The others' get one, whose type tells the vectoriser its lanes."""
+"""Their operands need no name."""
 _REPEATING = frozenset({Opcode.MIN, Opcode.MAX, Opcode.ABS})
 """Their macros repeat their operands."""
 _LONGEST = 64
@@ -51,17 +50,8 @@ class Text(NamedTuple):
     """0 for a name, 1 for a prefix operator, and more for looser operators."""
 
 
-def _c_type(dtype: DType) -> str:
-    """The header's u8 to s16 aren't promoted to `int` by clang, so they keep their narrow lanes."""
-    return dtype.name if dtype.is_integer and dtype.size < 4 else value_type(dtype)
-
-
 class Printer:
-    """Appends to `lines` what expressions need. `known` holds those that have a name in scope.
-
-    A row's loop comes as instructions. Scalars outside such loops come as point operations, whose
-    instructions are chosen here for `integers`.
-    """
+    """Appends to `lines` what expressions need. `known` holds those that have a name in scope."""
 
     def __init__(
         self,
@@ -108,17 +98,10 @@ class Printer:
         widens = not dtype.is_float and dtype.holds(text.dtype.lo, text.dtype.hi)
         return text.code if exact or widens else f"({element_type(dtype)}){_within(text, 1)}"
 
-    def _instruction(self, expr: Instruction | Pointwise) -> tuple[Opcode, DType]:
-        return (
-            choose(expr, self.integers)
-            if isinstance(expr, Pointwise)
-            else (expr.opcode, expr.lanes)
-        )
-
     def _nests_operands(self, expr: Expr) -> bool:
-        if not isinstance(expr, Instruction | Pointwise):
-            return not isinstance(expr, Opaque)
-        opcode, lanes = self._instruction(expr)
+        if not isinstance(expr, Pointwise):
+            return True
+        opcode, lanes = choose(expr, self.integers)
         if self._nests:
             return opcode not in _REPEATING
         return opcode in _NESTING or (opcode is Opcode.DIV and lanes.is_float)
@@ -138,7 +121,7 @@ class Printer:
                 continue
             text = self._text(expr, [texts[arg] for arg in expr.args])
             wanted = expr in named or uses[expr] > 1 or len(text.code) > _LONGEST
-            if wanted and not isinstance(expr, Const | Opaque) and expr not in self.known:
+            if wanted and not isinstance(expr, Const) and expr not in self.known:
                 text = self._assign(expr, text)
             texts[expr] = text
         return [texts[root] for root in roots]
@@ -150,8 +133,6 @@ class Printer:
             self.lines.append(f"{element_type(expr.dtype)} *const {name} = {text.code};")
             return self.known[expr]
         kind = value_type(dtype)
-        if self.integers == "lanes" and dtype.is_integer:
-            kind, self.known[expr] = _c_type(dtype), Text(name, dtype)
         as_stored = isinstance(expr, RowLoad) and dtype is expr.row.dtype
         exact = dtype is text.dtype or dtype is boolean or as_stored
         code = text.code if exact else f"({kind}){_within(text, 1)}"
@@ -167,8 +148,9 @@ class Printer:
                 return Text(literal(expr.value, dtype), kind)
             case RowAddress():
                 rows = self.store_name(expr.storage)
-                row = Text(f"({element_type(dtype)} *)px_row({rows}, {operands[0].code})", s64, 1)
-                return Text(element_index(row, 1, expr.start), dtype, 3 if expr.start else 1)
+                return Text(
+                    f"({element_type(dtype)} *)px_row({rows}, {operands[0].code})", dtype, 1
+                )
             case Pitch():
                 rows = self.store_name(expr.row.storage)
                 return Text(f"(int32_t)({rows}.stride / {expr.row.dtype.size})", s32, 1)
@@ -178,14 +160,11 @@ class Printer:
                 if expr.bytes:
                     return Text(f"PX_LOAD({element_type(dtype)}, {element})", promoted(dtype))
                 return Text(element, promoted(expr.row.dtype))
-            case Opaque():
-                macro = "PX_HIDDEN_BESIDE" if len(operands) > 1 else "PX_HIDDEN"
-                return Text(f"{macro}({expr.lanes}, {_listed(operands)})", expr.lanes, 1)
-        assert isinstance(expr, Instruction | Pointwise), expr
+        assert isinstance(expr, Pointwise), expr
         return self._operation(expr, operands)
 
-    def _operation(self, expr: Instruction | Pointwise, operands: list[Text]) -> Text:
-        opcode, lanes = self._instruction(expr)
+    def _operation(self, expr: Pointwise, operands: list[Text]) -> Text:
+        opcode, lanes = choose(expr, self.integers)
         first = operands[0]
         if expr.checked:
             return self._checked(expr, opcode, _converted(expr, operands, opcode, lanes))
@@ -206,12 +185,10 @@ class Printer:
             case Opcode.ABS if lanes.is_float:
                 return Text(f"px_abs_{lanes}({first.code})", lanes)
             case Opcode.MULHI:
-                return Text(f"px_high_{lanes}({_listed(operands)})", lanes, 1)
-            case Opcode.DIV_AS_F32:
-                quotient = " / ".join(_cast(operand, f32).code for operand in operands)
-                return Text(f"(int32_t)({quotient})", s32, 1)
+                product = " * ".join(_within(_cast(text, lanes), 1) for text in operands)
+                return Text(f"({product}) >> 16", lanes, 4)
             case Opcode.POW2:
-                return Text(f"({_c_type(lanes)})1 << {_within(first, 1)}", lanes, 4)
+                return Text(f"({value_type(lanes)})1 << {_within(first, 1)}", lanes, 4)
             case Opcode.SELECT:
                 a, b = (_within(_cast(text, lanes), 1) for text in operands[1:])
                 return Text(f"{_within(first, 4)} ? {a} : {b}", lanes, 5)
@@ -241,7 +218,7 @@ def _arithmetic(expr: Expr, opcode: Opcode, lanes: DType, operands: list[Text]) 
     if opcode in (Opcode.MIN, Opcode.MAX):
         return Text(f"PX_{opcode.name}({a.code}, {b.code})", lanes)
     if opcode is Opcode.ABS:
-        return Text(f"PX_MAX({a.code}, ({_c_type(lanes)})-{_within(a, 0)})", lanes)
+        return Text(f"PX_MAX({a.code}, ({value_type(lanes)})-{_within(a, 0)})", lanes)
     if opcode is Opcode.NEG:
         return Text(f"-{_within(a, 0)}", lanes, 1)
     symbol, binding = _INFIX[opcode]
@@ -262,7 +239,9 @@ def _within(text: Text, binding: int) -> str:
 
 
 def _cast(text: Text, dtype: DType) -> Text:
-    return text if text.dtype is dtype else Text(f"({_c_type(dtype)}){_within(text, 1)}", dtype, 1)
+    return (
+        text if text.dtype is dtype else Text(f"({value_type(dtype)}){_within(text, 1)}", dtype, 1)
+    )
 
 
 def element_index(index: Text, step: int, offset: int) -> str:

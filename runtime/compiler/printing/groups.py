@@ -11,6 +11,7 @@ from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
 from pixloom.runtime.compiler.printing.rows import primitive_function, row_function
+from pixloom.runtime.compiler.printing.vectors import plan_windows
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr
 
@@ -33,10 +34,9 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> list[str]:
         (target,) = stage.targets
         counts = printer(row_of(target, BAND), ar.mul(target.grid.width, target.channels))
         printer.lines += c.call("PX_CLEAR", counts, ";")
-    for permutes, (window, length) in group.window_permutes.items():
-        row = window.load.row
-        arguments = printer(permutes, window.columns, length, window.limit)
-        printer.lines += c.call("PX_PLAN_WINDOWS", [str(row.dtype.size), *arguments], ";")
+    for loop in (loop for stage in group.stages for loop in stage.loops):
+        planning = plan_windows(loop, printer)
+        printer.lines += planning
     common, every = printer(group.common_steps, group.all_steps)
     printer.lines += [
         f"const px_span steps = px_share({common}, {every}, band, bands);",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable, Mapping, Sequence
 
-from pixloom.runtime.compiler.passes.selection import promoted
 from pixloom.runtime.compiler.plan.phases import CallPhase
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
+from pixloom.runtime.compiler.printing.scalars import promoted
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, boolean, s32
 from pixloom.runtime.ir.expr import Expr

@@ -66,7 +66,7 @@ def identifier(text: str) -> str:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return ["    " + line if line else line for line in lines]
+    return ["    " + line if line and line[0] != "#" else line for line in lines]
 
 
 def braced(head: str, lines: Iterable[str], tail: str = "}") -> list[str]:

@@ -12,24 +12,15 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
+from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
+
 from pixloom.runtime.errors import CompileError
 
 EXPORT = "PX_EXPORT"
 LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 
-# Rows have no tails to vectorise, and a neighbour is cheaper loaded again than shuffled along.
-CLANG_FLAGS = (
-    "-mllvm", "-enable-epilogue-vectorization=false", "-mllvm", "-enable-load-in-loop-pre=false",
-)  # fmt: skip
-# clang's special case for interleaved channels predates byte permutes, and is slower than they are.
-X86_FLAGS = (
-    "-mprefer-vector-width=512",
-    "-mno-gather",
-    "-mno-scatter",
-    "-mno-sse4a",
-    "-mllvm",
-    "-lower-interleaved-accesses=false",
-)
+X86_FLAGS = ("-mprefer-vector-width=512", "-mno-gather", "-mno-scatter", "-mno-sse4a")
+"""For the loops of loop kernels, which the C compiler vectorises."""
 IS_X86 = platform.machine() in ("x86_64", "AMD64")
 
 
@@ -38,7 +29,7 @@ def code_flags(system: str, is_x86: bool) -> tuple[str, ...]:
     exported = "__declspec(dllexport)" if system == "win32" else ""
     return (
         "-O3", "-g0", "-std=c11", "-fPIC", "-ffreestanding", "-fno-math-errno", "-ffp-contract=off",
-        "-fno-stack-protector", "-fno-slp-vectorize", *CLANG_FLAGS, *(X86_FLAGS if is_x86 else ()),
+        "-fno-stack-protector", "-fno-slp-vectorize", *(X86_FLAGS if is_x86 else ()),
         f"-D{EXPORT}={exported}",
     )  # fmt: skip
 
@@ -59,8 +50,22 @@ def link_flags(system: str) -> tuple[str, ...]:
 NO_INTRINSICS = ("-D__X86INTRIN_H", "-D__IMMINTRIN_H")
 """`windows.h` includes these headers, which take 0.4 s to parse. Their guards keep them out."""
 
-_CODE_FLAGS = (*code_flags(sys.platform, IS_X86), "-mcpu=native")
-LIBRARY_FLAGS = (*_CODE_FLAGS, *link_flags(sys.platform))
+_LEVELS = {"x86-64-v2": "SSE42", "x86-64-v3": "AVX2", "x86-64-v4": "AVX512_SKX"}
+"""What `PIXLOOM_CPU` may say, and NumPy's name for what such a CPU has."""
+
+
+def cpu_flag() -> str:
+    """This CPU, or the level that `PIXLOOM_CPU` names if this CPU has all of that."""
+    level = os.environ.get("PIXLOOM_CPU")
+    if level and level not in _LEVELS:
+        raise CompileError(f"PIXLOOM_CPU is {level!r}, and must be one of {', '.join(_LEVELS)}")
+    held = level and __cpu_features__.get(_LEVELS[level])
+    return f"-mcpu={level.replace('-', '_') if level and held else 'native'}"
+
+
+@functools.cache
+def _own_flags() -> tuple[str, ...]:
+    return (*code_flags(sys.platform, IS_X86), cpu_flag())
 
 
 @functools.cache
@@ -81,7 +86,7 @@ def identity() -> str:
             cpu = [
                 line for line in first if line.startswith(("model", "flags", "Features", "CPU "))
             ]
-    return repr((executable().stat().st_size, LIBRARY_FLAGS, cpu))
+    return repr((executable().stat().st_size, _own_flags(), link_flags(sys.platform), cpu))
 
 
 def run_zig(arguments: Sequence[str], folder: Path, local_cache: Path, global_cache: Path) -> None:
@@ -107,7 +112,8 @@ def compile_library(
     `-nostdlib` hides the system's headers, so a source that needs them is linked in a second step.
     """
     if system_headers:
-        command = ["cc", *_CODE_FLAGS, *NO_INTRINSICS, *flags, "-c", source, "-o", "unit.o"]
+        command = ["cc", *_own_flags(), *NO_INTRINSICS, *flags, "-c", source, "-o", "unit.o"]
         run_zig(command, folder, folder, folder)
         source = "unit.o"
-    run_zig(["cc", *LIBRARY_FLAGS, source, "-o", output, *flags], folder, folder, folder)
+    command = ["cc", *_own_flags(), *link_flags(sys.platform), source, "-o", output, *flags]
+    run_zig(command, folder, folder, folder)

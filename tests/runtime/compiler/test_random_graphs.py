@@ -130,7 +130,7 @@ def test_native_equals_reference(tmp_path_factory, seed):
     draw = random.Random(seed)
     path = random_graph(draw, tmp_path_factory.mktemp("random"))
     dtypes = [BY_NAME[draw.choice(TYPES)].numpy for _ in "pq"]
-    channels = draw.choice([(), (), (2,), (3,)])
+    channels = draw.choice([(), (), (), (2,), (3,), (3,), (4,), (5,)])
     reference = px.load(path, backend="reference")
     natives = [px.load(path, threads=threads) for threads in (1, draw.randint(2, 4))]
     for size in SIZES:

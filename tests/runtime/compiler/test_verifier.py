@@ -6,15 +6,14 @@ import pytest
 
 import pixloom as px
 from pixloom.runtime.compiler import planner
-from pixloom.runtime.compiler.plan.instructions import Instruction
 from pixloom.runtime.compiler.plan.phases import Plan
+from pixloom.runtime.compiler.plan.rows import column_index
 from pixloom.runtime.compiler.plan.storage import Ring
+from pixloom.runtime.compiler.plan.vectors import Vector, VectorOp
 from pixloom.runtime.compiler.verifier import verify_ir
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.expr import Grid
+from pixloom.runtime.ir.expr import Grid, rewrite
 from pixloom.runtime.ir.images import Coord
-from pixloom.runtime.ir.ops import Op
-from pixloom.runtime.ir.points import Pointwise
 from pixloom.runtime.ir.verifier import MalformedError
 from tests.support import EXAMPLE
 
@@ -65,23 +64,32 @@ def test_stages_out_of_order():
         verify_ir(after("merge_loops").map_stages(lambda stages: stages[::-1]))
 
 
+def with_vectors(change):
+    def changed(loop):
+        new = rewrite(loop.vectors.stores, change, lambda expr: not isinstance(expr, Vector))
+        stores = tuple(new[store] for store in loop.vectors.stores)
+        return [loop._replace(vectors=loop.vectors._replace(stores=stores))]
+
+    return after("vectorise").map_loops(changed)
+
+
 def test_lanes_that_are_too_narrow():
     def narrowed(expr):
-        if not isinstance(expr, Instruction) or expr.lanes is not px.u16:
+        if not isinstance(expr, Vector) or (expr.opcode, expr.dtype) != (VectorOp.ADD, px.u16):
             return expr
-        return Instruction.node(expr.args, expr.opcode, px.u8, expr.bounds, False)
+        return Vector.node(expr.args, expr.opcode, px.u8, ())
 
-    plan = after("select_instructions").map_loops(lambda loop: [loop.rewritten(narrowed)])
-    with pytest.raises(MalformedError, match="u8 lanes can't hold"):
-        verify_ir(plan)
+    with pytest.raises(MalformedError, match="can't take lanes of u16"):
+        verify_ir(with_vectors(narrowed))
 
 
-def test_an_operation_with_no_instruction():
-    plan = with_values(
-        after("select_instructions"), lambda value: Pointwise.make(Op.MIN, value, ar.ONE)
-    )
-    with pytest.raises(MalformedError, match="no instruction"):
-        verify_ir(plan)
+def test_an_operation_with_no_vector_form():
+    def scalar(expr):
+        loads = isinstance(expr, Vector) and expr.opcode is VectorOp.LOAD
+        return column_index(ar.term(100)) if loads else expr
+
+    with pytest.raises(MalformedError, match="no vector form"):
+        verify_ir(with_vectors(scalar))
 
 
 def test_two_live_buffers_in_one_slot():

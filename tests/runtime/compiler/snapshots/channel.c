@@ -2,28 +2,57 @@
 PX_ROW_FUNCTION convert_row(int16_t *restrict out, const uint8_t *restrict image_in,
     ptrdiff_t count)
 {
-    uint8_t px_touched = 0;
-    PX_BLOCKS(x, count, 32, 0, {
-        PX_TOUCH(image_in[3 * x]);
-        PX_TOUCH(image_in[3 * x + 2]);
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
+            v_store(vu16, &out[x], v_load_channel(vu16, &image_in[3 * x], 3, 1));
+            const vu16 v1 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 1);
+            v_store(vu16, &out[x + V16], v1);
+        }
+    }
+#endif
+    PX_REST(x, count) {
         out[x] = (int16_t)(image_in[3 * x + 1]);
-    });
-    PX_KEEP(px_touched);
+    }
 }
 
 /* extract_channel, convert: s16 into the buffer dst. */
 PX_ROW_FUNCTION convert2_row(int16_t *restrict out, const uint8_t *restrict image_in,
     float fixed_value, float fixed2_value, ptrdiff_t count)
 {
-    uint8_t px_touched = 0;
-    PX_BLOCKS(x, count, 32, 0, {
-        PX_TOUCH(image_in[3 * x]);
-        PX_TOUCH(image_in[3 * x + 2]);
-        const u8 t1 = image_in[3 * x + 1];
-        const float t2 = (float)t1 * fixed_value + fixed2_value;
-        out[x] = (int16_t)(px_round_s16_f32(t2));
-    });
-    PX_KEEP(px_touched);
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        const vf32 v4 = v_splat(vf32, fixed_value);
+        const vf32 v5 = v_splat(vf32, fixed2_value);
+        V_BLOCKS(x, count, V8) {
+            const vu8 v1 = v_load_channel(vu8, &image_in[3 * x], 3, 1);
+            const vu16 v2 = v_widen_low_u16(v1);
+            const vf32 v3 = __builtin_convertvector((vs32)v_widen_low_u32(v2), vf32);
+            const vf32 v6 = (v3 * v4) + v5;
+            const vf32 v7 = v_min_f32((vf32)((vs32)v6 & ((vs32)(v6 == v6))), v_splat(vf32, 32767.0f));
+            const vf32 v8 = __builtin_convertvector((vs32)v_widen_high_u32(v2), vf32);
+            const vf32 v9 = (v8 * v4) + v5;
+            const vf32 v10 = v_min_f32((vf32)((vs32)v9 & ((vs32)(v9 == v9))), v_splat(vf32, 32767.0f));
+            const vs16 v11 = v_pack_s16(v_nearest_s32(v7), v_nearest_s32(v10));
+            v_store(vs16, &out[x], (vs16)v_in_order(v11));
+            const vu16 v12 = v_widen_high_u16(v1);
+            const vf32 v13 = __builtin_convertvector((vs32)v_widen_low_u32(v12), vf32);
+            const vf32 v14 = (v13 * v4) + v5;
+            const vf32 v15 = v_min_f32((vf32)((vs32)v14 & ((vs32)(v14 == v14))), v_splat(vf32, 32767.0f));
+            const vf32 v16 = __builtin_convertvector((vs32)v_widen_high_u32(v12), vf32);
+            const vf32 v17 = (v16 * v4) + v5;
+            const vf32 v18 = v_min_f32((vf32)((vs32)v17 & ((vs32)(v17 == v17))), v_splat(vf32, 32767.0f));
+            const vs16 v19 = v_pack_s16(v_nearest_s32(v15), v_nearest_s32(v18));
+            v_store(vs16, &out[x + V16], (vs16)v_in_order(v19));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const int16_t t1 = (int16_t)px_round_s16_f32((float)image_in[3 * x + 1] * fixed_value + fixed2_value);
+        out[x] = t1;
+    }
 }
 
 /* Banded phase: extract_channel, convert. */

@@ -2,9 +2,17 @@
 PX_ROW_FUNCTION dst_row(uint8_t *restrict out, const uint8_t *restrict image_in,
     ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 64, 0, {
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
+            v_store(vu8, &out[x], v_load(vu8, &image_in[x]));
+        }
+    }
+#endif
+    PX_REST(x, count) {
         out[x] = (uint8_t)(image_in[x]);
-    });
+    }
 }
 
 /* Banded phase: dst. */

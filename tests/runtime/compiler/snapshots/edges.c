@@ -1,15 +1,45 @@
 /* rgb_to_gray: u8 into a ring of 5 rows. */
 PX_ROW_FUNCTION rgb_to_gray_row(uint8_t *restrict out, const uint8_t *restrict image_in,
-    const void *next1, ptrdiff_t from1, ptrdiff_t size1, const void *next2,
-    ptrdiff_t from2, ptrdiff_t size2, ptrdiff_t count)
+    const void *next1 PX_MAY_BE_UNUSED, ptrdiff_t from1 PX_MAY_BE_UNUSED,
+    ptrdiff_t size1 PX_MAY_BE_UNUSED, const void *next2 PX_MAY_BE_UNUSED,
+    ptrdiff_t from2 PX_MAY_BE_UNUSED, ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(64), count);
-    PX_AHEAD(ahead2, next2, from2, size2, PX_SPAN(64), count);
-    PX_BLOCKS_FETCHING(x, count, 64, PX_FETCH(ahead1) PX_FETCH(ahead2), {
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1)
+            PX_FETCH(ahead2)
+            const vs16 v1 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 2);
+            const vs32 v2 = v_dot_low_s32(v1, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
+            const vs16 v3 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 0);
+            const vs16 v4 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 1);
+            const vs32 v5 = v_dot_low_s32(v3, v_splat(vs16, 9798), v4, v_splat(vs16, 19235));
+            const vs32 v6 = v_dot_high_s32(v1, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
+            const vs32 v7 = v_dot_high_s32(v3, v_splat(vs16, 9798), v4, v_splat(vs16, 19235));
+            const vs16 v8 = v_pack_s16((vs32)(((vu32)v2 + (vu32)v5) >> 15), (vs32)(((vu32)v6 + (vu32)v7) >> 15));
+            const vu16 v9 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 2);
+            const vs16 v10 = (vs16)v9;
+            const vs32 v11 = v_dot_low_s32(v10, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
+            const vu16 v12 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 0);
+            const vs16 v13 = (vs16)v12;
+            const vu16 v14 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 1);
+            const vs16 v15 = (vs16)v14;
+            const vs32 v16 = v_dot_low_s32(v13, v_splat(vs16, 9798), v15, v_splat(vs16, 19235));
+            const vs32 v17 = v_dot_high_s32(v10, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
+            const vs32 v18 = v_dot_high_s32(v13, v_splat(vs16, 9798), v15, v_splat(vs16, 19235));
+            const vs16 v19 = v_pack_s16((vs32)(((vu32)v11 + (vu32)v16) >> 15), (vs32)(((vu32)v17 + (vu32)v18) >> 15));
+            const vu8 v20 = v_pack_u8(v8, v19);
+            v_store(vu8, &out[x], (vu8)v_in_order(v20));
+        }
+    }
+#endif
+    PX_REST(x, count) {
         const int32_t t1 = image_in[3 * x] * 9798 + image_in[3 * x + 1] * 19235 + image_in[3 * x + 2] * 3735;
-        const int32_t t2 = t1 + 16384;
-        out[x] = (uint8_t)(t2 >> 15);
-    });
+        out[x] = (uint8_t)((t1 + 16384) >> 15);
+    }
 }
 
 /* gaussian_blur: u16 into a ring of 1 row. */
@@ -18,25 +48,54 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
     const uint8_t *restrict rgb_to_gray_down1, const uint8_t *restrict rgb_to_gray_up2,
     const uint8_t *restrict rgb_to_gray_down2, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const u16 t1 = (u16)rgb_to_gray_in[x] * (u16)6 + ((u16)rgb_to_gray_up1[x] + (u16)rgb_to_gray_down1[x]) * (u16)4;
-        out[x] = (uint16_t)(t1 + ((u16)rgb_to_gray_up2[x] + (u16)rgb_to_gray_down2[x]));
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vu16 v1 = v_load_widened_u16_u8(&rgb_to_gray_in[x]) * 6;
+            const vu16 v2 = v_load_widened_u16_u8(&rgb_to_gray_up1[x]) + v_load_widened_u16_u8(&rgb_to_gray_down1[x]);
+            const vu16 v3 = v_load_widened_u16_u8(&rgb_to_gray_up2[x]) + v_load_widened_u16_u8(&rgb_to_gray_down2[x]);
+            v_store(vu16, &out[x], (v1 + (v2 * 4)) + v3);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = (uint16_t)(rgb_to_gray_in[x] * 6 + (rgb_to_gray_up1[x] + rgb_to_gray_down1[x]) * 4);
+        out[x] = (uint16_t)(t1 + (rgb_to_gray_up2[x] + rgb_to_gray_down2[x]));
+    }
 }
 
 /* gaussian_blur: u8 into a ring of 3 rows. */
 PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
-    const uint16_t *restrict gaussian_blur_in, const void *next1, ptrdiff_t from1,
-    ptrdiff_t size1, const void *next2, ptrdiff_t from2, ptrdiff_t size2, ptrdiff_t count)
+    const uint16_t *restrict gaussian_blur_in, const void *next1 PX_MAY_BE_UNUSED,
+    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED,
+    const void *next2 PX_MAY_BE_UNUSED, ptrdiff_t from2 PX_MAY_BE_UNUSED,
+    ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(32), count);
-    PX_AHEAD(ahead2, next2, from2, size2, PX_SPAN(32), count);
-    PX_BLOCKS_FETCHING(x, count, 32, PX_FETCH(ahead1) PX_FETCH(ahead2), {
-        const u16 t1 = ((u16)gaussian_blur_in[x - 1] + (u16)gaussian_blur_in[x + 1]) * (u16)4;
-        const u16 t2 = (u16)gaussian_blur_in[x] * (u16)6 + t1 + ((u16)gaussian_blur_in[x - 2] + (u16)gaussian_blur_in[x + 2]);
-        const u16 t3 = t2 + (u16)128;
-        out[x] = (uint8_t)(t3 >> 8);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1)
+            PX_FETCH(ahead2)
+            const vu16 v1 = v_load(vu16, &gaussian_blur_in[x - 1]) + v_load(vu16, &gaussian_blur_in[x + 1]);
+            const vu16 v2 = (v_load(vu16, &gaussian_blur_in[x]) * 6) + (v1 * 4);
+            const vu16 v3 = v_load(vu16, &gaussian_blur_in[x - 2]) + v_load(vu16, &gaussian_blur_in[x + 2]);
+            const vu16 v4 = v_load(vu16, &gaussian_blur_in[x + V16 - 1]) + v_load(vu16, &gaussian_blur_in[x + V16 + 1]);
+            const vu16 v5 = (v_load(vu16, &gaussian_blur_in[x + V16]) * 6) + (v4 * 4);
+            const vu16 v6 = v_load(vu16, &gaussian_blur_in[x + V16 - 2]) + v_load(vu16, &gaussian_blur_in[x + V16 + 2]);
+            const vu8 v7 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + v6) + 128) >> 8));
+            v_store(vu8, &out[x], (vu8)v_in_order(v7));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = (uint16_t)(gaussian_blur_in[x] * 6 + (gaussian_blur_in[x - 1] + gaussian_blur_in[x + 1]) * 4);
+        const uint8_t t2 = (uint8_t)((t1 + (gaussian_blur_in[x - 2] + gaussian_blur_in[x + 2]) + 128) >> 8);
+        out[x] = t2;
+    }
 }
 
 /* sobel: u16 into a ring of 1 row; s16 into a ring of 1 row. */
@@ -44,31 +103,60 @@ PX_ROW_FUNCTION sobel_row(uint16_t *restrict out0, int16_t *restrict out1,
     const uint8_t *restrict gaussian_blur_in, const uint8_t *restrict gaussian_blur_up1,
     const uint8_t *restrict gaussian_blur_down1, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const u8 t1 = gaussian_blur_up1[x];
-        const u8 t2 = gaussian_blur_down1[x];
-        out0[x] = (uint16_t)((u16)gaussian_blur_in[x] * (u16)2 + ((u16)t1 + (u16)t2));
-        out1[x] = (int16_t)((s16)t2 - (s16)t1);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vu16 v1 = v_load_widened_u16_u8(&gaussian_blur_in[x]) * 2;
+            const vu16 v2 = v_load_widened_u16_u8(&gaussian_blur_up1[x]);
+            const vu16 v3 = v_load_widened_u16_u8(&gaussian_blur_down1[x]);
+            v_store(vu16, &out0[x], v1 + (v2 + v3));
+            v_store(vs16, &out1[x], (vs16)v3 - (vs16)v2);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint8_t t1 = gaussian_blur_up1[x];
+        const uint8_t t2 = gaussian_blur_down1[x];
+        out0[x] = (uint16_t)(gaussian_blur_in[x] * 2 + (t1 + t2));
+        out1[x] = (int16_t)(t2 - t1);
+    }
 }
 
 /* sobel: s16 into the buffer dx. */
 PX_ROW_FUNCTION sobel2_row(int16_t *restrict out, const uint16_t *restrict sobel_in,
     ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        out[x] = (int16_t)((s16)sobel_in[x + 1] - (s16)sobel_in[x - 1]);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vs16 v1 = (vs16)v_load(vu16, &sobel_in[x + 1]) - (vs16)v_load(vu16, &sobel_in[x - 1]);
+            v_store(vs16, &out[x], v1);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (int16_t)(sobel_in[x + 1] - sobel_in[x - 1]);
+    }
 }
 
 /* sobel: s16 into the buffer dy. */
 PX_ROW_FUNCTION sobel3_row(int16_t *restrict out, const int16_t *restrict sobel_in,
     ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const s16 t1 = (s16)sobel_in[x] * (s16)2 + ((s16)sobel_in[x - 1] + (s16)sobel_in[x + 1]);
-        out[x] = t1;
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vs16 v1 = v_load(vs16, &sobel_in[x - 1]) + v_load(vs16, &sobel_in[x + 1]);
+            v_store(vs16, &out[x], (v_load(vs16, &sobel_in[x]) * 2) + v1);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (int16_t)(sobel_in[x] * 2 + (sobel_in[x - 1] + sobel_in[x + 1]));
+    }
 }
 
 /* Banded phase: rgb_to_gray, gaussian_blur, sobel. */

@@ -1,27 +1,61 @@
 /* dilate: bool into the buffer dilate. */
 PX_ROW_FUNCTION dilate_row(uint8_t *restrict out, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 64, 0, {
-        out[x] = (uint8_t)((u16)x == (u16)0);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
+            const vs16 v1 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == 0);
+            const vs16 v2 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+            const vs8 v3 = v_pack_s8(v1, (vs16)(v2 == 0));
+            v_store(vu8, &out[x], -(vu8)v_in_order(v3));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (uint8_t)((int32_t)x == 0);
+    }
 }
 
 /* dilate: u32 into the buffer dilate. */
 PX_ROW_FUNCTION dilate2_row(uint32_t *restrict out, uint16_t fixed_value,
     uint32_t fixed2_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const bool t1 = (u16)x == (u16)fixed_value;
-        out[x] = (uint32_t)(t1 ? fixed2_value : (uint32_t)0);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        const vs16 v1 = v_splat(vs16, fixed_value);
+        const vu32 v3 = v_splat(vu32, fixed2_value);
+        V_BLOCKS(x, count, V16) {
+            const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
+            v_store(vu32, &out[x], (vu32)v_widen_low_s32(v2) & v3);
+            v_store(vu32, &out[x + V32], (vu32)v_widen_high_s32(v2) & v3);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (uint32_t)((int32_t)x == fixed_value ? fixed2_value : (uint32_t)0);
+    }
 }
 
 /* dilate: bool into the buffer dilate. */
 PX_ROW_FUNCTION dilate3_row(uint8_t *restrict out, uint16_t fixed_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 64, 0, {
-        out[x] = (uint8_t)((u16)x == (u16)fixed_value);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        const vs16 v1 = v_splat(vs16, fixed_value);
+        V_BLOCKS(x, count, V8) {
+            const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
+            const vs16 v3 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+            const vs8 v4 = v_pack_s8(v2, (vs16)(v3 == v1));
+            v_store(vu8, &out[x], -(vu8)v_in_order(v4));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (uint8_t)((int32_t)x == fixed_value);
+    }
 }
 
 /* Serial phase: dilate. */
@@ -60,23 +94,34 @@ static int dilate_phase(const void *arguments, void *scratch, int band, int band
 
 /* threshold: u8 into a ring of 1 row. */
 PX_ROW_FUNCTION threshold_row(uint8_t *restrict out, uint8_t threshold_level_value,
-    const uint8_t *restrict image_in, const void *next1, ptrdiff_t from1,
-    ptrdiff_t size1, const void *next2, ptrdiff_t from2, ptrdiff_t size2, ptrdiff_t count)
+    const uint8_t *restrict image_in, const void *next1 PX_MAY_BE_UNUSED,
+    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED,
+    const void *next2 PX_MAY_BE_UNUSED, ptrdiff_t from2 PX_MAY_BE_UNUSED,
+    ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(64), count);
-    PX_AHEAD(ahead2, next2, from2, size2, PX_SPAN(64), count);
-    PX_BLOCKS_FETCHING(x, count, 64, PX_FETCH(ahead1) PX_FETCH(ahead2), {
-        const u8 t1 = image_in[x];
-        const bool t2 = (u8)threshold_level_value < t1;
-        out[x] = (uint8_t)(t2 ? (u8)255 : (u8)0);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        const vu8 v1 = v_splat(vu8, threshold_level_value);
+        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1)
+            PX_FETCH(ahead2)
+            v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (uint8_t)(threshold_level_value < image_in[x] ? 255 : 0);
+    }
 }
 
 /* dilate: u32 into a ring of 5 rows. */
 PX_ROW_FUNCTION dilate4_row(uint32_t *restrict out, const uint8_t *restrict in,
     ptrdiff_t width)
 {
-    PX_PACK_BITS(out, in, width);
+    px_pack_row(out, in, width);
 }
 
 /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
@@ -86,61 +131,67 @@ PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
     const uint32_t *restrict dilate_down2, uint8_t fixed_value,
     const uint32_t *restrict dilate2_in, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const uint32_t t1 = dilate_up2[x];
-        const uint32_t t2 = dilate_up1[x];
-        const uint32_t t3 = t1 & t2;
-        const uint32_t t4 = dilate_in[x];
-        const uint32_t t5 = t3 & t4;
-        const uint32_t t6 = dilate_down1[x];
-        const uint32_t t7 = t5 & t6;
-        const uint32_t t8 = dilate_down2[x];
-        const uint32_t t9 = t7 & t8;
-        const uint32_t t10 = t9 >> fixed_value;
-        const uint32_t t11 = (t10 & 1) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t12 = t9 ^ t11;
-        const uint32_t t13 = dilate2_in[x];
-        const uint32_t t14 = t12 & t13;
-        out0[x] = t9;
-        out1[x] = (uint32_t)(t9 ^ t14);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vu32 v1 = v_load(vu32, &dilate_up2[x]) & v_load(vu32, &dilate_up1[x]);
+            const vu32 v2 = (v1 & v_load(vu32, &dilate_in[x])) & v_load(vu32, &dilate_down1[x]);
+            const vu32 v3 = v2 & v_load(vu32, &dilate_down2[x]);
+            v_store(vu32, &out0[x], v3);
+            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+            v_store(vu32, &out1[x], v5);
+            const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) & v_load(vu32, &dilate_up1[x + V32]);
+            const vu32 v7 = (v6 & v_load(vu32, &dilate_in[x + V32])) & v_load(vu32, &dilate_down1[x + V32]);
+            const vu32 v8 = v7 & v_load(vu32, &dilate_down2[x + V32]);
+            v_store(vu32, &out0[x + V32], v8);
+            const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
+            v_store(vu32, &out1[x + V32], v8 ^ v10);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint32_t t1 = ((dilate_up2[x] & dilate_up1[x]) & dilate_in[x]) & dilate_down1[x];
+        const uint32_t t2 = t1 & dilate_down2[x];
+        const uint32_t t3 = (t2 ^ (((t2 >> fixed_value) & 1) * (uint32_t)INT64_C(4294967295))) & dilate2_in[x];
+        out0[x] = t2;
+        out1[x] = (uint32_t)(t2 ^ t3);
+    }
 }
 
 /* dilate: u32 into a ring of 5 rows. */
 PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dilate_in,
     const uint32_t *restrict dilate2_in, const uint32_t *restrict dilate3_in,
-    const uint8_t *restrict dilate4_in, const void *next1, ptrdiff_t from1,
-    ptrdiff_t size1, ptrdiff_t count)
+    const uint8_t *restrict dilate4_in, const void *next1 PX_MAY_BE_UNUSED,
+    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(16), count);
-    PX_BLOCKS_FETCHING(x, count, 16, PX_FETCH(ahead1), {
-        const bool t1 = dilate_in[x];
-        const uint32_t t2 = dilate2_in[x];
-        const uint32_t t3 = (t2 & 1) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t4 = dilate2_in[x - 1];
-        const uint32_t t5 = t1 ? t3 : t4;
-        const u8 t6 = (u8)(t5 >> 30);
-        const uint32_t t7 = (t2 & 1073741823) * 4;
-        const uint32_t t8 = (uint32_t)t6 | t7;
-        const u8 t9 = (u8)(t5 >> 31);
-        const uint32_t t10 = (t2 & 2147483647) * 2;
-        const uint32_t t11 = (uint32_t)t9 | t10;
-        const uint32_t t12 = t8 & t11;
-        const uint32_t t13 = dilate3_in[x];
-        const uint32_t t14 = t12 & t13;
-        const int32_t t15 = (int32_t)(t2 >> 1);
-        const bool t16 = dilate4_in[x];
-        const uint32_t t17 = (t2 >> 31) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t18 = dilate2_in[x + 1];
-        const uint32_t t19 = t16 ? t17 : t18;
-        const uint32_t t20 = (t19 & 1) * (uint32_t)INT64_C(2147483648);
-        const uint32_t t21 = (uint32_t)t15 | t20;
-        const uint32_t t22 = t14 & t21;
-        const int32_t t23 = (int32_t)(t2 >> 2);
-        const uint32_t t24 = (t19 & 3) * 1073741824;
-        const uint32_t t25 = (uint32_t)t23 | t24;
-        out[x] = (uint32_t)(t22 & t25);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V32) {
+        PX_AHEAD(ahead1, next1, from1, size1, V32, count);
+        V_BLOCKS(x, count, V32) {
+            PX_FETCH(ahead1)
+            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) & ((v3 >> 31) | ((v2 & 2147483647) * 2));
+            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+            const vu32 v7 = (v4 & v_load(vu32, &dilate3_in[x])) & ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+            v_store(vu32, &out[x], v7 & ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint32_t t1 = dilate2_in[x];
+        const uint32_t t2 = dilate_in[x] ? ((t1 & 1) * (uint32_t)INT64_C(4294967295)) : dilate2_in[x - 1];
+        const uint32_t t3 = ((t2 >> 30) | ((t1 & 1073741823) * 4)) & ((t2 >> 31) | ((t1 & 2147483647) * 2));
+        const uint32_t t4 = dilate4_in[x] ? ((t1 >> 31) * (uint32_t)INT64_C(4294967295)) : dilate2_in[x + 1];
+        const uint32_t t5 = (t3 & dilate3_in[x]) & ((t1 >> 1) | ((t4 & 1) * (uint32_t)INT64_C(2147483648)));
+        out[x] = (uint32_t)(t5 & ((t1 >> 2) | ((t4 & 3) * 1073741824)));
+    }
 }
 
 /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
@@ -150,24 +201,34 @@ PX_ROW_FUNCTION dilate7_row(uint32_t *restrict out0, uint32_t *restrict out1,
     const uint32_t *restrict dilate_down2, uint8_t fixed_value,
     const uint32_t *restrict dilate2_in, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const uint32_t t1 = dilate_up2[x];
-        const uint32_t t2 = dilate_up1[x];
-        const uint32_t t3 = t1 | t2;
-        const uint32_t t4 = dilate_in[x];
-        const uint32_t t5 = t3 | t4;
-        const uint32_t t6 = dilate_down1[x];
-        const uint32_t t7 = t5 | t6;
-        const uint32_t t8 = dilate_down2[x];
-        const uint32_t t9 = t7 | t8;
-        const uint32_t t10 = t9 >> fixed_value;
-        const uint32_t t11 = (t10 & 1) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t12 = t9 ^ t11;
-        const uint32_t t13 = dilate2_in[x];
-        const uint32_t t14 = t12 & t13;
-        out0[x] = t9;
-        out1[x] = (uint32_t)(t9 ^ t14);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vu32 v1 = v_load(vu32, &dilate_up2[x]) | v_load(vu32, &dilate_up1[x]);
+            const vu32 v2 = (v1 | v_load(vu32, &dilate_in[x])) | v_load(vu32, &dilate_down1[x]);
+            const vu32 v3 = v2 | v_load(vu32, &dilate_down2[x]);
+            v_store(vu32, &out0[x], v3);
+            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+            v_store(vu32, &out1[x], v5);
+            const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) | v_load(vu32, &dilate_up1[x + V32]);
+            const vu32 v7 = (v6 | v_load(vu32, &dilate_in[x + V32])) | v_load(vu32, &dilate_down1[x + V32]);
+            const vu32 v8 = v7 | v_load(vu32, &dilate_down2[x + V32]);
+            v_store(vu32, &out0[x + V32], v8);
+            const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
+            v_store(vu32, &out1[x + V32], v8 ^ v10);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint32_t t1 = ((dilate_up2[x] | dilate_up1[x]) | dilate_in[x]) | dilate_down1[x];
+        const uint32_t t2 = t1 | dilate_down2[x];
+        const uint32_t t3 = (t2 ^ (((t2 >> fixed_value) & 1) * (uint32_t)INT64_C(4294967295))) & dilate2_in[x];
+        out0[x] = t2;
+        out1[x] = (uint32_t)(t2 ^ t3);
+    }
 }
 
 /* dilate: u32 into a ring of 1 row. */
@@ -175,41 +236,36 @@ PX_ROW_FUNCTION dilate8_row(uint32_t *restrict out, const uint8_t *restrict dila
     const uint32_t *restrict dilate2_in, const uint32_t *restrict dilate3_in,
     const uint8_t *restrict dilate4_in, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const bool t1 = dilate_in[x];
-        const uint32_t t2 = dilate2_in[x];
-        const uint32_t t3 = (t2 & 1) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t4 = dilate2_in[x - 1];
-        const uint32_t t5 = t1 ? t3 : t4;
-        const u8 t6 = (u8)(t5 >> 30);
-        const uint32_t t7 = (t2 & 1073741823) * 4;
-        const uint32_t t8 = (uint32_t)t6 | t7;
-        const u8 t9 = (u8)(t5 >> 31);
-        const uint32_t t10 = (t2 & 2147483647) * 2;
-        const uint32_t t11 = (uint32_t)t9 | t10;
-        const uint32_t t12 = t8 | t11;
-        const uint32_t t13 = dilate3_in[x];
-        const uint32_t t14 = t12 | t13;
-        const int32_t t15 = (int32_t)(t2 >> 1);
-        const bool t16 = dilate4_in[x];
-        const uint32_t t17 = (t2 >> 31) * (uint32_t)INT64_C(4294967295);
-        const uint32_t t18 = dilate2_in[x + 1];
-        const uint32_t t19 = t16 ? t17 : t18;
-        const uint32_t t20 = (t19 & 1) * (uint32_t)INT64_C(2147483648);
-        const uint32_t t21 = (uint32_t)t15 | t20;
-        const uint32_t t22 = t14 | t21;
-        const int32_t t23 = (int32_t)(t2 >> 2);
-        const uint32_t t24 = (t19 & 3) * 1073741824;
-        const uint32_t t25 = (uint32_t)t23 | t24;
-        out[x] = (uint32_t)(t22 | t25);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V32) {
+        V_BLOCKS(x, count, V32) {
+            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) | ((v3 >> 31) | ((v2 & 2147483647) * 2));
+            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+            const vu32 v7 = (v4 | v_load(vu32, &dilate3_in[x])) | ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+            v_store(vu32, &out[x], v7 | ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint32_t t1 = dilate2_in[x];
+        const uint32_t t2 = dilate_in[x] ? ((t1 & 1) * (uint32_t)INT64_C(4294967295)) : dilate2_in[x - 1];
+        const uint32_t t3 = ((t2 >> 30) | ((t1 & 1073741823) * 4)) | ((t2 >> 31) | ((t1 & 2147483647) * 2));
+        const uint32_t t4 = dilate4_in[x] ? ((t1 >> 31) * (uint32_t)INT64_C(4294967295)) : dilate2_in[x + 1];
+        const uint32_t t5 = (t3 | dilate3_in[x]) | ((t1 >> 1) | ((t4 & 1) * (uint32_t)INT64_C(2147483648)));
+        out[x] = (uint32_t)(t5 | ((t1 >> 2) | ((t4 & 3) * 1073741824)));
+    }
 }
 
 /* dilate: u8 into the buffer dst. */
 PX_ROW_FUNCTION dilate9_row(uint8_t *restrict out, const uint32_t *restrict in,
     ptrdiff_t width)
 {
-    PX_UNPACK_BITS(out, in, width);
+    px_unpack_row(out, in, width);
 }
 
 /* Banded phase: threshold, dilate. */

@@ -137,11 +137,18 @@ static int threshold_otsu3_phase(const void *arguments, void *scratch, int band,
 PX_ROW_FUNCTION threshold_otsu2_row(uint8_t *restrict out, uint8_t fixed_value,
     const uint8_t *restrict image_in, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 64, 0, {
-        const u8 t1 = image_in[x];
-        const bool t2 = (u8)fixed_value < t1;
-        out[x] = (uint8_t)(t2 ? (u8)255 : (u8)0);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        const vu8 v1 = v_splat(vu8, fixed_value);
+        V_BLOCKS(x, count, V8) {
+            v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        out[x] = (uint8_t)(fixed_value < image_in[x] ? 255 : 0);
+    }
 }
 
 /* Banded phase: threshold_otsu. */
@@ -175,9 +182,10 @@ static int threshold_otsu4_phase(const void *arguments, void *scratch, int band,
 /* Copy level: u8 into the buffer level. */
 PX_ROW_FUNCTION level_row(uint8_t *restrict out, uint8_t fixed_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 64, 0, {
+    ptrdiff_t x = 0;
+    PX_SCALAR for (; x < count; x++) {
         out[x] = fixed_value;
-    });
+    }
 }
 
 /* Serial phase: level. */

@@ -1,28 +1,52 @@
 /* pyr_down: u8 into a ring of 5 rows; u8 into a ring of 5 rows; u8 into a ring of 5 rows. */
 PX_ROW_FUNCTION pyr_down_row(uint8_t *restrict out0, uint8_t *restrict out1,
-    uint8_t *restrict out2, const uint8_t *restrict image_in, const void *next1,
-    ptrdiff_t from1, ptrdiff_t size1, ptrdiff_t count)
+    uint8_t *restrict out2, const uint8_t *restrict image_in,
+    const void *next1 PX_MAY_BE_UNUSED, ptrdiff_t from1 PX_MAY_BE_UNUSED,
+    ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(64), count);
-    PX_BLOCKS_FETCHING(x, count, 64, PX_FETCH(ahead1), {
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1)
+            v_store(vu8, &out0[x], v_load_channel(vu8, &image_in[3 * x], 3, 0));
+            v_store(vu8, &out1[x], v_load_channel(vu8, &image_in[3 * x], 3, 1));
+            v_store(vu8, &out2[x], v_load_channel(vu8, &image_in[3 * x], 3, 2));
+        }
+    }
+#endif
+    PX_REST(x, count) {
         out0[x] = (uint8_t)(image_in[3 * x]);
         out1[x] = (uint8_t)(image_in[3 * x + 1]);
         out2[x] = (uint8_t)(image_in[3 * x + 2]);
-    });
+    }
 }
 
 /* pyr_down: u16 into a ring of 1 row. */
 PX_ROW_FUNCTION pyr_down2_row(uint16_t *restrict out,
     const uint8_t *restrict pyr_down_in, const uint8_t *restrict pyr_down_up1,
     const uint8_t *restrict pyr_down_down1, const uint8_t *restrict pyr_down_up2,
-    const uint8_t *restrict pyr_down_down2, const void *next1, ptrdiff_t from1,
-    ptrdiff_t size1, ptrdiff_t count)
+    const uint8_t *restrict pyr_down_down2, const void *next1 PX_MAY_BE_UNUSED,
+    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(32), count);
-    PX_BLOCKS_FETCHING(x, count, 32, PX_FETCH(ahead1), {
-        const u16 t1 = (u16)pyr_down_in[x] * (u16)6 + ((u16)pyr_down_up1[x] + (u16)pyr_down_down1[x]) * (u16)4;
-        out[x] = (uint16_t)(t1 + ((u16)pyr_down_up2[x] + (u16)pyr_down_down2[x]));
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        PX_AHEAD(ahead1, next1, from1, size1, V16, count);
+        V_BLOCKS(x, count, V16) {
+            PX_FETCH(ahead1)
+            const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
+            const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
+            const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
+            v_store(vu16, &out[x], v2 + v3);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = (uint16_t)(pyr_down_in[x] * 6 + (pyr_down_up1[x] + pyr_down_down1[x]) * 4 + (pyr_down_up2[x] + pyr_down_down2[x]));
+        out[x] = t1;
+    }
 }
 
 /* pyr_down: u16 into a ring of 1 row. */
@@ -31,41 +55,92 @@ PX_ROW_FUNCTION pyr_down3_row(uint16_t *restrict out,
     const uint8_t *restrict pyr_down_down1, const uint8_t *restrict pyr_down_up2,
     const uint8_t *restrict pyr_down_down2, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const u16 t1 = (u16)pyr_down_in[x] * (u16)6 + ((u16)pyr_down_up1[x] + (u16)pyr_down_down1[x]) * (u16)4;
-        out[x] = (uint16_t)(t1 + ((u16)pyr_down_up2[x] + (u16)pyr_down_down2[x]));
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        V_BLOCKS(x, count, V16) {
+            const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
+            const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
+            const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
+            v_store(vu16, &out[x], v2 + v3);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = (uint16_t)(pyr_down_in[x] * 6 + (pyr_down_up1[x] + pyr_down_down1[x]) * 4 + (pyr_down_up2[x] + pyr_down_down2[x]));
+        out[x] = t1;
+    }
 }
 
 /* pyr_down: u8 x 3 into the buffer dst. */
 PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
     const uint16_t *restrict pyr_down_in, const uint16_t *restrict pyr_down2_in,
-    const uint16_t *restrict pyr_down3_in, const uint16_t *restrict pyr_down4_in,
-    const uint16_t *restrict pyr_down5_in, const uint16_t *restrict pyr_down6_in,
-    const uint16_t *restrict pyr_down7_in, const uint16_t *restrict pyr_down8_in,
-    const uint16_t *restrict pyr_down9_in, const void *next1, ptrdiff_t from1,
-    ptrdiff_t size1, ptrdiff_t count)
+    const uint16_t *restrict pyr_down3_in, const void *next1 PX_MAY_BE_UNUSED,
+    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    uint16_t px_touched = 0;
-    PX_AHEAD(ahead1, next1, from1, size1, PX_SPAN(32), count);
-    PX_BLOCKS_FETCHING(x, count, 32, PX_FETCH(ahead1), {
-        PX_TOUCH(pyr_down3_in[2 * x + 1]);
-        PX_TOUCH(pyr_down6_in[2 * x + 1]);
-        PX_TOUCH(pyr_down9_in[2 * x + 1]);
-        const u16 t1 = ((u16)pyr_down2_in[2 * x + 1] + (u16)pyr_down_in[2 * x + 1]) * (u16)4;
-        const u16 t2 = (u16)pyr_down_in[2 * x] * (u16)6 + t1 + ((u16)pyr_down2_in[2 * x] + (u16)pyr_down3_in[2 * x]);
-        const u16 t3 = t2 + (u16)128;
-        const u16 t4 = ((u16)pyr_down5_in[2 * x + 1] + (u16)pyr_down4_in[2 * x + 1]) * (u16)4;
-        const u16 t5 = (u16)pyr_down4_in[2 * x] * (u16)6 + t4 + ((u16)pyr_down5_in[2 * x] + (u16)pyr_down6_in[2 * x]);
-        const u16 t6 = t5 + (u16)128;
-        const u16 t7 = ((u16)pyr_down8_in[2 * x + 1] + (u16)pyr_down7_in[2 * x + 1]) * (u16)4;
-        const u16 t8 = (u16)pyr_down7_in[2 * x] * (u16)6 + t7 + ((u16)pyr_down8_in[2 * x] + (u16)pyr_down9_in[2 * x]);
-        const u16 t9 = t8 + (u16)128;
-        out[3 * x] = (uint8_t)(t3 >> 8);
-        out[3 * x + 1] = (uint8_t)(t6 >> 8);
-        out[3 * x + 2] = (uint8_t)(t9 >> 8);
-    });
-    PX_KEEP(px_touched);
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8) {
+        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1)
+            const vu16 v1 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 0);
+            const vu16 v2 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 1);
+            const vu16 v3 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 1);
+            const vu16 v4 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 0);
+            const vu16 v5 = v_load_channel(vu16, &pyr_down_in[2 * x + 2], 2, 0);
+            const vu16 v6 = (((v1 * 6) + ((v2 + v3) * 4)) + (v4 + v5)) + 128;
+            const vu16 v7 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 0);
+            const vu16 v8 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 1);
+            const vu16 v9 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 1);
+            const vu16 v10 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 0);
+            const vu16 v11 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 + 2], 2, 0);
+            const vu16 v12 = (((v7 * 6) + ((v8 + v9) * 4)) + (v10 + v11)) + 128;
+            const vu8 v13 = v_pack_u8((vs16)(v6 >> 8), (vs16)(v12 >> 8));
+            const vu8 v14 = (vu8)v_in_order(v13);
+            const vu16 v15 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 0);
+            const vu16 v16 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 1);
+            const vu16 v17 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 1);
+            const vu16 v18 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 0);
+            const vu16 v19 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2], 2, 0);
+            const vu16 v20 = ((v15 * 6) + ((v16 + v17) * 4)) + (v18 + v19);
+            const vu16 v21 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 0);
+            const vu16 v22 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 1);
+            const vu16 v23 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 1);
+            const vu16 v24 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 0);
+            const vu16 v25 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 + 2], 2, 0);
+            const vu16 v26 = ((v21 * 6) + ((v22 + v23) * 4)) + (v24 + v25);
+            const vu8 v27 = v_pack_u8((vs16)((v20 + 128) >> 8), (vs16)((v26 + 128) >> 8));
+            const vu8 v28 = (vu8)v_in_order(v27);
+            const vu16 v29 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 0);
+            const vu16 v30 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 1);
+            const vu16 v31 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 1);
+            const vu16 v32 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 0);
+            const vu16 v33 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2], 2, 0);
+            const vu16 v34 = ((v29 * 6) + ((v30 + v31) * 4)) + (v32 + v33);
+            const vu16 v35 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 0);
+            const vu16 v36 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 1);
+            const vu16 v37 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 1);
+            const vu16 v38 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 0);
+            const vu16 v39 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 + 2], 2, 0);
+            const vu16 v40 = ((v35 * 6) + ((v36 + v37) * 4)) + (v38 + v39);
+            const vu8 v41 = v_pack_u8((vs16)((v34 + 128) >> 8), (vs16)((v40 + 128) >> 8));
+            const vu8 v42 = (vu8)v_in_order(v41);
+            v_store_channels(&out[3 * x], v14, v28, v42);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = (uint16_t)(pyr_down_in[2 * x] * 6 + (pyr_down_in[2 * x - 1] + pyr_down_in[2 * x + 1]) * 4);
+        const uint8_t t2 = (uint8_t)((t1 + (pyr_down_in[2 * x - 2] + pyr_down_in[2 * x + 2]) + 128) >> 8);
+        const uint16_t t3 = (uint16_t)(pyr_down2_in[2 * x] * 6 + (pyr_down2_in[2 * x - 1] + pyr_down2_in[2 * x + 1]) * 4);
+        const uint8_t t4 = (uint8_t)((t3 + (pyr_down2_in[2 * x - 2] + pyr_down2_in[2 * x + 2]) + 128) >> 8);
+        const uint16_t t5 = (uint16_t)(pyr_down3_in[2 * x] * 6 + (pyr_down3_in[2 * x - 1] + pyr_down3_in[2 * x + 1]) * 4);
+        const uint8_t t6 = (uint8_t)((t5 + (pyr_down3_in[2 * x - 2] + pyr_down3_in[2 * x + 2]) + 128) >> 8);
+        out[3 * x] = t2;
+        out[3 * x + 1] = t4;
+        out[3 * x + 2] = t6;
+    }
 }
 
 /* Banded phase: pyr_down. */
@@ -214,10 +289,7 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
         PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
             const int32_t t73 = y + 1;
             pyr_down5_row((uint8_t *)px_row(dst_rows, y), (uint16_t *)px_row(pyr_down4_ring, 0),
-                (uint16_t *)px_row(pyr_down4_ring, 0) - 2, (uint16_t *)px_row(pyr_down4_ring, 0) + 2,
-                (uint16_t *)px_row(pyr_down5_ring, 0), (uint16_t *)px_row(pyr_down5_ring, 0) - 2,
-                (uint16_t *)px_row(pyr_down5_ring, 0) + 2, (uint16_t *)px_row(pyr_down6_ring, 0),
-                (uint16_t *)px_row(pyr_down6_ring, 0) - 2, (uint16_t *)px_row(pyr_down6_ring, 0) + 2,
+                (uint16_t *)px_row(pyr_down5_ring, 0), (uint16_t *)px_row(pyr_down6_ring, 0),
                 (uint8_t *)px_row(dst_rows, PX_MIN(t73, dst_last_row_value)), 0,
                 prefetch_bytes3_value, dst_width_value);
         }

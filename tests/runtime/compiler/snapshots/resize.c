@@ -2,64 +2,151 @@
 PX_ROW_FUNCTION resize_row(int32_t *restrict out, double fixed_value,
     int32_t fixed2_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const float t1 = (float)x + 0.5f;
-        const double t2 = (double)t1 * fixed_value - 0.5;
-        const double t3 = px_floor_f64(t2);
-        const int32_t t4 = px_round_s32_f64(t3);
-        const int32_t t5 = PX_MAX(t4, 0);
-        const int32_t t6 = PX_MIN(t5, fixed2_value) * 3;
-        out[3 * x] = t6;
-        out[3 * x + 1] = (int32_t)(t6 + 1);
-        out[3 * x + 2] = (int32_t)(t6 + 2);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V32) {
+        const vf64 v3 = v_splat(vf64, fixed_value);
+        const vu32 v11 = v_splat(vu32, fixed2_value);
+        V_BLOCKS(x, count, V32) {
+            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+            const vf32 v2 = v1 + 0.5f;
+            const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
+            const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+            const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vs32 v10 = v_max_s32((vs32)v_low_halves(v6, v9), v_splat(vs32, 0));
+            const vu32 v12 = v_min_u32((vu32)v10, v11) * 3;
+            const vu32 v13 = v12 + 1;
+            const vu32 v14 = v12 + 2;
+            v_store_channels(&out[3 * x], v12, v13, v14);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const int32_t t1 = px_round_s32_f64(px_floor_f64((double)((float)x + 0.5f) * fixed_value - 0.5));
+        const int32_t t2 = PX_MAX(t1, 0);
+        const int32_t t3 = PX_MIN(t2, fixed2_value) * 3;
+        out[3 * x] = t3;
+        out[3 * x + 1] = (int32_t)(t3 + 1);
+        out[3 * x + 2] = (int32_t)(t3 + 2);
+    }
 }
 
 /* resize: u16 x 3 into the buffer resize. */
 PX_ROW_FUNCTION resize2_row(uint16_t *restrict out, double fixed_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const float t1 = (float)x + 0.5f;
-        const double t2 = (double)t1 * fixed_value - 0.5;
-        const double t3 = t2 - px_floor_f64(t2);
-        const float t4 = (1.0f - (float)t3) * 65535.0f;
-        const u16 t5 = (u16)px_round_u16_f32(t4);
-        out[3 * x] = t5;
-        out[3 * x + 1] = t5;
-        out[3 * x + 2] = t5;
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        const vf64 v3 = v_splat(vf64, fixed_value);
+        V_BLOCKS(x, count, V16) {
+            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+            const vf32 v2 = v1 + 0.5f;
+            const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
+            const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
+            const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
+            const vf32 v7 = v_min_f32((v_splat(vf32, 1.0f) - v6) * 65535.0f, v_splat(vf32, 65535.0f));
+            const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+            const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
+            const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
+            const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
+            const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
+            const vf32 v13 = v_min_f32((v_splat(vf32, 1.0f) - v12) * 65535.0f, v_splat(vf32, 65535.0f));
+            const vu16 v14 = v_pack_u16(v_nearest_s32(v7), v_nearest_s32(v13));
+            const vu16 v15 = (vu16)v_in_order(v14);
+            v_store_channels(&out[3 * x], v15, v15, v15);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const double t1 = (double)((float)x + 0.5f) * fixed_value - 0.5;
+        const uint16_t t2 = (uint16_t)px_round_u16_f32((1.0f - (float)(t1 - px_floor_f64(t1))) * 65535.0f);
+        out[3 * x] = t2;
+        out[3 * x + 1] = t2;
+        out[3 * x + 2] = t2;
+    }
 }
 
 /* resize: s32 x 3 into the buffer resize. */
 PX_ROW_FUNCTION resize3_row(int32_t *restrict out, double fixed_value,
     int32_t fixed2_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 16, 0, {
-        const float t1 = (float)x + 0.5f;
-        const double t2 = (double)t1 * fixed_value - 0.5;
-        const double t3 = px_floor_f64(t2);
-        const int64_t t4 = (int64_t)px_round_s32_f64(t3) + 1;
-        const uint32_t t5 = (uint32_t)PX_MAX(t4, 0);
-        const int32_t t6 = (int32_t)PX_MIN(t5, (uint32_t)fixed2_value) * 3;
-        out[3 * x] = t6;
-        out[3 * x + 1] = (int32_t)(t6 + 1);
-        out[3 * x + 2] = (int32_t)(t6 + 2);
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V32) {
+        const vu64 v1 = v_splat(vu64, fixed2_value);
+        const vf64 v4 = v_splat(vf64, fixed_value);
+        V_BLOCKS(x, count, V32) {
+            const vf32 v2 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+            const vf32 v3 = v2 + 0.5f;
+            const vf64 v5 = v_floor_f64((v_widen_low_f64(v3) * v4) - 0.5);
+            const vf64 v6 = v_max_f64((vf64)((vs64)v5 & ((vs64)(v5 == v5))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v7 = v_min_f64(v6, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vf64 v8 = v_floor_f64((v_widen_high_f64(v3) * v4) - 0.5);
+            const vf64 v9 = v_max_f64((vf64)((vs64)v8 & ((vs64)(v8 == v8))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v10 = v_min_f64(v9, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vs32 v11 = (vs32)v_low_halves(v7, v10);
+            const vs64 v12 = v_widen_low_s64(v11) + 1;
+            const vs64 v13 = v_select(vs64, (vs64)(v12 < 0), v_splat(vs64, 0), v12);
+            const vu64 v14 = (vu64)v13;
+            const vu64 v15 = v_select(vu64, (vu64)((vs64)(v1 < v14)), v1, v14);
+            const vs64 v16 = v_widen_high_s64(v11) + 1;
+            const vs64 v17 = v_select(vs64, (vs64)(v16 < 0), v_splat(vs64, 0), v16);
+            const vu64 v18 = (vu64)v17;
+            const vu64 v19 = v_select(vu64, (vu64)((vs64)(v1 < v18)), v1, v18);
+            const vu32 v20 = v_low_halves(v15 * UINT64_C(0x3), v19 * UINT64_C(0x3));
+            const vu32 v21 = v20 + 1;
+            const vu32 v22 = v20 + 2;
+            v_store_channels(&out[3 * x], v20, v21, v22);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const int32_t t1 = px_round_s32_f64(px_floor_f64((double)((float)x + 0.5f) * fixed_value - 0.5));
+        const int64_t t2 = (int64_t)t1 + 1;
+        const uint32_t t3 = (uint32_t)PX_MAX(t2, 0);
+        const int32_t t4 = (int32_t)PX_MIN(t3, (uint32_t)fixed2_value) * 3;
+        out[3 * x] = t4;
+        out[3 * x + 1] = (int32_t)(t4 + 1);
+        out[3 * x + 2] = (int32_t)(t4 + 2);
+    }
 }
 
 /* resize: u16 x 3 into the buffer resize. */
 PX_ROW_FUNCTION resize4_row(uint16_t *restrict out, double fixed_value, ptrdiff_t count)
 {
-    PX_BLOCKS(x, count, 32, 0, {
-        const float t1 = (float)x + 0.5f;
-        const double t2 = (double)t1 * fixed_value - 0.5;
-        const double t3 = t2 - px_floor_f64(t2);
-        const float t4 = (float)t3 * 65535.0f;
-        const u16 t5 = (u16)px_round_u16_f32(t4);
-        out[3 * x] = t5;
-        out[3 * x + 1] = t5;
-        out[3 * x + 2] = t5;
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V16) {
+        const vf64 v3 = v_splat(vf64, fixed_value);
+        V_BLOCKS(x, count, V16) {
+            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+            const vf32 v2 = v1 + 0.5f;
+            const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
+            const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
+            const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
+            const vf32 v7 = v_min_f32(v6 * 65535.0f, v_splat(vf32, 65535.0f));
+            const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+            const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
+            const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
+            const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
+            const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
+            const vf32 v13 = v_min_f32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
+            const vu16 v14 = v_pack_u16(v_nearest_s32(v7), v_nearest_s32(v13));
+            const vu16 v15 = (vu16)v_in_order(v14);
+            v_store_channels(&out[3 * x], v15, v15, v15);
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const double t1 = (double)((float)x + 0.5f) * fixed_value - 0.5;
+        const uint16_t t2 = (uint16_t)px_round_u16_f32((float)(t1 - px_floor_f64(t1)) * 65535.0f);
+        out[3 * x] = t2;
+        out[3 * x + 1] = t2;
+        out[3 * x + 2] = t2;
+    }
 }
 
 /* Serial phase: resize. */
@@ -106,37 +193,48 @@ PX_ROW_FUNCTION resize5_row(uint8_t *restrict out, const uint16_t *restrict resi
     const uint8_t *restrict image_in, const int32_t *restrict resize2_in,
     const uint16_t *restrict resize3_in, const int32_t *restrict resize4_in,
     uint16_t fixed_value, const uint8_t *restrict image2_in, uint16_t fixed2_value,
-    const uint8_t *restrict image_windows_in, const uint8_t *restrict image_windows2_in,
-    ptrdiff_t count)
+    const uint8_t *restrict image_windows_in PX_MAY_BE_UNUSED,
+    const uint8_t *restrict image_windows2_in PX_MAY_BE_UNUSED, ptrdiff_t count)
 {
-    PX_UNKNOWN_ZERO;
-    PX_PASSES(count, {
-        PX_BLOCK(uint8_t, found_block);
-        PX_BLOCK(uint8_t, found2_block);
-        PX_BLOCK(uint8_t, found3_block);
-        PX_BLOCK(uint8_t, found4_block);
-        PX_WINDOW(1, found_block, image_in, resize2_in, image_windows_in);
-        PX_WINDOW(1, found2_block, image_in, resize4_in, image_windows2_in);
-        PX_WINDOW(1, found3_block, image2_in, resize2_in, image_windows_in);
-        PX_WINDOW(1, found4_block, image2_in, resize4_in, image_windows2_in);
-        PX_LANES(i, x, {
-            const u16 t1 = resize_in[x];
-            const u16 t2 = (u16)found_block[i] * (u16)256;
-            const u16 t3 = resize3_in[x];
-            const u16 t4 = (u16)found2_block[i] * (u16)256;
-            const int32_t t5 = (int32_t)px_high_u16(t1, PX_HIDDEN(u16, t2)) + (int32_t)px_high_u16(t3, PX_HIDDEN(u16, t4));
-            const u16 t6 = (u16)(t5 & 65535);
-            const u16 t7 = px_high_u16(PX_HIDDEN(u16, t6), PX_HIDDEN_BESIDE(u16, fixed_value, t6));
-            const u16 t8 = (u16)found3_block[i] * (u16)256;
-            const u16 t9 = (u16)found4_block[i] * (u16)256;
-            const int32_t t10 = (int32_t)px_high_u16(t1, PX_HIDDEN(u16, t8)) + (int32_t)px_high_u16(t3, PX_HIDDEN(u16, t9));
-            const u16 t11 = (u16)(t10 & 65535);
-            const u16 t12 = px_high_u16(PX_HIDDEN(u16, t11), PX_HIDDEN_BESIDE(u16, fixed2_value, t11));
-            const int32_t t13 = (int32_t)t7 + (int32_t)t12 + 134;
-            const u16 t14 = (u16)(t13 & 65535);
-            out[x] = (uint8_t)(t14 >> 8);
-        });
-    });
+    ptrdiff_t x = 0;
+#if PX_VECTOR
+    if (count >= V8 && v_windows_usable(image_windows_in) && v_windows_usable(image_windows2_in)) {
+        const vu16 v6 = v_splat(vu16, fixed_value);
+        const vu16 v10 = v_splat(vu16, fixed2_value);
+        V_BLOCKS(x, count, V8) {
+            const vu16 v1 = v_load(vu16, &resize_in[x]);
+            const vu16 v2 = v_window(vu16, image_in, image_windows_in, x, V8, 0, 2);
+            const vu16 v3 = v_load(vu16, &resize3_in[x]);
+            const vu16 v4 = v_window(vu16, image_in, image_windows2_in, x, V8, 0, 2);
+            const vu16 v5 = v_mul_high_u16(v1, v2 * 256) + v_mul_high_u16(v3, v4 * 256);
+            const vu16 v7 = v_window(vu16, image2_in, image_windows_in, x, V8, 0, 2);
+            const vu16 v8 = v_window(vu16, image2_in, image_windows2_in, x, V8, 0, 2);
+            const vu16 v9 = v_mul_high_u16(v1, v7 * 256) + v_mul_high_u16(v3, v8 * 256);
+            const vu16 v11 = v_mul_high_u16(v5, v6) + v_mul_high_u16(v9, v10);
+            const vu16 v12 = v_load(vu16, &resize_in[x + V16]);
+            const vu16 v13 = v_window(vu16, image_in, image_windows_in, x, V8, 1, 2);
+            const vu16 v14 = v_load(vu16, &resize3_in[x + V16]);
+            const vu16 v15 = v_window(vu16, image_in, image_windows2_in, x, V8, 1, 2);
+            const vu16 v16 = v_mul_high_u16(v12, v13 * 256) + v_mul_high_u16(v14, v15 * 256);
+            const vu16 v17 = v_window(vu16, image2_in, image_windows_in, x, V8, 1, 2);
+            const vu16 v18 = v_window(vu16, image2_in, image_windows2_in, x, V8, 1, 2);
+            const vu16 v19 = v_mul_high_u16(v12, v17 * 256) + v_mul_high_u16(v14, v18 * 256);
+            const vu16 v20 = v_mul_high_u16(v16, v6) + v_mul_high_u16(v19, v10);
+            const vu8 v21 = v_pack_u8((vs16)((v11 + 134) >> 8), (vs16)((v20 + 134) >> 8));
+            v_store(vu8, &out[x], (vu8)v_in_order(v21));
+        }
+    }
+#endif
+    PX_REST(x, count) {
+        const uint16_t t1 = resize_in[x];
+        const int32_t t2 = resize2_in[x];
+        const uint16_t t3 = resize3_in[x];
+        const int32_t t4 = resize4_in[x];
+        const int32_t t5 = (int32_t)(((uint32_t)t1 * (uint32_t)(image_in[t2] * 256)) >> 16) + (int32_t)(((uint32_t)t3 * (uint32_t)(image_in[t4] * 256)) >> 16);
+        const int32_t t6 = (int32_t)(((uint32_t)t1 * (uint32_t)(image2_in[t2] * 256)) >> 16) + (int32_t)(((uint32_t)t3 * (uint32_t)(image2_in[t4] * 256)) >> 16);
+        const int32_t t7 = (int32_t)(((uint32_t)(t5 & 65535) * (uint32_t)fixed_value) >> 16) + (int32_t)(((uint32_t)(t6 & 65535) * (uint32_t)fixed2_value) >> 16);
+        out[x] = (uint8_t)(((t7 + 134) & 65535) >> 8);
+    }
 }
 
 /* Banded phase: resize. */
@@ -163,10 +261,10 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
     int32_t *const t2 = (int32_t *)px_row(resize2_rows, 0);
     uint16_t *const t3 = (uint16_t *)px_row(resize3_rows, 0);
     int32_t *const t4 = (int32_t *)px_row(resize4_rows, 0);
-    PX_PLAN_WINDOWS(1, (uint8_t *)px_row(image_windows_ring, 0), t2, resize_count_value,
-        fixed_value);
-    PX_PLAN_WINDOWS(1, (uint8_t *)px_row(image_windows2_ring, 0), t4, resize_count_value,
-        fixed_value);
+    V_PLAN_WINDOWS((uint8_t *)px_row(image_windows_ring, 0), t2, resize_count_value, V8, 1,
+        2, fixed_value);
+    V_PLAN_WINDOWS((uint8_t *)px_row(image_windows2_ring, 0), t4, resize_count_value, V8, 1,
+        2, fixed_value);
     const px_span steps = px_share(dst_height_value, dst_height_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {

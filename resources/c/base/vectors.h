@@ -1,0 +1,153 @@
+/* ---- Vectors ----
+ *
+ * A vector has PX_VECTOR bytes, and C's operators work on each of its lanes. A comparison gives a
+ * mask: lanes of all ones or all zeros. Everything else is a named operation, v_NAME_TYPE, whose
+ * type is that of its result. Each instruction set has a table of them:
+ *
+ *   v_min, v_max, v_abs, v_sqrt, v_floor, v_rint    as for scalars
+ *   v_add_saturating, v_sub_saturating              clamped to the type
+ *   v_average                                       (a + b + 1) >> 1
+ *   v_mul_high                                      a * b >> 16
+ *   v_nearest_s32                                   half to even; at most 0 for NaN
+ *   v_widen_low, v_widen_high                       half of the lanes, at twice the size
+ *   v_load_widened_TO_FROM                          narrow elements in wide lanes
+ *   v_pack                                          for each segment, a's and b's at half the size,
+ *                                                   saturated; the operands are signed
+ *   v_dot_low_s32, v_dot_high_s32                   a * b + c * d, for half of each segment
+ *
+ * A segment is 16 bytes of a vector. x86 moves lanes cheaply only within one.
+ *
+ * Where there is no table, or with -DPX_VECTOR=0, the plain loops run. ARMv7 has none, since its
+ * vectors flush small floats to zero.
+ */
+#if defined(PX_VECTOR)
+#elif defined(__AVX512BW__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
+#define PX_VECTOR 64
+#elif defined(__AVX2__) && defined(__x86_64__)
+#define PX_VECTOR 32
+#elif (defined(__SSE4_1__) && defined(__x86_64__)) || defined(__wasm_simd128__) ||              \
+    (defined(__AARCH64EL__) && defined(__ARM_NEON))
+#define PX_VECTOR 16
+#else
+#define PX_VECTOR 0
+#endif
+
+#if PX_VECTOR
+#define PX_VECTOR_TYPE(name, type)                                                               \
+    typedef type name __attribute__((vector_size(PX_VECTOR)));                                   \
+    typedef type name##_in_memory __attribute__((vector_size(PX_VECTOR), aligned(1), may_alias)); \
+    typedef type name##_lane
+PX_VECTOR_TYPE(vu8, uint8_t);
+PX_VECTOR_TYPE(vs8, int8_t);
+PX_VECTOR_TYPE(vu16, uint16_t);
+PX_VECTOR_TYPE(vs16, int16_t);
+PX_VECTOR_TYPE(vu32, uint32_t);
+PX_VECTOR_TYPE(vs32, int32_t);
+PX_VECTOR_TYPE(vu64, uint64_t);
+PX_VECTOR_TYPE(vs64, int64_t);
+PX_VECTOR_TYPE(vf32, float);
+PX_VECTOR_TYPE(vf64, double);
+typedef uint8_t px_segment __attribute__((vector_size(16)));
+typedef uint8_t px_segment_in_memory __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* The lanes in a vector, by their bits. */
+enum { V8 = PX_VECTOR, V16 = PX_VECTOR / 2, V32 = PX_VECTOR / 4, V64 = PX_VECTOR / 8 };
+enum { PX_SEGMENTS = PX_VECTOR / 16 };
+
+/* PX_LANES_16(f, ...) lists f(i, ...) for each 16-bit lane i. */
+#define PX_LIST_2(f, i, ...) f(i, __VA_ARGS__), f((i + 1), __VA_ARGS__)
+#define PX_LIST_4(f, i, ...) PX_LIST_2(f, i, __VA_ARGS__), PX_LIST_2(f, (i + 2), __VA_ARGS__)
+#define PX_LIST_8(f, i, ...) PX_LIST_4(f, i, __VA_ARGS__), PX_LIST_4(f, (i + 4), __VA_ARGS__)
+#define PX_LIST_16(f, i, ...) PX_LIST_8(f, i, __VA_ARGS__), PX_LIST_8(f, (i + 8), __VA_ARGS__)
+#define PX_LIST_32(f, i, ...) PX_LIST_16(f, i, __VA_ARGS__), PX_LIST_16(f, (i + 16), __VA_ARGS__)
+#define PX_LIST_64(f, i, ...) PX_LIST_32(f, i, __VA_ARGS__), PX_LIST_32(f, (i + 32), __VA_ARGS__)
+#if PX_VECTOR == 64
+#define PX_LANES_8(f, ...) PX_LIST_64(f, 0, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_32(f, 0, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
+#elif PX_VECTOR == 32
+#define PX_LANES_8(f, ...) PX_LIST_32(f, 0, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_4(f, 0, __VA_ARGS__)
+#else
+#define PX_LANES_8(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_4(f, 0, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_2(f, 0, __VA_ARGS__)
+#endif
+
+/* Lane i of the result is lane place(i, ...) of a and b together. */
+#if defined(__clang__)
+#define PX_REORDER(bits, a, b, place, ...)                                                       \
+    __builtin_shufflevector((vu##bits)(a), (vu##bits)(b), PX_LANES_##bits(place, __VA_ARGS__))
+#else
+#define PX_REORDER(bits, a, b, place, ...)                                                       \
+    __builtin_shuffle((vu##bits)(a), (vu##bits)(b), (vu##bits){PX_LANES_##bits(place, __VA_ARGS__)})
+#endif
+
+#define v_load(type, from) (*(const type##_in_memory *)(from))
+#define v_store(type, to, value) (*(type##_in_memory *)(to) = (value))
+#define v_splat(type, value) ((type##_lane)(value) - (type){0})
+#define PX_NUMBER(i, type) (type##_lane)(i)
+#define v_ramp(bits) ((vu##bits){PX_LANES_##bits(PX_NUMBER, vu##bits)})
+#define v_select(type, mask, a, b) ((type)px_select((vu8)(mask), (vu8)(a), (vu8)(b)))
+
+/* A scalar function of each lane, for what no instruction set does faster. */
+#define PX_OF_LANE(i, type, f, a) (type##_lane)f((a)[i])
+#define PX_OF_LANES(i, type, f, a, b) (type##_lane)f((a)[i], (b)[i])
+#define v_each(type, bits, f, a) ((type){PX_LANES_##bits(PX_OF_LANE, type, f, a)})
+#define v_each_pair(type, bits, f, a, b) ((type){PX_LANES_##bits(PX_OF_LANES, type, f, a, b)})
+
+/* The lanes of one half of a and of b, in turns. */
+#define PX_IN_TURNS(i, lanes, half) (i / 2 + i % 2 * lanes + half * lanes / 2)
+#define v_zip(bits, half, a, b) PX_REORDER(bits, a, b, PX_IN_TURNS, V##bits, half)
+/* The segments of one half of a and of b, in turns. That puts a dot product's lanes in order. */
+#define PX_SEGMENT_TURNS(j) ((j) / 2 % 2 * V64 + (j) / 4 * 2 + (j) % 2)
+#define PX_SEGMENTS_IN_TURNS(i, half) PX_SEGMENT_TURNS(i + half * V64)
+#define v_zip_segments(half, a, b) PX_REORDER(64, a, b, PX_SEGMENTS_IN_TURNS, half)
+#define PX_BACKWARDS(i, lanes) (lanes - 1 - i)
+#define v_reverse(bits, a) PX_REORDER(bits, a, a, PX_BACKWARDS, V##bits)
+/* The low halves of the 64-bit lanes of a and b. */
+#define PX_EVEN(i, unused) (2 * i)
+#define v_low_halves(a, b) PX_REORDER(32, a, b, PX_EVEN, 0)
+/* The lanes in order, after one round of packing, or after two. */
+#define PX_UNPACKED(i, lanes, parts) (i % (lanes / parts) * parts + i / (lanes / parts))
+#define v_in_order(a) PX_REORDER(64, a, a, PX_UNPACKED, V64, 2)
+#define v_in_order_twice(a) PX_REORDER(32, a, a, PX_UNPACKED, V32, 4)
+
+/* Stores the first `1 / parts` of a vector. */
+PX_INLINE void v_store_part(void *to, int parts, vu8 value)
+{
+    __builtin_memcpy(to, &value, (size_t)(V8 / parts));
+}
+
+#if defined(__x86_64__)
+#include "base/vectors_x86.h"
+#elif defined(__wasm_simd128__)
+#include "base/vectors_wasm.h"
+#else
+#include "base/vectors_neon.h"
+#endif
+
+#include "base/vectors_memory.h"
+
+/* Blocks of `lanes` pixels up to `count`, the last of which overlaps the one before. */
+#define V_BLOCKS(x, count, lanes)                                                                \
+    PX_SCALAR for (; __builtin_expect(x <= (count) - (lanes), 1) ||                              \
+                     (x < (count) && (x = (count) - (lanes), true));                             \
+                   x += (lanes))
+/* Whole blocks from x, over at most `most` pixels. */
+#define V_WHOLE_BLOCKS(x, count, lanes, most)                                                    \
+    PX_SCALAR for (const ptrdiff_t px_last = PX_MIN(x + (most), count) - (lanes); x <= px_last;  \
+                   x += (lanes))
+#define V_FOLD(op, type, total, part)                                                            \
+    for (size_t px_i = 0; px_i < sizeof(part) / sizeof((part)[0]); px_i++)                       \
+        total = (type)op(total, (type)(part)[px_i])
+/* The pixels that vectors left: those of a short row, or a last few. */
+#define PX_REST(x, count) PX_SCALAR for (; x < (count); x++, PX_ONE_BY_ONE)
+#else
+#define PX_REST(x, count) for (; x < (count); x++)
+#define V_PLAN_WINDOWS(plan, columns, count, block, size, lane, limit) (void)(limit)
+#endif

@@ -1,0 +1,1 @@
+"""Lowers each loop along a row to vector operations."""

@@ -1,0 +1,53 @@
+"""Finds the integer idioms for which vector units have an instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from pixloom.runtime.compiler.plan.rows import is_fixed
+from pixloom.runtime.ir.dtypes import DType, s16, u8, u16
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.ops import Op
+from pixloom.runtime.ir.points import Const
+
+
+def fits(dtype: DType, *exprs: Expr) -> bool:
+    return all(dtype.holds(expr.lo, expr.hi) for expr in exprs)
+
+
+def is_number(expr: Expr, value: int) -> bool:
+    return isinstance(expr, Const) and expr.value == value
+
+
+def terms(total: Expr, is_open: Callable[[Expr], bool]) -> list[Expr]:
+    """What a tree of integer additions adds up. It looks only into sums that `is_open` accepts."""
+    found, pending = [], list(total.args[::-1])
+    while pending:
+        expr = pending.pop()
+        if expr.op is Op.ADD and not is_fixed(expr) and is_open(expr):
+            pending += expr.args[::-1]
+        else:
+            found.append(expr)
+    return found
+
+
+def is_short_product(expr: Expr) -> bool:
+    """Whether it multiplies signed 16-bit factors."""
+    integers = expr.op is Op.MUL and expr.dtype.is_integer
+    return integers and not is_fixed(expr) and fits(s16, *expr.args)
+
+
+def has_dot_product(exprs: Iterable[Expr]) -> bool:
+    sums = (expr for expr in exprs if expr.op is Op.ADD and expr.dtype.size == 4)
+    return sum(is_short_product(arg) for expr in sums for arg in expr.args) > 1
+
+
+def average(expr: Expr) -> tuple[DType, Expr, Expr] | None:
+    """The type and the operands of `(a + b + 1) >> 1`."""
+    total = expr.args[0]
+    if total.op is not Op.ADD or not is_number(expr.args[1], 1) or not is_number(total.args[1], 1):
+        return None
+    pair = total.args[0]
+    if pair.op is not Op.ADD:
+        return None
+    return next(((t, pair.args[0], pair.args[1]) for t in (u8, u16) if fits(t, *pair.args)), None)

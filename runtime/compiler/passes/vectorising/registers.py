@@ -1,0 +1,178 @@
+"""A block's values in registers, and how they change the size of their lanes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pixloom.runtime.compiler.plan.vectors import Vector
+from pixloom.runtime.compiler.plan.vectors import VectorOp as V
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import DType, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.points import Const, const
+
+UNSIGNED: dict[int, DType] = {1: u8, 2: u16, 4: u32, 8: u64}
+SIGNED: dict[int, DType] = {1: s8, 2: s16, 4: s32, 8: s64}
+FLOATS: dict[int, DType] = {4: f32, 8: f64}
+
+
+def integers(size: int, signed: bool) -> DType:
+    return (SIGNED if signed else UNSIGNED)[size]
+
+
+def holding(size: int, *exprs: Expr) -> DType | None:
+    """The integer type of a size that holds all these exactly. Signed comparisons are cheaper."""
+    lo, hi = min(e.lo for e in exprs), max(e.hi for e in exprs)
+    return next((t for t in (SIGNED[size], UNSIGNED[size]) if t.holds(lo, hi)), None)
+
+
+def vector(opcode: V, dtype: DType, *args: Expr, constants: tuple[int | str, ...] = ()) -> Expr:
+    return Vector.node(args, opcode, dtype, constants)
+
+
+def is_op(register: Expr, opcode: V) -> bool:
+    return isinstance(register, Vector) and register.opcode is opcode
+
+
+def splat(dtype: DType, value: Expr | float) -> Expr:
+    """A scalar in every lane. Of an integer, that is its low bits."""
+    if isinstance(value, Expr) and not isinstance(value, Const):
+        return vector(V.SPLAT, dtype, value)
+    number = value.value if isinstance(value, Const) else value
+    if dtype.is_float:
+        return vector(V.SPLAT, dtype, const(number, dtype))
+    return vector(V.SPLAT, dtype, ar.term((int(number) - dtype.lo) % (256**dtype.size) + dtype.lo))
+
+
+def as_type(register: Expr, dtype: DType) -> Expr:
+    """The same bits."""
+    if is_op(register, V.REINTERPRET):
+        register = register.args[0]
+    if register.dtype is dtype:
+        return register
+    alike = register.dtype.size == dtype.size and register.dtype.is_integer and dtype.is_integer
+    if alike and is_op(register, V.SPLAT):
+        return splat(dtype, register.args[0])
+    return vector(V.REINTERPRET, dtype, register)
+
+
+class Block(NamedTuple):
+    """One value for each pixel of a block."""
+
+    parts: tuple[Expr, ...]
+    by_segment: bool = False
+    """Whether each pair of parts has the low and the high halves of segments, as a dot product
+    leaves them. Packing such a pair puts its lanes in order at no cost."""
+
+    @property
+    def dtype(self) -> DType:
+        return self.parts[0].dtype
+
+    @property
+    def size(self) -> int:
+        return self.dtype.size
+
+    @property
+    def pairs(self) -> list[tuple[Expr, Expr]]:
+        """A single part is paired with itself, and the upper half of the result is then spare."""
+        return list(zip(self.parts[::2], self.parts[1::2] or self.parts, strict=True))
+
+    def as_type(self, dtype: DType) -> Block:
+        return self._replace(parts=tuple(as_type(part, dtype) for part in self.parts))
+
+    def in_order(self) -> Block:
+        if not self.by_segment:
+            return self
+        return Block(
+            tuple(
+                as_type(vector(V.ZIP_SEGMENTS, u64, *pair, constants=(half,)), self.dtype)
+                for pair in self.pairs
+                for half in (0, 1)
+            )
+        )
+
+
+Operand = Block | Expr | float
+"""A scalar stands for itself in every lane."""
+
+
+def lanewise(
+    opcode: V,
+    dtype: DType,
+    *operands: Operand,
+    result: DType | None = None,
+    constants: tuple[int | str, ...] = (),
+) -> Block:
+    """An operation on each part, with the operands taken as `dtype`."""
+    blocks = [each for each in operands if isinstance(each, Block)]
+    varying = [block for block in blocks if not is_op(block.parts[0], V.SPLAT)]
+    by_segment = bool(varying) and all(block.by_segment for block in varying)
+    columns = [
+        (each if by_segment else each.in_order()).as_type(dtype).parts
+        if isinstance(each, Block)
+        else (splat(dtype, each),) * len(blocks[0].parts)
+        for each in operands
+    ]
+    parts = (
+        vector(opcode, result or dtype, *args, constants=constants)
+        for args in zip(*columns, strict=True)
+    )
+    return Block(tuple(parts), by_segment)
+
+
+def compared(opcode: V, dtype: DType, a: Operand, b: Operand) -> Block:
+    return lanewise(opcode, dtype, a, b, result=SIGNED[dtype.size])
+
+
+def widened(block: Block, size: int, signed: bool) -> Block:
+    while block.size < size:
+        floats = block.dtype.is_float
+        narrow = block.in_order().as_type(block.dtype if floats else integers(block.size, signed))
+        wide = f64 if floats else integers(2 * block.size, signed)
+        halves = (V.WIDEN_LOW, V.WIDEN_HIGH)
+        block = Block(tuple(vector(half, wide, part) for part in narrow.parts for half in halves))
+    return block
+
+
+def packed(block: Block, dtype: DType) -> Block:
+    """Signed lanes of 16 or 32 bits in a narrower type, saturated."""
+    rounds = 0
+    while block.size > dtype.size:
+        to = dtype if block.size == 2 * dtype.size else s16
+        rounds += not block.by_segment
+        block = Block(
+            tuple(vector(V.PACK, to, *p) for p in block.as_type(SIGNED[block.size]).pairs)
+        )
+    if not rounds:
+        return block
+    opcode, lanes = (V.IN_ORDER, u64) if rounds == 1 else (V.IN_ORDER_TWICE, u32)
+    return Block(tuple(as_type(vector(opcode, lanes, part), dtype) for part in block.parts))
+
+
+def truncated(block: Block, size: int, fits: DType | None) -> Block:
+    """The low bytes of each lane. `fits` is a type of that size that holds all, if one does."""
+    if block.size == 8 > size:
+        block = Block(tuple(vector(V.LOW_HALVES, u32, *pair) for pair in block.in_order().pairs))
+    if block.size == size:
+        return block
+    if fits is None:
+        fits = UNSIGNED[size]
+        block = lanewise(V.AND, UNSIGNED[block.size], block, fits.hi)
+    return packed(block, fits)
+
+
+def resized(block: Block, size: int, like: Expr) -> Block:
+    """The integers of `like`, which the block holds exactly, in lanes of another size."""
+    if size >= block.size:
+        return widened(block, size, like.lo < 0)
+    return truncated(block, size, holding(size, like))
+
+
+def resized_mask(mask: Block, size: int) -> Block:
+    if size >= mask.size:
+        return widened(mask, size, True)
+    return truncated(mask, size, SIGNED[size])
+
+
+def narrowed_floats(block: Block) -> Block:
+    return Block(tuple(vector(V.NARROW, f32, *pair) for pair in block.in_order().pairs))

@@ -1,0 +1,313 @@
+"""Computes a loop's expressions for a block: in the lanes that their readers ask for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import reduce
+
+from pixloom.runtime.compiler.passes.vectorising import conversions, idioms
+from pixloom.runtime.compiler.passes.vectorising.idioms import fits, is_number
+from pixloom.runtime.compiler.passes.vectorising.memory import Loads
+from pixloom.runtime.compiler.passes.vectorising.registers import (
+    SIGNED,
+    UNSIGNED,
+    Block,
+    compared,
+    holding,
+    integers,
+    is_op,
+    lanewise,
+    packed,
+    resized,
+    resized_mask,
+    splat,
+    truncated,
+    vector,
+    widened,
+)
+from pixloom.runtime.compiler.passes.vectorising.sizes import MODULAR, exact_size
+from pixloom.runtime.compiler.plan.rows import Index, RowLoad, is_fixed
+from pixloom.runtime.compiler.plan.stages import RowLoop
+from pixloom.runtime.compiler.plan.vectors import VectorOp as V
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s16, s32, u16, u32, u64
+from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.ops import BIT_COUNTS, COMPARISONS, Op
+from pixloom.runtime.ir.points import Const
+
+_OPCODES = {op: V[op.name] for op in Op if op.name in V.__members__}
+_DEEPEST = 32
+"""Every so many levels, an expression is computed ahead of its readers. That bounds recursion."""
+_EXACT_IN_F32 = 1 << 24
+
+
+class Values:
+    def __init__(self, loop: RowLoop, sizes: dict[Expr, int], unit: int) -> None:
+        self.unit = unit
+        self.loads = Loads(loop, list(sizes), unit, self.integer)
+        self._sizes = {expr: max(size, unit) for expr, size in sizes.items()}
+        self._uses = Counter([*loop.values, *(arg for expr in sizes for arg in expr.args)])
+        self._computed: dict[tuple[Expr, int], Block] = {}
+        self._early: set[Expr] = set()
+        depth: dict[Expr, int] = {}
+        for expr in sizes:
+            depth[expr] = 1 + max((depth.get(arg, 0) for arg in expr.args), default=0)
+            if depth[expr] == _DEEPEST:
+                self._own(expr, self._sizes[expr])
+                self._early.add(expr)
+                depth[expr] = 0
+
+    def _is_private(self, expr: Expr) -> bool:
+        """Whether its only reader may compute it in any way."""
+        return self._uses[expr] == 1 and expr not in self._early
+
+    def _own(self, expr: Expr, size: int) -> Block:
+        if (expr, size) not in self._computed:
+            if expr.dtype.is_float:
+                block = self._float(expr)
+            else:
+                block = (self._mask if expr.dtype is boolean else self._integer)(expr, size)
+            self._computed[expr, size] = block
+        return self._computed[expr, size]
+
+    def splat(self, dtype: DType, value: Expr | float) -> Block:
+        return Block((splat(dtype, value),) * (dtype.size // self.unit))
+
+    def exact(self, expr: Expr, dtype: DType) -> Block:
+        """Its value in lanes that hold it."""
+        if dtype.is_float:
+            return self.float(expr, dtype)
+        return self.integer(expr, dtype.size).as_type(dtype)
+
+    def integer(self, expr: Expr, size: int) -> Block:
+        """An integer or a truth value in lanes of a size, or its low bytes if they are too few."""
+        if is_fixed(expr):
+            return self.splat(integers(size, expr.lo < 0), expr)
+        if isinstance(expr, RowLoad):
+            return self.loads.load(expr, size)
+        if isinstance(expr, Index):
+            parts = range(size // self.unit)
+            return Block(tuple(vector(V.COLUMNS, UNSIGNED[size], constants=(n,)) for n in parts))
+        if expr.dtype is boolean:
+            return lanewise(V.NEG, UNSIGNED[size], self.mask(expr, size))
+        own = self._sizes[expr]
+        if size < own and expr not in self._early:
+            if (
+                expr.op in MODULAR
+                and self._is_private(expr)
+                and (size > 1 or expr.op is not Op.MUL)
+            ):
+                return self._own(expr, size)
+            to = holding(size, expr)
+            if to and expr.op in (Op.MIN, Op.MAX, Op.ROUND):
+                return self.saturated(expr, UNSIGNED[size] if expr.lo >= 0 else to)
+        return resized(self._own(expr, own), size, expr)
+
+    def saturated(self, expr: Expr, dtype: DType) -> Block:
+        """An integer clamped to a type. If that is narrower than the unit, it fills a part only."""
+        size, op = max(dtype.size, self.unit), expr.op
+        if is_fixed(expr):
+            return Block((splat(dtype, ar.cast(expr, dtype)),) * (size // self.unit))
+        is_open = op is not None and expr not in self._early and self._sizes[expr] > dtype.size
+        if is_open and op in (Op.MIN, Op.MAX) and expr.dtype is not u64:
+            limit = dtype.hi if op is Op.MIN else dtype.lo
+            a, b = sorted(expr.args, key=is_fixed)
+            if isinstance(b, Const) and (b.value >= limit if op is Op.MIN else b.value <= limit):
+                return self.saturated(a, dtype)
+            if dtype.size < 8 and (is_fixed(b) or not fits(dtype, a, b)):
+                operands = (self.saturated(a, dtype), self.saturated(b, dtype))
+                return lanewise(_OPCODES[op], dtype, *operands)
+        if is_open and op is Op.ROUND and fits(dtype, expr) and dtype.size < 4:
+            assert expr.dtype.size < 4
+            if expr.dtype is dtype and expr.args[0].dtype is f32:
+                return packed(conversions.nearly_rounded(self.float(expr.args[0]), dtype), dtype)
+        if fits(dtype, expr):
+            if is_open and op in (Op.MIN, Op.MAX, Op.ROUND):
+                return truncated(self._own(expr, self._sizes[expr]), dtype.size, dtype)
+            return truncated(self.integer(expr, size), dtype.size, dtype)
+        if op in (Op.ADD, Op.SUB) and self.unit <= dtype.size <= 2 and fits(dtype, *expr.args):
+            opcode = V.ADD_SATURATING if op is Op.ADD else V.SUB_SATURATING
+            return lanewise(opcode, dtype, *(self.exact(arg, dtype) for arg in expr.args))
+        wide = holding(max(exact_size(expr), size), expr) or u64
+        block = self.exact(expr, wide)
+        packs = wide.lo < 0 and dtype.size < wide.size <= 4
+        if expr.hi > dtype.hi and not packs:
+            block = conversions.extreme(V.MIN, wide, block, dtype.hi)
+        if expr.lo < dtype.lo and not packs:
+            block = conversions.extreme(V.MAX, wide, block, dtype.lo)
+        return truncated(block, dtype.size, dtype)
+
+    def _integer(self, expr: Expr, size: int) -> Block:
+        op, args = expr.op, expr.args
+        if op is None:
+            return self.integer(expr, size)
+        if op in MODULAR:
+            return self._modular(expr, op, size)
+        first, last = args[0], args[-1]
+        if op is Op.ROUND:
+            return conversions.rounded(self.float(first), expr.dtype, size)
+        if op is Op.BITCAST:
+            return self.float(first).as_type(expr.dtype)
+        if op in BIT_COUNTS:
+            return lanewise(V.EACH, u64, self.integer(first, 8), constants=(f"px_{op}",))
+        if op is Op.POW2:
+            return lanewise(V.SHL, UNSIGNED[size], 1, self.integer(first, size))
+        if op in (Op.SHR, Op.SHL):
+            if op is Op.SHR and (found := idioms.average(expr)) and found[0].size >= self.unit:
+                dtype, a, b = found
+                mean = lanewise(V.AVERAGE, dtype, self.exact(a, dtype), self.exact(b, dtype))
+                return widened(mean, size, False)
+            dtype = integers(size, first.lo < 0)
+            return lanewise(_OPCODES[op], dtype, self.exact(first, dtype), self.integer(last, size))
+        if op is Op.MULHI:
+            dtype = s16 if min(first.lo, last.lo) < 0 else u16
+            return lanewise(V.MUL_HIGH, dtype, self.exact(first, dtype), self.exact(last, dtype))
+        if op is Op.ABS:
+            return conversions.absolute(self.exact(first, SIGNED[size]))
+        if op in (Op.FLOORDIV, Op.MOD):
+            return self._divided(expr, size)
+        dtype = UNSIGNED[size] if min(first.lo, last.lo) >= 0 else SIGNED[size]
+        return conversions.extreme(_OPCODES[op], dtype, *(self.exact(arg, dtype) for arg in args))
+
+    def _modular(self, expr: Expr, op: Op, size: int) -> Block:
+        args = expr.args
+        # Signed lanes must never overflow, and unsigned ones may wrap.
+        operands = args[op is Op.SELECT :]
+        dtype = integers(size, expr.lo < 0 and fits(SIGNED[size], expr, *operands))
+        if op is Op.SELECT:
+            return self._select(expr, dtype)
+        if op is Op.WRAP:
+            low, spare_bits = self.integer(args[0], size), 8 * (size - expr.dtype.size)
+            if spare_bits <= 0 or (expr.lo, expr.hi) == (args[0].lo, args[0].hi):
+                return low
+            high = lanewise(V.SHL, UNSIGNED[size], low, spare_bits)
+            return lanewise(V.SHR, integers(size, expr.lo < 0), high, spare_bits)
+        if op is Op.AND and isinstance(args[1], Const) and not ~args[1].value % 256**size:
+            return self.integer(args[0], size)
+        if op is Op.ADD and size == 4 and self.unit <= 2 and (total := self._dot_product(expr)):
+            return total
+        return lanewise(_OPCODES[op], dtype, *(self.integer(arg, size) for arg in args))
+
+    def _dot_product(self, total: Expr) -> Block | None:
+        """A sum of products of 16-bit factors, two of which one instruction multiplies and adds."""
+
+        def is_open(term: Expr) -> bool:
+            return self._is_private(term) and self._sizes[term] >= 4
+
+        terms = idioms.terms(total, self._is_private)
+        products = [t for t in terms if idioms.is_short_product(t) and self._is_private(t)]
+        if len(products) < 2 or not any(map(is_open, [*products, total])):
+            return None
+        factors = [(term.args[0], term.args[1]) for term in products]
+        others = [term for term in terms if term not in products]
+        short = [term for term in others if fits(s16, term) and not is_fixed(term)]
+        if len(factors + short) % 2:  # a constant rides in the spare half
+            short += [term for term in others if fits(s16, term) and is_fixed(term)][:1]
+        factors += [(term, ar.ONE) for term in short]
+        factors += [(ar.term(0), ar.term(0))] * (len(factors) % 2)
+        sums = [self.integer(term, 4) for term in others if term not in short]
+        for n in range(0, len(factors), 2):
+            four = [e for pair in factors[n : n + 2] for e in sorted(pair, key=is_fixed)]
+            parts = zip(*(self.exact(e, s16).in_order().parts for e in four), strict=True)
+            halves = (vector(half, s32, *p) for p in parts for half in (V.DOT_LOW, V.DOT_HIGH))
+            sums.insert(0, Block(tuple(halves), by_segment=True))
+        return reduce(lambda a, b: lanewise(V.ADD, u32, a, b), sums)
+
+    def _divided(self, expr: Expr, size: int) -> Block:
+        a, b = expr.args
+        lanes, reach = UNSIGNED[size], max(a.hi, -a.lo) + max(b.hi, -b.lo)
+        if isinstance(b, Const) and a.lo >= 0 < b.lo:
+            quotient = lanewise(V.DIV, lanes, self.exact(a, lanes), b)
+        elif size == 8 or not fits(s32, expr, a, b):
+            dtype = u64 if a.dtype is u64 else SIGNED[8]
+            operands, name = (self.exact(a, dtype), self.exact(b, dtype)), f"px_{expr.op}_{dtype}"
+            return resized(lanewise(V.EACH, dtype, *operands, constants=(name,)), size, expr)
+        else:
+            # Vector units divide floats, and such a quotient lies beside the right integer.
+            real = f32 if reach < _EXACT_IN_F32 else f64
+            ratio = lanewise(V.DIV, real, self.float(a, real), self.float(b, real))
+            if b.lo <= 0 <= b.hi:
+                nonzero = compared(V.NE, real, self.float(b, real), 0)
+                ratio = lanewise(V.AND, SIGNED[real.size], ratio, nonzero).as_type(real)
+            quotient = conversions.rounded_down(ratio, positive=min(a.lo, b.lo) >= 0)
+        if expr.op is Op.FLOORDIV:
+            return quotient
+        divisor = self.integer(b, size)
+        rest = lanewise(
+            V.SUB, lanes, self.integer(a, size), lanewise(V.MUL, lanes, quotient, divisor)
+        )
+        if b.lo <= 0 <= b.hi:
+            return lanewise(V.AND, lanes, rest, compared(V.NE, lanes, divisor, 0))
+        return rest
+
+    def _select(self, expr: Expr, dtype: DType) -> Block:
+        condition, a, b = expr.args
+        mask, bits = self.mask(condition, dtype.size), UNSIGNED[dtype.size]
+        if dtype.is_float:
+            return lanewise(V.SELECT, dtype, mask, self.float(a), self.float(b))
+        if is_number(a, 0):
+            mask, a, b = self._negated(mask), b, a
+        if not is_number(b, 0):
+            arms = (self.integer(arm, dtype.size) for arm in (a, b))
+            return lanewise(V.SELECT, dtype, mask, *arms)
+        if is_number(a, bits.hi) or is_number(a, -1):
+            return mask
+        return lanewise(V.AND, dtype, mask, self.integer(a, dtype.size))
+
+    def float(self, expr: Expr, dtype: DType | None = None) -> Block:
+        """A float, or a number converted to `dtype`."""
+        if dtype is None or dtype is expr.dtype:
+            if is_fixed(expr):
+                return self.splat(expr.dtype, expr)
+            return self._own(expr, expr.dtype.size)
+        if is_fixed(expr):
+            return self.splat(dtype, ar.cast(expr, dtype))
+        if expr.dtype.is_float:
+            return conversions.between_floats(self.float(expr), dtype)
+        size = 4 if dtype is f32 and holding(4, expr) else 8
+        return conversions.to_float(self.integer(expr, size), expr, dtype)
+
+    def _float(self, expr: Expr) -> Block:
+        op, dtype = expr.op, expr.dtype
+        if op is None:
+            assert isinstance(expr, RowLoad)
+            return self.loads.load(expr, dtype.size)
+        if op is Op.SELECT:
+            return self._select(expr, dtype)
+        if op is Op.FLOAT:
+            return self.float(expr.args[0], dtype)
+        if op is Op.BITCAST:
+            return self.integer(expr.args[0], dtype.size).as_type(dtype)
+        if op is Op.ABS:
+            return conversions.absolute(self.float(expr.args[0]))
+        return lanewise(_OPCODES[op], dtype, *(self.float(arg) for arg in expr.args))
+
+    def mask(self, expr: Expr, size: int) -> Block:
+        """A truth value as lanes of all ones or all zeros."""
+        if is_fixed(expr):
+            return self.splat(SIGNED[size], ar.select(expr, -1, 0))
+        if isinstance(expr, RowLoad) or expr.dtype is not boolean:
+            return compared(V.NE, SIGNED[size], self.integer(expr, size), 0)
+        own = self._sizes[expr]
+        if self._is_private(expr) and expr.op not in COMPARISONS:
+            own = min(max(size, own), max(self._sizes.get(arg, own) for arg in expr.args))
+        elif self._is_private(expr) and any(map(is_fixed, expr.args)):
+            own = min(max(size, exact_size(*expr.args)), own)  # narrow the operand, not the mask
+        return resized_mask(self._own(expr, own), size)
+
+    def _mask(self, expr: Expr, size: int) -> Block:
+        op, args = expr.op, expr.args
+        if op is None:
+            return self.mask(expr, size)
+        if op in COMPARISONS:
+            dtype = args[0].dtype if args[0].dtype.is_float else holding(size, *args) or u64
+            return compared(_OPCODES[op], dtype, *(self.exact(arg, dtype) for arg in args))
+        if op is Op.XOR and is_number(args[1], 1):
+            return self._negated(self.mask(args[0], size))
+        return lanewise(_OPCODES[op], SIGNED[size], *(self.mask(arg, size) for arg in args))
+
+    @staticmethod
+    def _negated(mask: Block) -> Block:
+        if all(is_op(part, V.NOT) for part in mask.parts):
+            return mask._replace(parts=tuple(part.args[0] for part in mask.parts))
+        return lanewise(V.NOT, SIGNED[mask.size], mask)

@@ -1,0 +1,165 @@
+"""The lowest level of the IR: operations on one vector register each.
+
+No operation knows how wide a register is, so one text serves every instruction set. A loop's block
+has as many pixels as a register has lanes of the loop's `unit`. A value in wider lanes takes
+several registers, which are its parts. `resources/c/base/vectors.h` says what each operation means.
+"""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+from pixloom.runtime.compiler.plan.rows import RowAddress, RowArg
+from pixloom.runtime.ir.dtypes import DType
+from pixloom.runtime.ir.expr import Expr, X
+
+
+class VectorOp(enum.Enum):
+    """Those that share a name with a point operation mean what it does, but integers wrap."""
+
+    SPLAT = enum.auto()
+    COLUMNS = enum.auto()
+    """Each lane's x, in the part that its number gives."""
+    PARTIAL = enum.auto()
+    """What the blocks before have folded, for the write of its number."""
+    REINTERPRET = enum.auto()
+
+    ADD = enum.auto()
+    SUB = enum.auto()
+    MUL = enum.auto()
+    DIV = enum.auto()
+    """Of floats, or of integers that are known to be positive."""
+    AND = enum.auto()
+    OR = enum.auto()
+    XOR = enum.auto()
+    SHL = enum.auto()
+    SHR = enum.auto()
+    NEG = enum.auto()
+    NOT = enum.auto()
+    LT = enum.auto()
+    LE = enum.auto()
+    EQ = enum.auto()
+    NE = enum.auto()
+    SELECT = enum.auto()
+
+    MIN = enum.auto()
+    MAX = enum.auto()
+    ABS = enum.auto()
+    SQRT = enum.auto()
+    FLOOR = enum.auto()
+    RINT = enum.auto()
+    ADD_SATURATING = enum.auto()
+    SUB_SATURATING = enum.auto()
+    AVERAGE = enum.auto()
+    MUL_HIGH = enum.auto()
+    DOT_LOW = enum.auto()
+    DOT_HIGH = enum.auto()
+
+    CONVERT = enum.auto()
+    """C's cast between an integer and a float of one size."""
+    NEAREST = enum.auto()
+    WIDEN_LOW = enum.auto()
+    WIDEN_HIGH = enum.auto()
+    PACK = enum.auto()
+    NARROW = enum.auto()
+    """f64 to f32."""
+    LOW_HALVES = enum.auto()
+    EACH = enum.auto()
+    """The base header's scalar function of its name, for each lane."""
+
+    IN_ORDER = enum.auto()
+    IN_ORDER_TWICE = enum.auto()
+    ZIP = enum.auto()
+    ZIP_SEGMENTS = enum.auto()
+    REVERSE = enum.auto()
+
+    LOAD = enum.auto()
+    LOAD_WIDENED = enum.auto()
+    LOAD_CHANNEL = enum.auto()
+    GATHER = enum.auto()
+    LOOK_UP = enum.auto()
+    WINDOW = enum.auto()
+    STORE = enum.auto()
+    STORE_PART = enum.auto()
+    STORE_CHANNEL = enum.auto()
+    STORE_CHANNELS = enum.auto()
+
+    __hash__ = object.__hash__
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Vector(Expr):
+    """One register, or for a store, the statement that writes some."""
+
+    opcode: VectorOp
+    dtype: DType
+    """The type of its lanes."""
+    constants: tuple[int | str, ...]
+
+    def infer(self) -> None:
+        self.set_type(self.dtype)
+        if self.opcode in (VectorOp.COLUMNS, VectorOp.PARTIAL, VectorOp.WINDOW):
+            self.varies |= X
+
+
+class Place(Expr):
+    """An address in a block: `row + step * (shift + x) + offset`, and `vectors` further.
+
+    Those have one element for each lane of `lane_size` bytes. A row that is read `backwards`
+    has `shift - x`, and its vectors lie before that.
+    """
+
+    row = RowArg()
+    step: int
+    offset: int
+    vectors: int
+    lane_size: int
+    backwards: bool
+
+    @property
+    def shift(self) -> Expr:
+        return self.args[1]
+
+    def infer(self) -> None:
+        self.set_type(self.row.dtype)
+        self.varies |= X
+
+
+class Window(NamedTuple):
+    """Loads at the columns that a table lists, as in a resize.
+
+    Each band works out once, into `plan`, how to pick them from a row of `limit` elements.
+    """
+
+    plan: RowAddress
+    columns: RowAddress
+    limit: Expr
+    element_size: int
+    lane_size: int
+
+
+class Partial(NamedTuple):
+    """A register that goes from `start` to `next` with each block. Its lanes are then folded."""
+
+    so_far: Expr
+    start: Expr
+    next: Expr
+
+
+class VectorLoop(NamedTuple):
+    """A loop along a row, in blocks. It has either `stores` or, for each write, a partial fold."""
+
+    unit: int
+    """The bytes of its narrowest lanes."""
+    stores: tuple[Expr, ...]
+    partials: tuple[Partial, ...]
+    windows: tuple[Window, ...]
+    spare: int
+    """How many of the row's last pixels it leaves, since their loads would pass the row's end."""
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [*self.stores, *(part for each in self.partials for part in each)]
