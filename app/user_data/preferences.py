@@ -41,8 +41,9 @@ def recent_workspaces() -> list[Path]:
 
 
 def note_visit(root: Path) -> None:
-    recent = list(dict.fromkeys([str(root), *recall_list("recent")]))
-    remember("recent", recent[:_MOST_RECENT])
+    before = recall_list("recent")
+    if before[:1] != [str(root)]:  # writing waits for the disk, and this is part of the start
+        remember("recent", list(dict.fromkeys([str(root), *before]))[:_MOST_RECENT])
 
 
 def is_trusted(root: Path) -> bool:

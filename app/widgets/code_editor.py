@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 
 from pygments.lexers import get_lexer_by_name
@@ -43,13 +44,16 @@ _COLOURS = (
 _DELIMITERS = {"python": ('"""', '"""'), "c": ("/*", "*/")}
 """The delimiters of the strings or comments that can span lines, by language."""
 
+_lexer = functools.cache(get_lexer_by_name)
+"""Making one is slow, so an empty editor has none."""
+
 
 class _Highlighter(QSyntaxHighlighter):
     """Lexes line by line. Inside a docstring or a comment, it prepends the opening delimiter."""
 
     def __init__(self, parent: QWidget, language: str) -> None:
         super().__init__(parent)
-        self._lexer = get_lexer_by_name(language)
+        self._language = language
         self._opening, self._closing = _DELIMITERS.get(language, ("\0", "\0"))
         theme.changed.connect(self.rehighlight)
 
@@ -60,7 +64,8 @@ class _Highlighter(QSyntaxHighlighter):
         while (mark := self._closing if is_open else self._opening) in rest:
             rest, is_open = rest.partition(mark)[2], not is_open
         self.setCurrentBlockState(int(is_open))
-        for start, token, word in self._lexer.get_tokens_unprocessed(line + "\n"):
+        tokens = _lexer(self._language).get_tokens_unprocessed(line + "\n") if text else ()
+        for start, token, word in tokens:
             if colour := next((name for kind, name in _COLOURS if token in kind), None):
                 first = max(0, start - len(lead))
                 self.setFormat(first, start - len(lead) + len(word) - first, theme.colour(colour))

@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from pixloom.app.widgets import icons
+
 # name: (dark, light)
 _COLOURS = {
     "window": ("#24272d", "#f1f2f4"),
@@ -66,12 +68,7 @@ class Theme(QObject):
 
     def icon(self, name: str, colour: str = "text") -> QIcon:
         """A Material Design icon, such as `eyedropper`. It is sharp at any scale."""
-        import qtawesome
-
-        icon: QIcon = qtawesome.icon(
-            f"mdi6.{name}", color=self.colour(colour), color_disabled=self.colour("node_border")
-        )
-        return icon
+        return icons.icon(name, self.colour(colour), self.colour("node_border"))
 
     def use(self, dark: bool) -> None:
         """Restyle the whole application."""
