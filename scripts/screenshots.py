@@ -41,7 +41,7 @@ def editor() -> None:
     user.open("coins.program.json")
     user.descend("count")
     assert user.faults == []
-    user.push(user.previews.panes.histograms)
+    user.push(user.previews.panes.bar.histograms)
     save(user, "panes", user.window.docks["Previews"])
     user.keys("F6")
     wait_until(lambda: user.previews.profile.profile.phases)

@@ -116,8 +116,11 @@ class KernelPage(TextPage):
         self._lines: dict[str, int] = {}
         self._tried: dict[str, Any] = {}
         self.editor.setReadOnly(not self._is_own)
-        hint = "Save to run your changes." if self._is_own else "A registry kernel is read-only."
-        column.addWidget(Caption(f" {hint}", muted=True))
+        self.hint = Caption(muted=True)
+        column.addWidget(self.hint)
+        file.changed.connect(self._show_hint)
+        file.state_changed.connect(self._show_hint)
+        self._show_hint()
         self.ports.setObjectName("ports")
         self.ports.setHeaderHidden(True)
         self.ports.setColumnCount(2)
@@ -171,6 +174,10 @@ class KernelPage(TextPage):
                 QTreeWidgetItem(branch, list(row))
         self.ports.expandAll()
         self.ports.resizeColumnToContents(0)
+
+    def _show_hint(self) -> None:
+        unsaved = " Save to run your changes." if self.file.modified else ""
+        self.hint.setText(unsaved if self._is_own else " A registry kernel is read-only.")
 
     def _draw_block(self) -> None:
         self.block.describe(self.target.kernel or self.file.path.stem, self.described, self.params)

@@ -129,12 +129,25 @@ class DiagramPage(Page):
         self.canvas.descend_requested.connect(self._descend)
         self.canvas.pin_requested.connect(self.toggle_pin)
         self.canvas.message.connect(self.message)
+        self.canvas.selection_changed.connect(self.target_changed)
+        self._rows: dict[str, int] = {}
 
     @property
     def target(self) -> PreviewTarget:
         steps = list(itertools.takewhile(lambda step: step.node, reversed(self.trail)))[::-1]
         nodes = tuple(step.node for step in steps)
         return PreviewTarget(self.file.path, above=steps[0].path if steps else None, nodes=nodes)
+
+    @property
+    def options(self) -> PreviewOptions:
+        chosen = self.canvas.selected_blocks()
+        selected = chosen[0] if len(chosen) == 1 else None
+        return PreviewOptions(self.pins, selected=selected, rows=self._rows)
+
+    def show_row(self, node: str, row: int) -> None:
+        """Preview this row of a node with `each` that the graph lies inside."""
+        self._rows = self._rows | {node: row}
+        self.target_changed.emit()
 
     def show_results(self, results: Results) -> None:
         self.canvas.show_results(results)

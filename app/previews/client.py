@@ -13,12 +13,14 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from pixloom.app.previews.protocol.messages import (
+    CameraMode,
     Picture,
     Pictures,
     PreviewOptions,
     PreviewRequest,
     PreviewTarget,
     Profile,
+    Replaying,
     Thumbnails,
     Validated,
     WorkspaceKernels,
@@ -56,11 +58,11 @@ class PreviewClient(QObject):
         self.target: PreviewTarget | None = None
         self.results: Results | None = None
         self.pictures: dict[str, Picture] = {}
-        self.names: list[str] = []
-        """The names of all panes, including those that have no picture."""
+        self.contents = Pictures({}, [], [])
+        """The last reply with pictures. It names the panes and describes the stage."""
         self._request = PreviewRequest(project.root, False, {})
         self._content_key: object = None
-        self._kernels_serial = 0
+        self._kernels_serial, self._is_replaying = 0, False
         self._foreground, self._background = WorkerProcess(self, False), WorkerProcess(self, True)
         self._sent_pictures: dict[str, Picture] = {}
         self._sent_thumbnails: dict[WorkerProcess, dict[str, NDArray]] = {}
@@ -88,9 +90,20 @@ class PreviewClient(QObject):
             self._foreground.running or self._background.running or self._details_due.isActive()
         )
 
-    def show(self, target: PreviewTarget | None, options: PreviewOptions) -> None:
-        self.target, self.results, self._run_faults, self.names = target, None, {}, []
-        self._send(target=target, options=options, generation=self._request.generation + 1)
+    @property
+    def frame(self) -> int:
+        return self._request.frame
+
+    def show(
+        self, target: PreviewTarget | None, options: PreviewOptions, frame: int | None = None
+    ) -> None:
+        """With no `frame`, it has the inputs of the last target, and those go on as they are."""
+        self.target, self.results, self._run_faults = target, None, {}
+        self.contents = Pictures({}, [], [])
+        inputs = {} if frame is None else {"frame": frame, "is_playing": False, "camera": "off"}
+        self._send(
+            target=target, options=options, generation=self._request.generation + 1, **inputs
+        )
 
     def set_options(self, options: PreviewOptions) -> None:
         if options != self._request.options:
@@ -98,6 +111,16 @@ class PreviewClient(QObject):
 
     def seek(self, frame: int) -> None:
         self._send(frame=frame)
+
+    def set_playing(self, is_playing: bool) -> None:
+        if is_playing:
+            self._request = replace(self._request, is_playing=True)
+        elif self._request.is_playing:  # an edit on the way may have left the state inexact
+            self._send(is_playing=False)
+
+    def set_camera(self, mode: CameraMode) -> None:
+        if mode != self._request.camera:
+            self._send(camera=mode)
 
     def want_profile(self, wanted: bool) -> None:
         self._request = replace(self._request, profile=wanted)
@@ -117,6 +140,8 @@ class PreviewClient(QObject):
     def stop(self) -> None:
         """Kill the workers that are busy. The next edit starts it again."""
         self._details_due.stop()
+        if self._request.camera == "live":  # or the next edit would switch it on again
+            self._request = replace(self._request, camera="held")
         for worker in (self._foreground, self._background):
             if worker.running:  # perhaps still for an earlier tab, with this one's request waiting
                 place = (
@@ -152,6 +177,9 @@ class PreviewClient(QObject):
             self._background.ask(replace(self._request, details=True))
 
     def _finish(self, _: PreviewRequest) -> None:
+        is_replaying, self._is_replaying = self._is_replaying, False
+        if is_replaying and not self._foreground.running:
+            self._foreground.ask(self._request)
         if not self._details_due.isActive():
             self._details_due.start()
         if not self._foreground.running:
@@ -173,7 +201,7 @@ class PreviewClient(QObject):
         elif isinstance(reply, Pictures):
             self._sent_pictures = _with_unchanged(reply.pictures, self._sent_pictures)
             if is_current:
-                self.pictures, self.names = self._sent_pictures, reply.names
+                self.pictures, self.contents = self._sent_pictures, reply
                 self.pictures_changed.emit()
                 if reply.faults != self._run_faults.get(worker, []):
                     self._run_faults[worker] = reply.faults
@@ -184,6 +212,8 @@ class PreviewClient(QObject):
             if is_current:
                 self._run_faults[self._background] = reply.faults
                 self._publish(thumbnails=images, summaries=reply.summaries)
+        elif isinstance(reply, Replaying):
+            self._is_replaying = True
         elif isinstance(reply, Diagnostic):
             self._fail(worker, request, reply.message)
         elif isinstance(reply, Profile) and is_current:

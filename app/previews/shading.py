@@ -16,6 +16,8 @@ Range = tuple[float, float]
 _RESIZABLE = frozenset(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _LABEL_COLOURS = np.array(LABEL_COLOURS, np.uint8)
 _SHEET_PIXELS = 1 << 24
+_SPARSE = 0.02
+"""In a thumbnail of an image with a smaller share of non-zero pixels, each of those shows."""
 _CHECKER_GRAYS, _CHECKER_SIDE = np.array([96, 144], np.uint8), 8
 
 
@@ -150,6 +152,10 @@ def thumbnail(image: NDArray, levels: Range, kind: TensorType, box: tuple[int, i
         )
     samples = shade(samples, levels, kind)
     small = np.atleast_3d(cv2.resize(samples, size, None, 0, 0, cv2.INTER_AREA))
+    if image.ndim == 2 and 0 < np.count_nonzero(image) < _SPARSE * image.size:
+        y, x = np.nonzero(image)  # samples would miss single points, and averaging would dim them
+        points = np.atleast_3d(shade(image[None, y, x], levels, kind))[0]
+        small[y * size[1] // height, x * size[0] // width] = points
     if kind.alpha is not None:
         y, x = np.indices(small.shape[:2]) // _CHECKER_SIDE
         behind = _CHECKER_GRAYS[(x + y) % 2, None] * (1 - small[:, :, 3:] / 255)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QPushButton
@@ -16,6 +17,9 @@ from pixloom.app.previews.widgets.panes import Panes
 from pixloom.app.previews.widgets.problems import Problems
 from pixloom.app.previews.widgets.profile_view import ProfileView
 from pixloom.app.widgets.controls import Caption, busy_bar, set_icon
+from pixloom.app.window.picture_editing import PictureEditing
+from pixloom.runtime.documents import edits
+from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.ir.tensors import NDArray
 
 _BUSY_SECONDS, _SLOW_SECONDS = 0.25, 1.0
@@ -36,12 +40,18 @@ class PreviewController(QObject):
             Problems(),
             ProfileView(),
         )
+        self.editing = PictureEditing(tabs, self.panes)
         self.status, self.stop_button = Caption(muted=True), QPushButton("Stop")
         self.busy_bar = busy_bar()
         self.status.setFixedWidth(110)
         self.status.setContentsMargins(0, 0, 8, 0)
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._shown: object = None
+        self._running: Path | None = None
+        """The document whose inlets feed the tab: its own, or the one above it."""
+        self._frames: dict[Path | None, int] = {}
+        """Where each such document's frame slider was left."""
+        self._cameras: list[str] = []
         self._asked_for = ""
         set_icon(self.stop_button, "stop")
         self.stop_button.hide()
@@ -54,7 +64,15 @@ class PreviewController(QObject):
         client.caught_up.connect(self._caught_up)
         client.working.connect(self._show_work)
         self.stop_button.clicked.connect(self.stop)
-        self.panes.frame_controls.frame_chosen.connect(client.seek)
+        bar = self.panes.bar
+        bar.frames.frame_chosen.connect(self._seek)
+        bar.frames.play.toggled.connect(client.set_playing)
+        bar.rows.row_chosen.connect(self._show_row)
+        bar.live.button.toggled.connect(lambda on: client.set_camera("live" if on else "held"))
+        bar.live.frame_wanted.connect(lambda: client.seek(client.frame + 1))
+        bar.live.chosen.connect(self._set_cameras)
+        tabs.project.edited.connect(self._show_camera)
+        self.editing.message.connect(self.message)
         self.panes.unpinned.connect(self._toggle_pin)
         self.panes.message.connect(self.message)
         self.problems.chosen.connect(tabs.go_to)
@@ -71,6 +89,7 @@ class PreviewController(QObject):
 
     def stop(self) -> None:
         self.panes.frame_controls.pause()
+        self.panes.bar.live.button.setChecked(False)
         self.client.stop()
 
     def pick_colour(self, source: str, take: Callable[[NDArray], object]) -> None:
@@ -93,7 +112,9 @@ class PreviewController(QObject):
 
     def close(self) -> None:
         self.tabs.target_changed.disconnect(self._follow_tab)
+        self.tabs.project.edited.disconnect(self._show_camera)
         self.panes.frame_controls.pause()
+        self.panes.bar.live.display(None)
         self.client.close()
 
     def _follow_tab(self) -> None:
@@ -103,7 +124,15 @@ class PreviewController(QObject):
             self.client.set_options(options)
             return
         self._shown = (page, target)
-        self.client.show(target, options)
+        running = target and (target.above or target.path)
+        if running == self._running:
+            self.client.show(target, options)
+        else:
+            self._running, self._cameras, frame = running, [], self._frames.get(running, 0)
+            self._show_camera()
+            self.client.show(target, options, frame)
+            self.panes.frame_controls.start_at(frame)
+        self.panes.bar.rows.display({}, {})
         self.panes.end_pick()
         self.panes.await_pictures()
         self.problems.display(None)
@@ -121,6 +150,8 @@ class PreviewController(QObject):
 
     def _show_validated(self, validated: Validated) -> None:
         self.panes.frame_controls.set_frames(validated.frames, validated.rate)
+        self._cameras = validated.cameras
+        self._show_camera()
         if page := self.tabs.page:
             page.show_validated(validated)
 
@@ -131,14 +162,41 @@ class PreviewController(QObject):
             page.show_results(results)
 
     def _show_pictures(self) -> None:
-        pictures = self.client.pictures
-        page, shown = self.tabs.page, {name: pictures.get(name) for name in self.client.names}
-        self.panes.display(shown, page.pins if page else ())
+        page, pictures, contents = self.tabs.page, self.client.pictures, self.client.contents
+        self.panes.display(contents, pictures, page.pins if page else ())
+        self.editing.follow()
+        if any(fault.place.node in self._cameras for fault in contents.faults):
+            self.panes.bar.live.button.setChecked(False)
         if page:
+            self.panes.bar.rows.display(contents.rows, page.options.rows if contents.rows else {})
             page.show_pictures(pictures)
+
+    def _seek(self, frame: int) -> None:
+        self._frames[self._running] = frame
+        self.client.seek(frame)
+
+    def _show_row(self, node: str, row: int) -> None:
+        if isinstance(page := self.tabs.page, DiagramPage):
+            page.show_row(node, row)
+
+    def _show_camera(self) -> None:
+        documents = self.tabs.project.documents() if self._cameras else {}
+        inlets = documents[self._running].section("inlets") if self._running in documents else {}
+        self.panes.bar.live.display(next((inlets[n] for n in self._cameras if n in inlets), None))
+
+    def _set_cameras(self, key: str, value: object) -> None:
+        assert self._running is not None
+        try:
+            opened = self.tabs.project.open(self._running)
+        except DocumentError as error:
+            self.message.emit(str(error))
+            return
+        changes: dict[tuple[str, ...], object] = {("inlets", n, key): value for n in self._cameras}
+        opened.edit(f"Set {key}", edits.put_all(opened.document, changes))
 
     def _caught_up(self) -> None:
         self.panes.frame_controls.frame_shown()
+        self.panes.bar.live.frame_shown()
         if self._asked_for and (results := self.client.results):
             faults = _count(len(results.faults)).lower()
             self.message.emit(f"{self._asked_for} {results.path.name}: {faults}")

@@ -142,16 +142,22 @@ def _leave(model: Model, node: FlatNode) -> dict[str, Tensor]:
     return _call(model, node.name, model.job(wanted, node.name), _table_of(model, node.name))
 
 
-def for_first_row(model: Model, names: Iterable[str]) -> dict[str, Tensor]:
-    """Tensors from inside nodes with `each`, as those would give them for the first rows."""
+def row_symbol(node: str) -> Symbol:
+    """Says which of a node's rows `for_one_row` computes. Past the end, it is the last."""
+    return Symbol.make(f"{node}.shown row", s32, 0, MAX_PIXELS)
+
+
+def for_one_row(model: Model, names: Iterable[str]) -> dict[str, Tensor]:
+    """Tensors from inside nodes with `each`, as those would give them for one row each."""
     tensors = {name: model.tensors[name] for name in names}
     inside = {name: model.each_of(name) for name in tensors}
     while node := max(inside.values(), key=len, default=""):
         own = {name: name for name, each in inside.items() if each == node}
         job = replace(model.job(own, node), outputs={name: tensors[name] for name in own})
         with tracing.recording(tracing.Trace(node)):
-            arguments = {"table": Value.of(_table_of(model, node))}
-            table = trace_call(_first_row, arguments, lambda made: {ROW: made})[ROW]
+            number = Value.of(Tensor(row_symbol(node), TensorType(s32, 0), ()))
+            arguments = {"table": Value.of(_table_of(model, node)), "number": number}
+            table = trace_call(_one_row, arguments, lambda made: {ROW: made})[ROW]
         results = _call(model, node, job, table.tensor)
         tensors |= {name: results[name] for name in own}
         inside |= dict.fromkeys(own, model.flat.nodes[node].each)
@@ -159,10 +165,10 @@ def for_first_row(model: Model, names: Iterable[str]) -> dict[str, Tensor]:
 
 
 @library
-def _first_row(table: Any) -> Any:
+def _one_row(table: Any, number: Any) -> Any:
     kept = arrays.zeros_like(table)
     if len(table) > 0:
-        kept.append(table[0])
+        kept.append(table[min(number, len(table) - 1)])
     return kept
 
 

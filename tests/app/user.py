@@ -61,7 +61,7 @@ class User:
 
     def pixels(self, name):
         assert self.faults == [], self.faults
-        return self.panes[name].picture.array
+        return self.previews.panes.pictures[name].array
 
     def keys(self, sequence):
         self.window.activateWindow()

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pixloom.app.previews.protocol.results import Results
+from pixloom.app.previews.protocol.stage import Stage
+from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.errors import Diagnostic, Place
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.language.annotations import Reach, Step
+
+CameraMode = Literal["off", "live", "held"]
+"""`held` keeps the last live frame, with the camera switched off."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class PreviewOptions:
     pins: tuple[str, ...] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
     """The values that a kernel is tried with."""
+    selected: BlockId | None = None
+    """The block whose result is on the stage."""
+    rows: Mapping[str, int] = field(default_factory=dict)
+    """The row to show, for each node with `each` that the graph lies inside."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,9 @@ class PreviewRequest:
     serial: int = 0
     """Counts all requests."""
     frame: int = 0
+    is_playing: bool = False
+    """While it is, an edit doesn't make the worker replay the frames so far."""
+    camera: CameraMode = "off"
     run: int = 0
     """A new number makes the worker forget what it has read and computed."""
     details: bool = False
@@ -80,6 +92,8 @@ class Validated:
     frames: int = 1
     rate: float | None = None
     ports: list[PortInfo] = field(default_factory=list)
+    cameras: list[str] = field(default_factory=list)
+    """The document's inlets that are cameras."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +114,13 @@ class Picture:
     note: str = ""
     pane: NDArray | None = None
     """The image as an application's display shows it: u8 RGB or RGBA."""
+    origin: str = ""
+    """The image in whose coordinates it is. Pictures of one origin lie over each other."""
+    source: str = ""
+    """What a wire from it calls it, if the document can have one."""
+    is_mask: bool = False
+    pixel_size: tuple[float, float] | None = None
+    """A pixel's width and height in metres, where they are known."""
 
 
 @dataclass
@@ -110,6 +131,16 @@ class Pictures:
     faults: list[Diagnostic]
     names: list[str]
     """The names of all panes, including those that a fault leaves with no picture."""
+    stage: Stage | None = None
+    poses: list[str] = field(default_factory=list)
+    """The tables that a new region can follow."""
+    rows: dict[str, int] = field(default_factory=dict)
+    """How many rows there are, for each node with `each` that the graph lies inside."""
+
+
+@dataclass(frozen=True)
+class Replaying:
+    """The state isn't yet that of playing to the frame. Asking again gets further."""
 
 
 @dataclass
@@ -139,4 +170,4 @@ class Profile:
     threads: int
 
 
-Reply = WorkspaceKernels | Validated | Pictures | Thumbnails | Profile
+Reply = WorkspaceKernels | Validated | Pictures | Thumbnails | Profile | Replaying

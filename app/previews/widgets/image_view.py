@@ -1,8 +1,9 @@
-"""Draws a picture at any zoom, alone or wiped over another, and reports where the cursor is."""
+"""Draws a picture at any zoom, with its layers or a wipe, and hands the mouse to its tools."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,7 +29,7 @@ _FORMATS = {
     4: QImage.Format.Format_RGBA8888_Premultiplied,
 }
 _MOST_SCALE = 160
-_GRIP = 8
+_GRIP, _LEAST_DRAG = 8, 2
 
 
 def to_qimage(pixels: NDArray) -> QImage:
@@ -45,6 +46,8 @@ class Layer:
     image: NDArray
     levels: shading.Range
     type: TensorType
+    colours: NDArray | None = None
+    """A colour map for one channel."""
     _halves: list[NDArray] = field(default_factory=list)
 
     def reduced(self, times: int) -> NDArray:
@@ -65,7 +68,8 @@ class Layer:
         """The pixels for a part of the image that was halved so many times."""
         if times and not shading.is_averageable(self.type):
             return np.ascontiguousarray(part)
-        return shading.shade(part, self.levels, self.type)
+        pixels = shading.shade(part, self.levels, self.type)
+        return pixels if self.colours is None or pixels.ndim > 2 else self.colours.take(pixels, 0)
 
     def _full_size(self) -> NDArray:
         is_averageable = shading.is_averageable(self.type)
@@ -88,10 +92,40 @@ class Viewpoint(QObject):
         self.changed.emit()
 
 
+class Tool(QObject):
+    """Takes the left button on a view, ahead of panning. Places are the widget's."""
+
+    def __init__(self, view: ImageView) -> None:
+        super().__init__(view)
+        self.view = view
+
+    def press(self, at: QPointF) -> bool:
+        """Whether it takes the gesture, and so gets `drag` and then `release` or `cancel`."""
+        return False
+
+    def drag(self, at: QPointF, is_snapped: bool) -> None: ...
+
+    def release(self, at: QPointF) -> None: ...
+
+    def cancel(self) -> None: ...
+
+    def hover(self, at: QPointF) -> None: ...
+
+    def double_click(self, at: QPointF) -> bool:
+        return False
+
+    def cursor(self, at: QPointF) -> Qt.CursorShape | None:
+        return None
+
+    def paint(self, painter: QPainter) -> None: ...
+
+
 class ImageView(QWidget):
     hovered = Signal(object)
     """The cursor's place in fractions of the image, or None."""
     picked = Signal(QRect)
+    clicked = Signal(complex)
+    """A click that was no drag, at this place in the image."""
     painted = Signal()
 
     def __init__(self, viewpoint: Viewpoint) -> None:
@@ -101,10 +135,16 @@ class ImageView(QWidget):
         self.before: Layer | None = None
         """Shown left of the wipe."""
         self.wipe, self.picking = 0.5, False
-        self._gesture: tuple[str, QPointF] | None = None
+        self.overlays: list[Callable[[QPainter, ImageView], None]] = []
+        """Each paints a layer, the lowest first."""
+        self.tools: list[Tool] = []
+        self._gesture: tuple[str | Tool, QPointF] | None = None
+        self._pressed: QPointF | None = None
+        """Where the left button went down, until the mouse has moved away."""
         self._patch = QRect()
         self.setMouseTracking(True)
-        self.setMinimumSize(60, 60)
+        self.setMinimumSize(40, 40)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     @property
@@ -117,7 +157,28 @@ class ImageView(QWidget):
         height, width = self.layer.image.shape[:2] if self.layer else (1, 1)
         across, down, centre = width * self.scale, height * self.scale, self.viewpoint.centre
         left, top = self.width() / 2 - centre.x() * across, self.height() / 2 - centre.y() * down
-        return QRectF(left, top, across, down)
+        ratio = self.devicePixelRatioF()  # at a whole pixel of the screen, where tiles are sharp
+        return QRectF(round(left * ratio) / ratio, round(top * ratio) / ratio, across, down)
+
+    def to_image(self, at: QPointF) -> complex:
+        """A point of the widget as x + iy, where pixels' centres are whole."""
+        offset = (at - self.area().topLeft()) / self.scale
+        return complex(offset.x() - 0.5, offset.y() - 0.5)
+
+    def to_widget(self, at: complex) -> QPointF:
+        return self.area().topLeft() + QPointF(at.real + 0.5, at.imag + 0.5) * self.scale
+
+    def reveal(self, at: complex) -> None:
+        """Pan to a place in the image, unless it is in view."""
+        if not QRectF(self.rect()).contains(point := self.to_widget(at)):
+            self.viewpoint.move(self.viewpoint.zoom, self._fraction(point))
+
+    def cancel(self) -> bool:
+        """End a tool's drag as if it had never begun. Returns whether there was one."""
+        tool, self._gesture, self._pressed = self._gesture and self._gesture[0], None, None
+        if isinstance(tool, Tool):
+            tool.cancel()
+        return isinstance(tool, Tool)
 
     def zoom_to(self, scale: float, around: QPointF | None = None) -> None:
         """Keep the pixel at a point of the widget where it is."""
@@ -132,35 +193,53 @@ class ImageView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.colour("canvas"))
             if self.layer:
-                self._draw(painter, self.layer)
+                self.draw_layer(painter, self.layer)
+            for paint in self.overlays if self.layer else ():
+                painter.save()
+                paint(painter, self)
+                painter.restore()
             if self.layer and self.before:
                 self._draw_wipe(painter, self.before, self.layer)
             if self.layer and not self._patch.isNull():
                 painter.setPen(QPen(theme.colour("accent"), 2))
                 painter.drawRect(self._on_screen(self._patch, self.layer.image))
+            for tool in reversed(self.tools) if self.layer else ():
+                tool.paint(painter)
         self.painted.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_to(self.scale * 2 ** (event.angleDelta().y() / 360), event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if any(tool.double_click(event.position()) for tool in self.tools):
+            return
         if self.viewpoint.zoom == 1:
             self.zoom_to(1 / self.devicePixelRatioF(), event.position())
         else:
             self.viewpoint.move()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.RightButton:
+        if event.button() == Qt.MouseButton.RightButton or self.layer is None:
             return
-        at, left = event.position(), event.button() == Qt.MouseButton.LeftButton
-        kind = "pick" if self.picking else "wipe" if self._on_wipe(at) else "pan"
-        self._gesture = (kind if left else "pan", at)
-        self.mouseMoveEvent(event)
+        at, is_left = event.position(), event.button() == Qt.MouseButton.LeftButton
+        self._pressed = at if is_left and not self.picking else None
+        if not is_left or event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self._gesture = "pan", at
+        elif self.picking or self._on_wipe(at):
+            self._gesture = "pick" if self.picking else "wipe", at
+            self.mouseMoveEvent(event)
+        else:
+            self._gesture = next((tool for tool in self.tools if tool.press(at)), "pan"), at
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = event.position()
         kind, start = self._gesture or ("", at)
-        if kind == "pan" and at != start:
+        if self._pressed is not None and (at - self._pressed).manhattanLength() > _LEAST_DRAG:
+            self._pressed = None
+        if isinstance(kind, Tool):
+            if self._pressed is None:
+                kind.drag(at, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        elif kind == "pan" and at != start:
             moved = self._fraction(start) - self._fraction(at)
             self.viewpoint.move(self.viewpoint.zoom, self.viewpoint.centre + moved)
             self._gesture = (kind, at)
@@ -170,18 +249,30 @@ class ImageView(QWidget):
         elif kind == "pick" and self.layer:
             self._patch = self._pixels_in(QRectF(start, at).normalized(), self.layer.image)
             self.update()
-        shapes = Qt.CursorShape
-        self.setCursor(shapes.SplitHCursor if self._on_wipe(at) else shapes.CrossCursor)
+        elif not kind and self.layer:
+            self._hover(at)
         self.hovered.emit(self._fraction(at) if self.area().contains(at) else None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        patch, self._patch, self._gesture = self._patch, QRect(), None
+        kind, patch, pressed = self._gesture and self._gesture[0], self._patch, self._pressed
+        self._gesture, self._patch, self._pressed = None, QRect(), None
+        if isinstance(kind, Tool):
+            kind.release(event.position())
         if not patch.isEmpty():
             self.update()
             self.picked.emit(patch)
+        elif pressed is not None:
+            self.clicked.emit(self.to_image(pressed))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
+
+    def _hover(self, at: QPointF) -> None:
+        for tool in self.tools:
+            tool.hover(at)
+        cursors = (tool.cursor(at) for tool in self.tools if not self.picking)
+        usual = Qt.CursorShape.SplitHCursor if self._on_wipe(at) else Qt.CursorShape.CrossCursor
+        self.setCursor(next((cursor for cursor in cursors if cursor is not None), usual))
 
     def _fit(self) -> float:
         height, width = self.layer.image.shape[:2] if self.layer else (1, 1)
@@ -208,7 +299,7 @@ class ImageView(QWidget):
         left, top = area.x() + pixels.x() * across, area.y() + pixels.y() * down
         return QRectF(left, top, pixels.width() * across, pixels.height() * down)
 
-    def _draw(self, painter: QPainter, layer: Layer) -> None:
+    def draw_layer(self, painter: QPainter, layer: Layer) -> None:
         """Only the visible part is shaded, and at no more than twice the screen's resolution."""
         scale = self.area().width() / layer.image.shape[1] * self.devicePixelRatioF()
         times = max(0, math.floor(-math.log2(scale)))
@@ -244,7 +335,7 @@ class ImageView(QWidget):
         x = round(self.wipe * self.width())
         painter.setClipRect(0, 0, x, self.height())
         painter.fillRect(self.rect(), theme.colour("canvas"))
-        self._draw(painter, before)
+        self.draw_layer(painter, before)
         painter.setClipping(False)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(x - 1, 0, 2, self.height(), theme.colour("accent"))

@@ -1,22 +1,29 @@
-"""One pane: a tensor's image or rows, with its channel, its display range and its exact values."""
+"""One pane: a tensor's image, rows or plot, with its layers, its display range and its values."""
 
 from __future__ import annotations
 
 import math
-import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from pixloom.app.previews import shading
+from pixloom.app.previews.models import grid, values
+from pixloom.app.previews.models.colouring import COLOUR_MAPS, colour_map
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.previews.widgets.histogram import HistogramView
 from pixloom.app.previews.widgets.image_view import ImageView, Layer, Viewpoint, to_qimage
+from pixloom.app.previews.widgets.layer_controls import LayerControls
+from pixloom.app.previews.widgets.overlays import AreaOverlay, Overlay
+from pixloom.app.previews.widgets.plot import PlotView
+from pixloom.app.previews.widgets.ruler import Ruler
 from pixloom.app.previews.widgets.table_view import TableView
+from pixloom.app.previews.widgets.tools import REGION, HandleTool, SketchTool
 from pixloom.app.widgets import dialogs
 from pixloom.app.widgets.controls import Caption, popup_menu, tool_button
 from pixloom.runtime.errors import MediaError
@@ -25,61 +32,107 @@ from pixloom.runtime.media import outlets
 from pixloom.runtime.media.reader import Frame
 
 _FILE_TYPES = ("png", "tif", "jpg", "pgm", "ppm", "csv", "json", "npy")
+_NARROW = 270
+"""A narrower pane leaves its title the room, and has its rarer buttons only in its menu."""
+
+
+def ask_to_save(
+    parent: QWidget, stem: Path, picture: Picture, told: Callable[[str], object]
+) -> None:
+    """Write the tensor's exact values, whatever the channel and the range on show."""
+
+    def save(path: Path) -> None:
+        try:
+            outlets.write(path, Frame(picture.array, type=picture.type))
+            told(f"Saved {path}")
+        except MediaError as error:
+            dialogs.tell(parent, "Not saved", str(error))
+
+    types = [name for name in _FILE_TYPES if not outlets.fault(name, picture.type)]
+    dialogs.choose_new_file(parent, stem, types, save)
 
 
 class PreviewPane(QWidget):
     unpinned = Signal(str)
+    save_wanted = Signal(str)
     restyled = Signal()
-    picked = Signal(object)
-    """Pixels, with their channels on the last axis."""
-    message = Signal(str)
 
-    def __init__(self, name: str, viewpoint: Viewpoint, folder: Path) -> None:
+    def __init__(self, name: str, viewpoint: Viewpoint, is_stage: bool = False) -> None:
         super().__init__()
-        self.name, self._folder = name, folder
+        self.name, self.hint = name, ""
+        """`hint` takes the place of the type and the size under the pane."""
         self.picture: Picture | None = None
+        self.overlays: Sequence[Overlay] = ()
+        self.compared: Layer | None = None
+        """The image whose histogram shows in place of the pane's own."""
+        self._title = name
         self._image: NDArray | None = None
         self._cursor: QPointF | None = None
-        self.view, self.table, self.histogram = ImageView(viewpoint), TableView(), HistogramView()
+        self.view, self.table, self.plot = ImageView(viewpoint), TableView(), PlotView()
+        self.histogram, self.layers = HistogramView(), LayerControls(has_legend=is_stage)
+        self.sketch, self.handles = SketchTool(self.view), HandleTool(self.view, REGION)
+        self.ruler = Ruler(self.view)
+        self.view.tools = [self.sketch, self.ruler, self.handles]
         self.title, self.readout = Caption(name, bold=True), Caption(muted=True)
-        self.channel, self.black, self.white = QComboBox(), QLineEdit(), QLineEdit()
-        self.channel.setToolTip("Channel")
-        self.range_button = tool_button("contrast-box", "Display range", checkable=True)
-        self.save_button = tool_button("download", "Save image…", self._ask_where)
-        self.close_button = tool_button("close", "Unpin", lambda: self.unpinned.emit(name))
+        self.channel, self.colours = QComboBox(), QComboBox()
+        self.black, self.white = QLineEdit(), QLineEdit()
+        self.range_button = tool_button("contrast-box", "Display range and colours", checkable=True)
+        self.plot_button = tool_button("chart-line", "Plot", self._show_rows, checkable=True)
+        self.save_button = tool_button(
+            "download", "Save…", lambda: self.save_wanted.emit(self.name)
+        )
+        self.close_button = tool_button("close", "Unpin", lambda: self.unpinned.emit(self.name))
         self._range_row = QWidget()
         self._lay_out()
         self.range_button.toggled.connect(self._range_row.setVisible)
-        self.channel.activated.connect(self._restyle)
-        self.view.picked.connect(self._pick)
-        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.view.customContextMenuRequested.connect(self._open_menu)
-        self.setMinimumWidth(190)
+        for choice in (self.channel, self.colours):
+            choice.activated.connect(self._restyle)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._open_menu)
         self.display(None)
 
     def display(self, picture: Picture | None) -> None:
         image = shading.as_image(picture.array, picture.type) if picture else None
+        is_new_kind = picture is None or self.picture is None or picture.type != self.picture.type
         self.picture, self._image = picture, image
-        count = 0 if image is None else np.atleast_3d(image).shape[2]
-        names = ["All", *shading.channel_names(count, picture.type)] if picture and count else []
-        if names and names != list(map(self.channel.itemText, range(self.channel.count()))):
-            self.channel.clear()
-            self.channel.addItems(names)
-        self.channel.setVisible(count > 1)
-        self.save_button.setVisible(picture is not None)
-        self.range_button.setVisible(image is not None)
+        if is_new_kind:
+            count = 0 if image is None else np.atleast_3d(image).shape[2]
+            names = (
+                ["All", *shading.channel_names(count, picture.type)] if picture and count else []
+            )
+            if names and names != list(map(self.channel.itemText, range(self.channel.count()))):
+                self.channel.clear()
+                self.channel.addItems(names)
+            self.plot_button.setChecked(picture is not None and values.is_curve(picture))
+            self._show_buttons()
         self.view.setVisible(image is not None or picture is None)
-        self.table.setVisible(self.view.isHidden())
-        if picture and image is None:
-            self.table.display(picture.array)
+        self._show_rows()
         self._restyle()
 
+    def rename(self, name: str, title: str) -> None:
+        """Show another tensor from now on, in its own range and colours."""
+        self._title = title
+        self.title.setText(title)
+        if name != self.name:
+            self.name = name
+            self.channel.setCurrentIndex(0)
+            self.colours.setCurrentIndex(0)
+            self._set_range("", "")
+
+    def show_overlays(self, overlays: Sequence[Overlay], block: str = "") -> None:
+        self.overlays = overlays
+        self.view.overlays = [overlay.paint for overlay in overlays if overlay.style.is_visible]
+        self.layers.display(overlays, block)
+        self.view.update()
+
     def show_histogram(self, shown: bool) -> None:
-        self.histogram.setVisible(shown and self._image is not None)
+        self.histogram.describe(self.compared or self.view.layer)
+        self.histogram.setVisible((shown or self.compared is not None) and self._image is not None)
 
     def point_at(self, cursor: QPointF | None) -> None:
         """Show the values at a place, given in fractions of the image."""
         self._cursor, picture = cursor, self.picture
+        self.title.setText(self._title)
         if picture is None:
             self.readout.setText("No result")
             return
@@ -89,45 +142,80 @@ class PreviewPane(QWidget):
             kind = str(picture.type).removesuffix(" image")
             if picture.type.columns is not None:
                 kind, size = "table", shading.summary(picture.array, picture.type)
-            self.readout.setText("  ·  ".join(filter(None, (kind, size, picture.note))))
+            self.readout.setText(
+                self.hint or "  ·  ".join(filter(None, (kind, size, picture.note)))
+            )
             return
         height, width = self._image.shape[:2]
         x, y = min(int(cursor.x() * width), width - 1), min(int(cursor.y() * height), height - 1)
-        values = ", ".join(map(shading.number, np.atleast_1d(self._image[y, x])))
-        self.readout.setText(f"x {x}  y {y}  =  {values}")
+        parts = [f"x {x}  y {y}  =  {_pixel_text(self._image, x, y)}"]
+        images = {o.name: o.picture.array for o in self.overlays if isinstance(o, AreaOverlay)}
+        if (compared := self.compared) and compared.name != self.name:
+            images = {compared.name: compared.image} | images
+        for name, image in images.items():
+            if image.shape[:2] == (height, width):
+                parts.append(f"{name} = {_pixel_text(image, x, y)}")
+        self.readout.setText("  ·  ".join(parts))
+        if self.readout.isHidden():
+            self.title.setText(_pixel_text(self._image, x, y))
 
-    def _save(self, picture: Picture, path: Path) -> None:
-        """Write the tensor's exact values, whatever the channel and the range on show."""
-        try:
-            outlets.write(path, Frame(picture.array, type=picture.type))
-            self.message.emit(f"Saved {path}")
-        except MediaError as error:
-            dialogs.tell(self, "Not saved", str(error))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_buttons()
+        self.readout.setVisible(self.height() >= grid.SHORT)
 
     def _lay_out(self) -> None:
         head, levels, column = QHBoxLayout(), QHBoxLayout(self._range_row), QVBoxLayout(self)
         head.setContentsMargins(6, 0, 0, 0)
+        head.setSpacing(2)
+        self.title.setMinimumWidth(40)
         head.addWidget(self.title, 1)
         head.addStrut(self.save_button.sizeHint().height())  # the same height with no buttons
-        for control in (self.channel, self.range_button, self.save_button, self.close_button):
+        buttons = self.range_button, self.plot_button, self.save_button, self.close_button
+        for control in (self.layers, self.channel, *buttons):
             head.addWidget(control)
         levels.setContentsMargins(4, 0, 0, 2)
+        levels.setSpacing(2)
         for field, tip in ((self.black, "The value shown as black"), (self.white, "…and as white")):
             field.setToolTip(tip)
+            field.setMinimumWidth(30)
             field.textChanged.connect(self._restyle)
             levels.addWidget(field)
+        self.channel.setToolTip("Channel")
+        self.colours.setToolTip("Colour map")
+        self.colours.setMinimumWidth(40)
+        self.colours.addItems(COLOUR_MAPS)
         levels.addWidget(
             tool_button("arrow-expand-horizontal", "Stretch to the data", self._stretch)
         )
         levels.addWidget(tool_button("restore", "Automatic range", lambda: self._set_range("", "")))
+        levels.addWidget(self.colours)
         self.readout.setContentsMargins(6, 2, 0, 2)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
+        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         column.addLayout(head)
-        for part in (self._range_row, self.view, self.table, self.histogram, self.readout):
-            column.addWidget(part, part in (self.view, self.table))
-        self._range_row.hide()
-        self.histogram.hide()
+        bodies = self.view, self.table, self.plot
+        for part in (self._range_row, *bodies, self.ruler.plot, self.histogram, self.readout):
+            column.addWidget(part, part in bodies)
+        for part in (self._range_row, self.histogram, self.layers, self.close_button):
+            part.hide()
+
+    def _show_buttons(self) -> None:
+        image, is_wide = self._image, self.width() >= _NARROW
+        self.channel.setVisible(image is not None and image.ndim > 2 and is_wide)
+        self.range_button.setVisible(image is not None and is_wide)
+        self.save_button.setVisible(self.picture is not None and is_wide)
+        self.plot_button.setVisible(self.picture is not None and image is None)
+
+    def _show_rows(self) -> None:
+        picture = self.picture if self._image is None else None
+        is_plotted = self.plot_button.isChecked()
+        if picture and is_plotted:
+            self.plot.display(*values.curve_of(picture.array, self.table.current_column))
+        elif picture:
+            self.table.display(picture.array)
+        self.plot.setVisible(picture is not None and is_plotted)
+        self.table.setVisible(picture is not None and not is_plotted)
 
     def _restyle(self) -> None:
         layer, image = None, self._image
@@ -137,10 +225,12 @@ class PreviewPane(QWidget):
                 low, high = (0, kind.peak) if channel == kind.alpha else (low, high)
                 image, kind = shading.one_channel(image, kind, channel)
             levels = _level(self.black, low), _level(self.white, high)
-            layer = Layer(self.name, image, levels, kind)
+            layer = Layer(self.name, image, levels, kind, colour_map(self.colours.currentText()))
+            self.colours.setEnabled(image.ndim == 2 and not kind.labels)
         self.view.layer = layer
         self.view.update()
-        self.histogram.describe(layer)
+        self.histogram.describe(self.compared or layer)
+        self.ruler.measure_in(self.picture.pixel_size if self.picture else None)
         self.point_at(self._cursor)
         self.restyled.emit()
 
@@ -153,16 +243,9 @@ class PreviewPane(QWidget):
         self.black.setText(black)
         self.white.setText(white)
 
-    def _pick(self, patch: QRect) -> None:
-        if self._image is not None:
-            rows = np.atleast_3d(self._image)[patch.top() : patch.bottom() + 1]
-            self.picked.emit(rows[:, patch.left() : patch.right() + 1])
-
-    def _ask_where(self) -> None:
-        if picture := self.picture:
-            types = [name for name in _FILE_TYPES if not outlets.fault(name, picture.type)]
-            stem = self._folder / re.sub(r"[./\\]", "_", self.name)
-            dialogs.choose_new_file(self, stem, types, partial(self._save, picture))
+    def _choose(self, choice: QComboBox, index: int) -> None:
+        choice.setCurrentIndex(index)
+        self._restyle()
 
     def _copy(self) -> None:
         if layer := self.view.layer:
@@ -170,13 +253,31 @@ class PreviewPane(QWidget):
             QGuiApplication.clipboard().setImage(to_qimage(pixels).copy())
 
     def _open_menu(self) -> None:
+        if self.picture is None:
+            return
         menu = popup_menu(self)
-        menu.addAction("Fit", self.view.viewpoint.move)
-        menu.addAction("Actual size", lambda: self.view.zoom_to(1 / self.devicePixelRatioF()))
-        menu.addSeparator()
-        menu.addAction("Copy as shown", self._copy)
-        menu.addAction("Save image…", self._ask_where)
+        if self._image is not None:
+            menu.addAction("Fit", self.view.viewpoint.move)
+            menu.addAction("Actual size", lambda: self.view.zoom_to(1 / self.devicePixelRatioF()))
+            menu.addSeparator()
+            menu.addAction("Display range", self.range_button.toggle)
+            for choice in (self.channel, self.colours):
+                entries = menu.addMenu(choice.toolTip())
+                entries.setEnabled(choice.isEnabled() and choice.count() > 2)
+                for index in range(choice.count()):
+                    entry = entries.addAction(
+                        choice.itemText(index), partial(self._choose, choice, index)
+                    )
+                    entry.setCheckable(True)
+                    entry.setChecked(index == choice.currentIndex())
+            menu.addSeparator()
+            menu.addAction("Copy the image", self._copy)
+        menu.addAction("Save…", self.save_button.click)
         menu.popup(self.cursor().pos())
+
+
+def _pixel_text(image: NDArray, x: int, y: int) -> str:
+    return ", ".join(map(shading.number, np.atleast_1d(image[y, x])))
 
 
 def _level(field: QLineEdit, automatic: float) -> float:

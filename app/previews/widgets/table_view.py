@@ -8,7 +8,15 @@ import json
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
@@ -91,10 +99,17 @@ class _TableModel(QAbstractTableModel):
 
 
 class TableView(QTableView):
+    rows_chosen = Signal(object)
+    """The user has selected these rows, by their numbers in the table."""
+
     def __init__(self) -> None:
         super().__init__()
         self.rows = _TableModel()
+        self._chosen: NDArray = np.arange(0)
+        self._is_following = False
         self.setModel(self.rows)
+        self.rows.modelReset.connect(lambda: self.choose(self._chosen))  # sorting resets it
+        self.selectionModel().selectionChanged.connect(self._report)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.horizontalHeader().setResizeContentsPrecision(40)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -104,14 +119,47 @@ class TableView(QTableView):
         self.setAlternatingRowColors(True)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
 
+    @property
+    def current_column(self) -> str:
+        """The name of the column that was clicked or sorted last, if any was."""
+        current = self.currentIndex()
+        column = (
+            current.column()
+            if current.isValid()
+            else self.horizontalHeader().sortIndicatorSection()
+        )
+        return self.rows.names[column] if 0 <= column < len(self.rows.names) else ""
+
     def display(self, array: NDArray) -> None:
         """Columns only widen while the table keeps its names, so that they don't jitter."""
         names = self.rows.names
         widths = [self.columnWidth(column) for column in range(len(names))]
+        self._chosen = np.arange(0)
         self.rows.take(array)
         self.resizeColumnsToContents()
         for column, width in enumerate(widths if names == self.rows.names else ()):
             self.setColumnWidth(column, max(width, self.columnWidth(column)))
+
+    def choose(self, rows: NDArray) -> None:
+        """Select rows by their numbers in the table, and scroll to the first."""
+        self._chosen, self._is_following, selection = rows, True, QItemSelection()
+        is_chosen = np.r_[False, np.isin(self.rows.order, rows), False]
+        for first, end in np.flatnonzero(np.diff(is_chosen)).reshape(-1, 2).tolist():
+            selection.select(self.rows.index(first, 0), self.rows.index(end - 1, 0))
+        flags = QItemSelectionModel.SelectionFlag
+        self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
+        if not selection.isEmpty():
+            first = selection.first().topLeft().siblingAtColumn(max(self.columnAt(0), 0))
+            self.selectionModel().setCurrentIndex(first, flags.NoUpdate)
+            self.scrollTo(first)
+        self._is_following = False
+
+    def _report(self) -> None:
+        if not self._is_following:
+            ranges = self.selectionModel().selection()
+            parts = [self.rows.order[part.top() : part.bottom() + 1] for part in ranges]
+            self._chosen = np.unique(np.concatenate([np.arange(0), *parts]))
+            self.rows_chosen.emit(self._chosen)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):

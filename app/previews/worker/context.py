@@ -12,6 +12,7 @@ import numpy as np
 
 from pixloom.app.previews.protocol.messages import PreviewTarget
 from pixloom.app.previews.protocol.results import Override, Results, TensorInfo
+from pixloom.app.previews.worker.cameras import Cameras
 from pixloom.app.previews.worker.evaluator import DocumentEvaluator
 from pixloom.app.user_data.example import data_folder, original_example
 from pixloom.runtime.documents import schema, uses
@@ -44,10 +45,14 @@ class PreviewContext:
     def nesting(self) -> tuple[str, ...]:
         return tuple(self.graph.name.split(".")) if self.graph.name else ()
 
+    @property
+    def prefix(self) -> str:
+        """What the names of the document's nodes start with in `shown`."""
+        return f"{self.graph.name}." if self.graph.name else ""
+
     def tensors(self) -> dict[str, str]:
         """The tensor in `shown` for each source of a wire in the document."""
-        model, depth = self.shown.model, len(self.nesting)
-        prefix = f"{self.graph.name}." if depth else ""
+        model, prefix = self.shown.model, self.prefix
         names = dict(self.graph.inputs)
         for name in (*model.tensors, *model.flat.aliases):
             local = name.removeprefix(prefix)
@@ -116,13 +121,17 @@ class PreviewContext:
 
 
 def context_of(
-    document: Document, target: PreviewTarget, workspace: Workspace, evaluators: EvaluatorCache
+    document: Document,
+    target: PreviewTarget,
+    workspace: Workspace,
+    evaluators: EvaluatorCache,
+    cameras: Cameras,
 ) -> PreviewContext:
     own = evaluators(document.path)
     own.update(document, workspace)
-    if target.above and (context := _inside(document, own, target, workspace, evaluators)):
+    if target.above and (context := _inside(document, own, target, workspace, evaluators, cameras)):
         return context
-    without_file = _sources_without_file(document)
+    without_file, live = _sources_without_file(document), cameras.readers(document)
     tried = [] if without_file else [own]
     for channels in (3, 1) if without_file else ():
         files = {
@@ -130,13 +139,12 @@ def context_of(
             for n, (dtype, own_channels) in without_file.items()
         }
         tried.append(evaluators((document.path, channels)))
-        tried[-1].update(document, workspace, files)
+        tried[-1].update(document, workspace, files, live)
         if len(tried[-1].model.faults) <= len(own.model.faults):
             break
     shown = min(tried, key=lambda evaluator: len(evaluator.model.faults))
-    return PreviewContext(
-        document, own, shown, shown.model.flat.subgraphs[0], frozenset(without_file)
-    )
+    placeholders = frozenset(without_file.keys() - live.keys())
+    return PreviewContext(document, own, shown, shown.model.flat.subgraphs[0], placeholders)
 
 
 def _sources_without_file(document: Document) -> dict[str, tuple[str, int | None]]:
@@ -159,6 +167,7 @@ def _inside(
     target: PreviewTarget,
     workspace: Workspace,
     evaluators: EvaluatorCache,
+    cameras: Cameras,
 ) -> PreviewContext | None:
     """The graph within the document above, if that still uses it and feeds all its inputs."""
     assert target.above is not None
@@ -166,7 +175,7 @@ def _inside(
         above = workspace.open(target.above)
     except DocumentError:
         return None
-    outer = context_of(above, PreviewTarget(above.path), workspace, evaluators).shown
+    outer = context_of(above, PreviewTarget(above.path), workspace, evaluators, cameras).shown
     for graph in outer.model.flat.subgraphs:
         if graph.name == ".".join(target.nodes) and graph.document.path == document.path:
             fed = all(graph.inputs.get(name) in outer.analysis.shapes for name in document.sources)

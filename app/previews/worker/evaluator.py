@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,15 +11,19 @@ from typing import Any
 import numpy as np
 
 from pixloom.app.previews.shading import contact_sheet
+from pixloom.app.previews.worker.history import State, StateHistory
 from pixloom.app.previews.worker.inlet_reader import InletReader
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, PixloomError, Place, RunError
 from pixloom.runtime.execution.runner import Runner
+from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.images import Array
+from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.language.parameters import run_values
 from pixloom.runtime.library.native import Native
-from pixloom.runtime.model.each import for_first_row
+from pixloom.runtime.model.each import for_one_row, row_symbol
 from pixloom.runtime.model.flat import FlatModel
 from pixloom.runtime.model.flatten import flatten
 from pixloom.runtime.model.inputs import inlet_of
@@ -26,29 +31,9 @@ from pixloom.runtime.model.pixel_sizes import with_pixel_sizes
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.model.validation import Analysis, analyse
 
-_KEPT_RUNS = 3
-
-
-@dataclass
-class _PreparedRun:
-    """A runner, and its position in a sequence of frames."""
-
-    key: object
-    runner: Runner
-    frame: int = -2
-    since: int = 0
-    """The frame at which a jump restarted the state, or 0 if the state is that of a batch."""
-    before: dict[str, NDArray] = field(default_factory=dict)
-    """The state that `frame` started from."""
-
-    def seek(self, frame: int, follows: bool) -> None:
-        if not follows:
-            self.before, self.since = {}, 0
-        elif frame == self.frame + 1:
-            self.before = self.runner.state
-        elif frame != self.frame:
-            self.before, self.since = {}, frame
-        self.runner.state, self.frame = self.before, frame
+_KEPT_RUNS = 8
+_REPLAY_SECONDS = 0.1
+"""One request replays frames for this long at most, so that edits are answered meanwhile."""
 
 
 @dataclass
@@ -57,7 +42,8 @@ class Evaluation:
     types: dict[str, TensorType] = field(default_factory=dict)
     """Of the arrays as they are shown. A sequence has become one array."""
     faults: list[Diagnostic] = field(default_factory=list)
-    since: int = 0
+    replayed: int | None = None
+    """The frame that a replay has reached, if the state is not yet that of playing to this one."""
 
     def add(self, name: str, array: Any, kind: TensorType) -> None:
         if item := kind.item:
@@ -72,12 +58,15 @@ class DocumentEvaluator:
     analysis: Analysis
 
     def __init__(self, threads: int) -> None:
-        self.threads, self.frame = threads, 0
+        self.threads, self.frame, self.is_playing = threads, 0, False
+        self.rows: Mapping[str, int] = {}
+        """The row that is computed of each node with `each`, for the tensors inside it."""
         self.readers: dict[str, InletReader] = {}
         self.announce: Callable[[Place | None], object] = lambda _: None
         """Called with each host node's place as it starts, and with None as it returns."""
         self._structure: object = None
-        self._runs: dict[tuple[str, ...], _PreparedRun] = {}
+        self._runs: dict[tuple[str, ...], tuple[object, Runner]] = {}
+        self._history = StateHistory()
 
     @property
     def model(self) -> Model:
@@ -88,13 +77,19 @@ class DocumentEvaluator:
         return any(record.states for record in self.model.traces.values())
 
     def update(
-        self, document: Document, workspace: Workspace, files: Mapping[str, Path] | None = None
+        self,
+        document: Document,
+        workspace: Workspace,
+        files: Mapping[str, Path] | None = None,
+        cameras: Mapping[str, InletReader] | None = None,
     ) -> None:
-        """Take the document as it is now. `files` replace the samples of its inputs."""
+        """Take the document as it is now. `files` and `cameras` replace what its sources name."""
         readers = {}
         for name, entry in () if document.is_newer else document.sources.items():
             inlet = inlet_of(entry)
-            if path := (files or {}).get(name) or (inlet.path and document.locate(inlet.path)):
+            if cameras and name in cameras:
+                readers[name] = cameras[name]
+            elif path := (files or {}).get(name) or (inlet.path and document.locate(inlet.path)):
                 reader, old = InletReader(path, inlet), self.readers.get(name)
                 readers[name] = old if old and old.key == reader.key else reader
         flat = flatten(document, workspace)
@@ -153,17 +148,19 @@ class DocumentEvaluator:
         for name in filter(inputs.__contains__, wanted):
             computed.add(name, inputs[name], model.tensors[name].type)
         failed = model.flat.document.sources.keys() - inputs.keys()
-        while names := [t for t in self.reachable(wanted, failed) if t not in inputs]:
+        # Every state is computed whatever is shown, so that a new tap needs no replay.
+        stateful = [model.flat.nodes[name] for name, trace in model.traces.items() if trace.states]
+        needed = dict.fromkeys([*wanted, *(t for n in stateful for t in [*n.outputs.values()][:1])])
+        while names := [t for t in self.reachable(needed, failed) if t not in inputs]:
             try:
-                run = self._run(names, inputs)
-                run.seek(self.frame, all(f.follows(self.frame) for f in self.readers.values()))
-                for name, array in run.runner.run(inputs, self.symbols(inputs)).items():
-                    kind, own = run.runner.job.outputs[name].type, model.tensors[name].type
+                runner = self._runner(names, inputs)
+                for name, array in self._run(runner, inputs, computed).items():
+                    kind, own = runner.job.outputs[name].type, model.tensors[name].type
                     if kind.columns and not own.rank and len(array):  # from inside an `each`
                         numbers = np.array(array[0].item()[-own.channels :], own.dtype.numpy)
                         array, kind = numbers.reshape(own.shape(())), own
-                    computed.add(name, array, kind)
-                computed.since = run.since if run.runner.job.states else 0
+                    if name in wanted:
+                        computed.add(name, array, kind)
                 break
             except (PixloomError, MemoryError) as error:
                 node = (
@@ -192,7 +189,10 @@ class DocumentEvaluator:
     def symbols(self, inputs: Mapping[str, NDArray]) -> Mapping[str, Any]:
         """The tunables' values for the arrays that were just read."""
         geometries = {name: self.readers[name].geometry for name in inputs if name in self.readers}
-        return with_pixel_sizes(self.model, geometries, {n: inputs[n].shape for n in geometries})
+        shapes = {name: inputs[name].shape for name in geometries}
+        loops = {node.each for node in self.model.flat.nodes.values() if node.each}
+        rows = {row_symbol(node).name: self.rows.get(node, 0) for node in loops}
+        return {**with_pixel_sizes(self.model, geometries, shapes), **rows}
 
     def reachable(self, tensors: Iterable[str], failed: set[str]) -> list[str]:
         """The tensors that are typed, and depend on none of the `failed` ones."""
@@ -208,19 +208,86 @@ class DocumentEvaluator:
         node = self.model.flat.nodes.get(name)
         self.announce(node.place if node else None)
 
-    def _run(self, names: list[str], arrays: Mapping[str, NDArray]) -> _PreparedRun:
+    def _runner(self, names: list[str], arrays: Mapping[str, NDArray]) -> Runner:
         job = self.model.job({name: name for name in names})
         inputs = {name: self.model.tensors[name] for name in arrays}
         inside = [name for name in names if self.model.each_of(name)]
         key = (job.outputs, job.checks, job.effects, job.states, inputs, inside and self.model)
-        run = self._runs.pop(tuple(names), None)
-        if run is None or run.key != key:
-            job = replace(job, outputs={**job.outputs, **for_first_row(self.model, inside)})
-            run = _PreparedRun(key, Runner(job, inputs, threads=self.threads))
-            assert isinstance(run.runner.backend, Native)
-            run.runner.backend.announce = self._announce
-        self._runs = dict([*self._runs.items(), (tuple(names), run)][-_KEPT_RUNS:])
-        return run
+        known, runner = self._runs.pop(tuple(names), (None, None))
+        if runner is None or known != key:
+            job = replace(job, outputs={**job.outputs, **for_one_row(self.model, inside)})
+            runner = Runner(job, inputs, threads=self.threads)
+            assert isinstance(runner.backend, Native)
+            runner.backend.announce = self._announce
+        self._runs = dict([*self._runs.items(), (tuple(names), (key, runner))][-_KEPT_RUNS:])
+        return runner
+
+    def _run(
+        self, runner: Runner, inputs: Mapping[str, NDArray], computed: Evaluation
+    ) -> dict[str, NDArray]:
+        """Run the current frame, from the state that playing to it gives."""
+        symbols, history, frame = self.symbols(inputs), self._history, self.frame
+        if not runner.job.states:
+            return runner.run(inputs, symbols)
+        names = [state.name for state in runner.job.states]
+        history.depend_on(self._state_key(symbols))
+        is_live = any(reader.is_live for reader in self.readers.values())
+        reached, state = self._last_known(names)
+        recent = history.recent(frame, names)
+        if not (is_live or (self.is_playing and recent is not None)):
+            reached, state = self._replay(runner, list(inputs), symbols, reached, state)
+            computed.replayed = reached if reached < frame else None
+        is_exact = reached == frame and not is_live
+        runner.state = before = state if is_exact or recent is None else recent
+        results = runner.run(inputs, symbols)
+        history.note_recent({frame: before, frame + 1: runner.state})
+        if is_exact:
+            history.keep(frame + 1, runner.state)
+        return results
+
+    def _last_known(self, names: list[str]) -> tuple[int, State]:
+        """The last frame up to the current one whose starting state is known, and that state."""
+        readers = self.readers.values()
+        if not all(reader.follows(self.frame) for reader in readers):
+            return self.frame, {}
+        known, state = self._history.latest(self.frame, names)
+        if any(reader.is_live for reader in readers):
+            return known, state
+        for frame in range(self.frame - 1, known - 1, -1):
+            if not all(reader.follows(frame) for reader in readers):
+                return frame, {}
+        return known, state
+
+    def _replay(
+        self, runner: Runner, names: list[str], symbols: Mapping[str, Any], frame: int, state: State
+    ) -> tuple[int, State]:
+        """Run the frames from `frame` towards the current one, for as long as there is time."""
+        end = time.monotonic() + _REPLAY_SECONDS
+        readers = {name: self.readers[name].twin for name in names if name in self.readers}
+        while frame < self.frame and time.monotonic() < end:
+            runner.state = state
+            try:
+                arrays = {n: r.read(frame, self.model.tensors[n].type) for n, r in readers.items()}
+                runner.run(self.model.arrays | arrays, symbols)
+            except PixloomError:  # a frame that fails leaves the state as it was
+                runner.state = state
+            frame, state = frame + 1, runner.state
+            self._history.keep(frame, state)
+        return frame, state
+
+    def _state_key(self, symbols: Mapping[str, Any]) -> object:
+        """All that the states depend on. An edit after the last state changes none of it."""
+        traces, arrays = self.model.traces.values(), self.model.arrays
+        states = {a: e for trace in traces for a, e in trace.states.items() if isinstance(e, Expr)}
+        used = {
+            expr.name for expr in walk(list(states.values())) if isinstance(expr, Symbol | Array)
+        }
+        return (
+            states,
+            {name: symbols[name] for name in used & symbols.keys()},
+            {name: arrays[name].tobytes() for name in used & arrays.keys()},
+            [reader.key for reader in self.readers.values()],
+        )
 
 
 def _structure(flat: FlatModel) -> object:

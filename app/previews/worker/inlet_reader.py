@@ -14,7 +14,9 @@ from pixloom.runtime.media.geometry import Geometry
 
 
 class InletReader:
-    """Past its end, it repeats its last frame. A camera is never switched on."""
+    """Past its end, it repeats its last frame. It never switches a camera on."""
+
+    is_live = False
 
     def __init__(self, path: Path, inlet: Inlet) -> None:
         self.path, self.inlet = path, inlet
@@ -24,6 +26,12 @@ class InletReader:
         """Of the frame that was read last."""
         self._headers: tuple[object, object] = (None, None)
         self._arrays: tuple[object, NDArray] | None = None
+        self._follows: dict[int, bool] = {}
+
+    @cached_property
+    def twin(self) -> InletReader:
+        """A second reader, so that a replay decodes in order while another frame is shown."""
+        return InletReader(self.path, self.inlet)
 
     @property
     def count(self) -> int:
@@ -66,7 +74,11 @@ class InletReader:
 
     def follows(self, frame: int) -> bool:
         """Whether state carries over into this frame, as it does in `pixloom run`."""
-        return self._frames is None or frame >= self.count or self._frames.follows(frame)
+        if self._frames is None or frame >= self.count:
+            return True
+        if frame not in self._follows:
+            self._follows[frame] = self._frames.follows(frame)
+        return self._follows[frame]
 
     def read(self, frame: int, kind: TensorType) -> NDArray:
         """Raises MediaError."""

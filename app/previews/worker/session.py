@@ -12,12 +12,11 @@ import numpy as np
 
 from pixloom.app.previews import shading
 from pixloom.app.previews.protocol.messages import (
-    Picture,
-    Pictures,
     PortInfo,
     PreviewRequest,
     PreviewTarget,
     Profile,
+    Replaying,
     Reply,
     RunningHost,
     Thumbnails,
@@ -25,8 +24,10 @@ from pixloom.app.previews.protocol.messages import (
     WorkspaceKernels,
 )
 from pixloom.app.previews.protocol.results import THUMBNAIL_SIZE, Results
+from pixloom.app.previews.worker.cameras import Cameras, camera_inlets
 from pixloom.app.previews.worker.context import PreviewContext, context_of
-from pixloom.app.previews.worker.evaluator import DocumentEvaluator, Evaluation
+from pixloom.app.previews.worker.evaluator import DocumentEvaluator
+from pixloom.app.previews.worker.pictures import PictureMaker
 from pixloom.app.previews.worker.profiling import profile
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.documents.document import Document
@@ -34,7 +35,6 @@ from pixloom.runtime.documents.schema import Application
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import DocumentError, KernelError, PixloomError, Place
 from pixloom.runtime.ir.tensors import NDArray
-from pixloom.runtime.media.display import pane_image
 from pixloom.runtime.model.describe import describe_kernel
 from pixloom.runtime.model.kernel_graphs import kernel_graph
 from pixloom.runtime.model.trace import footprints_of
@@ -53,18 +53,21 @@ class PreviewSession:
         self._documents: dict[Path, Document] = {}
         self._evaluators: dict[object, DocumentEvaluator] = {}
         self._last_validated: object = None
-        self._pictures: dict[str, Picture] = {}
+        self._pictures, self._cameras = PictureMaker(), Cameras()
+        self._is_replaying = False
         self._thumbnails: dict[str, NDArray] = {}
 
     def answer(self, request: PreviewRequest) -> Iterator[Reply]:
         workspace, target = self._workspace(request), request.target
         validated = Validated()
+        self._cameras.switch("off" if request.details else request.camera, request.frame)
         contexts: dict[str, PreviewContext] = {}
         if target is not None:
             try:
                 contexts = self._validate(request, target, workspace, validated)
             except DocumentError as error:
                 validated.results = Results(target.path, list(error.diagnostics))
+        self._cameras.close_unused()
         for context in contexts.values():
             context.shown.announce = partial(self._announce, context)
         if not request.details:
@@ -73,11 +76,17 @@ class PreviewSession:
             if self._last_validated != (request.generation, validated):
                 self._last_validated = (request.generation, validated)
                 yield validated
-            yield self._make_pictures(request, contexts)
+            pictures, self._is_replaying = self._pictures.make(request, contexts)
+            pictures.faults += self._cameras.faults
+            yield pictures
         diagram = contexts.get("") if target and not target.kernel else None
-        # State must see every frame, and only the worker that makes the panes does.
-        if diagram and diagram.shown.has_state != request.details:
-            yield self._make_thumbnails(diagram)
+        if diagram and not self._is_replaying:
+            # Only the worker that makes the panes sees every frame, and has the camera.
+            needs_frames = diagram.shown.has_state or request.camera != "off"
+            if needs_frames != request.details:
+                yield self._make_thumbnails(diagram)
+        if self._is_replaying:
+            yield Replaying()
         if request.details and request.profile:
             threads, phases = available_cores(), []
             for context in contexts.values():
@@ -90,7 +99,8 @@ class PreviewSession:
             yield _own_kernels(workspace)
 
     def forget(self) -> None:
-        self._evaluators, self._last_validated, self._pictures, self._thumbnails = {}, None, {}, {}
+        self._evaluators, self._last_validated, self._thumbnails = {}, None, {}
+        self._pictures = PictureMaker()
 
     def _announce(self, context: PreviewContext, place: Place | None) -> None:
         self._send(RunningHost(place and context.local(place)))
@@ -122,17 +132,18 @@ class PreviewSession:
             self._evaluators = dict(
                 [*self._evaluators.items(), (key, evaluator)][-_KEPT_DOCUMENTS:]
             )
-            evaluator.frame = request.frame
+            evaluator.frame, evaluator.is_playing = request.frame, request.is_playing
+            evaluator.rows = request.options.rows
             return evaluator
 
-        contexts = {}
+        contexts, cameras = {}, self._cameras
         if target.path.suffix == ".py":
             is_own = target.path in workspace.kernel_files
             faults = validate_kernels(target.path, workspace) if is_own else []
             validated.results = Results(target.path, faults)
             if target.kernel:
                 document = kernel_graph(workspace, target.kernel, request.options.params)
-                contexts[""] = context_of(document, target, workspace, evaluators)
+                contexts[""] = context_of(document, target, workspace, evaluators, cameras)
                 validated.ports = _ports(contexts[""].shown)
                 if request.options.params and not faults:
                     validated.results.faults = contexts[""].own.analysis.faults
@@ -141,9 +152,11 @@ class PreviewSession:
             for name in body.programs:
                 with contextlib.suppress(DocumentError):
                     program = workspace.find(name, "program", Place(target.path))
-                    contexts[f"{name}."] = context_of(program, target, workspace, evaluators)
+                    contexts[f"{name}."] = context_of(
+                        program, target, workspace, evaluators, cameras
+                    )
         else:
-            contexts[""] = context_of(document, target, workspace, evaluators)
+            contexts[""] = context_of(document, target, workspace, evaluators, cameras)
             validated.results = contexts[""].results(workspace)
         for reader in (
             reader for context in contexts.values() for reader in context.shown.readers.values()
@@ -151,39 +164,9 @@ class PreviewSession:
             validated.files.append(reader.path)
             validated.frames = max(validated.frames, reader.count)
             validated.rate = validated.rate or reader.rate
+        if diagram := contexts.get(""):
+            validated.cameras = list(camera_inlets(diagram.shown.model.flat.document))
         return contexts
-
-    def _make_pictures(
-        self, request: PreviewRequest, contexts: dict[str, PreviewContext]
-    ) -> Pictures:
-        reply, sent = Pictures({}, [], []), {}
-        for prefix, context in contexts.items():
-            tensors = context.tensors()
-            wanted = {name: tensors.get(name, "") for name in context.document.sources}
-            for name in request.options.pins:
-                if context.document.origin(name):
-                    wanted.setdefault(name, tensors.get(name, ""))
-            for name in context.document.sinks:
-                tensor = context.graph.outputs.get(name, "")
-                wanted[f"{name} (out)" if name in wanted else name] = tensor
-            reply.names += [prefix + name for name in wanted]
-            computed = context.shown.compute(wanted.values())
-            reply.faults += context.localise(computed.faults)
-            for name, tensor in wanted.items():
-                if (array := computed.arrays.get(tensor)) is None:
-                    continue
-                note = _note(context, name, tensor, computed)
-                name, kind = prefix + name, computed.types[tensor]
-                old = self._pictures.get(name)
-                if old and old.array is array and (old.type, old.note) == (kind, note):
-                    sent[name], reply.pictures[name] = old, None
-                else:
-                    picture = Picture(array, kind, shading.natural_range(array, kind), note)
-                    if prefix and kind.is_image and kind.channels <= 4:  # it may be in the display
-                        picture.pane = pane_image(array, kind)
-                    sent[name] = reply.pictures[name] = picture
-        self._pictures = sent
-        return reply
 
     def _make_thumbnails(self, context: PreviewContext) -> Thumbnails:
         reply, evaluator = Thumbnails({}, {}, []), context.shown
@@ -195,6 +178,7 @@ class PreviewSession:
         for batch in _batches(evaluator, list(names)):
             computed = evaluator.compute(batch)
             reply.faults += context.localise(computed.faults)
+            self._is_replaying |= computed.replayed is not None
             for tensor, array in computed.arrays.items():
                 kind = computed.types[tensor]
                 if (image := shading.as_image(array, kind)) is None:
@@ -207,19 +191,6 @@ class PreviewSession:
                     reply.images[name] = None if same else small
                     self._thumbnails[name] = small
         return reply
-
-
-def _note(context: PreviewContext, name: str, tensor: str, computed: Evaluation) -> str:
-    """The remark under a pane: where an input comes from, or what limits a result's state."""
-    evaluator = context.shown
-    if name in context.placeholders:
-        is_camera = context.document.kind == "program"
-        return "a sample photo" + "; only a batch switches the camera on" * is_camera
-    if tensor in evaluator.readers:
-        return evaluator.readers[tensor].label(evaluator.frame)
-    if evaluator.has_state and any(reader.is_separate for reader in evaluator.readers.values()):
-        return "state starts again for each file, as the inlet has no rate"
-    return f"state since frame {computed.since + 1}" if computed.since else ""
 
 
 def _batches(evaluator: DocumentEvaluator, tensors: list[str]) -> Iterator[list[str]]:

@@ -63,10 +63,12 @@ def test_a_graph_is_followed_live_and_inspected(start, example, tmp_path):
 
     pane = user.panes["image"]
     QTest.keySequence(pane.channel, "Down")
-    user.push(panes.histograms)
+    user.push(panes.bar.histograms)
     np.testing.assert_array_equal(pane.histogram.counts, [np.bincount(photo()[:, :, 0].ravel())])
     QTest.keySequence(pane.channel, "Up")
-    user.push(panes.wipe)
+    user.select()
+    assert user.faults == []
+    user.push(panes.bar.wipe)
     wait_until(lambda: not pane.isVisible())
     view = user.panes["edges"].view
     corner = on_pixel(view, x, y) - QPoint(*[int(view.scale * 0.4)] * 2)
@@ -74,7 +76,7 @@ def test_a_graph_is_followed_live_and_inspected(start, example, tmp_path):
     assert colour_at(view, corner) == tuple(photo()[y, x])
     user.drag(QPoint(view.width() - 5, 80), QPoint(5, 80), widget=view)
     assert colour_at(view, corner) == (opencv_edges(photo(), 140)[y, x],) * 3
-    user.push(panes.wipe)
+    user.push(panes.bar.wipe)
 
     user.push(user.panes["gradient.dx"].save_button)
     user.answer(tmp_path / "dx.tif")
@@ -121,12 +123,13 @@ def test_frames_play_in_order_and_tables_show(start, tmp_path):
     }
     user = start(tmp_path, program(tmp_path, "frames", nodes, "corner.dst", rate=200).name)
     assert user.faults == []
-    frame_controls, seen = user.previews.panes.frame_controls, []
+    panes, seen = user.previews.panes, []
+    frame_controls = panes.frame_controls
 
     def note():
-        seen.append(
-            (user.panes["photo"].picture.array[0, 0], user.panes["result"].picture.array[0][0])
-        )
+        if not frame_controls.play.isChecked():
+            return
+        seen.append((panes.pictures["photo"].array[0, 0], panes.pictures["result"].array[0][0]))
         if len(seen) == 4:
             frame_controls.pause()
 
@@ -134,12 +137,11 @@ def test_frames_play_in_order_and_tables_show(start, tmp_path):
     user.push(frame_controls.play)
     wait_until(lambda: len(seen) == 4)
     assert seen == [(2, 1), (3, 2), (4, 3), (5, 4)] and user.faults == []
-    rows = user.panes["result"].table.rows
-    assert (rows.names, rows.text(0, 1)) == (["value", "twice"], "10.0")
+    assert [line[:2] for line in panes.values.lines[1:]] == [("value", "4"), ("twice", "10")]
     assert user.previews.client.results.summaries["corner.dst"] == "1 row"
     QTest.keySequence(frame_controls.slider, "End")
     assert user.pixels("photo")[0, 0] == 11
-    assert "state since frame 11" in user.panes["result"].readout.text()
+    assert user.pixels("result")["value"] == 10
 
 
 def test_a_large_label_image_keeps_its_colours_when_it_is_reduced(start, tmp_path):

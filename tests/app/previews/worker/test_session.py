@@ -32,7 +32,7 @@ def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
         "both": {"kernel": "min", "in": {"a": "mask.dst", "b": "photo"}},
     }
     document = storage.read(program(tmp_path, "in.npy", nodes, "mask.dst"))
-    kept, results, counts = PreviewSession(print), None, []
+    kept, results, shown, counts = PreviewSession(print), None, None, []
     for change in (
         ("mask", "level", 100), ("mask", "level", 200), ("scale", "width", 31),
         ("scale", "width", 30), ("mask", "level", 300), ("mask", "level", 5),
@@ -50,7 +50,7 @@ def test_a_kept_session_answers_as_a_new_one_does(tmp_path):
         assert results == checked.results and isinstance(replies[-1], Pictures)
         assert replies[-1].pictures.keys() == pictures.pictures.keys()
         if "result" in pictures.pictures:
-            ours, theirs = (reply.pictures["result"].array for reply in (replies[-1], pictures))
-            np.testing.assert_array_equal(ours, theirs)
+            shown = replies[-1].pictures["result"] or shown  # None is the one that was sent last
+            np.testing.assert_array_equal(shown.array, pictures.pictures["result"].array)
         counts.append(len(results.faults))
     assert counts == [0, 0, 1, 0, 1, 0, 0, 1, 0]

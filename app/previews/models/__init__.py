@@ -1,0 +1,1 @@
+"""What the panes compute from shapes and pixels. It loads no Qt."""

@@ -1,0 +1,60 @@
+"""The colours of layers and their objects, and the colour maps of gray images."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pixloom.kernels.drawing._palettes import VERDICT, palette
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media.display_kernels import LABEL_COLOURS
+
+Colour = tuple[int, int, int]
+
+COLOUR_MAPS = ("gray", "viridis", "magma", "inferno", "plasma", "rainbow", "blue_red")
+"""As the kernels name them."""
+LAYER_COLOURS: tuple[Colour, ...] = (
+    (0, 214, 255), (255, 122, 217), (255, 159, 64), (176, 148, 255), (166, 232, 74),
+)  # fmt: skip
+"""Layers take these in turn. None is a verdict's, nor that of the handles."""
+FAIL, PASS, SELECTED = (255, 72, 72), (60, 224, 110), (255, 255, 255)
+PALETTE = [*LABEL_COLOURS, FAIL, PASS]
+"""What `colour_indices` points into."""
+_NAMING_COLUMNS = ("label", "id", "class")
+
+
+@dataclass
+class LayerStyle:
+    """How the user wants a layer. It lasts while the layer's picture changes."""
+
+    colour: Colour
+    opacity: float
+    is_visible: bool = True
+    colour_by: str | None = None
+    """A column, or empty for the layer's own colour. None leaves the choice to `usual_column`."""
+    shape: str | None = None
+    """Which of a table's shapes is drawn. None is the most specific one."""
+
+
+def colour_map(name: str) -> NDArray | None:
+    """256 rows of red, green and blue. Gray needs none."""
+    return None if name == "gray" else palette(name)
+
+
+def colouring_columns(table: NDArray) -> list[str]:
+    """The columns that can choose a row's colour: verdicts, whole numbers and texts."""
+    return [name for name in table.dtype.names or () if table.dtype[name].kind in "biuU"]
+
+
+def usual_column(table: NDArray) -> str:
+    columns = colouring_columns(table)
+    return next((name for name in (VERDICT, *_NAMING_COLUMNS) if name in columns), "")
+
+
+def colour_indices(column: NDArray) -> NDArray:
+    """For each row, its place in `PALETTE`. A number has the colour of the same label."""
+    if column.dtype == bool:
+        return len(LABEL_COLOURS) + column.astype(int)
+    numbers = np.unique(column, return_inverse=True)[1] + 1 if column.dtype.kind == "U" else column
+    return numbers.astype(np.int64) % len(LABEL_COLOURS)

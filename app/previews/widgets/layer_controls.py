@@ -1,0 +1,140 @@
+"""A pane's layers: a button that hides each, and a menu for their opacity, colours and shape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QGridLayout,
+    QHBoxLayout,
+    QSizePolicy,
+    QSlider,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
+
+from pixloom.app.previews.models.colouring import FAIL, PALETTE, PASS, Colour, colouring_columns
+from pixloom.app.previews.widgets.overlays import ImageOverlay, Overlay, ShapeOverlay
+from pixloom.app.widgets.controls import plain_label, plain_tip, popup_menu, tool_button
+from pixloom.runtime.language.shapes import shape_name
+
+
+def _colours_of(overlay: Overlay) -> tuple[Colour, ...]:
+    if isinstance(overlay, ImageOverlay):
+        return (70, 70, 70), (200, 200, 200)
+    if isinstance(overlay, ShapeOverlay) and overlay.column:
+        is_verdict = overlay.picture.array.dtype[overlay.column].kind == "b"
+        return (PASS, FAIL) if is_verdict else tuple(PALETTE[1:4])
+    return tuple(PALETTE[1:4]) if overlay.picture.type.labels else (overlay.style.colour,)
+
+
+def _swatch(colours: Sequence[Colour]) -> QIcon:
+    pixmap = QPixmap(24, 24)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        share = 16 * 360 // len(colours)
+        for number, colour in enumerate(colours):
+            painter.setBrush(QColor(*colour))
+            painter.drawPie(2, 2, 20, 20, 16 * 90 + number * share, share)
+    return QIcon(pixmap)
+
+
+class LayerControls(QWidget):
+    restyled = Signal()
+
+    def __init__(self, has_legend: bool) -> None:
+        """Without a legend, it is only the button that opens the menu."""
+        super().__init__()
+        self.button = tool_button("layers-outline", "Layers", self._open_menu)
+        self.chips: dict[str, QToolButton] = {}
+        self._overlays: Sequence[Overlay] = ()
+        self._has_legend, self._shown = has_legend, list[object]()
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSpacing(2)
+        self._row.addWidget(self.button)
+
+    def display(self, overlays: Sequence[Overlay], block: str = "") -> None:
+        """The layers of `block` are named by their ports alone."""
+        self._overlays = overlays
+        self.setVisible(bool(overlays))
+        shown: list[object] = [(o.name, id(o.style), _colours_of(o), block) for o in overlays]
+        if self._has_legend and shown != self._shown:
+            for chip in self.chips.values():
+                chip.hide()
+                chip.deleteLater()
+            self.chips = {o.name: self._chip(o, o.name.removeprefix(f"{block}.")) for o in overlays}
+            for position, chip in enumerate(self.chips.values()):
+                self._row.insertWidget(position, chip)
+        self._shown = shown
+        for overlay in overlays if self._has_legend else ():
+            self.chips[overlay.name].setChecked(overlay.style.is_visible)
+
+    def _chip(self, overlay: Overlay, label: str) -> QToolButton:
+        chip = QToolButton()
+        chip.setText(plain_label(label))
+        chip.setToolTip(plain_tip(f"Show or hide {overlay.name}"))
+        chip.setIcon(_swatch(_colours_of(overlay)))
+        chip.setIconSize(QSize(12, 12))
+        chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        chip.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        chip.setMinimumWidth(22)
+        chip.setCheckable(True)
+        chip.clicked.connect(partial(self._set, overlay, "is_visible"))
+        return chip
+
+    def _set(self, overlay: Overlay, field: str, value: object) -> None:
+        setattr(overlay.style, field, value)
+        self.restyled.emit()
+
+    def _open_menu(self) -> None:
+        menu, panel = popup_menu(self), QWidget()
+        grid = QGridLayout(panel)
+        for row, overlay in enumerate(reversed(self._overlays)):
+            shown, opacity = (
+                QCheckBox(plain_label(overlay.name)),
+                QSlider(Qt.Orientation.Horizontal),
+            )
+            shown.setIcon(_swatch(_colours_of(overlay)))
+            shown.setChecked(overlay.style.is_visible)
+            shown.toggled.connect(partial(self._set, overlay, "is_visible"))
+            opacity.setRange(0, 100)
+            opacity.setValue(round(100 * overlay.style.opacity))
+            opacity.setMinimumWidth(110)
+            opacity.setToolTip("Opacity")
+            opacity.valueChanged.connect(lambda n, o=overlay: self._set(o, "opacity", n / 100))
+            opacity.valueChanged.connect(lambda _, box=shown: box.setChecked(True))
+            parts: list[QWidget] = [shown, opacity]
+            if isinstance(overlay, ShapeOverlay):
+                columns = {f"Colour by {n}": n for n in colouring_columns(overlay.picture.array)}
+                shapes = {shape_name(s).capitalize(): shape_name(s) for s in overlay.held}
+                change = partial(self._set, overlay)
+                parts += [
+                    _choice(
+                        {"One colour": ""} | columns, overlay.column, partial(change, "colour_by")
+                    ),
+                    _choice(shapes, shape_name(overlay.outlines.shape), partial(change, "shape")),
+                ]
+            for column, part in enumerate(parts):
+                grid.addWidget(part, row, column)
+        action = QWidgetAction(menu)
+        action.setDefaultWidget(panel)
+        menu.addAction(action)
+        menu.popup(self.button.mapToGlobal(self.button.rect().bottomLeft()))
+
+
+def _choice(values: dict[str, str], current: str, take: Callable[[str], None]) -> QComboBox:
+    box = QComboBox()
+    box.addItems(list(values))
+    box.setCurrentIndex(list(values.values()).index(current))
+    box.setEnabled(len(values) > 1)
+    box.textActivated.connect(lambda text: take(values[text]))
+    return box

@@ -1,0 +1,281 @@
+"""What is drawn over a pane's image: another image, a mask, labels, or a table's shapes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, qRgba
+from shiboken6 import VoidPtr
+
+from pixloom.app.previews.models import colouring
+from pixloom.app.previews.models.colouring import PALETTE, SELECTED, Colour, LayerStyle
+from pixloom.app.previews.models.outlines import Outlines
+from pixloom.app.previews.protocol.messages import Picture
+from pixloom.app.previews.widgets.image_view import ImageView, Layer
+from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.language.shapes import SHAPES, Point, Pose, held_shapes, shape_name
+
+_TILE, _MOST_TILES = 256, 160
+_MARGIN = 24
+"""In points: how far a row's marks may reach past its shape."""
+_CROWD, _SMALL = 500, 14
+"""More rows than this, or smaller ones in points, get plain thin lines, which are clearer there."""
+_REACH = 6
+_HALO = QColor(0, 0, 0, 150)
+_EDGE = 128
+"""Added to a colour's index at an object's border."""
+_OWN, _CHOSEN = len(PALETTE) + 1, len(PALETTE) + 2
+
+
+def polygon_of(points: NDArray) -> QPolygonF:
+    """It is filled in place, since making a Python object of each point is slow."""
+    polygon = QPolygonF()
+    polygon.resize(len(points))
+    if len(points):
+        memory = VoidPtr(polygon.data(), points.size * 8, True)
+        np.frombuffer(memory, np.float64)[:] = points.ravel()
+    return polygon
+
+
+def pens(colour: Colour, width: float = 1.6) -> tuple[QPen, QPen]:
+    """A dark rim and then the line, which so shows on any image."""
+    rim, line = QPen(_HALO, width + 1.6), QPen(QColor(*colour), width)
+    for pen in (rim, line):
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    return rim, line
+
+
+class Overlay:
+    """One picture as a layer. It is made anew when the picture changes."""
+
+    def __init__(self, name: str, picture: Picture, style: LayerStyle) -> None:
+        self.name, self.picture, self.style = name, picture, style
+        self.table = ""
+        """The name of the table whose rows its objects are, if there is one."""
+        self.selected: NDArray = np.arange(0)
+
+    def paint(self, painter: QPainter, view: ImageView) -> None:
+        raise NotImplementedError
+
+    def row_at(self, at: complex, scale: float) -> int | None:
+        return None
+
+    def select(self, rows: NDArray) -> None:
+        self.selected = rows
+
+
+class ImageOverlay(Overlay):
+    def __init__(self, name: str, picture: Picture, style: LayerStyle) -> None:
+        super().__init__(name, picture, style)
+        self.layer = Layer(name, picture.array, picture.range, picture.type)
+
+    def paint(self, painter: QPainter, view: ImageView) -> None:
+        painter.setOpacity(self.style.opacity)
+        view.draw_layer(painter, self.layer)
+
+
+class AreaOverlay(Overlay):
+    """A mask or labels: tinted areas, with borders that are one point wide at any zoom."""
+
+    def __init__(
+        self, name: str, picture: Picture, style: LayerStyle, shapes: ShapeOverlay | None = None
+    ) -> None:
+        """With `shapes`, it shows only the objects of that table, and in its rows' colours."""
+        super().__init__(name, picture, style)
+        self.shapes, self.table = shapes, shapes.name if shapes else ""
+        self._halves: list[NDArray] = []
+        self._coloured_by: object = None
+
+    def select(self, rows: NDArray) -> None:
+        self.selected, self._halves = rows, []
+
+    def row_at(self, at: complex, scale: float) -> int | None:
+        labels, x, y = self.picture.array, round(at.real), round(at.imag)
+        if not (self.shapes and 0 <= y < labels.shape[0] and 0 <= x < labels.shape[1]):
+            return None
+        rows = np.flatnonzero(self.shapes.picture.array["label"] == labels[y, x])
+        return int(rows[0]) if len(rows) and labels[y, x] else None
+
+    def paint(self, painter: QPainter, view: ImageView) -> None:
+        import cv2
+
+        ratio, area = view.devicePixelRatioF(), view.area()
+        shown = (area & QRectF(view.rect())).toAlignedRect()
+        times = max(0, math.floor(-math.log2(view.scale * ratio)))
+        size = round(shown.width() * ratio), round(shown.height() * ratio)
+        if min(size) < 1:
+            return
+        step = 1 / (view.scale * ratio * 2**times)
+        x, y = (
+            ((a - b) * ratio + 0.5) * step - 0.5
+            for a, b in ((shown.x(), area.x()), (shown.y(), area.y()))
+        )
+        to_image = np.array([[step, 0, x], [0, step, y]])
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        indices = self._reduced(times)
+        if step > 1:  # samples lie further apart than pixels, and would miss thin lines
+            indices = cv2.dilate(indices, np.ones((2, 2), np.uint8))
+        index = cv2.warpAffine(indices, to_image, size, flags=flags)
+        cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+        border = cv2.compare(cv2.erode(index, cross), index, cv2.CMP_NE)
+        pixels = index | (border & _EDGE)
+        image = QImage(pixels.data, *size, size[0], QImage.Format.Format_Indexed8)
+        image.setColorTable(self._colour_table())
+        premultiplied = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        painter.drawImage(QRectF(shown), premultiplied)
+
+    def _colour_table(self) -> list[int]:
+        fill = round(255 * self.style.opacity)
+        colours = [*PALETTE, self.shapes.style.colour if self.shapes else self.style.colour]
+        table = [0] * 256
+        for index, colour in enumerate([*colours, SELECTED], 1):
+            is_chosen = index == _CHOSEN
+            table[index] = qRgba(*colour, max(fill, 130) if is_chosen else fill)
+            table[index + _EDGE] = qRgba(*colour, 255)
+        return table
+
+    def _reduced(self, times: int) -> NDArray:
+        """The colours' indices, halved by their maximum, so that no speck vanishes."""
+        column = self.shapes and self.shapes.column
+        if not self._halves or column != self._coloured_by:
+            self._halves, self._coloured_by = [self._indices()], column
+        while len(self._halves) <= times:
+            last = self._halves[-1]
+            even = np.pad(last, [(0, side % 2) for side in last.shape], "edge")
+            rows = np.maximum(even[::2], even[1::2])
+            self._halves.append(np.maximum(rows[:, ::2], rows[:, 1::2]))
+        return self._halves[times]
+
+    def _indices(self) -> NDArray:
+        """0 for the background, and otherwise one more than the colour's place."""
+        values = self.picture.array
+        if self.picture.is_mask:
+            return (values != 0).view(np.uint8) * np.uint8(_OWN)
+        if self.shapes is None:
+            colours = colouring.colour_indices(np.arange(256)).astype(np.uint8) + 1
+            return np.asarray(colours[values.astype(np.uint8)] * (values != 0))
+        table, column = self.shapes.picture.array, self.shapes.column
+        indices = np.full(len(table), _OWN, np.uint8)
+        if column:
+            indices[:] = colouring.colour_indices(table[column]) + 1
+        indices[self.selected] = _CHOSEN
+        # A look-up by label would need a table as long as the largest one, which may be vast.
+        labels, first = np.unique(table["label"], return_index=True)
+        result, inside = np.zeros(values.shape, np.uint8), values != 0
+        if len(labels):
+            found = np.searchsorted(labels, own := values[inside]).clip(max=len(labels) - 1)
+            result[inside] = indices[first][found] * (labels[found] == own)
+        return result
+
+
+class ShapeOverlay(Overlay):
+    """A table's shapes. They are drawn into tiles for each zoom, so that a pan only copies."""
+
+    def __init__(self, name: str, picture: Picture, style: LayerStyle) -> None:
+        super().__init__(name, picture, style)
+        self.table, self.held = name, held_shapes(picture.type.columns or ())
+        self.usual_shape = shape_name(self.held[0])
+        self._has_axis = any("pose" in column.shapes for column in picture.type.columns or ())
+        self._outlines: Outlines | None = None
+        self._tiles: dict[tuple[int, int], QImage | None] = {}
+        self._drawn_for: object = None
+
+    @property
+    def column(self) -> str:
+        """The column that chooses each row's colour, if any does."""
+        chosen, table = self.style.colour_by, self.picture.array
+        is_known = chosen in ("", *colouring.colouring_columns(table))
+        return chosen or "" if is_known else colouring.usual_column(table)
+
+    @property
+    def outlines(self) -> Outlines:
+        shape = SHAPES[self.style.shape or self.usual_shape]
+        shape = shape if shape in self.held else self.held[0]
+        if self._outlines is None or self._outlines.shape is not shape:
+            self._outlines = Outlines(self.picture.array, shape)
+        return self._outlines
+
+    def row_at(self, at: complex, scale: float) -> int | None:
+        return self.outlines.row_at(at.real, at.imag, _REACH / scale)
+
+    def paint(self, painter: QPainter, view: ImageView) -> None:
+        ratio, scale = view.devicePixelRatioF(), view.scale
+        key = ratio, scale, self.outlines, self.column, self.style.colour
+        if key != self._drawn_for or len(self._tiles) > _MOST_TILES:
+            self._drawn_for, self._tiles = key, {}
+        corner, side = view.area().topLeft(), _TILE / ratio
+        painter.setOpacity(self.style.opacity)
+        across, down = (
+            range(math.floor(-start / side), math.ceil((length - start) / side))
+            for start, length in ((corner.x(), view.width()), (corner.y(), view.height()))
+        )
+        for place in ((column, row) for row in down for column in across):
+            if place not in self._tiles:
+                self._tiles[place] = self._tile(complex(*place) * side, ratio, scale)
+            if (tile := self._tiles[place]) is not None:
+                painter.drawImage(corner + QPointF(*place) * side, tile)
+        painter.setOpacity(1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        origin = -complex(corner.x(), corner.y())
+        seen = self._rows_in(origin, complex(view.width(), view.height()), scale)
+        chosen = np.intersect1d(seen, self.selected)
+        for pen in pens(SELECTED, 2.4) if len(chosen) <= _CROWD else [QPen(QColor(*SELECTED), 0)]:
+            painter.setPen(pen)
+            self._draw(painter, chosen, origin, scale, 7)
+
+    def _rows_in(self, corner: complex, size: complex, scale: float) -> NDArray:
+        margin = complex(_MARGIN, _MARGIN)
+        first, last = (corner - margin) / scale, (corner + size + margin) / scale
+        return self.outlines.rows_within(first.real - 1, first.imag - 1, last.real, last.imag)
+
+    def _tile(self, corner: complex, ratio: float, scale: float) -> QImage | None:
+        rows = self._rows_in(corner, complex(_TILE, _TILE) / ratio, scale)
+        if not len(rows):
+            return None
+        tile = QImage(_TILE, _TILE, QImage.Format.Format_ARGB32_Premultiplied)
+        tile.setDevicePixelRatio(ratio)
+        tile.fill(0)
+        bounds = self.outlines.bounds
+        size = np.fmax.reduce(bounds[:, 2:] - bounds[:, :2], None) * scale
+        is_crowded = len(bounds) > _CROWD or 0 < size < _SMALL
+        with QPainter(tile) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for colour, own in self._by_colour(rows):
+                for pen in [QPen(QColor(*colour), 0)] if is_crowded else pens(colour):
+                    painter.setPen(pen)
+                    self._draw(painter, own, corner, scale, 2 if is_crowded else 3.5)
+        return tile
+
+    def _by_colour(self, rows: NDArray) -> Iterator[tuple[Colour, NDArray]]:
+        if not (column := self.column):
+            yield self.style.colour, rows
+            return
+        indices = colouring.colour_indices(self.picture.array[column])[rows]
+        for index in np.unique(indices).tolist():
+            yield PALETTE[index], rows[indices == index]
+
+    def _draw(
+        self, painter: QPainter, rows: NDArray, corner: complex, scale: float, arm: float
+    ) -> None:
+        """`corner` is where the painter's origin lies from the image's, in points."""
+        outlines, table = self.outlines, self.picture.array
+        shift = scale / 2 - corner.real, scale / 2 - corner.imag
+        if outlines.shape not in (Point, Pose):
+            draw = painter.drawPolygon if outlines.is_closed else painter.drawPolyline
+            for path in outlines.paths(rows, scale):
+                draw(polygon_of(path * scale + shift))
+        has_axis = self._has_axis or outlines.shape is Pose
+        if not (has_axis or outlines.shape is Point):
+            return
+        centres = (
+            np.stack([table["x"][rows], table["y"][rows]], 1, dtype="f8") * scale + shift
+        ).tolist()
+        painter.drawLines([QLineF(x - arm, y, x + arm, y) for x, y in centres])
+        painter.drawLines([QLineF(x, y - arm, x, y + arm) for x, y in centres])
+        for (x, y), angle in zip(
+            centres, table["angle"][rows].tolist() if has_axis else (), strict=False
+        ):
+            painter.drawLine(QLineF.fromPolar(_MARGIN - 3, -angle).translated(x, y))

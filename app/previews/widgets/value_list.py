@@ -1,0 +1,95 @@
+"""The one list that scalars, verdicts and single rows share."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from pixloom.app.previews.models.values import ValueLine, value_lines
+from pixloom.app.previews.protocol.messages import Picture
+from pixloom.app.widgets.controls import plain_tip, popup_menu
+from pixloom.app.widgets.theme import theme
+
+
+class ValueList(QTreeWidget):
+    unpinned = Signal(str)
+    save_wanted = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[ValueLine] = []
+        self.pins: tuple[str, ...] = ()
+        self._owners: list[str] = []
+        """The picture that each line belongs to."""
+        self.setObjectName("values")
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._open_menu)
+        theme.changed.connect(self._restyle)
+
+    @property
+    def wanted_height(self) -> int:
+        return len(self.lines) * self.sizeHintForRow(0) + 4 if self.lines else 0
+
+    def display(self, pictures: Mapping[str, Picture | None]) -> None:
+        found = [(name, line) for name, p in pictures.items() for line in value_lines(name, p)]
+        old, self.lines, self._owners = self.lines, [e[1] for e in found], [e[0] for e in found]
+        while self.topLevelItemCount() > len(found):
+            self.takeTopLevelItem(len(found))
+        for number, line in enumerate(self.lines):
+            if old[number : number + 1] != [line]:
+                self._fill(self.topLevelItem(number) or QTreeWidgetItem(self), line)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self._copy()
+        else:
+            super().keyPressEvent(event)
+
+    def _fill(self, item: QTreeWidgetItem, line: ValueLine) -> None:
+        colour = {None: "text", True: "success", False: "error"}[line.verdict]
+        font = self.font()
+        font.setBold(not line.is_cell)
+        item.setText(0, "   " * line.is_cell + line.name)
+        item.setFont(0, font)
+        item.setForeground(0, theme.colour("muted" if line.is_cell else "text"))
+        item.setText(1, line.text)
+        font.setBold(not line.is_cell and line.verdict is not None)
+        item.setFont(1, font)
+        item.setForeground(1, theme.colour(colour))
+        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setToolTip(1, plain_tip(line.exact) if line.exact else "")
+        mark = "check-bold" if line.verdict else "close-thick"
+        item.setIcon(1, QIcon() if line.verdict is None else theme.icon(mark, colour))
+
+    def _restyle(self) -> None:
+        for number, line in enumerate(self.lines):
+            self._fill(self.topLevelItem(number) or QTreeWidgetItem(self), line)
+
+    def _copy(self) -> None:
+        rows, text = sorted(map(self.indexOfTopLevelItem, self.selectedItems())), io.StringIO()
+        chosen = [self.lines[row] for row in rows] or self.lines
+        cells = [(line.name, line.exact or line.text) for line in chosen]
+        csv.writer(text, "excel-tab", lineterminator="\n").writerows(cells)
+        QGuiApplication.clipboard().setText(text.getvalue())
+
+    def _open_menu(self, at: QPoint) -> None:
+        menu, row = popup_menu(self), self.indexAt(at).row()
+        menu.addAction("Copy", self._copy)
+        if row >= 0:
+            menu.addAction("Save…", partial(self.save_wanted.emit, self._owners[row]))
+            if self._owners[row] in self.pins:
+                menu.addAction("Unpin", partial(self.unpinned.emit, self._owners[row]))
+        menu.popup(self.viewport().mapToGlobal(at))

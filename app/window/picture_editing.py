@@ -1,0 +1,167 @@
+"""Connects the stage with the document: its handles and markers follow it, and edit it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QCursor
+
+from pixloom.app.canvas.descriptions import shape_numbers
+from pixloom.app.chain.kernel_page import KernelPage
+from pixloom.app.chain.page import DiagramPage
+from pixloom.app.chain.tabs import Tabs
+from pixloom.app.previews.models import handles
+from pixloom.app.previews.models.outlines import Outlines
+from pixloom.app.previews.protocol.stage import Region, Setting
+from pixloom.app.previews.widgets.histogram import Marker
+from pixloom.app.previews.widgets.pane import PreviewPane
+from pixloom.app.previews.widgets.panes import Panes
+from pixloom.app.previews.widgets.tools import PosedShape
+from pixloom.app.widgets.controls import plain_label, popup_menu
+from pixloom.app.window.region_menu import DrawnRegion, in_frame
+from pixloom.runtime.documents import edits
+from pixloom.runtime.language.parameters import Parameter
+from pixloom.runtime.language.shape_values import parse_shape
+from pixloom.runtime.language.shapes import SHAPES, Pose, Shape, held_shapes, with_article
+
+S = TypeVar("S", bound=Setting)
+
+
+class PictureEditing(QObject):
+    message = Signal(str)
+
+    def __init__(self, tabs: Tabs, panes: Panes) -> None:
+        super().__init__(tabs)
+        self._tabs, self._panes = tabs, panes
+        self._handled: list[Region] = []
+        """The regions that have handles, in the order of those."""
+        panes.stage.handles.edited.connect(
+            lambda n, *edit: self._set_region(self._handled[n], *edit)
+        )
+        panes.stage.histogram.edited.connect(self._set)
+        panes.drawn.connect(self._offer)
+        tabs.project.edited.connect(self.follow)
+        tabs.target_changed.connect(self.follow)
+
+    def follow(self) -> None:
+        """Handles take their values from the document, and so never lag behind the mouse."""
+        stage, pane = self._panes.contents.stage, self._panes.stage
+        regions = self._present(stage.regions if stage else ())
+        posed = {n: shape for n, region in enumerate(regions) if (shape := self._posed(region))}
+        self._handled = [regions[number] for number in posed]
+        pane.handles.show(list(posed.values()))
+        values = [
+            (level, self._value(level)) for level in self._present(stage.levels if stage else ())
+        ]
+        pane.histogram.mark([Marker(*pair) for pair in values if isinstance(pair[1], int | float)])
+        if (hint := "" if posed else self._hint(regions)) != pane.hint:
+            pane.hint = hint
+            pane.point_at(None)
+        for each in self._panes.all:
+            each.sketch.part = self._part_on(each)
+
+    def _present(self, settings: tuple[S, ...]) -> list[S]:
+        """Those that an edit of this document can change. The stage may be older than it."""
+        if not isinstance(page := self._tabs.page, DiagramPage):
+            return list(settings) if isinstance(page, KernelPage) else []
+        overridden = page.canvas.drawing.results.overrides if page.target.nodes else {}
+        return [
+            setting
+            for setting in settings
+            if setting.keys[:2] in page.opened.document.blocks
+            and not (setting.keys[0] == "variables" and setting.keys[1] in overridden)
+        ]
+
+    def _value(self, setting: Setting) -> Any:
+        if isinstance(page := self._tabs.page, KernelPage):
+            return page.params.get(setting.name, setting.default)
+        value: Any = page.opened.document.tree if isinstance(page, DiagramPage) else None
+        for key in setting.keys:
+            value = value.get(key) if isinstance(value, Mapping) else None
+        return setting.default if value is None else value
+
+    def _pose(self, name: str) -> Pose | None:
+        picture = self._panes.pictures.get(name)
+        return handles.first_pose(picture.array) if picture else None
+
+    def _frame(self, region: Region) -> Pose | None:
+        return self._pose(region.pose) if region.pose else handles.IMAGE_FRAME
+
+    def _posed(self, region: Region) -> PosedShape | None:
+        try:
+            shape = parse_shape(SHAPES[region.shape], self._value(region))
+        except ValueError:  # it isn't given, or validation reports it
+            return None
+        frame = self._frame(region)
+        return PosedShape(shape, frame) if frame and all(field != () for field in shape) else None
+
+    def _hint(self, regions: list[Region]) -> str:
+        if lost := [region.pose for region in regions if self._frame(region) is None]:
+            return f"{lost[0]} has found nothing here, so the region has no place"
+        shapes = [with_article(name) for name in dict.fromkeys(r.shape for r in regions)]
+        return f"Draw {' or '.join(shapes)} for it with the tools above" if shapes else ""
+
+    def _poses_on(self, pane: PreviewPane) -> dict[str, Pose]:
+        """The parts that were found in a pane's image, by the names of their pictures."""
+        pictures, origin = self._panes.pictures, pane.picture and pane.picture.origin
+        found = {name: self._pose(name) for name in self._panes.contents.poses}
+        return {
+            name: pose for name, pose in found.items() if pose and pictures[name].origin == origin
+        }
+
+    def _part_on(self, pane: PreviewPane) -> tuple[Pose, Outlines] | None:
+        for name, pose in reversed(self._poses_on(pane).items()):
+            picture = self._panes.pictures[name]
+            return pose, Outlines(picture.array[:1], held_shapes(picture.type.columns or ())[0])
+        return None
+
+    def _set(self, setting: Setting, value: Any, drag: object = None) -> None:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if isinstance(page := self._tabs.page, KernelPage):
+            page.try_values(page.params | {setting.name: value})
+        elif isinstance(page, DiagramPage):
+            edited = edits.put(page.opened.document, setting.keys, value)
+            page.canvas.prompts.attempt(
+                page.canvas.editing.set, f"Set {setting.name}", edited, drag
+            )
+
+    def _set_region(self, region: Region, shape: Shape, drag: object = None) -> None:
+        value = edits.as_json(shape)
+        if region.is_variable:
+            value = shape_numbers(Parameter(region.name, "shape", shape=type(shape)), value)
+        self._set(region, value, drag)
+
+    def _offer(self, pane: PreviewPane, drawn: Shape) -> None:
+        """The selected node takes the region if it lacks one. Otherwise a menu asks what for."""
+        page, picture, stage = self._tabs.page, pane.picture, self._panes.contents.stage
+        base, menu = self._panes.stage.picture, popup_menu(pane)
+        is_staged = stage and picture and base and picture.origin == base.origin
+        regions = self._present(stage.regions) if stage and is_staged else []
+        regions.sort(key=lambda region: SHAPES[region.shape] is not type(drawn))
+        for region in regions:
+            kind, frame = SHAPES[region.shape], self._frame(region)
+            if frame and handles.converted(drawn, kind) is not None:
+                take = partial(
+                    self._set_region, region, in_frame(drawn, kind, frame, pane.view.scale)
+                )
+                menu.addAction(plain_label(f"Make it the {region.name} of {region.keys[1]}"), take)
+                break
+        if menu.actions() and not (self._handled and isinstance(page, DiagramPage)):
+            menu.actions()[0].trigger()
+            menu.clear()
+        elif isinstance(page, DiagramPage) and picture and picture.source:
+            pictures = self._panes.pictures
+            poses = {pictures[name].source: pose for name, pose in self._poses_on(pane).items()}
+            DrawnRegion(page.canvas, picture, drawn, pane.view.scale, poses).fill(menu)
+        else:
+            self.message.emit("Open a graph or a program to use a region.")
+        if menu.isEmpty():
+            menu.deleteLater()
+            pane.sketch.cancel()
+        else:
+            menu.aboutToHide.connect(pane.sketch.cancel)
+            menu.popup(QCursor.pos())

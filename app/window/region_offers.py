@@ -1,0 +1,56 @@
+"""What can be done with a region that was drawn, going by the kernels' declarations. No Qt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pixloom.app.canvas.descriptions import Description
+from pixloom.app.canvas.templates import BlockTemplate
+from pixloom.app.previews.models.handles import converted
+from pixloom.runtime.language.shapes import SHAPES, Box, Shape, shape_name
+
+CROP, MASK, MEASURE, DRAW, TEACH = TASKS = "Crop", "Mask", "Measure", "Draw", "Teach this part to"
+_IMAGE_FORMS = ("image", "mask")
+
+
+class Offer(NamedTuple):
+    task: str
+    template: BlockTemplate
+    image: str
+    """The input that takes the picture."""
+    taker: str
+    """The parameter that takes the region or, to teach, the input that takes its pixels."""
+    shape: Shape
+    """The kind of shape that it takes."""
+    pose: str = ""
+    """The input that makes the region follow a part, if the kernel has one."""
+
+
+def offers_for(drawn: Shape, templates: Iterable[BlockTemplate]) -> list[Offer]:
+    """In the order of `TASKS`, and within each those that take the very shape first."""
+    found = [offer for template in templates for offer in _offers(drawn, template)]
+    return sorted(found, key=lambda o: (TASKS.index(o.task), o.shape is not type(drawn)))
+
+
+def _offers(drawn: Shape, template: BlockTemplate) -> Iterator[Offer]:
+    kernel = template.described
+    if kernel is None or not kernel["outputs"] or kernel["kind"] == "graph":
+        return
+    needed = [port for port in kernel["inputs"] if not port["optional"]]
+    if not needed or any(port["form"] not in _IMAGE_FORMS for port in needed):
+        return
+    image, has_area = needed[0]["name"], converted(drawn, Box) is not None
+    if len(needed) == 2 and has_area and "pose" in kernel["outputs"][0]["shapes"]:
+        yield Offer(TEACH, template, image, needed[1]["name"], Box)
+    takers = {p["shape"]: p["name"] for p in reversed(kernel["parameters"]) if "shape" in p}
+    kinds = (SHAPES[name] for name in (shape_name(type(drawn)), *SHAPES) if name in takers)
+    kind = next((kind for kind in kinds if converted(drawn, kind) is not None), None)
+    if len(needed) == 1 and kind:
+        pose = next((port["name"] for port in kernel["inputs"] if "pose" in port["shapes"]), "")
+        yield Offer(_task(kernel, has_area), template, image, takers[shape_name(kind)], kind, pose)
+
+
+def _task(kernel: Description, has_area: bool) -> str:
+    form = kernel["outputs"][0]["form"]
+    return MASK if form == "mask" else MEASURE if form != "image" else CROP if has_area else DRAW
