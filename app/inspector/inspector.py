@@ -37,16 +37,20 @@ class Inspector(PropertyPanel):
 
     def __init__(self, project: Project) -> None:
         self.help, self.fault = text_label(), text_label()
-        self.quick_fix, self.eyedropper = WrappingButton(), QPushButton("Pick from the image")
+        self.quick_fix, self.eyedropper = WrappingButton(), QPushButton()
+        self.eyedropper_help = text_label()
         # Faults come below, so that one that appears during a drag doesn't move the slider.
-        super().__init__([self.eyedropper], [self.fault, self.quick_fix, self.help])
+        super().__init__(
+            [self.eyedropper, self.eyedropper_help], [self.fault, self.quick_fix, self.help]
+        )
         self.project = project
         self._canvas: Canvas | None = None
         self._block: BlockId | None = None
         self._picking: tuple[Canvas, BlockId, list[Property]] | None = None
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         set_icon(self.eyedropper, "eyedropper")
-        self.eyedropper.setToolTip("Click a pixel in the pane, or drag over a patch")
+        self.eyedropper.setToolTip("Click a pixel in the picture, or drag over a patch")
+        self.eyedropper.setMinimumWidth(80)
         self.rows.edited.connect(self._edit)
         self.rows.menu_wanted.connect(self._menu)
         self.quick_fix.clicked.connect(self._apply_quick_fix)
@@ -78,7 +82,7 @@ class Inspector(PropertyPanel):
             values = arrays.picked(np.reshape(pixels, (-1, colours[0].channels)), rules)
             changes = {each.keys: value for each, value in zip(colours, values, strict=True)}
             edited = edits.put_all(canvas.document, changes)
-            canvas.prompts.attempt(canvas.editing.set, "Pick a colour", edited)
+            canvas.prompts.attempt(canvas.editing.set, f"Pick {_names(colours)}", edited)
 
     def finish_typing(self) -> None:
         """Apply what has been typed, before a save or a run."""
@@ -122,7 +126,15 @@ class Inspector(PropertyPanel):
         show_text(self.fault, "\n".join(others), "error")
         self.quick_fix.setVisible(bool(quick_fixes))
         self.quick_fix.setText(plain_label(quick_fixes[0][0]) if quick_fixes else "")
-        self.eyedropper.setVisible(bool(self._colours()))
+        self._show_eyedropper()
+
+    def _show_eyedropper(self) -> None:
+        """It says what it sets, since a kernel's colour may be a range, a border or a fill."""
+        colours = self._colours()
+        self.eyedropper.setVisible(bool(colours))
+        self.eyedropper.setText(plain_label(f"Pick {_names(colours)} from the image"))
+        hints = dict.fromkeys(plain_help(each.hint) for each in colours if each.hint)
+        show_text(self.eyedropper_help, " ".join(hints), "muted")
 
     def _help(self, canvas: Canvas, block: BlockId) -> str:
         described = canvas.drawing.wiring.nodes[block.name] if block.section == "nodes" else None
@@ -175,6 +187,10 @@ class Inspector(PropertyPanel):
         if source := canvas.editing.first_source(block):
             self._picking = canvas, block, self._colours()
             self.colour_wanted.emit(source)
+            self.message.emit(
+                f"Click or drag over the picture to set {_names(self._colours())} of {block.name}. "
+                "Esc cancels."
+            )
         else:
             self.message.emit(f"Wire an image to {block.name} first, to pick from it")
 
@@ -186,6 +202,10 @@ class Inspector(PropertyPanel):
             menu, _value_sources(canvas, PortId(block, row.prop.port, False))
         )
         menu.popup(row.button.mapToGlobal(row.button.rect().bottomLeft()))
+
+
+def _names(colours: list[Property]) -> str:
+    return " and ".join(each.label for each in colours)
 
 
 def _value_sources(canvas: Canvas, end: PortId) -> list[QuickFix]:

@@ -93,7 +93,13 @@ class Panes(QWidget):
         self._show_stage()
         self._show_layers()
         kinds = [(pane, pane.picture and pane.picture.type) for pane in self.all]
-        arranged = kinds, len(self.values.lines), aspect_of(self.stage), contents.stage, self._placing.results
+        arranged = (
+            kinds,
+            len(self.values.lines),
+            aspect_of(self.stage),
+            contents.stage,
+            self._placing.results,
+        )
         if arranged != self._arranged:
             self._arranged = arranged
             self._list_wipe_choices()
