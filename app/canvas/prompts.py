@@ -29,6 +29,8 @@ QuickFix = tuple[str, Callable[[], None]]
 
 class Prompts(QObject):
     message = Signal(str)
+    help_wanted = Signal(object)
+    """F1 was pressed on this `BlockTemplate` in a search."""
 
     def __init__(self, view: CanvasView, editing: Editing) -> None:
         super().__init__(view)
@@ -169,6 +171,7 @@ class Prompts(QObject):
     ) -> None:
         search = Search(self.view, templates, prompt)
         search.chosen.connect(lambda template: self.attempt(take, template))
+        search.help_wanted.connect(self.help_wanted)
         search.open(self._on_screen(point))
 
     def _on_screen(self, point: QPointF) -> Any:

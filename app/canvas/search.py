@@ -39,6 +39,7 @@ def stack_over_help(parent: QWidget, *widgets: QWidget) -> QLabel:
 
 class Search(QFrame):
     chosen = Signal(object)
+    help_wanted = Signal(object)
 
     def __init__(self, parent: QWidget, templates: Sequence[BlockTemplate], prompt: str) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
@@ -74,10 +75,13 @@ class Search(QFrame):
         self.line.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        is_press = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if is_press and isinstance(event, QKeyEvent) and event.key() in _STEPS:
-            return QCoreApplication.sendEvent(self.list, event)
-        return False
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if event.key() == Qt.Key.Key_F1 and (template := self._current()) and template.described:
+            self.close()
+            self.help_wanted.emit(template)
+            return True
+        return event.key() in _STEPS and QCoreApplication.sendEvent(self.list, event)
 
     def _filter(self, text: str) -> None:
         self.list.clear()

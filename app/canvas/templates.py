@@ -13,7 +13,7 @@ from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import Document, kind_of
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import DocumentError
-from pixloom.runtime.model.kernel_graphs import typical_value
+from pixloom.runtime.model.kernel_graphs import starting_value
 from pixloom.runtime.search import Searchable, search
 
 MIME_TYPE = "application/x-pixloom-template"
@@ -117,17 +117,8 @@ def templates_for(document: Document, project: Project) -> list[BlockTemplate]:
 
 def _starting_values(kernel: Description) -> dict[str, Any]:
     """Values for the parameters with no default, so that a new node shows a result at once."""
-    values = {}
-    for parameter in kernel["parameters"]:
-        if "default" in parameter or parameter["list_depth"]:
-            continue
-        if parameter.get("choices"):
-            values[parameter["name"]] = parameter["choices"][0]
-        elif "shape" in parameter:
-            values[parameter["name"]] = typical_value(parameter_of(parameter))
-        elif parameter["type"] == "pixel":
-            values[parameter["name"]] = 127
-    return values
+    required = (parameter_of(each) for each in kernel["parameters"] if "default" not in each)
+    return {p.name: value for p in required if (value := starting_value(p)) is not None}
 
 
 def _usable_graphs(document: Document, workspace: Workspace) -> list[Document]:

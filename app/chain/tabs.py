@@ -28,6 +28,8 @@ class Tabs(QTabWidget):
     """Closing a tab loses nothing: its file stays open in the project, with its edits."""
 
     page_added = Signal(Page)
+    page_opened = Signal()
+    """A tab was asked for, which may be the one that was in front already."""
     target_changed = Signal()
     message = Signal(str)
 
@@ -65,6 +67,7 @@ class Tabs(QTabWidget):
             trail = page.trail or self._default_trail(page)
         page.set_trail(trail)
         self.setCurrentWidget(page)
+        self.page_opened.emit()
         self.target_changed.emit()
         page.setFocus()
         return page

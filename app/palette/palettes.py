@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
+from PySide6.QtGui import QColor, QCursor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
@@ -32,7 +32,7 @@ from pixloom.app.widgets.theme import theme
 
 _LISTED_GRAPHS = 4
 """More than these start folded, so that the kernels stay visible."""
-_HINT = "Drag an entry to the canvas, or click it and then the canvas."
+_HINT = "Drag an entry to the canvas, or click it and then the canvas. F1 explains it."
 
 
 class _Tree(QTreeWidget):
@@ -108,6 +108,13 @@ class Palettes(QWidget):
 
     def entry(self, label: str) -> QTreeWidgetItem | None:
         return next((item for item, o in self.tree.templates.items() if o.label == label), None)
+
+    def pointed_at(self) -> BlockTemplate | None:
+        """The entry under the pointer, or else the one that has been clicked for placing."""
+        tree = self.tree
+        at = tree.viewport().mapFromGlobal(QCursor.pos())
+        item = tree.itemAt(at) if tree.underMouse() else next(iter(tree.selectedItems()), None)
+        return tree.templates.get(item) if item else None
 
     def _follow(self) -> None:
         templates = (

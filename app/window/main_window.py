@@ -36,6 +36,7 @@ from pixloom.app.widgets.controls import Notice, plain_label, set_icon
 from pixloom.app.widgets.menus import Command
 from pixloom.app.widgets.theme import theme
 from pixloom.app.window.docks import LOG, Docks
+from pixloom.app.window.help_command import HelpCommand
 from pixloom.app.window.preview_controller import PreviewController
 from pixloom.runtime.documents.document import kind_of
 
@@ -62,6 +63,7 @@ class MainWindow(QMainWindow):
         self.kernel_inspector, self.properties = KernelInspector(project), QStackedWidget()
         self.commands, self.trust_notice = Commands(self), Notice()
         self.emit_menus = EmitMenus(project, self._current_file, self.files.prepare_to_run, self)
+        self.help, self.welcome = HelpCommand(self.tabs, self.palettes), Welcome(self.files.new)
         self._stack = QStackedWidget()
         self._attached: Canvas | None = None
         self._may_close = False
@@ -95,10 +97,10 @@ class MainWindow(QMainWindow):
     def say(self, text: str) -> None:
         self.statusBar().showMessage(text, 12_000)
 
-    def switch_to(self, root: Path) -> None:
+    def switch_to(self, root: Path, paths: Sequence[Path] = ()) -> None:
         def switch() -> None:
             self._remember()
-            MainWindow.start(root.resolve())
+            MainWindow.start(root.resolve(), paths)
             self._close_now()
 
         if root.resolve() != self.project.root.resolve():
@@ -115,7 +117,7 @@ class MainWindow(QMainWindow):
             self.setEnabled(False)
             for process in self._running():
                 process.shut_down()
-            for part in (self.previews, self.recovery, self.project):
+            for part in (self.help, self.welcome, self.previews, self.recovery, self.project):
                 part.close()
             if self in MainWindow.open_windows:
                 self.destroyed.connect(partial(MainWindow.open_windows.remove, self))
@@ -137,7 +139,7 @@ class MainWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(self.trust_notice)
         column.addWidget(self._stack, 1)
-        self._stack.addWidget(Welcome(self.files.new))
+        self._stack.addWidget(self.welcome)
         self._stack.addWidget(self.tabs)
         self.properties.addWidget(self.inspector)
         self.properties.addWidget(self.kernel_inspector)
@@ -184,6 +186,8 @@ class MainWindow(QMainWindow):
         example = menus.action(
             self, Command("Open the &example", self._open_example, icon="school-outline")
         )
+        home = menus.action(self, Command("&Start page", self._toggle_start, icon="home-outline"))
+        self._help_entry = menus.action(self, Command("&Help", self.help.run, "F1"))
         file_entries = [
             new_menu,
             Command("&Open workspace…", self._choose_workspace, "Ctrl+O", "folder-open-outline"),
@@ -227,6 +231,7 @@ class MainWindow(QMainWindow):
         ):
             self.menuBar().addMenu(menus.menu(self, title, entries))  # type: ignore[arg-type]
         self.menuBar().addMenu(self.emit_menus.build_menu)
+        self.menuBar().addMenu(menus.menu(self, "&Help", [self._help_entry, home]))
         toolbar = self.addToolBar("Toolbar")
         toolbar.setObjectName("Toolbar")
         toolbar.setMovable(False)
@@ -235,12 +240,14 @@ class MainWindow(QMainWindow):
         menus.fill(toolbar, [*new_menu.actions(), None, save, history.undo, history.redo, None])
         emit = self.emit_menus.build_menu.actions()[0]
         set_icon(emit, "language-c")
-        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit, None, example])
+        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit, None, home, example])
 
     def _connect(self) -> None:
         for part in (self.tabs, self.files, self.previews, self.inspector, self.emit_menus.log):
             part.message.connect(self.say)
         self.files.saving.connect(self.inspector.finish_typing)
+        self.welcome.gallery.chosen.connect(self._open_example)
+        self.tabs.page_opened.connect(self._follow_tab)
         self.recovery.failed.connect(self.say)
         self.tabs.page_added.connect(self._connect_page)
         self.tabs.currentChanged.connect(self._follow_tab)
@@ -253,10 +260,11 @@ class MainWindow(QMainWindow):
     def _connect_page(self, page: Page) -> None:
         if isinstance(page, DiagramPage):
             page.canvas.menu_opening.connect(self._extend_menu)
+            page.canvas.prompts.help_wanted.connect(self.help.explain_template)
             page.canvas.rename_requested.connect(partial(self.docks.show, "Properties"))
 
     def _extend_menu(self, menu: QMenu) -> None:
-        menus.fill(menu, [None, *self._diagram_entries])
+        menus.fill(menu, [None, *self._diagram_entries, None, self._help_entry])
 
     def _follow_tab(self) -> None:
         self.docks.reveal_tab()
@@ -335,10 +343,14 @@ class MainWindow(QMainWindow):
         title = "Open a workspace, or an empty folder for a new one"
         dialogs.choose_folder(self, title, self.project.root.parent, self.switch_to)
 
-    def _open_example(self) -> None:
-        if (root := example_workspace()).resolve() == self.project.root.resolve():
-            self.tabs.open(self.project.root / FIRST_DOCUMENT)
-        self.switch_to(root)
+    def _open_example(self, file: str = "") -> None:
+        if (root := example_workspace().resolve()) == self.project.root.resolve():
+            self.tabs.open(self.project.root / (file or FIRST_DOCUMENT))
+        self.switch_to(root, [root / file] if file else [])
+
+    def _toggle_start(self) -> None:
+        is_leaving = self.tabs.page and self._stack.currentWidget() is self.welcome
+        self._stack.setCurrentWidget(self.tabs if is_leaving else self.welcome)
 
     def _list_workspaces(self, menu: QMenu) -> None:
         menu.clear()

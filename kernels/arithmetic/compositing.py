@@ -39,6 +39,8 @@ def mask(src: px.Image[Number], mask: px.Mask, outside: Colour[Number] = (0,)) -
     Args:
         outside: The colour of the pixels that the mask leaves out: one value, or one for each
             channel.
+
+    Shown with: src="photo", mask="figure_mask"
     """
     _check_channels("mask", mask, src)
     return px.select(mask != 0, src, fill_colour("outside", outside, src))

@@ -36,6 +36,8 @@ def formula(
         formula: What each pixel becomes.
         p, q: A number for the formula, which can be changed or wired with no compile.
         dtype: The result's element type. `same` is that of `a`.
+
+    Shown with: formula="255 if a.r > 1.4 * a.g else 0"
     """
     x, y = px.coords(a)
     names: dict[str, Any] = {"a": a, "b": b, "c": c, "d": d, "p": p, "q": q, "x": x, "y": y}

@@ -38,6 +38,8 @@ def multiply(a: Values[Number], b: Values[Number], scale: float = 1) -> px.Tenso
 
     Args:
         scale: A factor on the product.
+
+    Shown with: scale=0.004
     """
     scaled = (precise(a) * precise(b) * scale).astype(a.dtype)
     return scaled if a.dtype is px.u32 else px.select(scale == 1, (a * b).astype(a.dtype), scaled)
@@ -49,6 +51,8 @@ def divide(a: Values[Number], b: Values[Number], scale: float = 1) -> px.Tensor[
 
     Args:
         scale: A factor on `a`. Raise it to keep the fraction of an integer result.
+
+    Shown with: scale=100
     """
     quotient = precise(a) * scale / precise(b)
     if a.dtype.is_float:
@@ -114,25 +118,37 @@ def flat_field(
 
 @px.kernel(aliases="bit_and, logical_and, intersection, overlap masks")
 def bitwise_and(a: px.Tensor[Integer], b: px.Tensor[Integer]) -> px.Tensor[Integer]:
-    """The bits that are set in both images: the overlap of two masks."""
+    """The bits that are set in both images: the overlap of two masks.
+
+    Shown with: a="mask", b="figure_mask"
+    """
     return a & b
 
 
 @px.kernel(aliases="bit_or, logical_or, union2, union, merge masks")
 def bitwise_or(a: px.Tensor[Integer], b: px.Tensor[Integer]) -> px.Tensor[Integer]:
-    """The bits that are set in either image: the union of two masks."""
+    """The bits that are set in either image: the union of two masks.
+
+    Shown with: a="mask", b="figure_mask"
+    """
     return a | b
 
 
 @px.kernel(aliases="bit_xor, logical_xor, symm_difference")
 def bitwise_xor(a: Values[Integer], b: Values[Integer]) -> px.Tensor[Integer]:
-    """The bits that are set in just one of two images."""
+    """The bits that are set in just one of two images.
+
+    Shown with: a="mask", b="figure_mask"
+    """
     return a ^ b
 
 
 @px.kernel(aliases="bit_not, logical_not, complement, invert mask")
 def bitwise_not(src: Values[Integer]) -> px.Tensor[Integer]:
-    """Flip every bit: the opposite of a mask. Of 12-bit pixels, it flips 12."""
+    """Flip every bit: the opposite of a mask. Of 12-bit pixels, it flips 12.
+
+    Shown with: src="mask"
+    """
     return ~src if src.dtype.lo else src ^ ((1 << src.peak.bit_length()) - 1)
 
 

@@ -88,7 +88,10 @@ def _from_hue(hue: Image, value: Image, spread: Image, dtype: px.DType) -> Image
 
 @px.kernel(aliases="cvtColor, HSV2BGR, hsv2rgb, trans_to_rgb")
 def hsv_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
-    """The inverse of `rgb_to_hsv`. A hue past a full turn goes round again."""
+    """The inverse of `rgb_to_hsv`. A hue past a full turn goes round again.
+
+    Shown with: src="hsv"
+    """
     hue, saturation, value = src
     return _from_hue(hue, value, value * (saturation * (1 / src.dtype.peak)), src.dtype)
 
@@ -174,6 +177,8 @@ def colour_matrix(
 
     Args:
         matrix: A row for each channel of the result, and a column for each of the input.
+
+    Shown with: matrix=[[0.39, 0.77, 0.19], [0.35, 0.69, 0.17], [0.27, 0.53, 0.13]]
     """
     rows, columns = len(matrix), len(matrix[0])
     mixes_alpha = columns > src.channels or rows == columns == src.channels
@@ -225,6 +230,8 @@ def hsv_range(
     Args:
         low: The least hue, saturation and value that count.
         high: The greatest hue, saturation and value that count.
+
+    Shown with: src="hsv"
     """
     for name, bound in (("low", low), ("high", high)):
         if len(bound) != 3:

@@ -171,6 +171,8 @@ def hough_circles(
         edge: How steep an edge must be to vote. Lower it for faint circles.
         votes: How many edge pixels must agree on a circle. Fewer find more circles.
         capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+
+    Shown with: src="gray_figures", min_radius=20
     """
     ordered = (max_radius == 0) | (min_radius <= max_radius)
     px.require(ordered, "min_radius, {}, is above max_radius, {}", min_radius, max_radius)

@@ -173,6 +173,8 @@ def hough_lines(
         distance_step: How finely the lines' places are told apart, in pixels.
         angle_step: How finely the lines' directions are told apart, in degrees.
         capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+
+    Shown with: src="edges", votes=20
     """
     edges = px.pack_bits(src != 0)
     return _lines(edges, src, votes, min_length, max_gap, distance_step, angle_step, capacity)

@@ -126,6 +126,8 @@ def match_template(
 
     Args:
         method: How the template is compared with the image.
+
+    Shown with: src="gray"
     """
     return _match_directly(src, template, _sums(template), method)
 
@@ -201,6 +203,8 @@ def match_large_template(
 
     Args:
         method: How the template is compared with the image.
+
+    Shown with: src="gray"
     """
     area = px.cast(src.width, px.f64) * src.height
     if src.dtype.is_float:

@@ -33,6 +33,8 @@ def colour_map(
         map: The colours to use. `auto` is viridis, or a colour for each label.
         low: The value that gets the map's first colour.
         high: The value that gets the map's last colour.
+
+    Shown with: src="gray"
     """
     if src.channels > 1:
         raise px.PortError("src", "needs one channel, with or without alpha, and gets 2")

@@ -83,6 +83,8 @@ def draw(
             extremes.
         radius: The radius of the dot that stands for a point, in pixels.
         shape: Which shape to draw, if a row holds several.
+
+    Shown with: src="cells", labels="labels"
     """
     if shapes is None and labels is None:
         raise px.PortError("shapes", "needs a wire, unless `labels` has one")

@@ -82,6 +82,8 @@ def draw_text(
         colour_map: The colours that the values of `colour_by` go through.
         low, high: The values of `colour_by` at the two ends of the map. By default they are its own
             extremes.
+
+    Shown with: src="cells", table="objects", text="{area}", size=8
     """
     if table is None and colour_by:
         raise px.PortError("colour_by", "names a column, so `table` needs a wire")

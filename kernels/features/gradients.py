@@ -73,6 +73,8 @@ def sobel(
         size: The side of the filter, in pixels. A larger one smooths more.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="gray"
     """
     dtype = px.f32 if size > _WIDEST_IN_INTEGERS else signed(src.dtype)
     return Gradient(
@@ -189,6 +191,8 @@ def canny(
             directions.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="gray"
     """
     # Alpha counts as a channel here, since the outline of a cut-out is an edge.
     slopes = list(zip(*unclipped_sobel(src.holding(), size, border, border_value), strict=True))

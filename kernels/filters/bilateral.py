@@ -40,6 +40,8 @@ def bilateral(
         sigma_space: The distance in pixels over which a neighbour's weight falls off.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: size=9, sigma_colour=60
     """
     return bordered(
         src, border, border_value, size, lambda e: _bilateral(e, size, sigma_colour, sigma_space)

@@ -53,6 +53,8 @@ def box_blur(
         size: The side of the square, in pixels.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: size=9
     """
     sums = bordered(
         src, border, border_value, size, lambda e: window_sum(window_sum(e, "y", size), "x", size)
@@ -82,6 +84,8 @@ def gaussian_blur(
             `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: sigma=3
     """
     if size is None:
         if (fixed := px.known(sigma)) is None:
@@ -142,6 +146,8 @@ def unsharp_mask(
         threshold: The least difference from the blur that is raised, in the image's own units.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: sigma=2, amount=2
     """
     colours = src.colours
     detail = colours - gaussian_blur(src, size, sigma, border, border_value).colours

@@ -39,6 +39,8 @@ def median_blur(
         size: The side of the square, in pixels. Specks of under half its area vanish.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: size=7
     """
 
     def median(image: Image) -> Image:

@@ -34,6 +34,8 @@ def resize(
     Args:
         width, height: A side of the result, in pixels. At 0 it follows from the other.
         method: How new pixels are made from the old ones. `auto` suits the direction of the change.
+
+    Shown with: width=128
     """
     width, height = (
         px.select(
@@ -147,6 +149,8 @@ def resize_like(
 
     Args:
         method: How new pixels are made from the old ones. `auto` suits the direction of the change.
+
+    Shown with: src="photo", like="template"
     """
     return resize(src, like.width, like.height, method)
 

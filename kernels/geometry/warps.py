@@ -106,6 +106,8 @@ def warp_affine(
             sharpest.
         border: What lies around the image: `colour`, or the pixels of its edge.
         colour: The colour around the image: one value, or one for each channel.
+
+    Shown with: matrix=[[1, 0.3, -30], [0, 1, 0]]
     """
     return remap(src, *_projected(src, matrix, 2, width, height, inverse), method, border, colour)
 
@@ -131,6 +133,8 @@ def warp_perspective(
             sharpest.
         border: What lies around the image: `colour`, or the pixels of its edge.
         colour: The colour around the image: one value, or one for each channel.
+
+    Shown with: matrix=[[1, 0.3, 0], [0, 1.2, 0], [0, 0.002, 1]]
     """
     return remap(src, *_projected(src, matrix, 3, width, height, inverse), method, border, colour)
 
@@ -232,6 +236,8 @@ def rotate_by(
             sharpest.
         border: What lies around the image: `colour`, or the pixels of its edge.
         colour: The colour around the image: one value, or one for each channel.
+
+    Shown with: angle=20
     """
     cos, sin = px.cos(angle * (math.pi / 180)), px.sin(angle * (math.pi / 180))
     width, height = src.width, src.height
@@ -280,6 +286,8 @@ def undistort(
         cx, cy: The optical centre, in pixels. By default it is the image's centre.
         method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
             sharpest.
+
+    Shown with: k1=-0.4
     """
     if camera is None:
         focal_x = src.width if fx is None else fx

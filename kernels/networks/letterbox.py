@@ -72,6 +72,8 @@ def letterbox(
         width, height: A side of the result, in pixels: what the network takes.
         colour: The colour of the bars. By default it is 114 of 255.
         method: How new pixels are made from the old ones. `auto` suits the direction of the change.
+
+    Shown with: width=256, height=256
     """
     grey = 0 if src.labels else 114 / 255 * src.peak
     default = [

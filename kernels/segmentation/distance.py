@@ -149,6 +149,8 @@ def distance_transform(src: Plane, metric: Metric = "l2") -> px.Image[px.f32]:
 
     Args:
         metric: How distance is measured. `l2` is the straight line.
+
+    Shown with: src="mask"
     """
     depth = _column_distances(src)
     costs = _row_walks(depth) if metric == "l1" else _row_distances(depth, metric)

@@ -77,6 +77,8 @@ def local_maxima(
         prominence: How far a peak must stand out, in the image's own units. More finds fewer peaks.
         level: The value that a peak must pass. By default any counts.
         capacity: How many rows emitted C has room for. In Python and the editor a table grows.
+
+    Shown with: src="cells", prominence=20
     """
     lowest = px.amin(src)
     inside = src > lowest if level is None else (src > lowest) & (src > level)

@@ -92,6 +92,8 @@ def erode(
         height: The shape's height, in pixels. By default it is `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="mask", size=7, shape="disc"
     """
     return _Element(size, shape, height, border, border_value).extreme(src, px.min)
 
@@ -112,6 +114,8 @@ def dilate(
         height: The shape's height, in pixels. By default it is `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="mask", size=7, shape="disc"
     """
     return _Element(size, shape, height, border, border_value).extreme(src, px.max)
 
@@ -132,6 +136,8 @@ def open(
         height: The shape's height, in pixels. By default it is `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="gray", size=7, shape="disc"
     """
     return _Element(size, shape, height, border, border_value).both(src, px.min, px.max)
 
@@ -149,6 +155,8 @@ def close(
         height: The shape's height, in pixels. By default it is `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="gray", size=7, shape="disc"
     """
     return _Element(size, shape, height, border, border_value).both(src, px.max, px.min)
 
@@ -166,6 +174,8 @@ def morph_gradient(
         height: The shape's height, in pixels. By default it is `size`.
         border: What lies past the image's edge: its pixels repeated, mirrored, 0, or a constant.
         border_value: The value of a `constant` border, in every channel.
+
+    Shown with: src="mask"
     """
     return dilate(src, size, shape, height, border, border_value) - erode(
         src, size, shape, height, border, border_value

@@ -63,6 +63,9 @@ def _thin(words: px.Image[px.u32]) -> px.Image[px.u32]:
 
 @px.kernel(aliases="thinning, skeletonize, medial axis, centre line")
 def skeleton(src: Plane) -> px.Mask:
-    """Thin a mask to lines one pixel wide, which keep its parts, holes and branches."""
+    """Thin a mask to lines one pixel wide, which keep its parts, holes and branches.
+
+    Shown with: src="figure_mask"
+    """
     words = px.pack_bits(src != 0).padded(1, 1, 1, 1, outside=0)
     return px.unpack_bits(_thin(words).padded(-1, -1, -1, -1), src)

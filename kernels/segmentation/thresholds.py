@@ -38,6 +38,8 @@ def threshold(src: Colours[Number], level: Level[Number], invert: Flag = False) 
     Args:
         level: The value that a pixel must pass, in the image's own units.
         invert: Whether to take the pixels at or below the level instead.
+
+    Shown with: src="gray", level=127
     """
     return _mask_or_inverse(src > level, invert, src)
 
@@ -52,6 +54,8 @@ def threshold_range(
         low: The least value that counts.
         high: The greatest value that counts.
         invert: Whether to take the values outside the range instead.
+
+    Shown with: src="gray", low=80, high=160
     """
     require_ordered(low, high)
     return _mask_or_inverse((src >= low) & (src <= high), invert, src)
@@ -70,6 +74,8 @@ def threshold_hysteresis(
         low: The value down to which an area extends.
         high: The value that an area must pass somewhere.
         connectivity: Whether pixels touch only by their sides (4), or by their corners too (8).
+
+    Shown with: src="gray", low=100, high=200
     """
     require_ordered(low, high)
     return flood(src > high, src > low, connectivity)
@@ -171,6 +177,8 @@ def threshold_otsu(
         invert: Whether to take the dark pixels instead of the bright ones.
         noise_margin: Keeps the level so many standard deviations of the background away from the
             background's median. At 4, hardly a pixel of noise passes. More loses faint objects.
+
+    Shown with: src="cells"
     """
 
     def classes(counts: Image) -> tuple[Image, Image]:
@@ -213,6 +221,8 @@ def threshold_adaptive(
         offset: What is subtracted from the surroundings' mean. More takes more pixels.
         method: Whether the surroundings count equally, or less with distance.
         invert: Whether to take the dark pixels instead of the bright ones.
+
+    Shown with: src="gray", offset=5
     """
     around = (box_blur if method == "mean" else gaussian_blur)(zero_if_missing(src), size)
     if src.dtype.is_float:  # the mean of the pixels that have data

@@ -10,6 +10,7 @@ from pixloom.runtime.language.summaries import Groups
 from pixloom.runtime.language.texts import Label, as_bytes, is_text, same_bytes
 
 Names = tuple[str, ...]
+"""Of columns, or of the values that formulas give."""
 
 _MIXER = 0x9E3779B97F4A7C15
 """2⁶⁴ over the golden ratio, which spreads a key's bits over the high half of the product."""

@@ -80,6 +80,8 @@ def filter_table(
         formula: A condition that a row must meet. It takes the place of `column`.
         p, q: A number for the formula, which can be changed or wired with no compile.
         group: The columns whose values make a group, for `mean`, `count` and the like.
+
+    Shown with: src="objects", low=300
     """
     groups, names = _grouped(src, group), {"a": a, "b": b, "p": p, "q": q}
     if formula.strip():

@@ -79,6 +79,8 @@ def gain(src: Values[Number], gain: Gain = 1, offset: float = 0) -> px.Tensor[Nu
     Args:
         gain: The factor on each value. Above 1 it raises the contrast.
         offset: What is added after the factor. Above 0 it brightens.
+
+    Shown with: gain=1.6, offset=-40
     """
     return saturated(precise(src) * gain + offset, src)
 
@@ -104,6 +106,8 @@ def normalize(
         high: What the greatest value, or the norm, becomes. By default it is white, or 1 for a
             norm.
         dtype: The result's element type.
+
+    Shown with: src="cells"
     """
     same = dtype == "same" and (method == "min_max" or src.dtype.is_float)
     target = src.dtype if same else _DEPTHS.get(dtype, px.f32)
@@ -140,6 +144,8 @@ def white_balance(
 
     Args:
         red, green, blue: The factor on that channel.
+
+    Shown with: red=0.8, blue=1.3
     """
     return saturated(src * px.stack([red, green, blue, 1.0][: src.channels]), src)
 
@@ -187,6 +193,8 @@ def clamp(
     Args:
         low: The least value of the result. By default there is none.
         high: The greatest value of the result. By default there is none.
+
+    Shown with: low=60, high=180
     """
     if low is not None and high is not None:
         require_ordered(low, high)

@@ -49,6 +49,15 @@ def typical_value(parameter: Parameter) -> Any:
     return value
 
 
+def starting_value(parameter: Parameter) -> Any:
+    """What a new node is given so that it shows a result at once, or None to give it nothing."""
+    if parameter.default is not REQUIRED or parameter.depth:
+        return None
+    if parameter.shape or parameter.choices:
+        return typical_value(parameter)
+    return 127 if isinstance(parameter.dtype, TypeVar) else None
+
+
 def _typical_input(port: Port) -> dict[str, Any]:
     dtype = _dtype(port, {})
     if port.form in (Form.SCALAR, Form.SCALAR_OR_TABLE):
