@@ -83,11 +83,14 @@ def _basins(uphill: Any, first: Any, spans: Any, summits: Any) -> Any:
             for x in range(*spans[run]):
                 step = steps[uphill[y, x] & (2 * SUMMIT - 1)]
                 here = y * width + x
-                basin[here] = here + step if step > 0 else basin[here + step]
+                basin[here] = px.select(
+                    step > 0, px.wrap(here + step, px.s32), basin[here + min(step, 0)]
+                )
     for y in range(uphill.height - 1, -1, -1):
         for run in range(first[y + 1] - 1, first[y] - 1, -1):
             for here in range(y * width + spans[run, 1] - 1, y * width + spans[run, 0] - 1, -1):
                 above = basin[here]
+                above = basin[px.select(above >= 0, above, here)]  # the usual step, with no branch
                 while above >= 0:
                     above = basin[above]
                 basin[here] = above

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import pixloom as px
 from pixloom.kernels._runs import Area, label_runs
 from pixloom.kernels._types import Image, Plane
+from pixloom.kernels.segmentation._notches import _notches, new_ends
 from pixloom.kernels.segmentation._summits import (
     SUMMIT,
     _basins,
@@ -26,14 +27,33 @@ _STEEP = 0.135
 twice this; the gentle swellings of one long object have less."""
 _NARROW = 0.3
 """A neck that is narrower than an object by this share parts it, however far off it is."""
+_SMALL, _SHALLOW = 12, 0.06
+"""Below this radius, a neck of this slope is enough if the outline has a notch on each side."""
+_NOTCHED, _GRID_DEPTH = 0.16, 0.8
+"""The two notches' depths, as a share of the two radii, and what the grid hides of them."""
+_ON_THE_LINE = 0.05
 
 
-def _is_neck(small: Any, large: Any, neck: Any, unit: Any, sensitivity: Any) -> Any:
-    """Whether two objects meet here. The heights are the radii of inscribed circles, in `unit`s."""
-    radius, other, width = (spot.height * unit for spot in (small, large, neck))
-    drop = (radius - width) * sensitivity - _GRID_NOISE - _ROUGHNESS * other
-    reach = px.hypot(px.cast(small.x - neck.x, px.f32), px.cast(small.y - neck.y, px.f32))
-    return drop > px.min(_STEEP * reach, _NARROW * radius)
+@px.loop
+def _is_neck(spots: Any, unit: Any, sensitivity: Any, runs: Any, ends: Any) -> Any:
+    """Whether two objects meet here. The spots are the smaller's summit, the other's, and a pass.
+
+    Their heights are the radii of inscribed circles, in `unit`s.
+    """
+    small, large, neck = [
+        px.Circle(px.cast(spot.x, px.f32), px.cast(spot.y, px.f32), spot.height * unit)
+        for spot in spots
+    ]
+    drop = (small.radius - neck.radius) * sensitivity
+    reach = px.hypot(small.x - neck.x, small.y - neck.y)
+    if drop - _GRID_NOISE - _ROUGHNESS * large.radius > min(_STEEP * reach, _NARROW * small.radius):
+        return True
+    overlap = px.hypot(small.x - large.x, small.y - large.y) < 2 * large.radius
+    if not (overlap and large.radius < _SMALL and drop > _SHALLOW * reach):
+        return False
+    one, other = _notches(*runs, small, large, neck, ends)
+    least = _NOTCHED * (small.radius + large.radius) - _GRID_DEPTH
+    return min(one, other) > _ON_THE_LINE and (one + other) * sensitivity > least
 
 
 def _steepest(height: Image, higher: Image) -> Image:
@@ -70,8 +90,13 @@ def _label_basins(
 ) -> LabelsAndCount:
     summits, passes = _summits_and_passes(depth, higher, critical)
     basin = _basins(uphill, first, spans, summits)
+    ends, runs = new_ends(_SMALL), (first, spans)
     parent, _ = _join_summits(
-        summits, passes, higher, basin, lambda p, q, r: _is_neck(p, q, r, unit, sensitivity)
+        summits,
+        passes,
+        higher,
+        basin,
+        lambda p, q, r: _is_neck((p, q, r), unit, sensitivity, runs, ends),
     )
     area, number = px.zeros(len(summits), px.s32), px.zeros(len(summits), px.s32)
     if min_area > 1:

@@ -46,7 +46,16 @@ def test_touching_discs_are_parted_at_their_necks(split, radius, centres, radii)
             assert np.bincount(own).max() > 0.9 * len(own)
 
 
-@pytest.mark.parametrize("radius", [3, 6, 14, 45])
+@pytest.mark.parametrize(("radius", "gap"), [(5, 1.6), (6, 1.45), (8, 1.4), (11, 1.3)])
+def test_small_discs_that_overlap_much_are_nearly_always_parted(split, radius, gap):
+    counts = [
+        split((abs(at - gap / 2) < 1) | (abs(at + gap / 2) < 1))["count"]
+        for at, _ in frames(radius)
+    ]
+    assert max(counts) == 2 and counts.count(1) <= 1
+
+
+@pytest.mark.parametrize("radius", [3, 6, 9, 14, 45])
 def test_long_bent_and_rough_objects_stay_whole(split, radius):
     for at, random in frames(radius):
         grain = cv2.GaussianBlur(random.normal(size=at.shape), (0, 0), max(1, radius / 8))
