@@ -30,6 +30,12 @@ from pixloom.runtime.language.shapes import SHAPES, Pose, Shape, held_shapes, wi
 S = TypeVar("S", bound=Setting)
 
 
+def _as_json(region: Region, shape: Shape) -> Any:
+    value = edits.as_json(shape)
+    parameter = Parameter(region.name, "shape", shape=type(shape))
+    return shape_numbers(parameter, value) if region.is_variable else value
+
+
 class PictureEditing(QObject):
     message = Signal(str)
 
@@ -95,7 +101,7 @@ class PictureEditing(QObject):
             shape = parse_shape(SHAPES[region.shape], self._value(region))
         except ValueError:  # it isn't given, or validation reports it
             return None
-        frame = self._frame(region)
+        frame = self._frame(region) if region.is_used else None
         return PosedShape(shape, frame) if frame and all(field != () for field in shape) else None
 
     def _hint(self, regions: list[Region]) -> str:
@@ -119,21 +125,30 @@ class PictureEditing(QObject):
         return None
 
     def _set(self, setting: Setting, value: Any, drag: object = None) -> None:
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
+        is_whole = isinstance(value, float) and value.is_integer()
+        self._set_all({setting: int(value) if is_whole else value}, drag)
+
+    def _set_all(self, values: Mapping[Setting, Any], drag: object = None) -> None:
+        """None gives a parameter its default."""
         if isinstance(page := self._tabs.page, KernelPage):
-            page.try_values(page.params | {setting.name: value})
+            params = page.params | {setting.name: value for setting, value in values.items()}
+            page.try_values({name: value for name, value in params.items() if value is not None})
         elif isinstance(page, DiagramPage):
-            edited = edits.put(page.opened.document, setting.keys, value)
-            page.canvas.prompts.attempt(
-                page.canvas.editing.set, f"Set {setting.name}", edited, drag
-            )
+            edited = edits.put_all(page.opened.document, {s.keys: v for s, v in values.items()})
+            label = f"Set {next(iter(values)).name}"
+            page.canvas.prompts.attempt(page.canvas.editing.set, label, edited, drag)
 
     def _set_region(self, region: Region, shape: Shape, drag: object = None) -> None:
-        value = edits.as_json(shape)
-        if region.is_variable:
-            value = shape_numbers(Parameter(region.name, "shape", shape=type(shape)), value)
-        self._set(region, value, drag)
+        self._set(region, _as_json(region, shape), drag)
+
+    def _redraw(self, region: Region, shape: Shape) -> None:
+        """A node's optional shapes of other kinds are alternatives, so they go."""
+        others = [
+            other
+            for other in self._handled
+            if other.shape != region.shape and other.default is None and not other.is_variable
+        ]
+        self._set_all({region: _as_json(region, shape), **dict.fromkeys(others)})
 
     def _offer(self, pane: PreviewPane, drawn: Shape) -> None:
         """The selected node takes the region if it lacks one. Otherwise a menu asks what for."""
@@ -141,23 +156,20 @@ class PictureEditing(QObject):
         base, menu = self._panes.stage.picture, popup_menu(pane)
         is_staged = stage and picture and base and picture.origin == base.origin
         regions = self._present(stage.regions) if stage and is_staged else []
-        regions.sort(key=lambda region: SHAPES[region.shape] is not type(drawn))
-        for region in regions:
+        alike = [region for region in regions if SHAPES[region.shape] is type(drawn)]
+        for region in alike or regions:
             kind, frame = SHAPES[region.shape], self._frame(region)
             if frame and handles.converted(drawn, kind) is not None:
-                take = partial(
-                    self._set_region, region, in_frame(drawn, kind, frame, pane.view.scale)
-                )
+                take = partial(self._redraw, region, in_frame(drawn, kind, frame, pane.view.scale))
                 menu.addAction(plain_label(f"Make it the {region.name} of {region.keys[1]}"), take)
-                break
-        if menu.actions() and not (self._handled and isinstance(page, DiagramPage)):
+        if len(menu.actions()) == 1 and not (self._handled and isinstance(page, DiagramPage)):
             menu.actions()[0].trigger()
             menu.clear()
         elif isinstance(page, DiagramPage) and picture and picture.source:
             pictures = self._panes.pictures
             poses = {pictures[name].source: pose for name, pose in self._poses_on(pane).items()}
             DrawnRegion(page.canvas, picture, drawn, pane.view.scale, poses).fill(menu)
-        else:
+        elif menu.isEmpty():
             self.message.emit("Open a graph or a program to use a region.")
         if menu.isEmpty():
             menu.deleteLater()

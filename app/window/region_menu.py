@@ -17,7 +17,7 @@ from pixloom.app.canvas.templates import BlockTemplate, template_for_file, templ
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.widgets.controls import plain_label, plain_tip
-from pixloom.app.window.region_offers import TEACH, Offer, offers_for
+from pixloom.app.window.region_offers import TEACH, Offer, offers_for, taught_input
 from pixloom.runtime.documents import arrange, edits
 from pixloom.runtime.documents.document import BlockId, Document
 from pixloom.runtime.documents.edits import EditError
@@ -62,6 +62,7 @@ class DrawnRegion:
             return f"{offer.task}, following {followed}" if followed and offer.pose else offer.task
 
         menu.setToolTipsVisible(True)
+        offers = [offer for offer in offers if not offer.part or self._taught(followed)]
         offers = sorted(offers, key=lambda o: ([x.task for x in offers].index(o.task), not o.pose))
         for title, group in itertools.groupby(offers, heading):
             menu.addSection(plain_label(title))
@@ -71,6 +72,12 @@ class DrawnRegion:
                 )
                 entry = menu.addAction(plain_label(offer.template.label), add)
                 entry.setToolTip(plain_tip(offer.template.help.partition("\n")[0]))
+
+    def _taught(self, poses: str) -> str | None:
+        """The source of the picture that the node with these poses was taught."""
+        name, wiring = poses.partition(".")[0], self.canvas.drawing.wiring
+        port = taught_input(wiring.nodes.get(name)) if "." in poses else None
+        return wiring.document.diagram.nodes[name].wires.get(port) if port else None
 
     def _add(self, offer: Offer, followed: str) -> None:
         document, entry = self.canvas.editing.document, offer.template.entry
@@ -86,6 +93,7 @@ class DrawnRegion:
         if conversion := self._conversion(offer):
             for port, source in wires.items():
                 document, wires[port] = self._through(document, source, conversion)
+        wires |= {offer.part: self._taught(followed) or ""} if offer.part else {}
         wires |= {offer.pose: followed} if followed else {}
         document, node = self._with_block(document, offer.template._replace(entry=entry), wires)
         self.canvas.editing.commit(f"Add {node.name}", document, [node])

@@ -25,6 +25,8 @@ class Offer(NamedTuple):
     """The kind of shape that it takes."""
     pose: str = ""
     """The input that makes the region follow a part, if the kernel has one."""
+    part: str = ""
+    """The input that takes the taught picture of the part that it follows, if it needs that."""
 
 
 def offers_for(drawn: Shape, templates: Iterable[BlockTemplate]) -> list[Offer]:
@@ -41,16 +43,31 @@ def _offers(drawn: Shape, template: BlockTemplate) -> Iterator[Offer]:
     if not needed or any(port["form"] not in _IMAGE_FORMS for port in needed):
         return
     image, has_area = needed[0]["name"], converted(drawn, Box) is not None
-    if len(needed) == 2 and has_area and "pose" in kernel["outputs"][0]["shapes"]:
-        yield Offer(TEACH, template, image, needed[1]["name"], Box)
+    if has_area and (taught := taught_input(kernel)):
+        yield Offer(TEACH, template, image, taught, Box)
     takers = {p["shape"]: p["name"] for p in reversed(kernel["parameters"]) if "shape" in p}
     kinds = (SHAPES[name] for name in (shape_name(type(drawn)), *SHAPES) if name in takers)
     kind = next((kind for kind in kinds if converted(drawn, kind) is not None), None)
-    if len(needed) == 1 and kind:
-        pose = next((port["name"] for port in kernel["inputs"] if "pose" in port["shapes"]), "")
-        yield Offer(_task(kernel, has_area), template, image, takers[shape_name(kind)], kind, pose)
+    pose = next((port["name"] for port in kernel["inputs"] if "pose" in port["shapes"]), "")
+    if kind and len(needed) <= (2 if pose else 1):
+        part = "".join(port["name"] for port in needed[1:])
+        for task in _tasks(kernel, has_area):
+            yield Offer(task, template, image, takers[shape_name(kind)], kind, pose, part)
 
 
-def _task(kernel: Description, has_area: bool) -> str:
-    form = kernel["outputs"][0]["form"]
-    return MASK if form == "mask" else MEASURE if form != "image" else CROP if has_area else DRAW
+def _tasks(kernel: Description, has_area: bool) -> list[str]:
+    forms = [port["form"] for port in kernel["outputs"]]
+    if forms[0] == "image":
+        return [CROP if has_area else DRAW, *[MASK] * ("mask" in forms)]
+    return [MASK if forms[0] == "mask" else MEASURE]
+
+
+def taught_input(kernel: Description | None) -> str | None:
+    """Of a kernel that finds the poses of a part, the input that takes the part's picture."""
+    if kernel is None or kernel["kind"] == "graph" or not kernel["outputs"]:
+        return None
+    needed = [port for port in kernel["inputs"] if not port["optional"]]
+    has_two_images = [port["form"] in _IMAGE_FORMS for port in needed] == [True, True]
+    return (
+        needed[1]["name"] if has_two_images and "pose" in kernel["outputs"][0]["shapes"] else None
+    )

@@ -14,7 +14,7 @@ class Setting:
     name: str
     keys: tuple[str, ...]
     """Where the document has its value: in a node, or in the variable that feeds it."""
-    default: Any
+    default: Any = field(hash=False)
     """Its JSON value where the document has none."""
 
 
@@ -27,6 +27,8 @@ class Region(Setting):
     """A variable holds a list of the numbers, where a parameter holds an object of the fields."""
     pose: str = ""
     """The picture whose first row is the frame that it is given in."""
+    is_used: bool = True
+    """False if the kernel ignores it, as it does a default whose place another shape takes."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from pixloom.app.previews.worker.evaluator import DocumentEvaluator
 from pixloom.runtime.documents.document import EACH, ROW, ROWS
 from pixloom.runtime.ir.dtypes import boolean, u8
+from pixloom.runtime.ir.expr import walk
+from pixloom.runtime.ir.images import Array
+from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language.signature import Port
 from pixloom.runtime.media.geometry import METRES
@@ -22,6 +25,7 @@ class Lineage:
 
     def __init__(self, evaluator: DocumentEvaluator) -> None:
         self.evaluator, self.model = evaluator, evaluator.model
+        self._symbols: dict[str, set[str]] = {}
         self._in_place: dict[str, tuple[object, str | None]] = {}
 
     def type_of(self, tensor: str) -> TensorType:
@@ -42,6 +46,20 @@ class Lineage:
 
     def first_image(self, node: FlatNode) -> str | None:
         return next((name for name in self._wired(node) if self.type_of(name).is_image), None)
+
+    def is_used(self, node: FlatNode, parameter: str) -> bool:
+        """False for a tunable that the node ignores, as when another shape takes its place."""
+        if node.name not in self._symbols:
+            results = [
+                self.model.tensors[t] for t in node.outputs.values() if t in self.model.tensors
+            ]
+            inputs = {self.model.tensors[name].expr for name in self._wired(node)}
+            exprs = walk([e for r in results for e in (r.expr, *r.dims)], inputs.__contains__)
+            names = {expr.name for expr in exprs if isinstance(expr, Symbol | Array)}
+            self._symbols[node.name] = {name.partition("/")[0] for name in names}
+        return node.name not in self.model.traces or (
+            f"{node.name}.{parameter}" in self._symbols[node.name]
+        )
 
     def labels_of(self, table: str) -> str | None:
         """The label image whose numbers are in a table's column `label`."""

@@ -109,7 +109,9 @@ class StagePlan:
             place = self._place_of(node, parameter) if parameter.shape or is_level else None
             if place and parameter.shape and (pose is None or pose in self._model.tensors):
                 shape, is_variable = shape_name(parameter.shape), parameter.name in node.inputs
-                self._regions.append(Region(parameter.name, *place, shape, is_variable, pose or ""))
+                is_used = is_variable or lineage.is_used(node, parameter.name)
+                region = Region(parameter.name, *place, shape, is_variable, pose or "", is_used)
+                self._regions.append(region)
                 self._guides += [pose] if pose else []
             elif place and is_level and self._histogram in ("", image):
                 dtype = lineage.type_of(image).dtype
