@@ -190,9 +190,13 @@ class HandleTool(Tool):
             outlines = Outlines.of_one(self.shapes[number].in_image)
             if outlines.row_at(point.real, point.imag, reach) is not None:
                 # A shape that is small on the screen is all handles, but its middle must move it.
-                middle = self.view.to_widget(complex(*outlines.bounds.reshape(2, 2).mean(0)))
-                is_small = outlines.is_closed and QLineF(at, middle).length() < _SIDE / 2
-                if nearest is None or is_small:
+                first, last = (
+                    self.view.to_widget(complex(*p)) for p in outlines.bounds.reshape(2, 2)
+                )
+                is_small = outlines.is_closed and QLineF(first, last).length() < 4 * _REACH
+                if nearest is None or (
+                    is_small and QLineF(at, (first + last) / 2).length() < _SIDE / 2
+                ):
                     return number, Handle("move", self.shapes[number].local(point))
         return nearest[1:] if nearest else None
 
