@@ -88,7 +88,7 @@ class LayerControls(QWidget):
         chip.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         chip.setMinimumWidth(22)
         chip.setCheckable(True)
-        chip.clicked.connect(partial(self._set, overlay, "is_visible"))
+        chip.clicked.connect(lambda: self._set(overlay, "is_visible", chip.isChecked()))
         return chip
 
     def _set(self, overlay: Overlay, field: str, value: object) -> None:

@@ -149,7 +149,7 @@ class TableView(QTableView):
         flags = QItemSelectionModel.SelectionFlag
         self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
         if not selection.isEmpty():
-            first = selection.first().topLeft().siblingAtColumn(max(self.columnAt(0), 0))
+            first = self.rows.index(selection.first().top(), max(self.columnAt(0), 0))
             self.selectionModel().setCurrentIndex(first, flags.NoUpdate)
             self.scrollTo(first)
         self._is_following = False

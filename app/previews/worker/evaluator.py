@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -262,9 +262,9 @@ class DocumentEvaluator:
         self, runner: Runner, names: list[str], symbols: Mapping[str, Any], frame: int, state: State
     ) -> tuple[int, State]:
         """Run the frames from `frame` towards the current one, for as long as there is time."""
-        end = time.monotonic() + _REPLAY_SECONDS
+        end = monotonic() + _REPLAY_SECONDS
         readers = {name: self.readers[name].twin for name in names if name in self.readers}
-        while frame < self.frame and time.monotonic() < end:
+        while frame < self.frame and monotonic() < end:
             runner.state = state
             try:
                 arrays = {n: r.read(frame, self.model.tensors[n].type) for n, r in readers.items()}

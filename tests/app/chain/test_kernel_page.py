@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from tests.app.viewing import drag
 from tests.support import write_kernels
 
 
@@ -14,6 +15,10 @@ def test_a_kernel_is_tried_with_other_values_and_searched(start, tmp_path):
         @px.kernel
         def lift(src: px.Image[px.u16], amount: int = 5) -> px.Image[px.u16]:
             return src // 2 + amount
+
+        @px.kernel
+        def left_of(src: px.Image[px.u8], at: px.Point = px.Point(50, 50)) -> px.Mask:
+            return px.coords(src)[0] < px.first(at, px.Point).x
         """,
     )
     user = start(tmp_path, "kernels/own.py")
@@ -32,3 +37,11 @@ def test_a_kernel_is_tried_with_other_values_and_searched(start, tmp_path):
     assert found == [source.index("amount"), source.rindex("amount"), source.index("amount")]
     QTest.keySequence(editor.find_bar.line, "Esc")
     assert editor.hasFocus() and not user.page.file.modified
+
+    user.page.choose("left_of")
+    assert user.pixels("dst")[0].sum() == 50 * 255
+    drag(user, user.previews.panes.stage, (50, 50), (200, 300))
+    assert abs(np.count_nonzero(user.pixels("dst")[0]) - 200) <= 2
+    assert not user.page.hint.text()
+    user.write_code("50, 50", "60, 60")
+    assert "Save to run" in user.page.hint.text()

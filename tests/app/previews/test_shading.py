@@ -67,3 +67,10 @@ def test_a_thumbnail_averages_neither_labels_nor_hidden_colours():
     hidden_red = np.tile(np.uint8([[255, 0, 0, 0], [0, 0, 255, 255]]), (60, 30, 1))
     small = shading.thumbnail(hidden_red, (0, 255), typed(hidden_red, alpha=3), (20, 20))
     assert (small[:, :, 0] == small[:, :, 1]).all() and (small[:, :, 2] > small[:, :, 0]).all()
+
+
+def test_each_point_of_a_sparse_mask_shows_in_its_thumbnail():
+    mask = np.zeros((1080, 1920), np.uint8)
+    mask[[5, 501, 1079], [7, 1003, 1919]] = 255
+    small = shading.thumbnail(mask, (0, 255), typed(mask), (192, 128))
+    assert np.argwhere(small[:, :, 0] == 255).tolist() == [[0, 0], [50, 100], [107, 191]]

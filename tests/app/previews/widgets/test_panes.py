@@ -97,6 +97,8 @@ def test_the_eyedropper_takes_a_colour_from_a_pane(start, tmp_path):
     user = start(tmp_path, program(tmp_path, "in.npy", nodes, "pick.dst").name)
     assert not user.pixels("result").any()
     user.select("pick")
+    assert user.faults == []
+    assert user.inspector.eyedropper.text() == "Pick low and high from the image"
     user.push(user.inspector.eyedropper)
     view = user.panes["photo"].view
     QTest.mouseClick(view, LEFT, pos=on_pixel(view, 1, 4))

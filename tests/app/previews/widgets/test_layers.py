@@ -1,0 +1,152 @@
+"""Layers, values, plots and the ruler under the mouse, with the worker's session run here."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QSlider
+
+from pixloom.app.previews.models.colouring import FAIL, LAYER_COLOURS, PASS, SELECTED, colour_map
+from pixloom.app.previews.protocol.messages import (
+    Pictures,
+    PreviewOptions,
+    PreviewRequest,
+    PreviewTarget,
+)
+from pixloom.app.previews.widgets.panes import Panes
+from pixloom.app.previews.worker.session import PreviewSession
+from pixloom.runtime.documents.document import BlockId
+from tests.app.desk import LEFT, Desk
+from tests.app.viewing import click, colour_at, drag, handle
+from tests.support import write
+
+CENTRES = (30, 20), (90, 30), (50, 60)
+
+
+def node(kernel, source, **params):
+    return {"kernel": kernel, "params": params, "in": {"src": source}}
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    """Three squares of 9, 13 and 17 pixels a side, with the values 200, 210 and 220."""
+    root, image = tmp_path_factory.mktemp("squares"), np.full((80, 120), 40, np.uint8)
+    for n, (x, y) in enumerate(CENTRES):
+        image[y - 4 - 2 * n : y + 5 + 2 * n, x - 4 - 2 * n : x + 5 + 2 * n] = 200 + 10 * n
+    np.save(root / "in.npy", image)
+    nodes = {
+        "bright": node("threshold", "photo", level=100),
+        "find": node("connected_components", "bright.dst"),
+        "judge": node("add_column", "find.blobs", name="pass", formula="area > 100"),
+        "scaled": node("to_units", "judge.dst", pixel_size=[0.5]),
+        "counts": node("histogram", "photo"),
+        "mirrored": node("flip", "photo"),
+        "verdict": {
+            "kernel": "record",
+            "params": {"values": ["parts"], "low": [4]},
+            "in": {"parts": "find.count"},
+        },
+    }
+    outlets = {"rows": "scaled.dst", "n": "find.count", "verdict": "verdict.dst"}
+    outlets |= {"counts": "counts.dst", "mirror": "mirrored.dst"}
+    path = write(
+        root,
+        "main.program.json",
+        inlets={"photo": {"path": "in.npy"}},
+        nodes=nodes,
+        outlets={name: {"from": source, "type": "npy"} for name, source in outlets.items()},
+    )
+    return PreviewSession(print), path, {}
+
+
+class Viewer:
+    hover, drag = Desk.hover, Desk.drag
+
+    def __init__(self, session, panes):
+        self.session, self.panes = session, panes
+
+    def select(self, name):
+        session, path, pictures = self.session
+        options = PreviewOptions(selected=name and BlockId("nodes", name))
+        request = PreviewRequest(path.parent, True, {}, PreviewTarget(path), options=options)
+        (reply,) = (reply for reply in session.answer(request) if isinstance(reply, Pictures))
+        assert not reply.faults
+        pictures.update({name: new for name, new in reply.pictures.items() if new})
+        self.panes.display(reply, {name: pictures[name] for name in reply.pictures}, ())
+        QApplication.processEvents()
+        return self.panes.stage
+
+
+@pytest.fixture
+def viewer(qtbot, session):
+    qtbot.addWidget(panes := Panes(session[1].parent))
+    panes.resize(1400, 700)
+    panes.show()
+    return Viewer(session, panes)
+
+
+def tinted(gray, colour, opacity=0.35):
+    return pytest.approx([gray + (part - gray) * opacity for part in colour], abs=2)
+
+
+def test_a_mask_lies_over_its_photo_with_a_thin_border_at_any_zoom(viewer):
+    stage, colour = viewer.select("bright"), LAYER_COLOURS[0]
+    assert stage.name == "photo" and colour_at(stage.view, (10, 70)) == (40, 40, 40)
+    for scale in (3, 20):
+        stage.view.zoom_to(scale, stage.view.to_widget(26 + 20j))
+        image, y = stage.view.grab().toImage(), round(stage.view.to_widget(26 + 20j).y())
+        x = round(stage.view.to_widget(25.5 + 20j).x())
+        across = [image.pixelColor(x + step, y).getRgb()[:3] for step in range(-2, 3)]
+        assert across.count(colour) == 1 and across[0] == (40, 40, 40)
+        assert across[-1] == tinted(200, colour)
+    QTest.mouseClick(stage.layers.chips["bright.dst"], LEFT)
+    assert colour_at(stage.view, (27, 20)) == (200, 200, 200)
+    QTest.mouseClick(stage.layers.button, LEFT)
+    QTest.keyClick(QApplication.activePopupWidget().findChild(QSlider), Qt.Key.Key_End)
+    QApplication.activePopupWidget().close()
+    assert colour_at(stage.view, (27, 20)) == colour
+
+
+def test_objects_have_their_verdict_s_colour_and_select_their_rows(viewer):
+    stage = viewer.select("scaled")
+    table = viewer.panes.panes["rows"].table
+    assert colour_at(stage.view, (27, 17)) == tinted(200, FAIL)
+    assert colour_at(stage.view, (87, 27)) == tinted(210, PASS)
+    table.sortByColumn(table.rows.names.index("area"), Qt.SortOrder.DescendingOrder)
+    click(stage, (45, 55))
+    assert [index.row() for index in table.selectionModel().selectedRows()] == [0]
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.rows.index(2, 0)).center())
+    assert colour_at(stage.view, (27, 17)) == tinted(200, SELECTED, 0.51)
+    assert colour_at(stage.view, (45, 55)) == tinted(220, PASS)
+    click(stage, (110, 70))
+    assert not table.selectionModel().selectedRows()
+
+
+def test_outlets_are_shapes_on_their_image_values_and_plots(viewer):
+    viewer.select(None)
+    panes = viewer.panes.panes
+    assert list(panes) == ["photo", "rows", "counts", "mirror"]
+    assert [len(panes[name].overlays) for name in ("photo", "mirror")] == [1, 0]
+    click(panes["photo"], (90, 30))
+    assert [index.row() for index in panes["rows"].table.selectionModel().selectedRows()] == [1]
+    lines = [(line.name, line.text, line.verdict) for line in viewer.panes.values.lines]
+    assert lines == [("n", "3", None), ("verdict", "FAIL", False), ("parts", "3", False)]
+    plot = panes["counts"].plot
+    assert plot.isVisible() and plot.values[[200, 210, 220], 0].tolist() == [81, 169, 289]
+
+
+def test_the_ruler_the_profile_and_a_colour_map(viewer):
+    stage = viewer.select("bright")
+    QTest.mouseClick(viewer.panes.bar.tools["profile"], LEFT)
+    drag(viewer, stage, (10, 20), (50, 20))
+    QApplication.processEvents()
+    assert stage.ruler.line == pytest.approx((10, 20, 50, 20), abs=0.2)
+    assert stage.ruler.plot.isVisible()
+    assert stage.ruler.plot.values[[5, 20, 35], 0] == pytest.approx([40, 200, 40])
+    drag(viewer, stage, handle(stage.ruler, "corner", 1), (70, 20))
+    pixels, _, millimetres, unit, _ = stage.ruler.shapes[0].caption.split()
+    assert (float(pixels), float(millimetres)) == pytest.approx((60, 30), abs=0.3) and unit == "mm"
+    QTest.keyClick(stage.view, Qt.Key.Key_Escape)
+    assert not stage.ruler.shapes and not stage.ruler.plot.isVisible()
+    QTest.keyClicks(stage.colours, "v")
+    assert colour_at(stage.view, (10, 70)) == tuple(colour_map("viridis")[40])
