@@ -132,10 +132,10 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
                 _write(painter, row.label, y, shared, _RIGHT if is_output else _LEFT, colour, 11)
 
     def _paint_title(self, painter: QPainter, y: float, zoom: float) -> None:
-        """Zoomed out, it grows as far as the name still fits."""
+        """A long name is smaller. Zoomed out, a name grows as far as it still fits."""
         name, caption, room = self.block.name, self.appearance.caption, WIDTH - 2 * _PAD
         fitting = int(12 * room / max(style.text_width(name, 12, True), 1))
-        pixels = max(12, min(round(10 / zoom), fitting, 18))
+        pixels = max(10, min(max(12, round(10 / zoom)), fitting, 18))
         _write(painter, name, y, room, _LEFT, "text", pixels, bold=True)
         left = room - style.text_width(name, pixels, True) - 6
         is_useful = left >= min(40, style.text_width(caption, 10))

@@ -21,6 +21,8 @@ from pixloom.runtime.documents.arrange import GAP
 
 LABEL_PIXELS, TITLE_PIXELS = 9, 10
 _LINE, _CELL = 12, 128
+_LABELLED = 0.62
+"""Below this zoom, a wire's label is too small to read."""
 _FARTHEST = 0.125
 """Below this zoom, a title would have room for under five letters."""
 
@@ -59,10 +61,10 @@ class Captions:
 
     def at(self, zoom: float) -> list[Caption]:
         """Labels are in the scene's coordinates, and titles in those times the zoom."""
-        key = self._drawing.revision, theme.dark, min(zoom, style.TITLED)
+        key = self._drawing.revision, theme.dark, min(zoom, style.TITLED), zoom >= _LABELLED
         if key != self._placed_for:
             self._placed_for = key
-            self._placed = self._labels() if zoom >= style.TITLED else self._titles(zoom)
+            self._placed = self._labels() if zoom >= _LABELLED else self._titles(zoom)
         return self._placed
 
     def paint(self, painter: QPainter, exposed: QRectF, zoom: float) -> None:
@@ -105,7 +107,7 @@ class Captions:
     def _titles(self, zoom: float) -> list[Caption]:
         """A title is as wide as it needs, up to the middle of the usual gaps beside its block."""
         room, titles = _Room(), []
-        for block, item in self._drawing.blocks.items() if zoom >= _FARTHEST else ():
+        for block, item in self._drawing.blocks.items() if _FARTHEST <= zoom < style.TITLED else ():
             head = QPointF(item.x() + WIDTH / 2, item.y() + HEAD) * zoom
             colour = theme.colour(item.appearance.role)
             for span, most in ((WIDTH + GAP[0], 2), (WIDTH + GAP[0], 1), (WIDTH, 1)):

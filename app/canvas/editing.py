@@ -88,6 +88,8 @@ class Editing:
         """Add a block at the loose end of a wire."""
         wiring, source = self.drawing.wiring, edits.source_name(port_id.block, port_id.port)
         corner = at[0] - WIDTH * (not port_id.is_output), at[1] - _FIRST_PORT
+        level = self.drawing.places[port_id.block][1]
+        corner = corner[0], level if abs(corner[1] - level) < ROW else corner[1]
         if not port_id.is_output and template.described is None and self._parameter(port_id):
             self.promote(port_id, template.section, corner)
             return
@@ -100,7 +102,7 @@ class Editing:
         else:
             source = edits.source_name(block, wiring.output_for(template, port_id) or "")
             edited = edits.connect(edited, source, port_id.block, port_id.port)
-        self.commit(f"Add {block.name}", edited, [block])
+        self.commit(f"Add {block.name}", self._moved_clear(edited, block, _USUAL), [block])
 
     def add_all(self, templates: Iterable[BlockTemplate], at: Point) -> None:
         """Add blocks below each other, where they cover none."""
@@ -260,8 +262,9 @@ class Editing:
         chosen = [block for block in drawing.selection() if block in drawing.blocks]
         chosen = chosen if len(chosen) > 1 else list(drawing.blocks)
         sizes = {block: drawing.blocks[block].appearance.size for block in chosen}
-        corner = drawing.bounds(chosen).topLeft()
-        places = arrange.arrange(self.document, sizes, (corner.x(), corner.y()))
+        corner, view = drawing.bounds(chosen).topLeft(), drawing.scene.views()[0]
+        aspect = min(max(view.width() / max(view.height(), 1), 1), 4)
+        places = arrange.arrange(self.document, sizes, (corner.x(), corner.y()), aspect)
         changes: dict[tuple[str, ...], Any] = {}
         for block, item in drawing.notes.items():
             held = [b for b in drawing.blocks_on(block) if b in drawing.blocks]

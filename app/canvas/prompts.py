@@ -68,10 +68,13 @@ class Prompts(QObject):
                 template for template in self._templates() if wiring.output_for(template, port_id)
             ]
             prompt = f"What feeds {port_id.block.name}"
-        at = point.x(), point.y()
-        self._ask(
-            templates, prompt, point, lambda template: self.editing.add_wired(template, at, port_id)
-        )
+
+        def add(template: BlockTemplate) -> None:
+            self.editing.add_wired(template, (point.x(), point.y()), port_id)
+            if added := self.drawing.selection():
+                self.view.bring_into_view(self.drawing.bounds(added))
+
+        self._ask(templates, prompt, point, add)
 
     def connect_ports(self, one: PortId, other: PortId, lifted: Wire | None) -> None:
         """Make a wire, or say why not and offer the nodes that would fix it."""

@@ -50,6 +50,7 @@ class Search(QFrame):
         self.shown: list[BlockTemplate] = []
         self.line, self.list = QLineEdit(), QTreeWidget()
         self.line.setPlaceholderText(prompt)
+        self.line.setToolTip("A name, another tool's name or a task. F1 explains the entry.")
         self.list.setColumnCount(2)
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)

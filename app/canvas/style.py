@@ -12,7 +12,7 @@ from pixloom.app.widgets.theme import theme
 LEGIBLE = 0.35
 """Below this zoom, a block shows no text and no ports."""
 TITLED = 0.5
-"""Below this zoom, titles keep their size on the screen, and wires have no labels."""
+"""Below this zoom, titles keep their size on the screen."""
 
 # type: (dark, light). Unsigned types are cool, signed ones warm, and floats pink.
 _TYPES = {

@@ -169,7 +169,7 @@ def matching(templates: Sequence[BlockTemplate], text: str) -> list[tuple[BlockT
 
 
 def summary(template: BlockTemplate) -> str:
-    """Its ports and its help, as plain text."""
+    """Its ports and the first paragraph of its help, as plain text."""
     if template.described is None:
         return template.help
     inputs, outputs = (
@@ -177,4 +177,5 @@ def summary(template: BlockTemplate) -> str:
         for side in ("inputs", "outputs")
     )
     host = "\nA host kernel: it runs in Python, and isn't emitted as C." * template.is_host
-    return f"{template.label}: {inputs} → {outputs}\n{template.help}{host}"
+    about = template.help.partition("\n")[0]
+    return f"{template.label}: {inputs} → {outputs}\n{about}{host}"

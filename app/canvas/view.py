@@ -77,6 +77,13 @@ class CanvasView(NodeViewer):  # type: ignore[misc]
             area.center(), min(size.width() / area.width(), size.height() / area.height(), 1)
         )
 
+    def bring_into_view(self, area: QRectF) -> None:
+        """Pan no further than it takes, and leave room to draw the next wire."""
+        seen, area = self.visible_area, area.adjusted(-_GRID / 2, -8, 2 * _GRID, 8)
+        x = min(max(area.right() - seen.right(), 0), area.left() - seen.left())
+        y = min(max(area.bottom() - seen.bottom(), 0), area.top() - seen.top())
+        self.look_at(seen.center() + QPointF(x, y), self.zoom)
+
     def look_at(self, centre: QPointF, zoom: float) -> None:
         self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[1])
         self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / self.zoom)

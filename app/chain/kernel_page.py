@@ -21,6 +21,7 @@ from pixloom.app.canvas.appearance import WIDTH, node_appearance
 from pixloom.app.canvas.block_item import BlockItem
 from pixloom.app.canvas.descriptions import Description, named
 from pixloom.app.chain.kernel_source import defined_kernels
+from pixloom.app.chain.new_kernel import DEPENDENCY_HELP, E0_HELP, EK_HELP
 from pixloom.app.chain.page import Page
 from pixloom.app.previews.protocol.messages import (
     PortInfo,
@@ -32,7 +33,7 @@ from pixloom.app.previews.protocol.results import Results
 from pixloom.app.project.open_files import OpenText
 from pixloom.app.project.project import Project
 from pixloom.app.widgets.code_editor import CodeEditor
-from pixloom.app.widgets.controls import Caption
+from pixloom.app.widgets.controls import Caption, plain_tip
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import BlockId
@@ -171,7 +172,9 @@ class KernelPage(TextPage):
             font.setBold(True)
             branch.setFont(0, font)
             for row in _properties(port):
-                QTreeWidgetItem(branch, list(row))
+                item = QTreeWidgetItem(branch, list(row[:2]))
+                for column in (0, 1):
+                    item.setToolTip(column, plain_tip(row[2]))
         self.ports.expandAll()
         self.ports.resizeColumnToContents(0)
 
@@ -193,14 +196,15 @@ class KernelPage(TextPage):
         self.target_changed.emit()
 
 
-def _properties(port: PortInfo) -> list[tuple[str, str]]:
+def _properties(port: PortInfo) -> list[tuple[str, str, str]]:
+    """Each one's name, value and explanation."""
     rows = [
-        ("Element type", port.element),
-        ("e0 size", " | ".join(f"{count}×1" for count in port.channels) or "any"),
+        ("Element type", port.element, "The type of each number in a pixel."),
+        ("Channels (e0)", " | ".join(map(str, port.channels)) or "any", E0_HELP),
     ]
     if port.step:
-        rows.append(("ek size", f"{port.step.width}×{port.step.height}"))
+        rows.append(("Step (ek)", f"{port.step.width}×{port.step.height}", EK_HELP))
     if port.step and port.is_input:
         sides = "←{} →{} ↑{} ↓{}".format(*astuple(port.reach)) if port.reach else "whole image"
-        rows.append(("Dependency", sides))
+        rows.append(("Dependency", sides, DEPENDENCY_HELP))
     return rows

@@ -29,6 +29,7 @@ from pixloom.app.help.illustrator import Illustrator
 from pixloom.app.user_data.example import data_folder, original_example
 from pixloom.app.widgets.controls import plain_tip
 from pixloom.app.widgets.theme import theme
+from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.files import save_bytes
 
@@ -40,6 +41,13 @@ _PATIENCE_MS = 400
 
 def pictures_folder() -> Path:
     return data_folder() / "pictures"
+
+
+def _note_of(program: Document, workspace: Workspace) -> str:
+    """Its own note, or else that of a graph that it uses."""
+    graphs = [node.graph for node in program.diagram.nodes.values() if node.graph]
+    notes = (workspace.open(workspace.path(name, "graph")).body.note for name in graphs)
+    return program.body.note or next(notes, "")
 
 
 class _Card(QStyledItemDelegate):
@@ -66,7 +74,7 @@ class _Card(QStyledItemDelegate):
                 whole.topLeft(),
                 area.size().scaled(whole.size(), Qt.AspectRatioMode.KeepAspectRatio),
             )
-            part.moveCenter(whole.center())
+            part.translate((whole.width() - part.width()) / 2, (whole.height() - part.height()) / 4)
             painter.drawPixmap(area, picture, part)
         text, font = card.adjusted(8, area.height() + 5, -8, -3), painter.font()
         note = line.elidedText(
@@ -138,9 +146,9 @@ class Gallery(QListWidget):
             kept = pictures_folder() / f"{name}-{digest.hexdigest()[:12]}.png"
             self.cards[name], self._kept[name] = card, kept
             card.setText(name.replace("_", " ").capitalize())
-            card.setData(_NOTE, program.body.note)
+            card.setData(_NOTE, note := _note_of(program, workspace))
             card.setData(PICTURE, QPixmap(kept) if kept.exists() else None)
-            card.setToolTip(plain_tip(program.body.note or name))
+            card.setToolTip(plain_tip(note or name))
         self._fit()
 
     def _fit(self) -> None:

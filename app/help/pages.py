@@ -18,8 +18,11 @@ STYLE = """
 h2 {{ margin: 0 }} h3 {{ margin-top: 16px; margin-bottom: 4px }}
 a {{ color: {accent}; text-decoration: none }} .muted {{ color: {muted} }}
 code {{ color: {number} }} td {{ padding-right: 12px; padding-bottom: 4px }}
+.figures {{ margin-top: 12px }}
 .cells td {{ padding-right: 8px; padding-bottom: 0; font-size: small }}
 """
+_ENDLESS = 1e9
+"""A bound beyond this is only that of the number's type."""
 
 
 class Shown(NamedTuple):
@@ -104,7 +107,7 @@ def _figures(shown: Shown) -> str:
         "".join(map(cell, side)) for side in (shown.illustration.before, shown.illustration.after)
     )
     rows = [("<b>Before</b>", "<b>After</b>"), (before, after)] if after else []
-    return f"{_table(rows)}<p>{_muted(shown.illustration.remark)}</p>"
+    return f"{_table(rows, 'figures')}<p>{_muted(shown.illustration.remark)}</p>"
 
 
 def _values(parameter: Description) -> str:
@@ -113,7 +116,8 @@ def _values(parameter: Description) -> str:
         parts.append(f"One of {', '.join(map(str, parameter['choices']))}.")
     elif None not in (bounds := parameter.get("range", [None])):
         start = "Odd, from" if parameter.get("odd") else "From"
-        parts.append(f"{start} {bounds[0]:.10g} to {bounds[1]:.10g}.")
+        end = f" to {bounds[1]:.10g}" if bounds[1] < _ENDLESS else " up"
+        parts.append(f"{start} {bounds[0]:.10g}{end}." * (bounds[0] > -_ENDLESS))
     if default := value_text(parameter.get("default")):
         parts.append(f"Default: {default}.")
     return " ".join(parts)

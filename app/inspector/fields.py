@@ -42,7 +42,8 @@ def text_of(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
+        short = f"{value:g}"  # in full, 1e12 would be cut off and look like a smaller number
+        return short if abs(value) >= 1e8 and float(short) == value else str(int(value))
     if isinstance(value, list | tuple) and all(map(_is_plain_word, value)):
         return ", ".join(value)
     text = json.dumps(value, ensure_ascii=False)

@@ -39,9 +39,11 @@ class Inspector(PropertyPanel):
         self.help, self.fault = text_label(), text_label()
         self.quick_fix, self.eyedropper = WrappingButton(), QPushButton()
         self.eyedropper_help = text_label()
+        self.more = QPushButton("Help, with pictures (F1)", focusPolicy=Qt.FocusPolicy.TabFocus)
         # Faults come below, so that one that appears during a drag doesn't move the slider.
         super().__init__(
-            [self.eyedropper, self.eyedropper_help], [self.fault, self.quick_fix, self.help]
+            [self.eyedropper, self.eyedropper_help],
+            [self.fault, self.quick_fix, self.help, self.more],
         )
         self.project = project
         self._canvas: Canvas | None = None
@@ -123,6 +125,7 @@ class Inspector(PropertyPanel):
         ]
         self.title.setText(title)
         show_text(self.help, text, "muted")
+        self.more.setVisible(bool(block and text))
         show_text(self.fault, "\n".join(others), "error")
         self.quick_fix.setVisible(bool(quick_fixes))
         self.quick_fix.setText(plain_label(quick_fixes[0][0]) if quick_fixes else "")

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from PySide6.QtCore import QEvent, QModelIndex, Qt
-from PySide6.QtGui import QKeyEvent, QStandardItem, QStandardItemModel
+from PySide6.QtGui import QActionGroup, QKeyEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCompleter, QHeaderView, QTreeView, QVBoxLayout, QWidget
 
 from pixloom.app.inspector.fields import Field, LineEdit, text_of
@@ -83,6 +83,8 @@ class CompletingLine(LineEdit):
         popup.setHeaderHidden(True)
         popup.setRootIsDecorated(False)
         popup.setMinimumWidth(180)
+        popup.setAllColumnsShowFocus(True)
+        popup.setStyleSheet("QTreeView { border: 1px solid palette(highlight) }")
         popup.header().setStretchLastSection(False)
         completer.setWidget(self)
         popup.clicked.connect(self._take)
@@ -121,10 +123,12 @@ class NamesField(Field):
         chosen = self._value if isinstance(self._value, list | tuple) else [self._value]
         if not self._columns:
             menu.addAction("Wire a table to list its columns").setEnabled(False)
+        only_one = QActionGroup(menu)
+        only_one.setExclusive(self._editor == "column")
         for name, kind in self._columns:
             choose = functools.partial(self._choose, name)
             action = menu.addAction(f"{plain_label(name)}\t{kind}", choose)
-            action.setCheckable(self._editor != "formula")
+            only_one.addAction(action).setCheckable(self._editor != "formula")
             action.setChecked(name in chosen)
         menu.popup(self.line.mapToGlobal(self.line.rect().bottomLeft()))
 

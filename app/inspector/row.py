@@ -16,7 +16,7 @@ from pixloom.app.widgets.controls import plain_tip
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents.document import Document
 
-_LABEL_WIDTH = 96
+_LABEL_WIDTH = 112
 
 
 def show_text(label: QLabel, text: str, colour: str) -> None:

@@ -33,6 +33,7 @@ class Docks(QObject):
         self._docks = {title: QDockWidget(title, window, objectName=title) for title in contents}
         for title, dock in self._docks.items():
             dock.setWidget(contents[title])
+        self._put_away: list[QDockWidget] = []
         self._arrange()
         self._usual = self._unenlarged = window.saveState()
         enlarge.toggled.connect(self._follow_enlarge)
@@ -54,6 +55,18 @@ class Docks(QObject):
         if not self[LOG].visibleRegion().isEmpty():
             self["Previews"].raise_()
 
+    def clear_for_start_page(self, is_showing: bool) -> None:
+        """The start page has no previews, and takes their room."""
+        if is_showing:
+            self._enlarge.setChecked(False)
+            docks = (self[title] for title in ("Previews", "Profile"))
+            self._put_away += [d for d in docks if not d.isHidden() and not d.isFloating()]
+        for dock in self._put_away:
+            dock.setVisible(not is_showing)
+        if self._put_away and not is_showing:
+            self._put_away = []
+            self["Previews"].raise_()
+
     def reset(self) -> None:
         self._window.restoreState(self._usual)
 
@@ -66,6 +79,7 @@ class Docks(QObject):
         self["Previews"].raise_()  # the log and the profile have nothing to show yet
 
     def remember(self) -> None:
+        self.clear_for_start_page(False)
         self._enlarge.setChecked(False)
         preferences.remember("geometry", self._window.saveGeometry())
         preferences.remember("docks", self._window.saveState())

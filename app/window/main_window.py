@@ -87,6 +87,7 @@ class MainWindow(QMainWindow):
         window.show()
         for path in [*(paths or [p for p in last if p in present] or programs[:1]), *recovered]:
             window.tabs.open(path)
+        window._follow_start_page()
         return window
 
     @property
@@ -247,6 +248,8 @@ class MainWindow(QMainWindow):
             part.message.connect(self.say)
         self.files.saving.connect(self.inspector.finish_typing)
         self.welcome.gallery.chosen.connect(self._open_example)
+        self.inspector.more.clicked.connect(self.help.run)
+        self._stack.currentChanged.connect(self._follow_start_page)
         self.tabs.page_opened.connect(self._follow_tab)
         self.recovery.failed.connect(self.say)
         self.tabs.page_added.connect(self._connect_page)
@@ -347,6 +350,9 @@ class MainWindow(QMainWindow):
         if (root := example_workspace().resolve()) == self.project.root.resolve():
             self.tabs.open(self.project.root / (file or FIRST_DOCUMENT))
         self.switch_to(root, [root / file] if file else [])
+
+    def _follow_start_page(self) -> None:
+        self.docks.clear_for_start_page(self._stack.currentWidget() is self.welcome)
 
     def _toggle_start(self) -> None:
         is_leaving = self.tabs.page and self._stack.currentWidget() is self.welcome

@@ -26,7 +26,7 @@ _LONGEST_LANE = 12
 _UNWRAPPED = 6
 """A diagram with more columns than this is wrapped into rows."""
 _ASPECT = 2.4
-"""The width over the height of the view that those rows should fill."""
+"""The width over the height of a usual view, which those rows should fill."""
 _BACKWARD_COST = 1.5
 """Wires that run back to a lower row are hard to follow, so wrapping must gain enough room."""
 
@@ -41,7 +41,10 @@ def places(document: Document, sizes: Mapping[BlockId, Point]) -> dict[BlockId, 
 
 
 def arrange(
-    document: Document, sizes: Mapping[BlockId, Point], corner: Point = (0, 0)
+    document: Document,
+    sizes: Mapping[BlockId, Point],
+    corner: Point = (0, 0),
+    aspect: float = _ASPECT,
 ) -> dict[BlockId, Point]:
     """A place for each block in `sizes`, such that none overlap and chains run straight.
 
@@ -57,10 +60,10 @@ def arrange(
             feeders[wire.block].append(origin[0])
             users[origin[0]].append(wire.block)
     pipelines = [
-        _pipeline({b: feeders[b] for b in blocks}, {b: users[b] for b in blocks}, sizes)
+        _pipeline({b: feeders[b] for b in blocks}, {b: users[b] for b in blocks}, sizes, aspect)
         for blocks in _connected(feeders, users)
     ]
-    packed = _packed(pipelines, sizes)
+    packed = _packed(pipelines, sizes, aspect)
     return {block: (corner[0] + x, corner[1] + y) for block, (x, y) in packed.items()}
 
 
@@ -79,7 +82,7 @@ def _connected(feeders: _Links, users: _Links) -> list[list[BlockId]]:
 
 
 def _packed(
-    pipelines: list[dict[BlockId, Point]], sizes: Mapping[BlockId, Point]
+    pipelines: list[dict[BlockId, Point]], sizes: Mapping[BlockId, Point], aspect: float
 ) -> dict[BlockId, Point]:
     """Pipelines below each other, in as many stacks as fill the view best."""
     if len(pipelines) == 1:
@@ -94,7 +97,7 @@ def _packed(
             corners.append((x, y))
             right, bottom = max(right, x + width), max(bottom, y + height)
             y += height + (_APART if len(pipeline) > 1 else GAP)[1]
-        return max(right / _ASPECT, bottom), corners
+        return max(right / aspect, bottom), corners
 
     whole = sum(height + _APART[1] for _, height in boxes)
     _, corners = min(stacked(whole * 0.85**step) for step in range(30))
@@ -113,13 +116,13 @@ def _extent(placed: Mapping[BlockId, Point], sizes: Mapping[BlockId, Point]) -> 
 
 
 def _pipeline(
-    feeders: _Links, users: _Links, sizes: Mapping[BlockId, Point]
+    feeders: _Links, users: _Links, sizes: Mapping[BlockId, Point], aspect: float
 ) -> dict[BlockId, Point]:
     """The places of blocks that wires join, from the corner 0, 0."""
     column, own = _columns(feeders, users), [sizes[block] for block in feeders]
     count, pitch = max(column.values()) + 1, max(width for width, _ in own) + GAP[0]
     height = sum(height + GAP[1] for _, height in own) / count + _ROW_GAP
-    rows = round(math.sqrt(count * pitch / (height * _ASPECT))) if count > _UNWRAPPED else 0
+    rows = round(math.sqrt(count * pitch / (height * aspect))) if count > _UNWRAPPED else 0
     trials = [
         _in_rows(_rows(column, feeders, users, math.ceil(count / n)), feeders, sizes, pitch)
         for n in range(max(rows - 1, 1), rows + 2)
@@ -129,7 +132,7 @@ def _pipeline(
         width, height = _extent(trial, sizes)
         back = {s for block, fed in feeders.items() for s in fed if trial[s][0] >= trial[block][0]}
         cost = 1 + _BACKWARD_COST * len(back) / len(feeders)
-        return cost * max((width + GAP[0]) / _ASPECT, height)
+        return cost * max((width + GAP[0]) / aspect, height)
 
     return min(trials, key=room)
 

@@ -194,3 +194,13 @@ def test_an_outlet_is_named_for_what_it_gets(desk):
     desk.click(QPoint(200, 60))
     desk.drag(desk.output("count_pixels.dst"), desk.input("image_out"))
     assert list(desk.document.sinks) == ["out", "number_out", "number_out2"]
+
+
+def test_a_block_at_a_dropped_wire_comes_level_and_into_view(desk):
+    desk.select("out")
+    desk.keys("Del")
+    start = desk.output("mask.dst")
+    desk.drag(start, QPoint(desk.canvas.width() - 5, start.y() + 6))
+    desk.search("erode")
+    assert desk.item("erode").y() == desk.item("mask").y()
+    assert desk.canvas.visible_area.contains(desk.item("erode").frame)

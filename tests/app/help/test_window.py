@@ -89,6 +89,6 @@ def test_the_start_page_lists_every_example_keeps_its_picture_and_opens_it(start
 
     user = start(window=window)
     user.press("Start page", window)
-    assert window.welcome.isVisible()
+    assert window.welcome.isVisible() and not window.docks["Previews"].isVisible()
     user.open("upsample.program.json")
-    assert not window.welcome.isVisible()
+    assert not window.welcome.isVisible() and window.docks["Previews"].isVisible()

@@ -7,7 +7,7 @@ from pixloom.app import launch
 from pixloom.app.user_data import preferences
 from pixloom.app.widgets.theme import theme
 from pixloom.app.window.main_window import MainWindow
-from tests.support import opencv_edges, photo, write_kernels
+from tests.support import opencv_edges, photo, write, write_kernels
 
 
 def test_the_first_start_and_what_the_next_one_remembers(start, tmp_path):
@@ -51,6 +51,7 @@ def test_the_previews_are_in_front_in_the_next_workspace(start, example, tmp_pat
     window = start(example, "edges.graph.json").window
     window.docks.show("Emit and build")
     (tmp_path / "other").mkdir()
+    write(tmp_path / "other", "empty.program.json")
     window.switch_to(tmp_path / "other")
     docks = window.open_windows[-1].docks
     QApplication.processEvents()
