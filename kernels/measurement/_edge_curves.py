@@ -111,10 +111,11 @@ class Arc(NamedTuple):
         """Blur keeps a disc's area, which is π times the mean square of its edge's distance.
 
         That is the square of the mean distance, which calipers see, plus the blur's variance. The
-        divisor is for the smallest discs, whose edge looks more blurred than a straight one.
+        edge of a disc of a few pixels looks more blurred than it is. The divisor, which is fitted
+        to rendered discs, makes up for that.
         """
         square = self.radius**2
-        return px.sqrt(square + variance / (1 + variance / square)) - self.radius
+        return px.sqrt(square + variance / (1 + 5 * (variance / square) ** 2)) - self.radius
 
 
 def line_along(segment: Any) -> Line:

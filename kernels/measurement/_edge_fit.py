@@ -18,7 +18,7 @@ _SPACING = 4
 """Pixels from one caliper to the next. Their strands lie a pixel apart, and so read every pixel."""
 _MOST_STRANDS = 8
 _EDGES_EACH = 6
-_TRIES = 64
+_TRIES = 96
 
 
 class Search(NamedTuple):
@@ -93,7 +93,10 @@ def _nearest(curve: Any, sign: Any, edges: Any, count: Any) -> Any:
 
 @px.loop
 def _consensus(expected: Any, edges: Any, counts: Any) -> Any:
-    """The curve through three preferred edges that has the most support, and its edges' sign.
+    """The curve through three edges that has the most support, and its edges' sign.
+
+    Every other triple is of preferred edges. The rest start from any edge and take the two that lie
+    most abreast of it, which finds a curve that clutter outshines in most calipers.
 
     The triples follow a low-discrepancy sequence: they cover the calipers evenly, with no seed.
     """
@@ -105,10 +108,15 @@ def _consensus(expected: Any, edges: Any, counts: Any) -> Any:
     for turn in range(_TRIES if len(seeing) >= 3 else 0):
         start, one, two = [(turn * step) % 1 for step in (0.8191725, 0.6710436, 0.5497005)]
         places = (start, start + 0.1 + 0.3 * one, start + 0.5 + 0.35 * two)
-        a, b, c = [edges[seeing[int(place * len(seeing)) % len(seeing)], 0] for place in places]
-        if a.contrast * c.contrast < 0:
+        i, j, k = [seeing[int(place * len(seeing)) % len(seeing)] for place in places]
+        a, b, c = edges[i, (turn >> 2) % counts[i] if turn & 1 else 0], edges[j, 0], edges[k, 0]
+        sign = 1 if a.contrast > 0 else -1
+        if turn & 1:
+            abreast = expected.moved(expected.distance(a.x, a.y), 0.0, 0.0)
+            b, c = [edges[n, _nearest(abreast, sign, edges[n], counts[n])[1]] for n in (j, k)]
+        if c.contrast * sign < 0:
             continue
-        curve, sign, support = expected.through(a, b, c), 1 if a.contrast > 0 else -1, 0.0
+        curve, support = expected.through(a, b, c), 0.0
         for i in seeing:
             distance, k = _nearest(curve, sign, edges[i], counts[i])
             support += (0.5 if k else 1) / (1 + 4 * distance * distance)

@@ -73,6 +73,14 @@ def test_a_burr_a_notch_and_a_scratch_are_left_out():
     assert_allclose(np.hypot(ends["x2"] - 47, ends["y2"] - 49), 32, 1e-5)
 
 
+def test_stronger_specks_in_most_calipers_are_passed_over():
+    image = rendered(disc(*HOLE), levels=(60, 130))
+    for i, angle in enumerate(np.arange(0, 6.2, 0.35)):
+        spot = (48 + 48j) + (27 + i % 3 * 2) * np.exp(1j * angle)
+        cv2.circle(image, (round(spot.real), round(spot.imag)), 2, 255, -1)
+    assert place(circle(image)["dst"]) == pytest.approx(HOLE, abs=0.03)
+
+
 def test_half_a_circle_past_the_border():
     found = circle(rendered(disc(4.5, 47.6, 30.2)), (5, 49, 28))["dst"]
     assert place(found) == pytest.approx((4.5, 47.6, 30.2), abs=0.05)

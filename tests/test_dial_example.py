@@ -1,0 +1,37 @@
+"""The dial example reads what its gauges were drawn to show."""
+
+import numpy as np
+import pytest
+
+import pixloom as px
+from scripts.dial_images import DIALS, dial
+from tests.support import EXAMPLE, pixloom
+
+
+@pytest.fixture(scope="module")
+def read():
+    graph = px.load(EXAMPLE / "dial.graph.json")
+    return lambda image: graph.run({"image": image})["reading"][0]
+
+
+def test_the_program_gives_a_row_for_each_photo(tmp_path):
+    done = pixloom("run", EXAMPLE / "dial.program.json", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    rows = np.genfromtxt(tmp_path / "readings.csv", delimiter=",", names=True)
+    assert rows["bar"] == pytest.approx([bar for bar, *_ in DIALS], abs=0.02)
+    assert rows["bar_pass"].tolist() == [1, 1, 0]
+
+
+def test_any_reading_anywhere(read):
+    random = np.random.default_rng(0)
+    for bar in np.linspace(0, 10, 21):
+        centre = complex(*random.uniform((120, 110), (200, 130)))
+        assert read(dial(bar, centre, random.uniform(60, 100)))["bar"] == pytest.approx(
+            bar, abs=0.03
+        )
+
+
+def test_no_gauge_or_no_needle_fails(read):
+    for image in (np.zeros((240, 320), np.uint8), dial(None, 160 + 120j, 90)):
+        row = read(image)
+        assert np.isnan(row["bar"]) and not row["pass"]
