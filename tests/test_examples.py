@@ -11,7 +11,7 @@ import pixloom as px
 from scripts import example_images as truth
 from tests.support import EXAMPLE, SHARED, photo, pixloom
 
-PROGRAMS = ["coins", "track_colour", "clean_page", "develop", "lanes", "motion", "nuclei"]
+PROGRAMS = ["coins", "track_colour", "clean_page", "develop", "lanes", "motion", "nuclei", "dial"]
 
 
 @pytest.fixture

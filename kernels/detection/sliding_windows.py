@@ -12,8 +12,8 @@ _BINS = 128
 _LEAST_VOTES = 0.1
 """Of those of an unbroken line. Fewer come from specks, or from crossing another line."""
 _MOST_WINDOWS = 64
-_MEMORY = 0.5
-"""What a window's points count for in aiming the window after the next."""
+_MEMORY = 0.3
+"""The share of its weight in the aim that a point keeps from one window to the next."""
 
 Start = Annotated[float, px.Range(-0.5, 1.5)]
 Windows = Annotated[int, px.Range(1, _MOST_WINDOWS)]
@@ -85,7 +85,7 @@ def _follow(
     column, lean = _likeliest(changes, src.width, src.height - rows, reach, (start_from, start_to))
     if column != column:
         return Followed(points, outlines)
-    centres = px.list(px.f32, capacity=src.width)
+    centres, below = px.list(px.f32, capacity=src.width), math.nan
     # The line is `column + lean * up`, `up` rows from the bottom, fitted to these weighted sums.
     weight = ups = xs = squares = products = px.cast(0, px.f64)
     for window in range(min(windows, rows)):
@@ -99,19 +99,20 @@ def _follow(
             for x in centres:
                 if abs(x - column - lean * up) < least:
                     least, nearest = abs(x - column - lean * up), x
-            if nearest == nearest:
+            if abs(nearest - below - lean) <= 1 + reach / 4:  # a speck continues nothing
                 points.append((nearest, bottom - up))
+            below = nearest
         is_seen = 3 * (len(points) - before) >= high - low
         ends = ((low - 0.5, -1), (high - 0.5, -1), (high - 0.5, 1), (low - 0.5, 1))
         corners = [(column + lean * end + side * aside, bottom - end) for end, side in ends]
         outlines.append(points=corners, **{"pass": is_seen})
-        if not is_seen:  # specks in the gap between two dashes
-            while len(points) > before:
-                points.pop()
-            continue
         weight, ups, xs, squares, products = [
             _MEMORY * total for total in (weight, ups, xs, squares, products)
         ]
+        if not is_seen:
+            while len(points) > before:
+                points.pop()
+            continue
         for point in points[before:]:
             rise = px.cast(bottom - point.y, px.f64)
             weight, ups, xs = weight + 1, ups + rise, xs + point.x
