@@ -17,6 +17,7 @@ RESAMPLING = """
     laplacian_step letterbox pad pyr_down pyr_up rescale resize resize_crop resize_like upsample
 """.split()  # noqa: SIM905
 MOVING = """
+    fit_affine fit_homography phase_correlate
     flip hog_cells hog_features match_large_template match_template matrix_multiply rectify remap
     rgb_to_yuv rotate rotate_by to_image transpose undistort warp_affine warp_perspective
     yuv_to_gray yuv_to_rgb unwrap_polar rectify_plane
