@@ -4,6 +4,7 @@ from typing import Any
 
 import pixloom as px
 from pixloom.kernels.detection._directions import as_byte, turns, units_in_turn
+from pixloom.kernels.detection._linear import solved
 from pixloom.kernels.detection._profiles import (
     DX,
     DY,
@@ -137,17 +138,6 @@ def _look(
     return _dot(there, edges[WEIGHT]) / _dot(ones, edges[WEIGHT])
 
 
-def _solved(rows: list[list[Any]]) -> list[Any]:
-    """Gaussian elimination. Each row ends in its target, and the matrix is positive definite."""
-    if not rows:
-        return []
-    pivot, *rest = rows[0]
-    later = _solved(
-        [[a - row[0] / pivot * b for a, b in zip(row[1:], rest, strict=True)] for row in rows[1:]]
-    )
-    return [(rest[-1] - sum(a * b for a, b in zip(rest, later, strict=False))) / pivot, *later]
-
-
 @px.loop
 def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: Any) -> Any:
     """The pose that brings the edges nearest to where they were seen, and how far they move.
@@ -176,7 +166,7 @@ def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: 
                 sums[j, k] = sums[k, j] if k < j else _dot(weighted, effects[k])
         damping = _DAMPING * (sums[0, 0] + sums[1, 1]) + 1e-6
         rows = [[sums[j, k] + (j == k) * damping for k in range(5)] for j in range(4)]
-        move[0], move[1], move[2], move[3] = _solved(rows)
+        move[0], move[1], move[2], move[3] = solved(rows)
         for i in range(count):
             miss = effects[4, i] - sum([effects[k, i] * move[k] for k in range(4)])
             misses[i] = abs(miss) / max(edges[SPACING, i] * pose.scale, 1.0)

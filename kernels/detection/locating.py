@@ -24,10 +24,22 @@ class Located(NamedTuple):
     matches: px.Table[px.Rectangle, px.Pose]
 
 
-def brightness(image: Image) -> Image:
+def _gray(image: Image) -> Image:
     colours = image.colours
     gray = luma(colours[0], colours[1], colours[2]) if colours.channels >= 3 else colours[0]
     return gray.astype(image.dtype).holding(white=image.peak)
+
+
+def taught_mask(image: Image, mask: Any, name: str) -> Any:
+    """The pixels of a part's picture that count, or None for all."""
+    if mask is None:
+        return None if image.alpha is None else px.mask(image[image.alpha] > image.peak / 2)
+    px.require(
+        (mask.width == image.width) & (mask.height == image.height),
+        f"the mask, {{}}×{{}}, must have the size of `{name}`, {{}}×{{}}",
+        *(mask.width, mask.height, image.width, image.height),
+    )
+    return mask
 
 
 @px.loop
@@ -100,18 +112,16 @@ def locate(
     """
     for name, low, high in (("angle", min_angle, max_angle), ("scale", min_scale, max_scale)):
         px.require(low <= high, f"min_{name}, {{}}, is above max_{name}, {{}}", low, high)
-    if mask is not None:
-        px.require(
-            (mask.width == template.width) & (mask.height == template.height),
-            "the mask, {}×{}, must have the size of the template, {}×{}",
-            *(mask.width, mask.height, template.width, template.height),
-        )
-    elif template.alpha is not None:
-        mask = px.mask(template[template.alpha] > template.peak / 2)
-    taught = brightness(template)
+    taught = _gray(template)
     ranges = (min_angle, max_angle, min_scale, max_scale)
     return Located(
         _matches(
-            brightness(src), taught, *_teach(taught, mask), min_score, limit, *ranges, polarity
+            _gray(src),
+            taught,
+            *_teach(taught, taught_mask(template, mask, "template")),
+            min_score,
+            limit,
+            *ranges,
+            polarity,
         )
     )

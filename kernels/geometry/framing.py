@@ -90,11 +90,18 @@ def _following(src: Image, x: Any, y: Any, width: Any, height: Any, box: Any, po
     else:
         area = px.first(box, px.Box)
     fits = box is not None and known_cells(box.expr) is not None
-    # A turned box can be as long as the image's diagonal.
-    turns = pose is not None and box is not None
+    area = area._replace(left=area.left + x, top=area.top + y)
+    return cut_out(src, area, width, height, pose, fits, pose is not None and box is not None)
+
+
+def cut_out(
+    src: Image, area: px.Box, width: Any, height: Any, pose: Any, fits: bool, turns: bool
+) -> Image:
+    """An `area` in a pose's frame, upright. If it `fits`, its sides are known before the run."""
+    # An area that `turns` can be as long as the image's diagonal.
     most = [px.min(src.width + src.height, MAX_SIDE)] * 2 if turns else [src.width, src.height]
-    across = _span(area.left + x, area.width, width, most[0], fits)
-    down = _span(area.top + y, area.height, height, most[1], fits)
+    across = _span(area.left, area.width, width, most[0], fits)
+    down = _span(area.top, area.height, height, most[1], fits)
     if pose is None:
         left, top = (_nearest_pixel(span.start) for span in (across, down))
         cut: Image = _copied(src, left, top, across.size, down.size, across.shown, down.shown)

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 
 Array = Any
-Part = Callable[[Array, Array], list[tuple[Array, float]]]
+Layers = list[tuple[Array, float]]
+Part = Callable[[Array, Array], Layers]
 
 _FINER = 3
 
@@ -34,43 +35,44 @@ def cut(shape: Array, *holes: Array) -> Array:
     return np.maximum(shape, -union(*holes))
 
 
-def bracket(x: Array, y: Array) -> list[tuple[Array, float]]:
-    body = union(slab(x, y, -0.9, -0.8, -0.2, 0.8), slab(x, y, -0.9, 0.2, 0.9, 0.8))
-    return [(cut(body, disc(x, y, -0.55, -0.4, 0.18), disc(x, y, 0.55, 0.5, 0.12)), 190)]
+def bracket(x: Array, y: Array, hole: float = 0.36, arm: float = 0.6) -> Layers:
+    """`hole` is the diameter of the larger hole, and `arm` the width of the lower arm."""
+    body = union(slab(x, y, -0.9, -0.8, -0.2, 0.8), slab(x, y, -0.9, 0.8 - arm, 0.9, 0.8))
+    return [(cut(body, disc(x, y, -0.55, -0.4, hole / 2), disc(x, y, 0.55, 0.5, 0.12)), 190)]
 
 
-def gear(x: Array, y: Array) -> list[tuple[Array, float]]:
+def gear(x: Array, y: Array) -> Layers:
     """Only its keyway tells one tooth from the next."""
     rim = np.hypot(x, y) - 0.8 - 0.1 * np.clip(2 * np.cos(14 * np.arctan2(y, x)), -1, 1)
     return [(cut(rim / 2, disc(x, y, 0, 0, 0.25), slab(x, y, 0, -0.09, 0.42, 0.09)), 170)]
 
 
-def washer(x: Array, y: Array) -> list[tuple[Array, float]]:
+def washer(x: Array, y: Array) -> Layers:
     """Only its notch gives it an angle."""
     ring = cut(disc(x, y, 0, 0, 0.9), disc(x, y, 0, 0, 0.45), slab(x, y, 0.7, -0.13, 1, 0.13))
     return [(ring, 20)]
 
 
-def spanner(x: Array, y: Array) -> list[tuple[Array, float]]:
+def spanner(x: Array, y: Array) -> Layers:
     ends = disc(x, y, -0.72, 0, 0.2), disc(x, y, 0.76, 0, 0.15)
     body = union(slab(x, y, -0.7, -0.06, 0.7, 0.06), *ends)
     return [(cut(body, slab(x, y, -1, -0.09, -0.7, 0.09), disc(x, y, 0.76, 0, 0.08)), 210)]
 
 
-def chip(x: Array, y: Array) -> list[tuple[Array, float]]:
+def chip(x: Array, y: Array) -> Layers:
     """Its pins repeat."""
     pins = np.maximum(abs(x % 0.16 - 0.08) - 0.04, slab(x, y, -0.8, -0.7, 0.8, 0.7))
     marks = union(disc(x, y, -0.6, 0.25, 0.1), slab(x, y, -0.2, -0.3, 0.6, -0.15))
     return [(pins, 220), (slab(x, y, -0.88, -0.5, 0.88, 0.5), 25), (marks, 140)]
 
 
-def wire(x: Array, y: Array) -> list[tuple[Array, float]]:
+def wire(x: Array, y: Array) -> Layers:
     loop = np.maximum(abs(disc(x, y, -0.3, 0, 0.55)), x)
     legs = slab(x, y, 0, 0.46, 0.9, 0.46), slab(x, y, 0, -0.46, 0.4, -0.46)
     return [(union(loop, *legs, slab(x, y, 0.4, -0.46, 0.4, 0.1)) - 0.02, 230)]
 
 
-def label(x: Array, y: Array) -> list[tuple[Array, float]]:
+def label(x: Array, y: Array) -> Layers:
     """Fine print on a plate."""
     random = np.random.default_rng(1)
     corners = random.uniform((-0.75, -0.5), (0.6, 0.35), (24, 2))
@@ -79,11 +81,24 @@ def label(x: Array, y: Array) -> list[tuple[Array, float]]:
     return [(slab(x, y, -0.85, -0.6, 0.85, 0.6), 200), (strokes, 40)]
 
 
-def blob(x: Array, y: Array) -> list[tuple[Array, float]]:
+def blob(x: Array, y: Array) -> Layers:
     """It has no corner, and its face is shaded."""
     turn = np.arctan2(y, x)
     rim = np.hypot(x, y) - 0.65 - 0.15 * np.cos(2 * turn) - 0.12 * np.sin(3 * turn + 0.5)
     return [(rim, 170 + 25 * x)]
+
+
+def scratched(part: Part, width: float, start: Array, end: Array, value: float) -> Part:
+    """The part with a straight line on it."""
+    length = float(np.hypot(*np.subtract(end, start)))
+    cos, sin = (np.subtract(end, start) / length).tolist()
+
+    def layers(x: Array, y: Array) -> Layers:
+        u, v = x - start[0], y - start[1]
+        line = slab(u * cos + v * sin, v * cos - u * sin, 0, -width / 2, length, width / 2)
+        return [*part(x, y), (line, value)]
+
+    return layers
 
 
 PARTS: list[Part] = [bracket, gear, washer, spanner, chip, wire, label, blob]
@@ -141,13 +156,14 @@ def clutter(image: Array, random: Any, count: int, size: float) -> None:
 
 def hide(image: Array, before: Array, share: float, random: Any) -> None:
     """Cover a `share` of what was painted since `before`, from one side."""
-    rows, columns = np.nonzero(abs(image - before) > 2)
+    painted = abs(image - before) > 2
+    rows, columns = np.indices(image.shape)
     turn = random.uniform(0, 2 * np.pi)
     along = columns * np.cos(turn) + rows * np.sin(turn)
-    far = along >= np.quantile(along, 1 - share)
-    hull = cv2.convexHull(np.stack([columns[far], rows[far]], 1).astype(np.int32))
-    cv2.fillConvexPoly(image, hull, 130)
-    cv2.polylines(image, [hull], True, 130, 7)
+    far = along >= np.quantile(along[painted], 1 - share)
+    cover = np.zeros(image.shape, np.uint8)
+    cv2.fillConvexPoly(cover, cv2.convexHull(cv2.findNonZero(np.uint8(painted & far))), 1)
+    image[far & (cv2.dilate(cover, np.ones((11, 11), np.uint8)) > 0)] = 130
 
 
 def errors(matches: Array, truth: Sequence[Sequence[float]]) -> Array:
