@@ -37,7 +37,9 @@ def test_it_builds_and_matches_the_reference(tmp_path, program):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("program", ["scan_document", "find_target", "grader", "nuclei"])
+@pytest.mark.parametrize(
+    "program", ["scan_document", "find_target", "grader", "nuclei", "inspection"]
+)
 def test_no_graph_has_more_than_twelve_blocks(program):
     pending = [f"{program}.program.json"]
     for name in pending:

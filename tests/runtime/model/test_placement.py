@@ -20,7 +20,7 @@ MOVING = """
     fit_affine fit_homography phase_correlate
     flip hog_cells hog_features match_large_template match_template matrix_multiply rectify remap
     rgb_to_yuv rotate rotate_by to_image transpose undistort warp_affine warp_perspective
-    yuv_to_gray yuv_to_rgb unwrap_polar rectify_plane
+    yuv_to_gray yuv_to_rgb unwrap_polar rectify_plane region.dst
 """.split()  # noqa: SIM905
 
 OWN = """
@@ -116,7 +116,8 @@ def test_every_kernel(name):
     scalars = model.scalars({port: array.shape for port, array in given.inputs.items()})
     for tensor in model.flat.outputs.values():
         found = placement(model, tensor, scalars)
-        if name in MOVING or not model.tensors[tensor].type.is_image:
+        port = tensor.replace("node.", f"{name}.")
+        if name in MOVING or port in MOVING or not model.tensors[tensor].type.is_image:
             assert found is None
         else:
             assert found.input == next(iter(given.inputs))
