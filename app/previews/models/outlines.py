@@ -61,6 +61,11 @@ class Outlines:
         bounds = np.hstack([points.min(1), points.max(1)])
         return np.where(np.isfinite(bounds).all(1, keepdims=True), bounds, np.nan)
 
+    @cached_property
+    def largest(self) -> float:
+        """The longest side of any row's bounds."""
+        return float(np.fmax.reduce(self.bounds[:, 2:] - self.bounds[:, :2], None, initial=0))
+
     def rows_within(self, left: float, top: float, right: float, bottom: float) -> NDArray:
         """The rows whose bounds touch an area."""
         first_x, first_y, last_x, last_y = self.bounds.T

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, qRgba
 from shiboken6 import VoidPtr
 
@@ -16,13 +16,15 @@ from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.previews.widgets.image_view import ImageView, Layer
 from pixloom.runtime.ir.tensors import NDArray
-from pixloom.runtime.language.shapes import SHAPES, Point, Pose, held_shapes, shape_name
+from pixloom.runtime.language.shapes import SHAPES, Point, Pose, Segment, held_shapes, shape_name
 
 _TILE, _MOST_TILES = 256, 160
 _MARGIN = 24
 """In points: how far a row's marks may reach past its shape."""
-_CROWD, _SMALL = 500, 14
-"""More rows than this, or smaller ones in points, get plain thin lines, which are clearer there."""
+_FEW, _SMALL = 24, 14
+"""More rows than this, or smaller ones in points, get thin lines, which are clearer there."""
+_CROWD = 500
+"""More rows than this get no shadow, and smaller marks."""
 _REACH = 6
 _HALO = QColor(0, 0, 0, 150)
 _EDGE = 128
@@ -88,9 +90,10 @@ class AreaOverlay(Overlay):
         self.shapes, self.table = shapes, shapes.name if shapes else ""
         self._halves: list[NDArray] = []
         self._coloured_by: object = None
+        self._drawn: tuple[object, QImage] | None = None
 
     def select(self, rows: NDArray) -> None:
-        self.selected, self._halves = rows, []
+        self.selected, self._halves, self._drawn = rows, [], None
 
     def row_at(self, at: complex, scale: float) -> int | None:
         labels, x, y = self.picture.array, round(at.real), round(at.imag)
@@ -100,14 +103,20 @@ class AreaOverlay(Overlay):
         return int(rows[0]) if len(rows) and labels[y, x] else None
 
     def paint(self, painter: QPainter, view: ImageView) -> None:
+        shown = (view.area() & QRectF(view.rect())).toAlignedRect()
+        key = view.area(), shown, self.style.opacity, self.shapes and self.shapes.column
+        if not shown.isEmpty():
+            if self._drawn is None or self._drawn[0] != key:
+                self._drawn = key, self._image(view, shown)
+            painter.drawImage(QRectF(shown), self._drawn[1])
+
+    def _image(self, view: ImageView, shown: QRect) -> QImage:
+        """A part of the view, with a pixel for each of the screen's."""
         import cv2
 
         ratio, area = view.devicePixelRatioF(), view.area()
-        shown = (area & QRectF(view.rect())).toAlignedRect()
         times = max(0, math.floor(-math.log2(view.scale * ratio)))
         size = round(shown.width() * ratio), round(shown.height() * ratio)
-        if min(size) < 1:
-            return
         step = 1 / (view.scale * ratio * 2**times)
         x, y = (
             ((a - b) * ratio + 0.5) * step - 0.5
@@ -124,8 +133,7 @@ class AreaOverlay(Overlay):
         pixels = index | (border & _EDGE)
         image = QImage(pixels.data, *size, size[0], QImage.Format.Format_Indexed8)
         image.setColorTable(self._colour_table())
-        premultiplied = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-        painter.drawImage(QRectF(shown), premultiplied)
+        return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
     def _colour_table(self) -> list[int]:
         fill = round(255 * self.style.opacity)
@@ -139,21 +147,22 @@ class AreaOverlay(Overlay):
 
     def _reduced(self, times: int) -> NDArray:
         """The colours' indices, halved by their maximum, so that no speck vanishes."""
+        import cv2
+
         column = self.shapes and self.shapes.column
         if not self._halves or column != self._coloured_by:
             self._halves, self._coloured_by = [self._indices()], column
         while len(self._halves) <= times:
             last = self._halves[-1]
-            even = np.pad(last, [(0, side % 2) for side in last.shape], "edge")
-            rows = np.maximum(even[::2], even[1::2])
-            self._halves.append(np.maximum(rows[:, ::2], rows[:, 1::2]))
+            widened = cv2.dilate(last, np.ones((2, 2), np.uint8), anchor=(0, 0))
+            self._halves.append(np.ascontiguousarray(widened[::2, ::2]))
         return self._halves[times]
 
     def _indices(self) -> NDArray:
         """0 for the background, and otherwise one more than the colour's place."""
         values = self.picture.array
         if self.picture.is_mask:
-            return (values != 0).view(np.uint8) * np.uint8(_OWN)
+            return values * np.uint8(_OWN) if values.dtype == bool else values & np.uint8(_OWN)
         if self.shapes is None:
             colours = colouring.colour_indices(np.arange(256)).astype(np.uint8) + 1
             return np.asarray(colours[values.astype(np.uint8)] * (values != 0))
@@ -217,14 +226,15 @@ class ShapeOverlay(Overlay):
                 self._tiles[place] = self._tile(complex(*place) * side, ratio, scale)
             if (tile := self._tiles[place]) is not None:
                 painter.drawImage(corner + QPointF(*place) * side, tile)
-        painter.setOpacity(1)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        origin = -complex(corner.x(), corner.y())
-        seen = self._rows_in(origin, complex(view.width(), view.height()), scale)
-        chosen = np.intersect1d(seen, self.selected)
-        for pen in pens(SELECTED, 2.4) if len(chosen) <= _CROWD else [QPen(QColor(*SELECTED), 0)]:
-            painter.setPen(pen)
-            self._draw(painter, chosen, origin, scale, 7)
+        if len(self.selected):
+            painter.setOpacity(1)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            origin = -complex(corner.x(), corner.y())
+            seen = self._rows_in(origin, complex(view.width(), view.height()), scale)
+            chosen = seen[np.isin(seen, self.selected)]
+            for pen in pens(SELECTED, 2.4) if len(chosen) <= _FEW else [QPen(QColor(*SELECTED), 0)]:
+                painter.setPen(pen)
+                self._draw(painter, chosen, origin, scale, 7)
 
     def _rows_in(self, corner: complex, size: complex, scale: float) -> NDArray:
         margin = complex(_MARGIN, _MARGIN)
@@ -238,15 +248,20 @@ class ShapeOverlay(Overlay):
         tile = QImage(_TILE, _TILE, QImage.Format.Format_ARGB32_Premultiplied)
         tile.setDevicePixelRatio(ratio)
         tile.fill(0)
-        bounds = self.outlines.bounds
-        size = np.fmax.reduce(bounds[:, 2:] - bounds[:, :2], None) * scale
-        is_crowded = len(bounds) > _CROWD or 0 < size < _SMALL
+        count = len(self.picture.array)
+        is_thin, arm = (
+            count > _FEW or 0 < self.outlines.largest * scale < _SMALL,
+            3 - (count > _CROWD),
+        )
         with QPainter(tile) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if is_thin and count <= _CROWD:
+                painter.setPen(QPen(_HALO, 0))
+                self._draw(painter, rows, corner - (0.7 + 0.7j), scale, arm)
             for colour, own in self._by_colour(rows):
-                for pen in [QPen(QColor(*colour), 0)] if is_crowded else pens(colour):
+                for pen in [QPen(QColor(*colour), 0)] if is_thin else pens(colour):
                     painter.setPen(pen)
-                    self._draw(painter, own, corner, scale, 2 if is_crowded else 3.5)
+                    self._draw(painter, own, corner, scale, arm)
         return tile
 
     def _by_colour(self, rows: NDArray) -> Iterator[tuple[Colour, NDArray]]:
@@ -263,10 +278,12 @@ class ShapeOverlay(Overlay):
         """`corner` is where the painter's origin lies from the image's, in points."""
         outlines, table = self.outlines, self.picture.array
         shift = scale / 2 - corner.real, scale / 2 - corner.imag
-        if outlines.shape not in (Point, Pose):
-            draw = painter.drawPolygon if outlines.is_closed else painter.drawPolyline
+        if outlines.shape is Segment:
+            ends = np.asarray(outlines.paths(rows, scale)) * scale + shift
+            painter.drawLines([QLineF(*line) for line in ends.reshape(-1, 4).tolist()])
+        elif outlines.is_closed:
             for path in outlines.paths(rows, scale):
-                draw(polygon_of(path * scale + shift))
+                painter.drawPolygon(polygon_of(path * scale + shift))
         has_axis = self._has_axis or outlines.shape is Pose
         if not (has_axis or outlines.shape is Point):
             return

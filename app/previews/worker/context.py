@@ -86,8 +86,11 @@ class PreviewContext:
         model = self.shown.model
         for name, tensor in self.tensors().items():
             is_open = self.placeholders and tensor not in self.own.model.tensors
-            shape = self.shown.analysis.shapes.get(tensor)
-            info = TensorInfo(model.tensors[tensor].type, shape)
+            kind = model.tensors[tensor].type
+            # A table's shape is only that of its storage, which a handle may change at each move.
+            info = TensorInfo(
+                kind, None if kind.columns else self.shown.analysis.shapes.get(tensor)
+            )
             (results.examples if is_open else results.tensors)[name] = info
         for name, node in self.own.model.flat.nodes.items():
             if name in self.document.diagram.nodes and node.signature != node.kernel.signature:
