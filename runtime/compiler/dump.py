@@ -12,7 +12,7 @@ from pixloom.runtime.compiler.plan.phases import Group, Plan
 from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import Primitive, RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
-from pixloom.runtime.compiler.plan.vectors import Place, Vector
+from pixloom.runtime.compiler.plan.vectors import Body, Place, Vector, VectorLoop
 from pixloom.runtime.compiler.planner import IR
 from pixloom.runtime.compiler.printing.text import Distinct
 from pixloom.runtime.ir import arithmetic as ar
@@ -122,7 +122,7 @@ class _Writer:
         for stage in group.stages:
             with self._stage(stage):
                 for prefetch in stage.prefetches:
-                    self.show.add(f"prefetch({self.show.all(prefetch)})")
+                    self.show.add(f"prefetch({self.show.all(prefetch.roots)})")
                 if (primitive := stage.primitive) is not None:
                     name = primitive.op.value if isinstance(primitive, Primitive) else "transpose"
                     self.show.add(f"{name}({self.show.all(primitive.roots)})")
@@ -140,11 +140,27 @@ class _Writer:
             head = f"if {show(loop.condition)}, {head}"
         with self.show.block(head):
             if loop.vectors:
-                show.all(loop.vectors.roots)
+                self._vectors(loop.vectors)
                 return
+            if loop.interior:
+                inside, values = loop.interior
+                show.add(f"where {show(inside)}, it may write {show.all(values)}")
             for row, step_size, offset, value, fold in loop.writes:
                 element = _element(show(row), "x", step_size, offset)
                 show.add(f"{element} {fold or ''}= {show(value)}")
+
+    def _vectors(self, loop: VectorLoop) -> None:
+        if loop.interior:
+            mask, body = loop.interior
+            with self.show.block(f"where all of {self.show(mask)}"):
+                self._body(body)
+        self._body(loop.body)
+        self.show.all(part for each in loop.partials for part in each)
+
+    def _body(self, body: Body) -> None:
+        if body.ahead:
+            self.show.add(f"ahead: {self.show.all(body.ahead)}")
+        self.show.all(body.stores)
 
 
 def _count(number: int, noun: str) -> str:

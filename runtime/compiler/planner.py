@@ -9,6 +9,7 @@ from pixloom.runtime.compiler.passes.downsampling import skip_unused_pixels
 from pixloom.runtime.compiler.passes.fusion import fuse
 from pixloom.runtime.compiler.passes.hoisting import hoist_invariants
 from pixloom.runtime.compiler.passes.indices import clamp_gathers, tabulate_columns
+from pixloom.runtime.compiler.passes.interiors import find_interiors
 from pixloom.runtime.compiler.passes.lowering import lower
 from pixloom.runtime.compiler.passes.masks import pack_masks
 from pixloom.runtime.compiler.passes.memory import share_memory
@@ -51,6 +52,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     narrow_lanes,
     flatten_channels,
     merge_loops,
+    find_interiors,
     widen_warp_loads,
     add_prefetches,
     share_memory,

@@ -21,10 +21,22 @@ from pixloom.runtime.ir.verifier import IMAGE_LEVEL, Level, require, verify
 _PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, Transpose)
 _ROW_LEVEL: Level = (Const, Symbol, Pointwise, Index, RowAddress, Pitch, RowLoad)
 _ANY_OPERANDS = frozenset(
-    {V.REINTERPRET, V.ZIP, V.ZIP_SEGMENTS, V.REVERSE, V.IN_ORDER, V.IN_ORDER_TWICE, V.LOW_HALVES}
+    {
+        V.REINTERPRET,
+        V.ZIP,
+        V.ZIP_SEGMENTS,
+        V.UNZIP_SEGMENTS,
+        V.REVERSE,
+        V.IN_ORDER,
+        V.IN_ORDER_TWICE,
+        V.LOW_HALVES,
+    }
 )
 _OF_ONE_SIZE = frozenset({V.LT, V.LE, V.EQ, V.NE, V.CONVERT, V.NEAREST, V.EACH})
-_GROWTH = dict.fromkeys((V.WIDEN_LOW, V.WIDEN_HIGH, V.DOT_LOW, V.DOT_HIGH), 2.0)
+_GROWTH = dict.fromkeys(
+    (V.WIDEN_LOW, V.WIDEN_HIGH, V.UNPACK_LOW, V.UNPACK_HIGH, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS),
+    2.0,
+)
 _GROWTH |= {V.PACK: 0.5, V.NARROW: 0.5}
 
 

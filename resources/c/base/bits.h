@@ -56,8 +56,3 @@ PX_INLINE void px_unpack_row(uint8_t *restrict out, const uint32_t *restrict wor
     PX_SCALAR for (; x + 8 <= width; x += 8) px_unpack_8(out + x, in[x >> 3]);
     PX_SCALAR for (; x < width; x++) out[x] = in[x >> 3] >> (x & 7) & 1 ? 255 : 0;
 }
-
-#define PX_COUNT(out, in, width, channels)                                                       \
-    for (ptrdiff_t x = 0; x < (width); x++)                                                      \
-        for (int c = 0; c < (channels); c++)                                                     \
-            (out)[(ptrdiff_t)(in)[x * (channels) + c] * (channels) + c]++

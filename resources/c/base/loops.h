@@ -1,13 +1,21 @@
 /* ---- Loops along a row ---- */
 
-/* A row that a later step needs: `size` bytes of it, at `from`, are asked for as this loop goes. */
-#define PX_AHEAD(name, row, from, size, block, count)                                            \
-    uintptr_t name##_at = (uintptr_t)(row) + (uintptr_t)(from), name##_due = name##_at;          \
-    const uintptr_t name##_pace = (size) ? (uintptr_t)((size) * (block) / (count)) : 0
-#define PX_FETCH(name)                                                                           \
-    name##_due += name##_pace;                                                                   \
-    PX_SCALAR for (; name##_at < name##_due; name##_at += 64)                                    \
-        __builtin_prefetch((const void *)name##_at);
+/* Part of a row that a later step needs. A loop asks for it as it goes. */
+typedef struct {
+    uintptr_t at, size;
+} px_ahead;
+#define PX_AHEAD(row, from, size) ((px_ahead){(uintptr_t)(row) + (uintptr_t)(from), (uintptr_t)(size)})
+/* Before the loop, the size becomes that for one block. */
+#define PX_PACE(ahead, block, count) (ahead.size = ahead.size * (block) / (uintptr_t)(count))
+/* In each block, of which there are usually about `bytes`. */
+#define PX_FETCH(ahead, bytes)                                                                   \
+    do {                                                                                         \
+        __builtin_prefetch((const void *)ahead.at);                                              \
+        if ((bytes) > 64) __builtin_prefetch((const void *)(ahead.at + 64));                     \
+        if ((bytes) > 128) __builtin_prefetch((const void *)(ahead.at + 128));                   \
+        if ((bytes) > 192) __builtin_prefetch((const void *)(ahead.at + 192));                   \
+        ahead.at += ahead.size;                                                                  \
+    } while (0)
 
 /* An element and those after it as one integer, on a little-endian target. */
 #define PX_LOAD(type, element)                                                                   \

@@ -10,6 +10,7 @@
  *   v_mul_high                                      a * b >> 16
  *   v_nearest_s32                                   half to even; at most 0 for NaN
  *   v_widen_low, v_widen_high                       half of the lanes, at twice the size
+ *   v_unpack_low, v_unpack_high                     the same for half of each segment
  *   v_load_widened_TO_FROM                          narrow elements in wide lanes
  *   v_pack                                          for each segment, a's and b's at half the size,
  *                                                   saturated; the operands are signed
@@ -103,10 +104,16 @@ enum { PX_SEGMENTS = PX_VECTOR / 16 };
 /* The lanes of one half of a and of b, in turns. */
 #define PX_IN_TURNS(i, lanes, half) (i / 2 + i % 2 * lanes + half * lanes / 2)
 #define v_zip(bits, half, a, b) PX_REORDER(bits, a, b, PX_IN_TURNS, V##bits, half)
-/* The segments of one half of a and of b, in turns. That puts a dot product's lanes in order. */
+/* The segments of one half of a and of b, in turns. And back. */
 #define PX_SEGMENT_TURNS(j) ((j) / 2 % 2 * V64 + (j) / 4 * 2 + (j) % 2)
 #define PX_SEGMENTS_IN_TURNS(i, half) PX_SEGMENT_TURNS(i + half * V64)
 #define v_zip_segments(half, a, b) PX_REORDER(64, a, b, PX_SEGMENTS_IN_TURNS, half)
+#define PX_EVERY_OTHER_SEGMENT(i, odd) (i / 2 * 4 + i % 2 + 2 * odd)
+#define v_unzip_segments(odd, a, b) PX_REORDER(64, a, b, PX_EVERY_OTHER_SEGMENT, odd)
+/* As v_zip, within each segment. */
+#define PX_TURNS_IN_SEGMENT(i, each, lanes, half)                                                \
+    (i / each * each + i % each / 2 + i % 2 * lanes + half * each / 2)
+#define v_unpack(bits, half, a, b) PX_REORDER(bits, a, b, PX_TURNS_IN_SEGMENT, (128 / bits), V##bits, half)
 #define PX_BACKWARDS(i, lanes) (lanes - 1 - i)
 #define v_reverse(bits, a) PX_REORDER(bits, a, a, PX_BACKWARDS, V##bits)
 /* The low halves of the 64-bit lanes of a and b. */
@@ -133,11 +140,42 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 
 #include "base/vectors_memory.h"
 
+#if PX_VECTOR == 16
+#define PX_UNPACK_HALF(name, half, to, from, bits)                                               \
+    PX_INLINE v##to v_unpack_##name##_##to(v##from a) { return v_widen_##name##_##to(a); }
+#else
+#define PX_UNPACK_HALF(name, half, to, from, bits)                                               \
+    PX_INLINE v##to v_unpack_##name##_##to(v##from a)                                            \
+    {                                                                                            \
+        const bool is_signed = (v##from##_lane)-1 < 1;                                           \
+        return (v##to)v_unpack(bits, half, a, is_signed ? (vs##bits)((vs##bits)a < 0) : (vs##bits){0}); \
+    }
+#endif
+#define PX_UNPACK(...) PX_UNPACK_HALF(low, 0, __VA_ARGS__) PX_UNPACK_HALF(high, 1, __VA_ARGS__)
+PX_UNPACK(u16, u8, 8)
+PX_UNPACK(s16, s8, 8)
+PX_UNPACK(u32, u16, 16)
+PX_UNPACK(s32, s16, 16)
+PX_UNPACK(u64, u32, 32)
+PX_UNPACK(s64, s32, 32)
+
+#define v_all(mask) (px_mask_bits(~(vu8)(mask)) == 0)
+
 /* Blocks of `lanes` pixels up to `count`, the last of which overlaps the one before. */
 #define V_BLOCKS(x, count, lanes)                                                                \
     PX_SCALAR for (; __builtin_expect(x <= (count) - (lanes), 1) ||                              \
                      (x < (count) && (x = (count) - (lanes), true));                             \
                    x += (lanes))
+/* As V_BLOCKS, in runs of up to PX_RUN blocks. Several loops may go over each run. */
+enum { PX_RUN = 8 };
+#define V_RUNS(x, count, lanes)                                                                  \
+    PX_SCALAR for (ptrdiff_t px_first, px_blocks;                                                \
+                   x < (count) && (px_first = PX_MIN(x, (count) - (lanes)),                      \
+                                   px_blocks = PX_MIN(((count) - px_first) / (lanes), PX_RUN),   \
+                                   x = px_first + px_blocks * (lanes), true);)
+#define V_IN_RUN(i, x, lanes)                                                                    \
+    PX_SCALAR for (ptrdiff_t i = 0, x = px_first; i < px_blocks; i++, x += (lanes), PX_ONE_BY_ONE)
+#define V_KEPT(type, name) type name[PX_RUN]
 /* Whole blocks from x, over at most `most` pixels. */
 #define V_WHOLE_BLOCKS(x, count, lanes, most)                                                    \
     PX_SCALAR for (const ptrdiff_t px_last = PX_MIN(x + (most), count) - (lanes); x <= px_last;  \
@@ -146,8 +184,10 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
     for (size_t px_i = 0; px_i < sizeof(part) / sizeof((part)[0]); px_i++)                       \
         total = (type)op(total, (type)(part)[px_i])
 /* The pixels that vectors left: those of a short row, or a last few. */
+#define PX_FOR_VECTORS
 #define PX_REST(x, count) PX_SCALAR for (; x < (count); x++, PX_ONE_BY_ONE)
 #else
+#define PX_FOR_VECTORS PX_MAY_BE_UNUSED
 #define PX_REST(x, count) for (; x < (count); x++)
 #define V_PLAN_WINDOWS(plan, columns, count, block, size, lane, limit) (void)(limit)
 #endif

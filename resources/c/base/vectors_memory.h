@@ -8,7 +8,7 @@ PX_INLINE vu8 px_join(const px_segment *s) { return (vu8)s[0]; }
 PX_INLINE vu8 px_load_segments(const uint8_t *first, const ptrdiff_t *at) { return v_load(vu8, first + at[0]); }
 #endif
 #if !defined(__x86_64__)
-#define PX_THROUGH_MEMORY(array) (void)0
+#define PX_THROUGH_MEMORY(address) (void)0
 #define PX_LOAD_WIDENED(to, from)                                                                \
     PX_INLINE v##to v_load_widened_##to##_##from(const void *first)                              \
     {                                                                                            \
@@ -72,6 +72,22 @@ PX_INLINE vu8 px_load_every(const void *first, int size, int step, int channel, 
     return found;
 }
 
+/* As v_dot_low_s32 or v_dot_high_s32, of two channels of bytes with their weights. */
+PX_INLINE vs32 v_dot_channels(int half, const uint8_t *first, int step, int a, vs16 b, int c, vs16 d)
+{
+#if defined(__x86_64__) && PX_REACH == 16
+    const int span = 8 * step, start = half * (span - 16);
+    const vu8 byte = v_ramp(8) % 16;
+    const vu8 channel = byte % 4 / 2 * (uint8_t)(c - a) + (uint8_t)a;
+    const vu8 from = byte / 4 * (uint8_t)step + channel + (uint8_t)(4 * half * step - start);
+    const vu8 pairs = px_shuffle(px_load_pieces(first + start, span), from | (vu8)(byte % 2 != 0));
+    return px_add_products((vs16)pairs, half ? px_pairs_high(b, d) : px_pairs_low(b, d));
+#else
+    const vs16 x = v_load_channel(vs16, first, step, a), y = v_load_channel(vs16, first, step, c);
+    return half ? v_dot_high_s32(x, b, y, d) : v_dot_low_s32(x, b, y, d);
+#endif
+}
+
 PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, vu8 a, vu8 b, vu8 c)
 {
     const int span = PX_REACH / lane * 3 * size;
@@ -111,17 +127,17 @@ PX_INLINE void px_store_three(void *first, int size, int lane, vu8 a, vu8 b, vu8
  *
  * Each element is loaded straight into its lane. No gather instruction is faster on most CPUs. */
 #define PX_GATHER(bits, element_bits, index_type)                                                \
-    PX_INLINE vu##bits px_gather_##bits##_##element_bits(const void *first, ptrdiff_t step, vu##bits index) \
+    PX_INLINE vu##bits px_gather_##bits##_##element_bits(const void *first, ptrdiff_t step, const void *at) \
     {                                                                                            \
         typedef uint##element_bits##_t elements __attribute__((vector_size(16)));                \
-        union { vu##bits all; index_type each[V##bits]; } at = {index};                          \
+        typedef index_type __attribute__((may_alias)) index;                                     \
         px_segment found[PX_SEGMENTS];                                                           \
         PX_THROUGH_MEMORY(at);                                                                   \
         PX_EVERY(s, PX_SEGMENTS) {                                                               \
             elements part = {0};                                                                 \
             PX_EVERY(i, 128 / bits)                                                              \
                 part[i * (bits / element_bits)] = PX_LOAD(                                       \
-                    uint##element_bits##_t, ((const uint8_t *)first)[at.each[s * (128 / bits) + i] * step]); \
+                    uint##element_bits##_t, ((const uint8_t *)first)[((const index *)at)[s * (128 / bits) + i] * step]); \
             found[s] = (px_segment)part;                                                         \
         }                                                                                        \
         return (vu##bits)px_join(found);                                                         \
@@ -133,7 +149,7 @@ PX_GATHER(32, 16, int32_t)
 PX_GATHER(32, 32, int32_t)
 PX_GATHER(64, 64, int64_t)
 #define v_gather(bits, element_bits, first, step, index)                                         \
-    px_gather_##bits##_##element_bits(first, (step) * (ptrdiff_t)sizeof *(first), index)
+    px_gather_##bits##_##element_bits(first, (step) * (ptrdiff_t)sizeof *(first), &index)
 
 /* As a gather, from a table of `size` bytes: a multiple of 64. */
 #if defined(PX_PERMUTES)
@@ -141,7 +157,7 @@ PX_GATHER(64, 64, int64_t)
     PX_INLINE vu##bits px_look_up_##bits##_##element_bits(const void *table, int size, vu##bits index) \
     {                                                                                            \
         enum { each = bits / element_bits };                                                     \
-        if (size > 64 * V##bits) return px_gather_##bits##_##element_bits(table, element_bits / 8, index); \
+        if (size > 64 * V##bits) return px_gather_##bits##_##element_bits(table, element_bits / 8, &index); \
         const vu##bits place = index / each, page = place / (2 * V##bits);                       \
         vu##bits found = px_permute_##bits(table, size > 64, place);                             \
         PX_EVERY(n, (size - 1) / 128) {                                                          \

@@ -101,10 +101,8 @@ PX_UNARY(v_floor_f64, vf64, vf64, PX_V PX_ROUND "pd $9, %1, %0")
 PX_UNARY(v_nearest_s32, vs32, vf32, PX_V "cvtps2dq %1, %0")
 
 PX_BINARY(px_add_products, vs32, vs16, "pmaddwd")
-#define PX_SEGMENT_PAIRS(i, half) (i / 8 * 8 + i % 8 / 2 + i % 2 * V16 + 4 * half)
-#define PX_PAIRS(half, a, b) (vs16)PX_REORDER(16, a, b, PX_SEGMENT_PAIRS, half)
-PX_INLINE vs16 px_pairs_low(vs16 a, vs16 b) { return PX_PAIRS(0, a, b); }
-PX_INLINE vs16 px_pairs_high(vs16 a, vs16 b) { return PX_PAIRS(1, a, b); }
+PX_INLINE vs16 px_pairs_low(vs16 a, vs16 b) { return (vs16)v_unpack(16, 0, a, b); }
+PX_INLINE vs16 px_pairs_high(vs16 a, vs16 b) { return (vs16)v_unpack(16, 1, a, b); }
 #define v_dot_low_s32(a, b, c, d) px_add_products(px_pairs_low(a, c), px_pairs_low(b, d))
 #define v_dot_high_s32(a, b, c, d) px_add_products(px_pairs_high(a, c), px_pairs_high(b, d))
 
@@ -267,7 +265,7 @@ PX_INLINE vu8 px_repeat_segment(const uint8_t *first)
 #endif
 
 /* Lanes are quicker to read from memory than from a register. */
-#define PX_THROUGH_MEMORY(array) __asm__("" : "+m"(array))
+#define PX_THROUGH_MEMORY(address) __asm__("" : "+r"(address))
 
 #if PX_VECTOR == 64
 /* Lanes from a page of two vectors. */

@@ -96,5 +96,7 @@ def _share(rows: list[tuple[Stage, RowAddress]], stages: list[Stage], large: Exp
             begin, end = (ar.floordiv(ar.mul(size, s.numerator), s.denominator) for s in shares)
             y = ar.add(row_index(stage.height), user.lead - stage.lead + stage.rate)
             later = replaced(row, row_index(user.height), ar.clamp(y, 0, ar.sub(user.height, 1)))
-            prefetch = Prefetch(later, begin, ar.select(large, ar.sub(end, begin), 0))
+            part = ar.sub(end, begin)
+            usual = -(_typical(part) // -_typical(stage.loops[0].length))
+            prefetch = Prefetch(later, begin, ar.select(large, part, 0), usual)
             stage.prefetches = [*stage.prefetches, prefetch]

@@ -7,6 +7,7 @@ from typing import TypeGuard
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import Pitch, RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop
+from pixloom.runtime.compiler.plan.storage import Storage
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, s32, s64, u8, u16
@@ -19,7 +20,7 @@ def widen_warp_loads(plan: Plan, target: Target) -> Plan:
     return plan.map_loops(_widened_loops)
 
 
-def _is_warp(expr: Expr) -> TypeGuard[RowLoad]:
+def is_warp(expr: Expr) -> TypeGuard[RowLoad]:
     return isinstance(expr, RowLoad) and not is_fixed(expr.row)
 
 
@@ -28,30 +29,30 @@ def _widened_loops(loop: RowLoop) -> list[RowLoop]:
 
     So a source that is one pixel wide, or vast, gets a loop of its own.
     """
-    warps = list(filter(_is_warp, loop.nodes))
+    warps = list(filter(is_warp, loop.nodes))
     if not warps:
         return [loop]
 
     def from_top(expr: Expr) -> Expr:
-        return _at(expr, _first(expr)) if _is_warp(expr) else expr
+        return _at(expr, _first(expr)) if is_warp(expr) else expr
 
     pairs = _pairs(warps)
-    nested = any(_is_warp(e) for load in warps for e in walk(load.args))
+    nested = any(is_warp(e) for load in warps for e in walk(load.args))
     wide: dict[Expr, Expr] = {
         load: new for load in warps if not nested and (new := _widened(load, pairs))
     }
     needs = [ar.gt(load.row.storage.grid.width, 1) for load in warps if load in wide]
-    for top in dict.fromkeys(_top(load.row) for load in warps):
+    for top in dict.fromkeys(_top(load.row.storage) for load in warps):
         reach = ar.mul(Pointwise.make(Op.ABS, Pitch.make(top)), top.storage.grid.height)
         needs.append(ar.le(reach, s32.hi // 2))
     usual = loop.rewritten(lambda expr: wide.get(expr) or from_top(expr))
     condition = ar.every([loop.condition, *dict.fromkeys(needs)])
-    rare = loop.rewritten(lambda expr: _at(expr, _first(expr), s64) if _is_warp(expr) else expr)
-    return [usual._replace(condition=condition), rare._replace(rare=True)]
+    rare = loop.rewritten(lambda expr: _at(expr, _first(expr), s64) if is_warp(expr) else expr)
+    return [usual._replace(condition=condition), rare._replace(rare=True, interior=None)]
 
 
-def _top(row: RowAddress) -> RowAddress:
-    return RowAddress.make(row.storage, ar.term(0))
+def _top(storage: Storage) -> RowAddress:
+    return RowAddress.make(storage, ar.term(0))
 
 
 def _first(load: RowLoad) -> Expr:
@@ -62,9 +63,21 @@ def _first(load: RowLoad) -> Expr:
 def _at(load: RowLoad, element: Expr, offsets: DType = s32, size: int = 0) -> Expr:
     """The load's own channel of the pixel at `element`, or `size` bytes from there."""
     row = load.row
-    top = _top(row)
-    offset = ar.wrap(ar.add(ar.wrap(ar.mul(row.slot, Pitch.make(top)), offsets), element), offsets)
-    return RowLoad.make(top, offset, load.bounds, 1, 0 if size else load.offset, size)
+    offset = offset_of(row.storage, row.slot, element, offsets)
+    return RowLoad.make(_top(row.storage), offset, load.bounds, 1, 0 if size else load.offset, size)
+
+
+def offset_of(storage: Storage, y: Expr, element: Expr, offsets: DType = s32) -> Expr:
+    """How many elements from the start of the top row an element of another row lies."""
+    rows = ar.wrap(ar.mul(ar.wrap(y, s32), Pitch.make(_top(storage))), offsets)
+    return ar.wrap(ar.add(rows, element), offsets)
+
+
+def part_of(word: Expr, position: int, like: RowLoad) -> Expr:
+    """An element of a wider load."""
+    bits = 8 * like.row.dtype.size
+    value = ar.bit_and(ar.shr(word, bits * position), (1 << bits) - 1)
+    return ar.clamp(value, like.bounds.lo, like.bounds.hi)
 
 
 def _pairs(warps: list[RowLoad]) -> dict[Expr, Expr]:
@@ -102,5 +115,4 @@ def _widened(load: RowLoad, pairs: dict[Expr, Expr]) -> Expr | None:
         pixel = _at(load, _first(load), size=size)
     else:
         return None
-    value = ar.bit_and(ar.shr(pixel, bits * load.offset), (1 << bits) - 1)
-    return ar.clamp(value, load.bounds.lo, load.bounds.hi)
+    return part_of(pixel, load.offset, load)

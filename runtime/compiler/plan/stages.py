@@ -29,12 +29,20 @@ class Write(NamedTuple):
     fold: Fold | None = None
 
 
+class Interior(NamedTuple):
+    """Simpler values for a loop's writes, which are right at the pixels where `inside` holds."""
+
+    inside: Expr
+    values: tuple[Expr, ...]
+
+
 class RowLoop(NamedTuple):
     """A loop of `length` steps along a row. A stage runs the first whose condition holds."""
 
     condition: Expr
     length: Expr
     writes: tuple[Write, ...]
+    interior: Interior | None = None
     rare: bool = False
     """Whether it runs only for odd sizes, and so isn't worth a vector form."""
     vectors: VectorLoop | None = None
@@ -43,6 +51,13 @@ class RowLoop(NamedTuple):
     @property
     def values(self) -> list[Expr]:
         return [write.value for write in self.writes]
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [
+            *self.values,
+            *((self.interior.inside, *self.interior.values) if self.interior else ()),
+        ]
 
     @property
     def nodes(self) -> list[Expr]:
@@ -108,6 +123,12 @@ class Prefetch(NamedTuple):
     row: Expr
     start: Expr
     size: Expr
+    usual: int
+    """About how many bytes that is for each of the loop's steps."""
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [self.row, self.start, self.size]
 
 
 @dataclass(eq=False)
@@ -144,9 +165,9 @@ class Stage:
     @property
     def roots(self) -> list[Expr]:
         roots = [self.height, *(self.primitive.roots if self.primitive else ())]
-        roots += [part for prefetch in self.prefetches for part in prefetch]
+        roots += [part for prefetch in self.prefetches for part in prefetch.roots]
         for loop in self.loops:
-            roots += [loop.condition, loop.length]
+            roots += [loop.condition, loop.length, *loop.roots]
             roots += [part for window in loop.windows for part in (window.plan, window.limit)]
-            roots += [part for write in loop.writes for part in (write.row, write.value)]
+            roots += [write.row for write in loop.writes]
         return roots

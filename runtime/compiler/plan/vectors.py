@@ -61,6 +61,9 @@ class VectorOp(enum.Enum):
     NEAREST = enum.auto()
     WIDEN_LOW = enum.auto()
     WIDEN_HIGH = enum.auto()
+    UNPACK_LOW = enum.auto()
+    UNPACK_HIGH = enum.auto()
+    UNPACK_MASK = enum.auto()
     PACK = enum.auto()
     NARROW = enum.auto()
     """f64 to f32."""
@@ -72,11 +75,14 @@ class VectorOp(enum.Enum):
     IN_ORDER_TWICE = enum.auto()
     ZIP = enum.auto()
     ZIP_SEGMENTS = enum.auto()
+    UNZIP_SEGMENTS = enum.auto()
     REVERSE = enum.auto()
 
     LOAD = enum.auto()
     LOAD_WIDENED = enum.auto()
     LOAD_CHANNEL = enum.auto()
+    DOT_CHANNELS = enum.auto()
+    """Half of a dot product whose first and third factors are channels of the same pixels."""
     GATHER = enum.auto()
     LOOK_UP = enum.auto()
     WINDOW = enum.auto()
@@ -149,17 +155,28 @@ class Partial(NamedTuple):
     next: Expr
 
 
+class Body(NamedTuple):
+    """What a loop does for a block."""
+
+    stores: tuple[Expr, ...]
+    ahead: tuple[Expr, ...] = ()
+    """Computed for a run of blocks before any is stored, so that no gather waits for its index."""
+
+
 class VectorLoop(NamedTuple):
-    """A loop along a row, in blocks. It has either `stores` or, for each write, a partial fold."""
+    """A loop along a row, in blocks. It has either stores or, for each write, a partial fold."""
 
     unit: int
     """The bytes of its narrowest lanes."""
-    stores: tuple[Expr, ...]
+    body: Body
     partials: tuple[Partial, ...]
     windows: tuple[Window, ...]
     spare: int
     """How many of the row's last pixels it leaves, since their loads would pass the row's end."""
+    interior: tuple[Expr, Body] | None = None
+    """A mask, and a cheaper body for a run of blocks in which all of its lanes are set."""
 
     @property
     def roots(self) -> list[Expr]:
-        return [*self.stores, *(part for each in self.partials for part in each)]
+        interior = [self.interior[0], *self.interior[1].stores] if self.interior else []
+        return [*interior, *self.body.stores, *(part for each in self.partials for part in each)]

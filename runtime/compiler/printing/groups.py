@@ -6,11 +6,11 @@ import re
 
 from pixloom.runtime.compiler.plan.phases import Group
 from pixloom.runtime.compiler.plan.rows import BAND, row_index, row_of
-from pixloom.runtime.compiler.plan.stages import Stage
+from pixloom.runtime.compiler.plan.stages import Prefetch, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
-from pixloom.runtime.compiler.printing.rows import primitive_function, row_function
+from pixloom.runtime.compiler.printing.rows import Argument, primitive_function, row_function
 from pixloom.runtime.compiler.printing.vectors import plan_windows
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr
@@ -102,9 +102,15 @@ def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) 
     return [*c.comment(_describe(stage)), *c.braced(head, printer.lines)]
 
 
-def _call(name: str, arguments: list[Expr | Storage], outer: Printer) -> list[str]:
+def _call(name: str, arguments: list[Argument], outer: Printer) -> list[str]:
     printer = outer.inner()
     exprs = [argument for argument in arguments if isinstance(argument, Expr)]
     texts = dict(zip(exprs, printer(*exprs), strict=True))
-    passed = [texts[a] if isinstance(a, Expr) else printer.store_name(a) for a in arguments]
-    return [*printer.lines, *c.call(name, passed, ";")]
+
+    def passed(argument: Argument) -> str:
+        if isinstance(argument, Prefetch):
+            return f"PX_AHEAD({', '.join(printer(*argument.roots))})"
+        return texts[argument] if isinstance(argument, Expr) else printer.store_name(argument)
+
+    call = c.call(name, list(map(passed, arguments)), ";")
+    return [*printer.lines, *call]

@@ -59,7 +59,7 @@ def _meanings(phase: Group | CallPhase) -> dict[Expr, str]:
     meanings: dict[Expr, str] = {}
     stages = phase.stages if isinstance(phase, Group) else []
     for stage in stages:
-        for _, start, size in stage.prefetches:
+        for _, start, size, _ in stage.prefetches:
             meanings |= {start: "prefetch start", size: "prefetch bytes"}
         meanings |= {loop.length: f"{stage.name} count" for loop in stage.loops}
     if isinstance(phase, Group):

@@ -23,6 +23,8 @@ from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Named
 from pixloom.runtime.ir.semantics import REDUCTION_LANES
 
+Argument = Expr | Storage | Prefetch
+
 _FOLDS = {
     PrimitiveOp.SUM: ("PX_ADD", 0.0),
     PrimitiveOp.MIN: ("PX_MIN", math.inf),
@@ -32,12 +34,12 @@ _FOLDS = {
 
 def row_function(
     name: str, loop: RowLoop, prefetches: list[Prefetch]
-) -> tuple[list[str], list[Expr | Storage]]:
+) -> tuple[list[str], list[Argument]]:
     """A loop's function, and what to pass it."""
-    nodes = walk([*loop.values, *(window.plan for window in loop.windows)], is_fixed)
+    nodes = walk([*loop.roots, *(window.plan for window in loop.windows)], is_fixed)
     targets = list(dict.fromkeys(write.row for write in loop.writes))
     fixed = [e for e in nodes if is_fixed(e) and not isinstance(e, Const)]
-    names = c.Names()
+    names, plain_nodes = c.Names(), set(loop.nodes)
     printer = Printer(lambda store: store.name, nests=True)
     parameters = []
     for position, row in enumerate(targets):
@@ -48,30 +50,25 @@ def row_function(
             store, dy = expr.storage, expr.dy
             side = f"{'up' if dy < 0 else 'down'}{abs(dy)}" if dy else "in"
             label = names(expr, store.name, side)
-            unused = " PX_MAY_BE_UNUSED" * any(expr is window.plan for window in loop.windows)
-            parameters.append(f"const {c.element_type(expr.dtype)} *restrict {label}{unused}")
+            parameters.append(f"const {c.element_type(expr.dtype)} *restrict {label}")
         else:
             label = names(expr, expr.name if isinstance(expr, Named) else "fixed", "value")
             parameters.append(f"{c.value_type(expr.dtype)} {label}")
         printer.name(expr, label)
+        parameters[-1] += " PX_FOR_VECTORS" * (expr not in plain_nodes)
     for expr in nodes:
         if isinstance(expr, Index) and not is_fixed(expr):
             printer.name(expr, "x", s64)
     prefetches = prefetches if loop.vectors else []
-    for n in range(1, len(prefetches) + 1):
-        parameters += [
-            f"const void *next{n} PX_MAY_BE_UNUSED",
-            f"ptrdiff_t from{n} PX_MAY_BE_UNUSED",
-        ]
-        parameters.append(f"ptrdiff_t size{n} PX_MAY_BE_UNUSED")
+    parameters += [f"px_ahead ahead{n} PX_FOR_VECTORS" for n in range(1, len(prefetches) + 1)]
     before, plain, after = (_folds if loop.folds else _writes)(loop, printer.inner())
     body = ["ptrdiff_t x = 0;", *before]
     if loop.vectors:
-        body += ["#if PX_VECTOR", *vector_loop(loop, printer.inner(), len(prefetches)), "#endif"]
+        body += ["#if PX_VECTOR", *vector_loop(loop, printer.inner(), prefetches), "#endif"]
     head = "PX_REST(x, count)" if loop.vectors else "PX_SCALAR for (; x < count; x++)"
     body += [*c.braced(head, plain), *after]
     lines = c.function(f"PX_ROW_FUNCTION {name}", [*parameters, "ptrdiff_t count"], body)
-    return lines, [*targets, *fixed, *(part for each in prefetches for part in each), loop.length]
+    return lines, [*targets, *fixed, *prefetches, loop.length]
 
 
 def _writes(loop: RowLoop, printer: Printer) -> tuple[list[str], list[str], list[str]]:
@@ -102,7 +99,7 @@ def _folds(loop: RowLoop, printer: Printer) -> tuple[list[str], list[str], list[
 
 def primitive_function(
     name: str, primitive: Primitive | Transposition
-) -> tuple[list[str], list[Expr | Storage]]:
+) -> tuple[list[str], list[Argument]]:
     source, target = primitive.source, primitive.target
     if isinstance(primitive, Transposition):
         sizes = ["ptrdiff_t first", "ptrdiff_t height", "ptrdiff_t width"]
@@ -121,7 +118,7 @@ def primitive_function(
         "ptrdiff_t width",
     ]
     if op is PrimitiveOp.HISTOGRAM:
-        body = [f"PX_COUNT(out, in, width, {n});"]
+        body = [f"PX_COUNT(out, in, width, {n}, {target.storage.grid.width.hi});"]
     elif op in (PrimitiveOp.PACK, PrimitiveOp.UNPACK):
         body = [f"px_{op.value}_row(out, in, width);"]
     else:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 
 from pixloom.runtime.compiler.plan.rows import is_fixed
-from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, RowLoop
-from pixloom.runtime.compiler.plan.vectors import Place, Vector
+from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, Prefetch, RowLoop
+from pixloom.runtime.compiler.plan.vectors import Body, Place, Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
@@ -32,10 +33,13 @@ _FORMS = {
     V.IN_ORDER_TWICE: "v_in_order_twice({0})",
     V.ZIP: "v_zip({bits}, {2}, {0}, {1})",
     V.ZIP_SEGMENTS: "v_zip_segments({2}, {0}, {1})",
+    V.UNZIP_SEGMENTS: "v_unzip_segments({2}, {0}, {1})",
+    V.UNPACK_MASK: "({type})v_unpack({bits}, {1}, {0}, {0})",
     V.REVERSE: "v_reverse({bits}, {0})",
     V.LOAD: "v_load({type}, {0})",
     V.LOAD_WIDENED: "v_load_widened_{lanes}_{1}({0})",
     V.LOAD_CHANNEL: "v_load_channel({type}, {0}, {1}, {2})",
+    V.DOT_CHANNELS: "v_dot_channels({3}, {0}, {4}, {5}, {1}, {6}, {2})",
     V.WINDOW: "v_window({type}, {0}, {1}, x, {block}, {2}, {3})",
     V.STORE: "v_store({type}, {0}, {1})",
     V.STORE_PART: "v_store_part({0}, {2}, {1})",
@@ -44,8 +48,19 @@ _FORMS = {
 }
 """Numbers count the operands, and then the constants. The rest are `v_NAME_TYPE(operands)`."""
 _PREFIX = frozenset({V.REINTERPRET, V.NEG, V.NOT})
-_REPEATING = frozenset({V.EACH, V.IN_ORDER, V.IN_ORDER_TWICE, V.REVERSE, V.STORE_CHANNELS})
-"""Their macros repeat their operands, which therefore get names."""
+_BY_NAME = frozenset(
+    {
+        V.EACH,
+        V.IN_ORDER,
+        V.IN_ORDER_TWICE,
+        V.REVERSE,
+        V.STORE_CHANNELS,
+        V.UNPACK_MASK,
+        V.GATHER,
+        V.LOOK_UP,
+    }
+)
+"""Their macros repeat their operands or take their addresses, and those therefore get names."""
 _LONGEST = 44
 
 
@@ -69,32 +84,23 @@ def plan_windows(loop: RowLoop, printer: Printer) -> list[str]:
     return lines
 
 
-def vector_loop(loop: RowLoop, scalars: Printer, prefetches: int) -> list[str]:
+def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> list[str]:
     """Statements that take `x` as far along the row as whole blocks can."""
     vectors = loop.vectors
     assert vectors
     block, count = _lanes(vectors.unit), _count(loop, "count")
     printer = _VectorPrinter(scalars, block)
-    texts = printer.print(vectors.roots)
-    before, body = scalars.lines, printer.lines
+    numbers = dict(enumerate(prefetches, 1))
+    fetches = [f"PX_FETCH(ahead{n}, {each.usual} * {block});" for n, each in numbers.items()]
     if vectors.partials:
-        starts, ends = [], []
-        for n, (write, (so_far, start, new)) in enumerate(
-            zip(loop.writes, vectors.partials, strict=True), 1
-        ):
-            kind, macro = c.element_type(write.row.dtype), f"PX_{write.fold}".upper()
-            starts.append(f"v{so_far.dtype} part{n} = {texts[start]};")
-            body.append(f"part{n} = {texts[new]};")
-            ends.append(f"V_FOLD({macro}, {kind}, total{n}, part{n});")
-        blocks = c.braced(f"V_WHOLE_BLOCKS(x, {count}, {block}, {FOLDED_AT_ONCE})", body)
-        before += c.braced(f"while (x + {block} <= {count})", [*starts, *blocks, *ends])
+        blocks = _folds(loop, printer.inner(), count)
+    elif vectors.body.ahead or vectors.interior:
+        blocks = c.braced(f"V_RUNS(x, {count}, {block})", _run(vectors, printer, fetches))
     else:
-        numbers = range(1, prefetches + 1)
-        before += [
-            f"PX_AHEAD(ahead{n}, next{n}, from{n}, size{n}, {block}, count);" for n in numbers
-        ]
-        body = [*(f"PX_FETCH(ahead{n})" for n in numbers), *body]
-        before += c.braced(f"V_BLOCKS(x, {count}, {block})", body)
+        stores = printer.inner().print(vectors.body.stores)
+        blocks = c.braced(f"V_BLOCKS(x, {count}, {block})", [*fetches, *stores])
+    ahead = [f"PX_PACE(ahead{n}, {block}, count);" for n in numbers]
+    before = [*scalars.lines, *ahead, *blocks]
     usable = [f"v_windows_usable({scalars.operand(window.plan)})" for window in vectors.windows]
     return c.braced(f"if ({' && '.join([f'{count} >= {block}', *usable])})", before)
 
@@ -109,39 +115,89 @@ def _vector_operands(expr: Vector) -> tuple[Expr, ...]:
     return expr.args[:1] if isinstance(last, Vector) and last.opcode is V.SPLAT else expr.args
 
 
+def _folds(loop: RowLoop, printer: _VectorPrinter, count: str) -> list[str]:
+    assert loop.vectors
+    starts, steps, ends, partials = [], [], [], loop.vectors.partials
+    body = printer.print([part for each in partials for part in each])
+    for n, (write, (so_far, start, new)) in enumerate(zip(loop.writes, partials, strict=True), 1):
+        kind, macro = c.element_type(write.row.dtype), f"PX_{write.fold}".upper()
+        starts.append(f"v{so_far.dtype} part{n} = {printer.texts[start]};")
+        steps.append(f"part{n} = {printer.texts[new]};")
+        ends.append(f"V_FOLD({macro}, {kind}, total{n}, part{n});")
+    head = f"V_WHOLE_BLOCKS(x, {count}, {printer.block}, {FOLDED_AT_ONCE})"
+    chunk = [*starts, *c.braced(head, [*body, *steps]), *ends]
+    return c.braced(f"while (x + {printer.block} <= {count})", chunk)
+
+
+def _run(loop: VectorLoop, printer: _VectorPrinter, fetches: list[str]) -> list[str]:
+    """The passes over a run of blocks."""
+
+    def passes(
+        body: Body, first_lines: list[str], mask: Expr | None
+    ) -> tuple[list[str], list[str]]:
+        first, second = printer.inner(), printer.inner()
+        lines = [*first_lines, *first.print([*body.ahead, *([mask] if mask else [])])]
+        arrays = [f"V_KEPT(v{e.dtype}, kept{n});" for n, e in enumerate(body.ahead, 1)]
+        for n, expr in enumerate(body.ahead, 1):
+            lines.append(f"kept{n}[i] = {first.texts[expr]};")
+            second.texts[expr] = f"kept{n}[i]"
+        if mask:
+            arrays.append(f"v{mask.dtype} inside = v_splat(v{mask.dtype}, -1);")
+            lines.append(f"inside &= {first.texts[mask]};")
+        head = f"V_IN_RUN(i, x, {printer.block})"
+        before = [*arrays, *c.braced(head, lines)] if lines else []
+        return before, c.braced(head, second.print(body.stores))
+
+    if not loop.interior:
+        return [line for lines in passes(loop.body, fetches, None) for line in lines]
+    before, interior = passes(loop.interior[1], fetches, loop.interior[0])
+    border = [line for lines in passes(loop.body, [], None) for line in lines]
+    *interior, _ = c.braced("if (v_all(inside))", interior)
+    return [*c.braced("", [*before, *interior, "    continue;", "}"]), *border]
+
+
 class _VectorPrinter:
-    """What holds for the whole row goes to the lines of `scalars`, and the rest to its own."""
+    """What holds for the whole row goes to the lines of `scalars`, before the loop."""
 
     def __init__(self, scalars: Printer, block: str) -> None:
-        self._scalars, self._block = scalars, block
-        self._texts: dict[Expr, str] = {}
+        self._scalars, self.block = scalars, block
+        self._numbers, self._fixed = itertools.count(1), dict[Expr, str]()
+        self.texts: dict[Expr, str] = {}
         self._bare: set[Expr] = set()
         """Those whose text needs brackets beside an operator."""
-        self.lines: list[str] = []
 
-    def print(self, roots: list[Expr]) -> dict[Expr, str]:
-        order = [e for e in walk(roots, _is_scalar) if isinstance(e, Vector)]
+    def inner(self) -> _VectorPrinter:
+        """A printer for one loop."""
+        inner = _VectorPrinter(self._scalars, self.block)
+        inner._numbers, inner._fixed = self._numbers, self._fixed
+        return inner
+
+    def print(self, roots: Sequence[Expr]) -> list[str]:
+        """The statements after which `texts` has the roots."""
+        self.texts |= self._fixed
+        found = walk(roots, lambda expr: _is_scalar(expr) or expr in self.texts)
+        order = [e for e in found if isinstance(e, Vector) and e not in self.texts]
         uses = Counter([*roots, *(arg for expr in order for arg in _vector_operands(expr))])
-        numbers = itertools.count(1)
-        named = {arg for expr in order if expr.opcode in _REPEATING for arg in expr.args}
-        for expr in order:
-            if not uses[expr]:
-                continue
+        named = {arg for expr in order if expr.opcode in _BY_NAME for arg in expr.args}
+        lines: list[str] = []
+        for expr in filter(uses.__contains__, order):
             text = self._text(expr)
             if expr.opcode.name.startswith("STORE"):
-                self.lines.append(f"{text};")
+                lines.append(f"{text};")
                 continue
             plain = self._number(expr) is not None or expr.opcode is V.PARTIAL
             shared = uses[expr] > 1 or is_fixed(expr) or len(text) > _LONGEST
             if expr in named or (shared and not plain):
-                name = f"v{next(numbers)}"
-                lines = self._scalars.lines if is_fixed(expr) else self.lines
-                lines.append(f"const v{expr.dtype} {name} = {text};")
+                name = f"v{next(self._numbers)}"
+                where = self._scalars.lines if is_fixed(expr) else lines
+                where.append(f"const v{expr.dtype} {name} = {text};")
                 text = name
+                if is_fixed(expr):
+                    self._fixed[expr] = name
             elif expr.opcode in _INFIX or expr.opcode in (V.COLUMNS, V.NEG):
                 self._bare.add(expr)
-            self._texts[expr] = text
-        return self._texts
+            self.texts[expr] = text
+        return lines
 
     def _number(self, expr: Expr) -> str | None:
         """The literal that a vector has in every lane."""
@@ -155,9 +211,7 @@ class _VectorPrinter:
         if not isinstance(expr, Vector):
             return self._scalars.operand(expr)
         return (
-            f"({self._texts[expr]})"
-            if beside_operator and expr in self._bare
-            else self._texts[expr]
+            f"({self.texts[expr]})" if beside_operator and expr in self._bare else self.texts[expr]
         )
 
     def _text(self, expr: Vector) -> str:
@@ -187,7 +241,7 @@ class _VectorPrinter:
                 first = f"{operands[0]} + {offset}" if offset else operands[0]
                 return f"v_{opcode}({bits}, {element}, {first}, {amount}, {operands[1]})"
         if opcode in _FORMS:
-            words = {"type": f"v{lanes}", "lanes": lanes, "bits": bits, "block": self._block}
+            words = {"type": f"v{lanes}", "lanes": lanes, "bits": bits, "block": self.block}
             return _FORMS[opcode].format(*operands, *constants, **words)
         return f"v_{opcode}_{lanes}({', '.join(operands)})"
 

@@ -14,7 +14,7 @@ from pixloom.runtime.ir.dtypes import BY_NAME
 from tests.support import assert_same, noise, write, write_kernels
 
 TYPES = ["u8", "u8", "u8", "s8", "u16", "s16", "u32", "s32", "s64", "f32", "f32", "f64"]
-SIZES = [(1, 1), (1, 131), (67, 1), (2, 3), (23, 37), (9, 64), (150, 201)]
+SIZES = [(1, 1), (1, 131), (67, 1), (2, 3), (23, 37), (9, 64), (150, 201), (5, 613)]
 BORDERS = ["", "", "", ", mirror=True", ", outside=0", ", outside=300"]
 
 FORMS = [
@@ -41,6 +41,16 @@ FORMS = [
     "(lambda s: s.gather(y - 1, x) * 3 - s.gather(y + 0, x))(({} + a).astype(px.u16))",
     "(lambda m: px.min([m.at(i % 7 - 3, i % 2) for i in range(13)]).at(31, 0) ^ m.at(-17, -1))"
     "(px.mask(({} + a)[0] != b[0] // 2 * 2))",
+    "({}.astype(px.s16) * 300 + {}.astype(px.s8) * {}.astype(px.u8) + a.astype(px.s8) * -999 + 5)",
+    "(lambda s: s[0] * 9798 + s[-1] * 19235 + s.at(1, 0)[0] * gain >> 7)(({} + a).astype(px.u8))",
+    "({}.astype(px.u8) + {}.astype(px.u8) + 1 >> 1)", "({}.astype(px.u16) * 9 // 961)",
+    "({}.astype(px.u16) + {}.astype(px.u16)).astype(px.u16)", "({}.astype(px.s16) % -7)",
+    "({}.astype(px.s8) - {}.astype(px.s8)).astype(px.s8)", "px.clamp({}, 3, gain * 40)",
+    "(px.arange(256) * 77 % 256)[{}.astype(px.u8)]", "(px.arange(99) + 9)[{}.astype(px.s8)]",
+    "(lambda s, u, v: sum(s.gather(u + i, v + i % 2, outside=9) * i for i in range(-1, 3)))"
+    "(({} + a).astype(px.u8), x * 7 // 8 + y // 9, y + x // 50)",
+    "(lambda s, u, v: s.gather(u, v + 1) - s.gather(u + 1, v))({} + a, x - y // 3, y - x // 99)",
+    "({} + a).gather(a.width - 1 - x, y)", "({} + a).astype(px.u8).gather(x + 1, y + x % 2)",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from pixloom.runtime.compiler import planner
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import column_index
 from pixloom.runtime.compiler.plan.storage import Ring
-from pixloom.runtime.compiler.plan.vectors import Vector, VectorOp
+from pixloom.runtime.compiler.plan.vectors import Body, Vector, VectorOp
 from pixloom.runtime.compiler.verifier import verify_ir
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Grid, rewrite
@@ -66,9 +66,9 @@ def test_stages_out_of_order():
 
 def with_vectors(change):
     def changed(loop):
-        new = rewrite(loop.vectors.stores, change, lambda expr: not isinstance(expr, Vector))
-        stores = tuple(new[store] for store in loop.vectors.stores)
-        return [loop._replace(vectors=loop.vectors._replace(stores=stores))]
+        new = rewrite(loop.vectors.body.stores, change, lambda expr: not isinstance(expr, Vector))
+        stores = tuple(new[store] for store in loop.vectors.body.stores)
+        return [loop._replace(vectors=loop.vectors._replace(body=Body(stores)))]
 
     return after("vectorise").map_loops(changed)
 

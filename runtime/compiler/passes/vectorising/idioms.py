@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from pixloom.runtime.compiler.passes.vectorising.registers import as_type, splat, vector
 from pixloom.runtime.compiler.plan.rows import is_fixed
-from pixloom.runtime.ir.dtypes import DType, s16, u8, u16
+from pixloom.runtime.compiler.plan.vectors import Vector
+from pixloom.runtime.compiler.plan.vectors import VectorOp as V
+from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u16
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -40,6 +43,31 @@ def is_short_product(expr: Expr) -> bool:
 def has_dot_product(exprs: Iterable[Expr]) -> bool:
     sums = (expr for expr in exprs if expr.op is Op.ADD and expr.dtype.size == 4)
     return sum(is_short_product(arg) for expr in sums for arg in expr.args) > 1
+
+
+def dot_product(a: Expr, b: Expr, c: Expr, d: Expr) -> list[Expr]:
+    """The halves of `a * b + c * d`, from registers of s16.
+
+    Where `a` and `c` are channels of the same pixels, one shuffle puts them side by side.
+    """
+    first, second = (as_type(register, u16) for register in (a, c))
+    if second is splat(u16, 0):
+        second = first
+    if _is_channel(first) and _is_channel(second) and first.args == second.args:
+        assert isinstance(first, Vector) and isinstance(second, Vector)
+        where = (*first.constants, second.constants[1])
+        return [
+            vector(V.DOT_CHANNELS, s32, first.args[0], b, d, constants=(half, *where))
+            for half in (0, 1)
+        ]
+    return [vector(half, s32, a, b, c, d) for half in (V.DOT_LOW, V.DOT_HIGH)]
+
+
+def _is_channel(register: Expr) -> bool:
+    """Of bytes, four pixels of which fit a segment."""
+    if not isinstance(register, Vector) or register.opcode is not V.LOAD_CHANNEL:
+        return False
+    return register.args[0].dtype is u8 and int(register.constants[0]) <= 4
 
 
 def average(expr: Expr) -> tuple[DType, Expr, Expr] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial, reduce
 
 from pixloom.runtime.compiler.passes.vectorising import conversions
@@ -15,18 +16,27 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     vector,
 )
 from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, exact_size, lane_sizes
+from pixloom.runtime.compiler.passes.vectorising.staging import computed_ahead
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.phases import Plan
-from pixloom.runtime.compiler.plan.rows import RowAddress
+from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed
 from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, RowLoop, Write
-from pixloom.runtime.compiler.plan.vectors import Partial, VectorLoop, VectorOp
+from pixloom.runtime.compiler.plan.vectors import Body, Partial, Vector, VectorLoop
+from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir.dtypes import boolean, narrowest, u8, u64
-from pixloom.runtime.ir.expr import Y
+from pixloom.runtime.ir.expr import Expr, Y, walk
 from pixloom.runtime.ir.ops import Op
 
 _FEWEST_PIXELS = 16
 """A row that is known to be shorter fills few vectors, or none."""
+_ACROSS_SEGMENTS = frozenset(
+    {V.WIDEN_LOW, V.WIDEN_HIGH, V.IN_ORDER, V.IN_ORDER_TWICE, V.ZIP_SEGMENTS}
+)
+_COSTS = dict.fromkeys(
+    [*_ACROSS_SEGMENTS, V.UNZIP_SEGMENTS, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS], 2
+)
+_COSTS |= {V.REINTERPRET: 0, V.LOAD: 0}
 
 
 def vectorise(plan: Plan, target: Target) -> Plan:
@@ -37,21 +47,59 @@ def _vectorised(loop: RowLoop) -> RowLoop:
     runs_once = not any(write.row.varies & Y for write in loop.writes)
     if loop.rare or loop.length.hi < _FEWEST_PIXELS or (runs_once and loop.length.hi < 4096):
         return loop
-    sizes = lane_sizes(loop.nodes)
-    values = Values(loop, sizes, unit := choose_unit(loop, sizes))
-    rows: dict[RowAddress, list[Write]] = {}
-    for write in sorted(loop.writes, key=lambda write: write.offset):
-        rows.setdefault(write.row, []).append(write)
-    found, partials = [], []
+    wanted = {loop.interior.inside: 8} if loop.interior else {}
+    for values in [loop.values, *([loop.interior.values] if loop.interior else [])]:
+        wanted |= {v: w.row.dtype.size for w, v in zip(loop.writes, values, strict=True)}
+    sizes = lane_sizes(wanted)
+    unit = choose_unit(loop, sizes)
+    vectors = _lowered(loop, Values(loop, sizes, unit, 0), sizes)
+    if sum(register.opcode in _ACROSS_SEGMENTS for register in _registers(vectors)) > 1:
+        by_segment = _lowered(loop, Values(loop, sizes, unit, unit), sizes)
+        vectors = min(vectors, by_segment, key=_cost)
+    return loop._replace(vectors=vectors)
+
+
+def _registers(loop: VectorLoop) -> list[Vector]:
+    return [e for e in walk(loop.roots, is_fixed) if isinstance(e, Vector) and not is_fixed(e)]
+
+
+def _cost(loop: VectorLoop) -> int:
+    """About how many simple instructions a block takes on x86, which alone has segments."""
+    return sum(
+        2 * int(each.constants[0]) * each.args[0].dtype.size // each.dtype.size
+        if each.opcode is V.LOAD_CHANNEL
+        else _COSTS.get(each.opcode, 1)
+        for each in _registers(loop)
+    )
+
+
+def _lowered(loop: RowLoop, values: Values, sizes: dict[Expr, int]) -> VectorLoop:
+    body, partials, interior = Body(()), [], None
     if loop.folds:
         partials = [_partial(n, write, values) for n, write in enumerate(loop.writes, 1)]
     else:
-        for row, writes in rows.items():
-            found += stores(row, [_stored(write, values) for write in writes], unit)
+        body = _body(loop.writes, values)
+    if loop.interior:
+        inside, simpler = loop.interior
+        writes = [w._replace(value=v) for w, v in zip(loop.writes, simpler, strict=True)]
+        mask = values.mask(inside, max(sizes[inside], values.unit))
+        both = partial(lanewise, V.AND, mask.dtype)
+        (everywhere,) = reduce(both, (Block((part,)) for part in mask.parts)).parts
+        interior = (everywhere, _body(writes, values))
+    windows, spare = tuple(values.loads.windows.values()), values.loads.spare
+    return VectorLoop(values.unit, body, tuple(partials), windows, spare, interior)
+
+
+def _body(writes: Sequence[Write], values: Values) -> Body:
+    rows: dict[RowAddress, list[Write]] = {}
+    for write in sorted(writes, key=lambda write: write.offset):
+        rows.setdefault(write.row, []).append(write)
+    found = []
+    for row, channels in rows.items():
+        found += stores(row, [_stored(write, values) for write in channels], values.unit)
     # Each part of the block is finished before the next, which keeps few registers in use.
     ordered = tuple(store for _, store in sorted(found, key=lambda each: each[0]))
-    windows, spare = tuple(values.loads.windows.values()), values.loads.spare
-    return loop._replace(vectors=VectorLoop(unit, ordered, tuple(partials), windows, spare))
+    return Body(ordered, computed_ahead(ordered))
 
 
 def _stored(write: Write, values: Values) -> Block:
@@ -71,11 +119,11 @@ def _partial(number: int, write: Write, values: Values) -> Partial:
     if fold is Op.ADD:
         total = narrowest(min(value.lo, 0) * FOLDED_AT_ONCE, max(value.hi, 0) * FOLDED_AT_ONCE)
         dtype, start = integers(max(total.size, values.unit), value.lo < 0), 0
-        join = partial(lanewise, VectorOp.ADD, dtype)
+        join = partial(lanewise, V.ADD, dtype)
     else:
         dtype = holding(max(exact_size(value), values.unit), value) or u64
         start = value.hi if fold is Op.MIN else value.lo
-        join = partial(conversions.extreme, VectorOp[fold.name], dtype)
+        join = partial(conversions.extreme, V[fold.name], dtype)
     parts = [Block((part,)) for part in values.exact(value, dtype).parts]
-    so_far = vector(VectorOp.PARTIAL, dtype, constants=(number,))
+    so_far = vector(V.PARTIAL, dtype, constants=(number,))
     return Partial(so_far, splat(dtype, start), reduce(join, parts, Block((so_far,))).parts[0])

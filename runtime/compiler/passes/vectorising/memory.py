@@ -100,9 +100,14 @@ class Loads:
     """The loads of one loop. `index` gives an integer expression's low bytes in lanes of a size."""
 
     def __init__(
-        self, loop: RowLoop, nodes: list[Expr], unit: int, index: Callable[[Expr, int], Block]
+        self,
+        loop: RowLoop,
+        nodes: list[Expr],
+        unit: int,
+        base: int,
+        index: Callable[[Expr, int], Block],
     ) -> None:
-        self._length, self._unit, self._index = loop.length, unit, index
+        self._length, self._unit, self._base, self._index = loop.length, unit, base, index
         self.windows: dict[object, Window] = {}
         self.spare = 0
         self._first: dict[tuple[Expr, Expr], int] = {}
@@ -116,15 +121,16 @@ class Loads:
         """Its value in lanes of a size, or the low bytes of that."""
         stored = load.dtype if load.bytes else _lane_type(load.row.dtype)
         element, least = stored.size, max(load_size(load), self._unit)
-        lanes = max(least, min(size, 4))
+        lanes = least if self._base else max(least, min(size, 4))
         if along := _along_row(load):
             if load.step > 1 and lanes > load.step * element:
                 lanes = least
-            block = self._in_row(load, stored, lanes, *along)
+            block = self._in_row(load, stored, lanes, *along).based_on(self._base)
         elif _is_window(load):
-            block = self._window(load, lanes)
+            block = self._window(load, lanes).based_on(self._base)
         else:
-            block = self._gather(load, element, lanes := least if _is_byte_table(load) else lanes)
+            lanes = least if _is_byte_table(load) else max(least, min(size, 4))
+            block = self._gather(load, element, lanes)
         if lanes == element:
             block = block.as_type(stored)
         elif load.lo < 0 and (load.step > 1 or not along):
@@ -186,8 +192,9 @@ class Loads:
             index = widened(self._index(load.index, 4), 8, True)
         else:
             index = self._index(load.index, lanes)
-        parts = index.in_order().as_type(dtype).parts
-        return Block(tuple(vector(opcode, dtype, load.row, i, constants=constants) for i in parts))
+        parts = index.as_type(dtype).parts
+        found = (vector(opcode, dtype, load.row, part, constants=constants) for part in parts)
+        return Block(tuple(found), index.base)
 
 
 def _lane_type(stored: DType) -> DType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.vectors import Vector
@@ -60,9 +61,11 @@ class Block(NamedTuple):
     """One value for each pixel of a block."""
 
     parts: tuple[Expr, ...]
-    by_segment: bool = False
-    """Whether each pair of parts has the low and the high halves of segments, as a dot product
-    leaves them. Packing such a pair puts its lanes in order at no cost."""
+    base: int = 0
+    """If not 0, its lanes are in order at this size, and are widened within each segment.
+
+    That spares x86 its slow moves between segments, and packing the lanes restores their order.
+    """
 
     @property
     def dtype(self) -> DType:
@@ -73,6 +76,11 @@ class Block(NamedTuple):
         return self.dtype.size
 
     @property
+    def spread(self) -> int:
+        """How many parts take turns with their segments. It is 1 for lanes that are in order."""
+        return max(self.size // self.base, 1) if self.base else 1
+
+    @property
     def pairs(self) -> list[tuple[Expr, Expr]]:
         """A single part is paired with itself, and the upper half of the result is then spare."""
         return list(zip(self.parts[::2], self.parts[1::2] or self.parts, strict=True))
@@ -81,15 +89,42 @@ class Block(NamedTuple):
         return self._replace(parts=tuple(as_type(part, dtype) for part in self.parts))
 
     def in_order(self) -> Block:
-        if not self.by_segment:
-            return self
-        return Block(
-            tuple(
-                as_type(vector(V.ZIP_SEGMENTS, u64, *pair, constants=(half,)), self.dtype)
-                for pair in self.pairs
-                for half in (0, 1)
-            )
-        )
+        def zipped(group: list[Expr]) -> list[Expr]:
+            pairs = zip(group[: len(group) // 2], group[len(group) // 2 :], strict=True)
+            return [vector(V.ZIP_SEGMENTS, u64, *p, constants=(n,)) for p in pairs for n in (0, 1)]
+
+        return Block(self._regrouped(self.spread, zipped))
+
+    def based_on(self, base: int) -> Block:
+        """The lanes of a block that is in order, as if they had been widened from a size."""
+
+        def unzipped(group: list[Expr]) -> list[Expr]:
+            pairs = Block(tuple(group)).pairs
+            return [
+                vector(V.UNZIP_SEGMENTS, u64, *p, constants=(n,)) for n in (0, 1) for p in pairs
+            ]
+
+        return Block(self._regrouped(self._replace(base=base).spread, unzipped), base)
+
+    def _regrouped(self, spread: int, step: Callable[[list[Expr]], list[Expr]]) -> tuple[Expr, ...]:
+        if spread == 1:
+            return self.parts
+        parts: list[Expr] = []
+        for first in range(0, len(self.parts), spread):
+            group = list(self.parts[first : first + spread])
+            for _ in range(spread.bit_length() - 1):
+                group = step(group)
+            parts += [as_type(part, self.dtype) for part in group]
+        return tuple(parts)
+
+
+def aligned(blocks: Sequence[Block]) -> list[Block]:
+    """Blocks with their lanes in one order. A splat has any."""
+    varying = [block for block in blocks if not is_op(block.parts[0], V.SPLAT)]
+    if len({block.spread for block in varying}) > 1:
+        return [block.in_order() for block in blocks]
+    base = max((block.base for block in varying), default=0)
+    return [block._replace(base=base) for block in blocks]
 
 
 Operand = Block | Expr | float
@@ -104,11 +139,10 @@ def lanewise(
     constants: tuple[int | str, ...] = (),
 ) -> Block:
     """An operation on each part, with the operands taken as `dtype`."""
-    blocks = [each for each in operands if isinstance(each, Block)]
-    varying = [block for block in blocks if not is_op(block.parts[0], V.SPLAT)]
-    by_segment = bool(varying) and all(block.by_segment for block in varying)
+    blocks = aligned([each for each in operands if isinstance(each, Block)])
+    given = iter(blocks)
     columns = [
-        (each if by_segment else each.in_order()).as_type(dtype).parts
+        next(given).as_type(dtype).parts
         if isinstance(each, Block)
         else (splat(dtype, each),) * len(blocks[0].parts)
         for each in operands
@@ -117,7 +151,7 @@ def lanewise(
         vector(opcode, result or dtype, *args, constants=constants)
         for args in zip(*columns, strict=True)
     )
-    return Block(tuple(parts), by_segment)
+    return Block(tuple(parts), blocks[0].base)
 
 
 def compared(opcode: V, dtype: DType, a: Operand, b: Operand) -> Block:
@@ -126,12 +160,18 @@ def compared(opcode: V, dtype: DType, a: Operand, b: Operand) -> Block:
 
 def widened(block: Block, size: int, signed: bool) -> Block:
     while block.size < size:
-        floats = block.dtype.is_float
-        narrow = block.in_order().as_type(block.dtype if floats else integers(block.size, signed))
-        wide = f64 if floats else integers(2 * block.size, signed)
-        halves = (V.WIDEN_LOW, V.WIDEN_HIGH)
-        block = Block(tuple(vector(half, wide, part) for part in narrow.parts for half in halves))
+        if block.dtype.is_float:
+            wide = _doubled(block.in_order(), f64, V.WIDEN_LOW, V.WIDEN_HIGH)
+            block = wide.based_on(block.base)
+        else:
+            halves = (V.UNPACK_LOW, V.UNPACK_HIGH) if block.base else (V.WIDEN_LOW, V.WIDEN_HIGH)
+            narrow = block.as_type(integers(block.size, signed))
+            block = _doubled(narrow, integers(2 * block.size, signed), *halves)
     return block
+
+
+def _doubled(block: Block, dtype: DType, *halves: V) -> Block:
+    return block._replace(parts=tuple(vector(h, dtype, p) for p in block.parts for h in halves))
 
 
 def packed(block: Block, dtype: DType) -> Block:
@@ -139,10 +179,9 @@ def packed(block: Block, dtype: DType) -> Block:
     rounds = 0
     while block.size > dtype.size:
         to = dtype if block.size == 2 * dtype.size else s16
-        rounds += not block.by_segment
-        block = Block(
-            tuple(vector(V.PACK, to, *p) for p in block.as_type(SIGNED[block.size]).pairs)
-        )
+        rounds += block.spread == 1
+        pairs = block.as_type(SIGNED[block.size]).pairs
+        block = block._replace(parts=tuple(vector(V.PACK, to, *pair) for pair in pairs))
     if not rounds:
         return block
     opcode, lanes = (V.IN_ORDER, u64) if rounds == 1 else (V.IN_ORDER_TWICE, u32)
@@ -152,13 +191,18 @@ def packed(block: Block, dtype: DType) -> Block:
 def truncated(block: Block, size: int, fits: DType | None) -> Block:
     """The low bytes of each lane. `fits` is a type of that size that holds all, if one does."""
     if block.size == 8 > size:
-        block = Block(tuple(vector(V.LOW_HALVES, u32, *pair) for pair in block.in_order().pairs))
+        block = _halved(block, V.LOW_HALVES, u32)
     if block.size == size:
         return block
     if fits is None:
         fits = UNSIGNED[size]
         block = lanewise(V.AND, UNSIGNED[block.size], block, fits.hi)
     return packed(block, fits)
+
+
+def _halved(block: Block, opcode: V, dtype: DType) -> Block:
+    halves = (vector(opcode, dtype, *pair) for pair in block.in_order().pairs)
+    return Block(tuple(halves)).based_on(block.base)
 
 
 def resized(block: Block, size: int, like: Expr) -> Block:
@@ -169,10 +213,13 @@ def resized(block: Block, size: int, like: Expr) -> Block:
 
 
 def resized_mask(mask: Block, size: int) -> Block:
-    if size >= mask.size:
-        return widened(mask, size, True)
-    return truncated(mask, size, SIGNED[size])
+    while mask.base and mask.size < size:  # each half of a wide lane is the narrow one
+        halves = (
+            vector(V.UNPACK_MASK, mask.dtype, p, constants=(n,)) for p in mask.parts for n in (0, 1)
+        )
+        mask = mask._replace(parts=tuple(as_type(half, SIGNED[2 * mask.size]) for half in halves))
+    return widened(mask, size, True) if size >= mask.size else truncated(mask, size, SIGNED[size])
 
 
 def narrowed_floats(block: Block) -> Block:
-    return Block(tuple(vector(V.NARROW, f32, *pair) for pair in block.in_order().pairs))
+    return _halved(block, V.NARROW, f32)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from pixloom.runtime.compiler.passes.vectorising.idioms import has_dot_product
+from collections import Counter
+
+from pixloom.runtime.compiler.passes.vectorising.idioms import average, has_dot_product
 from pixloom.runtime.compiler.passes.vectorising.memory import load_size, widest_unit
 from pixloom.runtime.compiler.passes.vectorising.registers import holding
 from pixloom.runtime.compiler.plan.rows import RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop
-from pixloom.runtime.ir.dtypes import boolean
-from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.ops import BIT_COUNTS, COMPARISONS, Op
 from pixloom.runtime.ir.points import Const
 
 MODULAR = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.AND, Op.OR, Op.XOR, Op.SELECT, Op.WRAP})
 """The low bytes of their results depend only on the low bytes of their operands."""
+_FLEXIBLE = MODULAR | COMPARISONS | {Op.MIN, Op.MAX, Op.SHR}
 
 _LONG_LOOP = 1000
 """A loop of this many vector operations is taken to cost as much again in compiling and cache."""
@@ -26,47 +28,60 @@ def exact_size(*exprs: Expr) -> int:
     return next((size for size in (1, 2, 4) if holding(size, *exprs)), 8)
 
 
-def lane_sizes(nodes: list[Expr]) -> dict[Expr, int]:
-    """For what varies along the row. A reader of a modular operation may ask for narrower lanes."""
-    sizes: dict[Expr, int] = {}
-    for expr in nodes:
+def lane_sizes(roots: dict[Expr, int]) -> dict[Expr, int]:
+    """For all that varies along the row, operands first. `roots` has the sizes that are wanted.
+
+    An operation gets the size that its readers want, but no less than it needs to be exact, and no
+    more than its operands come in.
+    """
+    least, sizes = {}, {}
+    for expr in walk(roots, is_fixed):
         if not is_fixed(expr):
-            sizes[expr] = _lane_size(expr, sizes)
+            least[expr] = sizes[expr] = _least_size(expr)
+            if _is_flexible(expr):
+                given = [sizes[arg] for arg in expr.args[expr.op is Op.SELECT :] if arg in sizes]
+                usual = expr.dtype.size if expr.op in MODULAR else 1
+                sizes[expr] = max(least[expr], usual, min(given, default=1))
+    wanted = Counter(roots)
+    for expr in reversed(sizes):
+        size = sizes[expr] = min(max(wanted[expr], least[expr]), sizes[expr])
+        for arg in expr.args:
+            wanted[arg] = max(wanted[arg], size)
     return sizes
 
 
-def _lane_size(expr: Expr, sizes: dict[Expr, int]) -> int:
+def _is_flexible(expr: Expr) -> bool:
+    """Whether it can be computed in any lanes that are wide enough."""
+    if expr.op not in _FLEXIBLE or expr.args[-1].dtype.is_float:
+        return False
+    return expr.op is not Op.SHR or not average(expr)
+
+
+def _least_size(expr: Expr) -> int:
     op, own = expr.op, expr.dtype.size
     if isinstance(expr, RowLoad):
         return load_size(expr)
-    if op is None or expr.dtype.is_float:
+    if op is None or expr.dtype.is_float or op is Op.BITCAST:
         return own
-    operands = expr.args[op is Op.SELECT :]
     if op in MODULAR:
-        narrowest = min((sizes[arg] for arg in operands if arg in sizes), default=1)
-        if expr.dtype is boolean:
-            return narrowest
-        return max(own, narrowest, 2 if op is Op.MUL else 1)
+        return 2 if op is Op.MUL else 1
     if op in BIT_COUNTS:
         return 8
     if op is Op.ROUND:
         return max(own, 4)
-    if op is Op.BITCAST:
-        return own
+    if op is Op.SHR and (found := average(expr)):
+        return found[0].size
+    first, last = expr.args[0], expr.args[-1]
     if op in (Op.SHR, Op.SHL, Op.POW2):
-        count = operands[-1]
         # Few instruction sets shift narrow lanes by different amounts, and C none by its width.
-        least = 4 if count in sizes else 1 if isinstance(count, Const) else 2
-        needed = next(size for size in (1, 2, 4, 8) if count.hi < 8 * size)
-        return max(exact_size(operands[0]), own, least, needed)
+        least = 1 if isinstance(last, Const) else 2 if is_fixed(last) else 4
+        return max(exact_size(first), own, least, next(n for n in (1, 2, 4, 8) if last.hi < 8 * n))
     if op is Op.MULHI:
         return 2
     if op in (Op.FLOORDIV, Op.MOD):
-        plain = isinstance(operands[1], Const) and operands[0].lo >= 0 < operands[1].lo
-        return max(exact_size(expr, *operands), 2 if plain else 4)
-    if op in COMPARISONS or op in (Op.MIN, Op.MAX):  # operands that are wide anyway stay wide
-        return max(exact_size(*operands), min(sizes[arg] for arg in operands if arg in sizes))
-    return exact_size(*operands)
+        plain = isinstance(last, Const) and first.lo >= 0 < last.lo
+        return max(exact_size(expr, first, last), 2 if plain else 4)
+    return exact_size(*expr.args)
 
 
 def choose_unit(loop: RowLoop, sizes: dict[Expr, int]) -> int:

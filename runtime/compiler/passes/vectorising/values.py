@@ -12,6 +12,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     SIGNED,
     UNSIGNED,
     Block,
+    aligned,
     compared,
     holding,
     integers,
@@ -23,7 +24,6 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     splat,
     truncated,
     vector,
-    widened,
 )
 from pixloom.runtime.compiler.passes.vectorising.sizes import MODULAR, exact_size
 from pixloom.runtime.compiler.plan.rows import Index, RowLoad, is_fixed
@@ -39,14 +39,17 @@ _OPCODES = {op: V[op.name] for op in Op if op.name in V.__members__}
 _DEEPEST = 32
 """Every so many levels, an expression is computed ahead of its readers. That bounds recursion."""
 _EXACT_IN_F32 = 1 << 24
+_EXACT_PRODUCT = 1 << 21
+"""For a smaller `a`, the errors of `(a + 0.5) * (1 / b)` in f32 never carry it past an integer."""
 
 
 class Values:
-    def __init__(self, loop: RowLoop, sizes: dict[Expr, int], unit: int) -> None:
-        self.unit = unit
-        self.loads = Loads(loop, list(sizes), unit, self.integer)
+    def __init__(self, loop: RowLoop, sizes: dict[Expr, int], unit: int, base: int) -> None:
+        """With a `base`, which is then the unit, every block has it."""
+        self.unit, self._base = unit, base
+        self.loads = Loads(loop, list(sizes), unit, base, self.integer)
         self._sizes = {expr: max(size, unit) for expr, size in sizes.items()}
-        self._uses = Counter([*loop.values, *(arg for expr in sizes for arg in expr.args)])
+        self._uses = Counter([*loop.roots, *(arg for expr in sizes for arg in expr.args)])
         self._computed: dict[tuple[Expr, int], Block] = {}
         self._early: set[Expr] = set()
         depth: dict[Expr, int] = {}
@@ -87,17 +90,14 @@ class Values:
             return self.loads.load(expr, size)
         if isinstance(expr, Index):
             parts = range(size // self.unit)
-            return Block(tuple(vector(V.COLUMNS, UNSIGNED[size], constants=(n,)) for n in parts))
+            columns = (vector(V.COLUMNS, UNSIGNED[size], constants=(n,)) for n in parts)
+            return Block(tuple(columns)).based_on(self._base)
         if expr.dtype is boolean:
             return lanewise(V.NEG, UNSIGNED[size], self.mask(expr, size))
         own = self._sizes[expr]
+        if expr.op in MODULAR:
+            own = max(own, min(size, expr.dtype.size))
         if size < own and expr not in self._early:
-            if (
-                expr.op in MODULAR
-                and self._is_private(expr)
-                and (size > 1 or expr.op is not Op.MUL)
-            ):
-                return self._own(expr, size)
             to = holding(size, expr)
             if to and expr.op in (Op.MIN, Op.MAX, Op.ROUND):
                 return self.saturated(expr, UNSIGNED[size] if expr.lo >= 0 else to)
@@ -117,10 +117,10 @@ class Values:
             if dtype.size < 8 and (is_fixed(b) or not fits(dtype, a, b)):
                 operands = (self.saturated(a, dtype), self.saturated(b, dtype))
                 return lanewise(_OPCODES[op], dtype, *operands)
-        if is_open and op is Op.ROUND and fits(dtype, expr) and dtype.size < 4:
-            assert expr.dtype.size < 4
-            if expr.dtype is dtype and expr.args[0].dtype is f32:
-                return packed(conversions.nearly_rounded(self.float(expr.args[0]), dtype), dtype)
+        if is_open and op is Op.ROUND and expr.dtype is dtype and dtype.size < 4:
+            if (number := self.float(expr.args[0])).dtype is f32:
+                return packed(conversions.nearly_rounded(number, dtype), dtype)
+            return truncated(self._own(expr, self._sizes[expr]), dtype.size, dtype)
         if fits(dtype, expr):
             if is_open and op in (Op.MIN, Op.MAX, Op.ROUND):
                 return truncated(self._own(expr, self._sizes[expr]), dtype.size, dtype)
@@ -153,10 +153,9 @@ class Values:
         if op is Op.POW2:
             return lanewise(V.SHL, UNSIGNED[size], 1, self.integer(first, size))
         if op in (Op.SHR, Op.SHL):
-            if op is Op.SHR and (found := idioms.average(expr)) and found[0].size >= self.unit:
-                dtype, a, b = found
-                mean = lanewise(V.AVERAGE, dtype, self.exact(a, dtype), self.exact(b, dtype))
-                return widened(mean, size, False)
+            if op is Op.SHR and size <= 2 and (found := idioms.average(expr)):
+                dtype, (_, a, b) = UNSIGNED[size], found
+                return lanewise(V.AVERAGE, dtype, self.exact(a, dtype), self.exact(b, dtype))
             dtype = integers(size, first.lo < 0)
             return lanewise(_OPCODES[op], dtype, self.exact(first, dtype), self.integer(last, size))
         if op is Op.MULHI:
@@ -190,33 +189,31 @@ class Values:
 
     def _dot_product(self, total: Expr) -> Block | None:
         """A sum of products of 16-bit factors, two of which one instruction multiplies and adds."""
-
-        def is_open(term: Expr) -> bool:
-            return self._is_private(term) and self._sizes[term] >= 4
-
         terms = idioms.terms(total, self._is_private)
         products = [t for t in terms if idioms.is_short_product(t) and self._is_private(t)]
-        if len(products) < 2 or not any(map(is_open, [*products, total])):
+        if len(products) < 2 or total.dtype.size < 4:
             return None
         factors = [(term.args[0], term.args[1]) for term in products]
         others = [term for term in terms if term not in products]
         short = [term for term in others if fits(s16, term) and not is_fixed(term)]
-        if len(factors + short) % 2:  # a constant rides in the spare half
-            short += [term for term in others if fits(s16, term) and is_fixed(term)][:1]
         factors += [(term, ar.ONE) for term in short]
         factors += [(ar.term(0), ar.term(0))] * (len(factors) % 2)
         sums = [self.integer(term, 4) for term in others if term not in short]
         for n in range(0, len(factors), 2):
             four = [e for pair in factors[n : n + 2] for e in sorted(pair, key=is_fixed)]
-            parts = zip(*(self.exact(e, s16).in_order().parts for e in four), strict=True)
-            halves = (vector(half, s32, *p) for p in parts for half in (V.DOT_LOW, V.DOT_HIGH))
-            sums.insert(0, Block(tuple(halves), by_segment=True))
+            blocks = aligned([self.exact(factor, s16) for factor in four])
+            parts = zip(*(block.parts for block in blocks), strict=True)
+            halves = (half for part in parts for half in idioms.dot_product(*part))
+            sums.insert(0, Block(tuple(halves), blocks[0].base or 2))
         return reduce(lambda a, b: lanewise(V.ADD, u32, a, b), sums)
 
     def _divided(self, expr: Expr, size: int) -> Block:
         a, b = expr.args
         lanes, reach = UNSIGNED[size], max(a.hi, -a.lo) + max(b.hi, -b.lo)
-        if isinstance(b, Const) and a.lo >= 0 < b.lo:
+        if isinstance(b, Const) and a.lo >= 0 < b.lo and size == 4 and a.hi < _EXACT_PRODUCT:
+            middle = lanewise(V.ADD, f32, self.float(a, f32), 0.5)
+            quotient = conversions.rounded_down(lanewise(V.MUL, f32, middle, 1 / b.value), True)
+        elif isinstance(b, Const) and a.lo >= 0 < b.lo:
             quotient = lanewise(V.DIV, lanes, self.exact(a, lanes), b)
         elif size == 8 or not fits(s32, expr, a, b):
             dtype = u64 if a.dtype is u64 else SIGNED[8]
@@ -288,12 +285,7 @@ class Values:
             return self.splat(SIGNED[size], ar.select(expr, -1, 0))
         if isinstance(expr, RowLoad) or expr.dtype is not boolean:
             return compared(V.NE, SIGNED[size], self.integer(expr, size), 0)
-        own = self._sizes[expr]
-        if self._is_private(expr) and expr.op not in COMPARISONS:
-            own = min(max(size, own), max(self._sizes.get(arg, own) for arg in expr.args))
-        elif self._is_private(expr) and any(map(is_fixed, expr.args)):
-            own = min(max(size, exact_size(*expr.args)), own)  # narrow the operand, not the mask
-        return resized_mask(self._own(expr, own), size)
+        return resized_mask(self._own(expr, self._sizes[expr]), size)
 
     def _mask(self, expr: Expr, size: int) -> Block:
         op, args = expr.op, expr.args

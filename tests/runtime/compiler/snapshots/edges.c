@@ -1,38 +1,29 @@
 /* rgb_to_gray: u8 into a ring of 5 rows. */
 PX_ROW_FUNCTION rgb_to_gray_row(uint8_t *restrict out, const uint8_t *restrict image_in,
-    const void *next1 PX_MAY_BE_UNUSED, ptrdiff_t from1 PX_MAY_BE_UNUSED,
-    ptrdiff_t size1 PX_MAY_BE_UNUSED, const void *next2 PX_MAY_BE_UNUSED,
-    ptrdiff_t from2 PX_MAY_BE_UNUSED, ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    px_ahead ahead1 PX_FOR_VECTORS, px_ahead ahead2 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V8) {
-        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
-        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        PX_PACE(ahead1, V8, count);
+        PX_PACE(ahead2, V8, count);
         V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1)
-            PX_FETCH(ahead2)
-            const vs16 v1 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 2);
-            const vs32 v2 = v_dot_low_s32(v1, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
-            const vs16 v3 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 0);
-            const vs16 v4 = (vs16)v_load_channel(vu16, &image_in[3 * x], 3, 1);
-            const vs32 v5 = v_dot_low_s32(v3, v_splat(vs16, 9798), v4, v_splat(vs16, 19235));
-            const vs32 v6 = v_dot_high_s32(v1, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
-            const vs32 v7 = v_dot_high_s32(v3, v_splat(vs16, 9798), v4, v_splat(vs16, 19235));
-            const vs16 v8 = v_pack_s16((vs32)(((vu32)v2 + (vu32)v5) >> 15), (vs32)(((vu32)v6 + (vu32)v7) >> 15));
-            const vu16 v9 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 2);
-            const vs16 v10 = (vs16)v9;
-            const vs32 v11 = v_dot_low_s32(v10, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
-            const vu16 v12 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 0);
-            const vs16 v13 = (vs16)v12;
-            const vu16 v14 = v_load_channel(vu16, &image_in[3 * x + 3 * V16], 3, 1);
-            const vs16 v15 = (vs16)v14;
-            const vs32 v16 = v_dot_low_s32(v13, v_splat(vs16, 9798), v15, v_splat(vs16, 19235));
-            const vs32 v17 = v_dot_high_s32(v10, v_splat(vs16, 3735), v_splat(vs16, 16384), v_splat(vs16, 1));
-            const vs32 v18 = v_dot_high_s32(v13, v_splat(vs16, 9798), v15, v_splat(vs16, 19235));
-            const vs16 v19 = v_pack_s16((vs32)(((vu32)v11 + (vu32)v16) >> 15), (vs32)(((vu32)v17 + (vu32)v18) >> 15));
-            const vu8 v20 = v_pack_u8(v8, v19);
-            v_store(vu8, &out[x], (vu8)v_in_order(v20));
+            PX_FETCH(ahead1, 3 * V8);
+            PX_FETCH(ahead2, 1 * V8);
+            const vs32 v1 = v_dot_channels(0, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+            const vs32 v2 = v_dot_channels(0, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+            const vs32 v3 = (vs32)((((vu32)v1 + (vu32)v2) + 16384) >> 15);
+            const vs32 v4 = v_dot_channels(1, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+            const vs32 v5 = v_dot_channels(1, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+            const vs32 v6 = (vs32)((((vu32)v4 + (vu32)v5) + 16384) >> 15);
+            const vs32 v7 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+            const vs32 v8 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+            const vs32 v9 = (vs32)((((vu32)v7 + (vu32)v8) + 16384) >> 15);
+            const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+            const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+            const vs32 v12 = (vs32)((((vu32)v10 + (vu32)v11) + 16384) >> 15);
+            const vu8 v13 = v_pack_u8(v_pack_s16(v3, v6), v_pack_s16(v9, v12));
+            v_store(vu8, &out[x], (vu8)v_in_order(v13));
         }
     }
 #endif
@@ -67,19 +58,17 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
 
 /* gaussian_blur: u8 into a ring of 3 rows. */
 PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
-    const uint16_t *restrict gaussian_blur_in, const void *next1 PX_MAY_BE_UNUSED,
-    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED,
-    const void *next2 PX_MAY_BE_UNUSED, ptrdiff_t from2 PX_MAY_BE_UNUSED,
-    ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint16_t *restrict gaussian_blur_in, px_ahead ahead1 PX_FOR_VECTORS,
+    px_ahead ahead2 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V8) {
-        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
-        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        PX_PACE(ahead1, V8, count);
+        PX_PACE(ahead2, V8, count);
         V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1)
-            PX_FETCH(ahead2)
+            PX_FETCH(ahead1, 2 * V8);
+            PX_FETCH(ahead2, 2 * V8);
             const vu16 v1 = v_load(vu16, &gaussian_blur_in[x - 1]) + v_load(vu16, &gaussian_blur_in[x + 1]);
             const vu16 v2 = (v_load(vu16, &gaussian_blur_in[x]) * 6) + (v1 * 4);
             const vu16 v3 = v_load(vu16, &gaussian_blur_in[x - 2]) + v_load(vu16, &gaussian_blur_in[x + 2]);
@@ -195,9 +184,9 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
             const int32_t t3 = PX_MAX(t2, 0);
             rgb_to_gray_row((uint8_t *)px_row(rgb_to_gray_ring, y % 5),
                 (uint8_t *)px_row(image_rows, y),
-                (uint8_t *)px_row(image_rows, PX_MIN(t1, image_last_row_value)), 0,
-                prefetch_bytes_value, (int16_t *)px_row(dx_rows, PX_MIN(t3, image_last_row_value)),
-                0, prefetch_bytes2_value, image_width_value);
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t1, image_last_row_value)), 0, prefetch_bytes_value),
+                PX_AHEAD((int16_t *)px_row(dx_rows, PX_MIN(t3, image_last_row_value)), 0, prefetch_bytes2_value),
+                image_width_value);
         }
         /* gaussian_blur: u16 into a ring of 1 row. */
         PX_ROWS(y, step, steps, 1, 1, 1, image_height_value) {
@@ -219,22 +208,22 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
         }
         /* gaussian_blur: u8 into a ring of 3 rows. */
         PX_ROWS(y, step, steps, 1, 1, 1, image_height_value) {
-            const int32_t t12 = PX_MIN(y, image_last_row_value);
             gaussian_blur2_row((uint8_t *)px_row(gaussian_blur2_ring, y % 3),
-                (uint16_t *)px_row(gaussian_blur_ring, 0), (int16_t *)px_row(dx_rows, t12),
-                prefetch_start_value, prefetch_bytes3_value, (int16_t *)px_row(dy_rows, t12), 0,
-                prefetch_bytes4_value, image_width_value);
+                (uint16_t *)px_row(gaussian_blur_ring, 0),
+                PX_AHEAD((int16_t *)px_row(dx_rows, PX_MIN(y, image_last_row_value)), prefetch_start_value, prefetch_bytes3_value),
+                PX_AHEAD((int16_t *)px_row(dy_rows, PX_MIN(y, image_last_row_value)), 0, prefetch_bytes4_value),
+                image_width_value);
         }
         /* sobel: u16 into a ring of 1 row; s16 into a ring of 1 row. */
         PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
-            const int32_t t13 = y - 1;
-            const int32_t t14 = PX_MAX(t13, 0);
-            const int32_t t15 = y + 1;
-            const int32_t t16 = PX_MIN(t15, image_last_row_value);
+            const int32_t t12 = y - 1;
+            const int32_t t13 = PX_MAX(t12, 0);
+            const int32_t t14 = y + 1;
+            const int32_t t15 = PX_MIN(t14, image_last_row_value);
             sobel_row((uint16_t *)px_row(sobel_ring, 0), (int16_t *)px_row(sobel2_ring, 0),
                 (uint8_t *)px_row(gaussian_blur2_ring, y % 3),
-                (uint8_t *)px_row(gaussian_blur2_ring, t14 % 3),
-                (uint8_t *)px_row(gaussian_blur2_ring, t16 % 3), image_width_value);
+                (uint8_t *)px_row(gaussian_blur2_ring, t13 % 3),
+                (uint8_t *)px_row(gaussian_blur2_ring, t15 % 3), image_width_value);
             PX_REPLICATE_SIDES(uint16_t, (uint16_t *)px_row(sobel_ring, 0), image_width_value, 1, 1, 1);
             PX_REPLICATE_SIDES(int16_t, (int16_t *)px_row(sobel2_ring, 0), image_width_value, 1, 1, 1);
         }

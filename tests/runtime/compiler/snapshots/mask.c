@@ -94,20 +94,18 @@ static int dilate_phase(const void *arguments, void *scratch, int band, int band
 
 /* threshold: u8 into a ring of 1 row. */
 PX_ROW_FUNCTION threshold_row(uint8_t *restrict out, uint8_t threshold_level_value,
-    const uint8_t *restrict image_in, const void *next1 PX_MAY_BE_UNUSED,
-    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED,
-    const void *next2 PX_MAY_BE_UNUSED, ptrdiff_t from2 PX_MAY_BE_UNUSED,
-    ptrdiff_t size2 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint8_t *restrict image_in, px_ahead ahead1 PX_FOR_VECTORS,
+    px_ahead ahead2 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V8) {
         const vu8 v1 = v_splat(vu8, threshold_level_value);
-        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
-        PX_AHEAD(ahead2, next2, from2, size2, V8, count);
+        PX_PACE(ahead1, V8, count);
+        PX_PACE(ahead2, V8, count);
         V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1)
-            PX_FETCH(ahead2)
+            PX_FETCH(ahead1, 1 * V8);
+            PX_FETCH(ahead2, 1 * V8);
             v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
         }
     }
@@ -164,15 +162,14 @@ PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
 /* dilate: u32 into a ring of 5 rows. */
 PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dilate_in,
     const uint32_t *restrict dilate2_in, const uint32_t *restrict dilate3_in,
-    const uint8_t *restrict dilate4_in, const void *next1 PX_MAY_BE_UNUSED,
-    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint8_t *restrict dilate4_in, px_ahead ahead1 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V32) {
-        PX_AHEAD(ahead1, next1, from1, size1, V32, count);
+        PX_PACE(ahead1, V32, count);
         V_BLOCKS(x, count, V32) {
-            PX_FETCH(ahead1)
+            PX_FETCH(ahead1, 20 * V32);
             const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
             const vu32 v2 = v_load(vu32, &dilate2_in[x]);
             const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
@@ -314,9 +311,9 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
             const int32_t t6 = PX_MAX(t5, 0);
             threshold_row((uint8_t *)px_row(threshold_ring, 0), threshold_level_value,
                 (uint8_t *)px_row(image_rows, y),
-                (uint8_t *)px_row(image_rows, PX_MIN(t4, image_last_row_value)), 0,
-                prefetch_bytes_value, (uint8_t *)px_row(dst_rows, PX_MIN(t6, image_last_row_value)),
-                0, prefetch_bytes2_value, image_width_value);
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t4, image_last_row_value)), 0, prefetch_bytes_value),
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t6, image_last_row_value)), 0, prefetch_bytes2_value),
+                image_width_value);
         }
         /* dilate: u32 into a ring of 5 rows. */
         PX_ROWS(y, step, steps, 1, 4, 4, image_height_value) {
@@ -345,8 +342,8 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
             const int32_t t16 = PX_MAX(t15, 0);
             dilate6_row((uint32_t *)px_row(dilate4_ring, y % 5), t2,
                 (uint32_t *)px_row(dilate3_ring, 0), (uint32_t *)px_row(dilate2_ring, 0), t3,
-                (uint8_t *)px_row(dst_rows, PX_MIN(t16, image_last_row_value)), prefetch_start_value,
-                prefetch_bytes3_value, dilate_width_value);
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t16, image_last_row_value)), prefetch_start_value, prefetch_bytes3_value),
+                dilate_width_value);
         }
         /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
         PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {

@@ -2,7 +2,7 @@
 PX_ROW_FUNCTION threshold_otsu_row(uint32_t *restrict out, const uint8_t *restrict in,
     ptrdiff_t width)
 {
-    PX_COUNT(out, in, width, 1);
+    PX_COUNT(out, in, width, 1, 256);
 }
 
 /* Banded phase: threshold_otsu. */

@@ -1,15 +1,14 @@
 /* pyr_down: u8 into a ring of 5 rows; u8 into a ring of 5 rows; u8 into a ring of 5 rows. */
 PX_ROW_FUNCTION pyr_down_row(uint8_t *restrict out0, uint8_t *restrict out1,
     uint8_t *restrict out2, const uint8_t *restrict image_in,
-    const void *next1 PX_MAY_BE_UNUSED, ptrdiff_t from1 PX_MAY_BE_UNUSED,
-    ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    px_ahead ahead1 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V8) {
-        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        PX_PACE(ahead1, V8, count);
         V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1)
+            PX_FETCH(ahead1, 3 * V8);
             v_store(vu8, &out0[x], v_load_channel(vu8, &image_in[3 * x], 3, 0));
             v_store(vu8, &out1[x], v_load_channel(vu8, &image_in[3 * x], 3, 1));
             v_store(vu8, &out2[x], v_load_channel(vu8, &image_in[3 * x], 3, 2));
@@ -27,15 +26,15 @@ PX_ROW_FUNCTION pyr_down_row(uint8_t *restrict out0, uint8_t *restrict out1,
 PX_ROW_FUNCTION pyr_down2_row(uint16_t *restrict out,
     const uint8_t *restrict pyr_down_in, const uint8_t *restrict pyr_down_up1,
     const uint8_t *restrict pyr_down_down1, const uint8_t *restrict pyr_down_up2,
-    const uint8_t *restrict pyr_down_down2, const void *next1 PX_MAY_BE_UNUSED,
-    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint8_t *restrict pyr_down_down2, px_ahead ahead1 PX_FOR_VECTORS,
+    ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V16) {
-        PX_AHEAD(ahead1, next1, from1, size1, V16, count);
+        PX_PACE(ahead1, V16, count);
         V_BLOCKS(x, count, V16) {
-            PX_FETCH(ahead1)
+            PX_FETCH(ahead1, 1 * V16);
             const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
             const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
             const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
@@ -75,15 +74,15 @@ PX_ROW_FUNCTION pyr_down3_row(uint16_t *restrict out,
 /* pyr_down: u8 x 3 into the buffer dst. */
 PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
     const uint16_t *restrict pyr_down_in, const uint16_t *restrict pyr_down2_in,
-    const uint16_t *restrict pyr_down3_in, const void *next1 PX_MAY_BE_UNUSED,
-    ptrdiff_t from1 PX_MAY_BE_UNUSED, ptrdiff_t size1 PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint16_t *restrict pyr_down3_in, px_ahead ahead1 PX_FOR_VECTORS,
+    ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V8) {
-        PX_AHEAD(ahead1, next1, from1, size1, V8, count);
+        PX_PACE(ahead1, V8, count);
         V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1)
+            PX_FETCH(ahead1, 2 * V8);
             const vu16 v1 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 0);
             const vu16 v2 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 1);
             const vu16 v3 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 1);
@@ -182,8 +181,8 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
             const int32_t t2 = y + 2;
             pyr_down_row((uint8_t *)px_row(pyr_down_ring, t1), (uint8_t *)px_row(pyr_down2_ring, t1),
                 (uint8_t *)px_row(pyr_down3_ring, t1), (uint8_t *)px_row(image_rows, y),
-                (uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0,
-                prefetch_bytes_value, image_width_value);
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0, prefetch_bytes_value),
+                image_width_value);
         }
         /* pyr_down: u16 into a ring of 1 row. */
         PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
@@ -215,8 +214,8 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
                 (uint8_t *)px_row(pyr_down_ring, t3 % 5), (uint8_t *)px_row(pyr_down_ring, t9 % 5),
                 (uint8_t *)px_row(pyr_down_ring, t14 % 5), (uint8_t *)px_row(pyr_down_ring, t20 % 5),
                 (uint8_t *)px_row(pyr_down_ring, t25 % 5),
-                (uint8_t *)px_row(dst_rows, PX_MIN(t26, dst_last_row_value)), prefetch_start_value,
-                prefetch_bytes2_value, image_width_value);
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t26, dst_last_row_value)), prefetch_start_value, prefetch_bytes2_value),
+                image_width_value);
             PX_MIRROR_SIDES(uint16_t, (uint16_t *)px_row(pyr_down4_ring, 0), image_width_value, 1, 2, 2);
         }
         /* pyr_down: u16 into a ring of 1 row. */
@@ -290,8 +289,8 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
             const int32_t t73 = y + 1;
             pyr_down5_row((uint8_t *)px_row(dst_rows, y), (uint16_t *)px_row(pyr_down4_ring, 0),
                 (uint16_t *)px_row(pyr_down5_ring, 0), (uint16_t *)px_row(pyr_down6_ring, 0),
-                (uint8_t *)px_row(dst_rows, PX_MIN(t73, dst_last_row_value)), 0,
-                prefetch_bytes3_value, dst_width_value);
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t73, dst_last_row_value)), 0, prefetch_bytes3_value),
+                dst_width_value);
         }
     }
     return 0;

@@ -76,30 +76,26 @@ PX_ROW_FUNCTION resize3_row(int32_t *restrict out, double fixed_value,
     ptrdiff_t x = 0;
 #if PX_VECTOR
     if (count >= V32) {
-        const vu64 v1 = v_splat(vu64, fixed2_value);
-        const vf64 v4 = v_splat(vf64, fixed_value);
+        const vf64 v3 = v_splat(vf64, fixed_value);
+        const vu32 v15 = v_splat(vu32, fixed2_value);
         V_BLOCKS(x, count, V32) {
-            const vf32 v2 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
-            const vf32 v3 = v2 + 0.5f;
-            const vf64 v5 = v_floor_f64((v_widen_low_f64(v3) * v4) - 0.5);
-            const vf64 v6 = v_max_f64((vf64)((vs64)v5 & ((vs64)(v5 == v5))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v7 = v_min_f64(v6, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vf64 v8 = v_floor_f64((v_widen_high_f64(v3) * v4) - 0.5);
-            const vf64 v9 = v_max_f64((vf64)((vs64)v8 & ((vs64)(v8 == v8))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v10 = v_min_f64(v9, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vs32 v11 = (vs32)v_low_halves(v7, v10);
-            const vs64 v12 = v_widen_low_s64(v11) + 1;
-            const vs64 v13 = v_select(vs64, (vs64)(v12 < 0), v_splat(vs64, 0), v12);
-            const vu64 v14 = (vu64)v13;
-            const vu64 v15 = v_select(vu64, (vu64)((vs64)(v1 < v14)), v1, v14);
-            const vs64 v16 = v_widen_high_s64(v11) + 1;
-            const vs64 v17 = v_select(vs64, (vs64)(v16 < 0), v_splat(vs64, 0), v16);
-            const vu64 v18 = (vu64)v17;
-            const vu64 v19 = v_select(vu64, (vu64)((vs64)(v1 < v18)), v1, v18);
-            const vu32 v20 = v_low_halves(v15 * UINT64_C(0x3), v19 * UINT64_C(0x3));
-            const vu32 v21 = v20 + 1;
-            const vu32 v22 = v20 + 2;
-            v_store_channels(&out[3 * x], v20, v21, v22);
+            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+            const vf32 v2 = v1 + 0.5f;
+            const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
+            const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+            const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
+            const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+            const vs32 v10 = (vs32)v_low_halves(v6, v9);
+            const vs64 v11 = v_widen_low_s64(v10) + 1;
+            const vs64 v12 = v_select(vs64, (vs64)(v11 < 0), v_splat(vs64, 0), v11);
+            const vs64 v13 = v_widen_high_s64(v10) + 1;
+            const vs64 v14 = v_select(vs64, (vs64)(v13 < 0), v_splat(vs64, 0), v13);
+            const vu32 v16 = v_min_u32(v_low_halves(v12, v14), v15) * 3;
+            const vu32 v17 = v16 + 1;
+            const vu32 v18 = v16 + 2;
+            v_store_channels(&out[3 * x], v16, v17, v18);
         }
     }
 #endif
@@ -193,8 +189,8 @@ PX_ROW_FUNCTION resize5_row(uint8_t *restrict out, const uint16_t *restrict resi
     const uint8_t *restrict image_in, const int32_t *restrict resize2_in,
     const uint16_t *restrict resize3_in, const int32_t *restrict resize4_in,
     uint16_t fixed_value, const uint8_t *restrict image2_in, uint16_t fixed2_value,
-    const uint8_t *restrict image_windows_in PX_MAY_BE_UNUSED,
-    const uint8_t *restrict image_windows2_in PX_MAY_BE_UNUSED, ptrdiff_t count)
+    const uint8_t *restrict image_windows_in PX_FOR_VECTORS,
+    const uint8_t *restrict image_windows2_in PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
@@ -250,9 +246,9 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
     const px_rows resize4_rows = args->resize4_rows;
     const int32_t dst_height_value PX_MAY_BE_UNUSED = args->dst_height_value;
     const int32_t resize_count_value PX_MAY_BE_UNUSED = args->resize_count_value;
-    const int32_t fixed_value PX_MAY_BE_UNUSED = args->fixed_value;
-    const double fixed2_value PX_MAY_BE_UNUSED = args->fixed2_value;
+    const double fixed_value PX_MAY_BE_UNUSED = args->fixed_value;
     const int32_t image_last_row_value PX_MAY_BE_UNUSED = args->image_last_row_value;
+    const int32_t fixed2_value PX_MAY_BE_UNUSED = args->fixed2_value;
     const int32_t image_windows_stride_value PX_MAY_BE_UNUSED = args->image_windows_stride_value;
     unsigned char *spare = scratch;
     const px_rows image_windows_ring = px_ring(&spare, image_windows_stride_value, 1, 0);
@@ -262,9 +258,9 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
     uint16_t *const t3 = (uint16_t *)px_row(resize3_rows, 0);
     int32_t *const t4 = (int32_t *)px_row(resize4_rows, 0);
     V_PLAN_WINDOWS((uint8_t *)px_row(image_windows_ring, 0), t2, resize_count_value, V8, 1,
-        2, fixed_value);
+        2, fixed2_value);
     V_PLAN_WINDOWS((uint8_t *)px_row(image_windows2_ring, 0), t4, resize_count_value, V8, 1,
-        2, fixed_value);
+        2, fixed2_value);
     const px_span steps = px_share(dst_height_value, dst_height_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
@@ -272,7 +268,7 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
         /* resize: u8 x 3 into the buffer dst. */
         PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
             const float t5 = (float)y + 0.5f;
-            const double t6 = (double)t5 * fixed2_value - 0.5;
+            const double t6 = (double)t5 * fixed_value - 0.5;
             const double t7 = px_floor_f64(t6);
             const int32_t t8 = px_round_s32_f64(t7);
             const int32_t t9 = PX_MAX(t8, 0);

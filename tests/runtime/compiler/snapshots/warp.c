@@ -53,110 +53,132 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
     const float *restrict warp_affine2_in, float fixed2_value,
     int32_t image_height_value, int32_t fixed3_value, int32_t fixed4_value,
     const uint8_t *restrict image_in, int32_t fixed5_value, int32_t fixed6_value,
-    uint8_t warp_affine_colour_0_value, ptrdiff_t count)
+    uint8_t warp_affine_colour_0_value, int32_t fixed7_value PX_FOR_VECTORS,
+    int32_t fixed8_value PX_FOR_VECTORS,
+    const uint8_t *restrict image_down1 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        const vf32 v1 = v_splat(vf32, fixed_value);
-        const vs32 v7 = v_splat(vs32, image_width_value);
-        const vf32 v9 = v_splat(vf32, fixed2_value);
-        const vs32 v16 = v_splat(vs32, image_height_value);
-        const vu32 v32 = v_splat(vu32, fixed3_value);
-        const vu32 v34 = v_splat(vu32, fixed4_value);
-        const vu32 v42 = v_splat(vu32, fixed5_value);
-        const vu32 v44 = v_splat(vu32, fixed6_value);
-        const vu16 v51 = v_splat(vu16, warp_affine_colour_0_value);
-        V_BLOCKS(x, count, V16) {
-            const vf32 v2 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v1);
-            const vf32 v3 = v_min_f32(v2, v_splat(vf32, 1.04858e+06f));
-            const vf32 v4 = v_floor_f32(v3);
-            const vs32 v5 = (vs32)((vu32)(v4 + 1.2582912e+07f) & 8388607);
-            const vs32 v6 = v5 - 4194304;
-            const vs32 v8 = ((vs32)(v_splat(vs32, 0) <= v6)) & ((vs32)(v6 < v7));
-            const vf32 v10 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v9);
-            const vf32 v11 = v_min_f32(v10, v_splat(vf32, 1.04858e+06f));
-            const vf32 v12 = v_floor_f32(v11);
-            const vs32 v13 = (vs32)((vu32)(v12 + 1.2582912e+07f) & 8388607);
-            const vs32 v14 = v13 - 4194304;
-            const vs32 v15 = (vs32)(v_splat(vs32, 0) <= v14);
-            const vs32 v17 = (vs32)(v14 < v16);
-            const vf32 v18 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x + V32]) + v1);
-            const vf32 v19 = v_min_f32(v18, v_splat(vf32, 1.04858e+06f));
-            const vf32 v20 = v_floor_f32(v19);
-            const vs32 v21 = (vs32)((vu32)(v20 + 1.2582912e+07f) & 8388607);
-            const vs32 v22 = v21 - 4194304;
-            const vs32 v23 = ((vs32)(v_splat(vs32, 0) <= v22)) & ((vs32)(v22 < v7));
-            const vf32 v24 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x + V32]) + v9);
-            const vf32 v25 = v_min_f32(v24, v_splat(vf32, 1.04858e+06f));
-            const vf32 v26 = v_floor_f32(v25);
-            const vs32 v27 = (vs32)((vu32)(v26 + 1.2582912e+07f) & 8388607);
-            const vs32 v28 = v27 - 4194304;
-            const vs32 v29 = (vs32)(v_splat(vs32, 0) <= v28);
-            const vs32 v30 = (vs32)(v28 < v16);
-            const vs16 v31 = v_pack_s16((v8 & v15) & v17, (v23 & v29) & v30);
-            const vu32 v33 = v_min_u32((vu32)v_max_s32(v6, v_splat(vs32, 0)), v32);
-            const vu32 v35 = v_min_u32(v33, v34);
-            const vs32 v36 = (vs32)v35;
-            const vu32 v37 = v_min_u32((vu32)v_max_s32(v22, v_splat(vs32, 0)), v32);
-            const vu32 v38 = v_min_u32(v37, v34);
-            const vs32 v39 = (vs32)v38;
-            const vs16 v40 = v_pack_s16((vs32)(v36 < (vs32)v33), (vs32)(v39 < (vs32)v37));
-            const vu16 v41 = (vu16)v_in_order(v40);
-            const vu32 v43 = v_min_u32((vu32)v_max_s32(v14, v_splat(vs32, 0)), v42);
-            const vu32 v45 = v_gather(32, 16, image_in, 1, (v43 * v44) + v35);
-            const vu32 v46 = v_min_u32((vu32)v_max_s32(v28, v_splat(vs32, 0)), v42);
-            const vu32 v47 = v_gather(32, 16, image_in, 1, (v46 * v44) + v38);
-            const vu16 v48 = v_pack_u16((vs32)v45, (vs32)v47);
-            const vu16 v49 = (vu16)v_in_order(v48);
-            const vu16 v50 = v49 >> 8;
-            const vu16 v52 = v_select(vu16, (vu16)v_in_order(v31), v_select(vu16, v41, v50, v49) & 255, v51);
-            const vf32 v53 = __builtin_convertvector((vs32)v_widen_low_u32(v52), vf32);
-            const vs32 v54 = v6 + 1;
-            const vs32 v55 = ((vs32)(v_splat(vs32, 0) <= v54)) & ((vs32)(v54 < v7));
-            const vs32 v56 = v22 + 1;
-            const vs32 v57 = ((vs32)(v_splat(vs32, 0) <= v56)) & ((vs32)(v56 < v7));
-            const vs16 v58 = v_pack_s16((v55 & v15) & v17, (v57 & v29) & v30);
-            const vu32 v59 = v_min_u32((vu32)v_max_s32(v54, v_splat(vs32, 0)), v32);
-            const vu32 v60 = v_min_u32((vu32)v_max_s32(v56, v_splat(vs32, 0)), v32);
-            const vs16 v61 = v_pack_s16((vs32)(v36 < (vs32)v59), (vs32)(v39 < (vs32)v60));
-            const vu16 v62 = (vu16)v_in_order(v61);
-            const vu16 v63 = v_select(vu16, (vu16)v_in_order(v58), v_select(vu16, v62, v50, v49) & 255, v51);
-            const vf32 v64 = __builtin_convertvector((vs32)v_widen_low_u32(v63), vf32);
-            const vf32 v65 = v3 - v4;
-            const vf32 v66 = v53 + ((v64 - v53) * v65);
-            const vs32 v67 = v14 + 1;
-            const vs32 v68 = (vs32)(v_splat(vs32, 0) <= v67);
-            const vs32 v69 = (vs32)(v67 < v16);
-            const vs32 v70 = v28 + 1;
-            const vs32 v71 = (vs32)(v_splat(vs32, 0) <= v70);
-            const vs32 v72 = (vs32)(v70 < v16);
-            const vs16 v73 = v_pack_s16((v8 & v68) & v69, (v23 & v71) & v72);
-            const vu32 v74 = v_min_u32((vu32)v_max_s32(v67, v_splat(vs32, 0)), v42);
-            const vu32 v75 = v_gather(32, 16, image_in, 1, (v74 * v44) + v35);
-            const vu32 v76 = v_min_u32((vu32)v_max_s32(v70, v_splat(vs32, 0)), v42);
-            const vu32 v77 = v_gather(32, 16, image_in, 1, (v76 * v44) + v38);
-            const vu16 v78 = v_pack_u16((vs32)v75, (vs32)v77);
-            const vu16 v79 = (vu16)v_in_order(v78);
-            const vu16 v80 = v79 >> 8;
-            const vu16 v81 = v_select(vu16, (vu16)v_in_order(v73), v_select(vu16, v41, v80, v79) & 255, v51);
-            const vf32 v82 = __builtin_convertvector((vs32)v_widen_low_u32(v81), vf32);
-            const vs16 v83 = v_pack_s16((v55 & v68) & v69, (v57 & v71) & v72);
-            const vu16 v84 = v_select(vu16, (vu16)v_in_order(v83), v_select(vu16, v62, v80, v79) & 255, v51);
-            const vf32 v85 = __builtin_convertvector((vs32)v_widen_low_u32(v84), vf32);
-            const vf32 v86 = ((v82 + ((v85 - v82) * v65)) - v66) * (v11 - v12);
-            const vs32 v87 = v_nearest_s32(v_min_f32(v66 + v86, v_splat(vf32, 255.0f)));
-            const vf32 v88 = __builtin_convertvector((vs32)v_widen_high_u32(v52), vf32);
-            const vf32 v89 = __builtin_convertvector((vs32)v_widen_high_u32(v63), vf32);
-            const vf32 v90 = v19 - v20;
-            const vf32 v91 = v88 + ((v89 - v88) * v90);
-            const vf32 v92 = __builtin_convertvector((vs32)v_widen_high_u32(v81), vf32);
-            const vf32 v93 = __builtin_convertvector((vs32)v_widen_high_u32(v84), vf32);
-            const vf32 v94 = ((v92 + ((v93 - v92) * v90)) - v91) * (v25 - v26);
-            const vs32 v95 = v_nearest_s32(v_min_f32(v91 + v94, v_splat(vf32, 255.0f)));
-            const vs16 v96 = v_pack_s16(v87, v95);
-            const vu8 v97 = v_pack_u8(v96, v96);
-            v_store_part(&out[x], 2, (vu8)v_in_order_twice(v97));
+    if (count >= V32) {
+        const vf32 v1 = v_splat(vf32, fixed2_value);
+        const vu32 v7 = v_splat(vu32, fixed6_value);
+        const vf32 v8 = v_splat(vf32, fixed_value);
+        const vs32 v14 = v_splat(vs32, fixed7_value);
+        const vs32 v16 = v_splat(vs32, fixed8_value);
+        const vu32 v34 = v_splat(vu32, fixed5_value);
+        const vu32 v41 = v_splat(vu32, fixed3_value);
+        const vu32 v43 = v_splat(vu32, fixed4_value);
+        const vs32 v46 = v_splat(vs32, image_width_value);
+        const vs32 v49 = v_splat(vs32, image_height_value);
+        const vu32 v60 = v_splat(vu32, warp_affine_colour_0_value);
+        V_RUNS(x, count, V32) {
+            {
+                V_KEPT(vu32, kept1);
+                V_KEPT(vf32, kept2);
+                V_KEPT(vf32, kept3);
+                vs32 inside = v_splat(vs32, -1);
+                V_IN_RUN(i, x, V32) {
+                    const vf32 v2 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
+                    const vf32 v3 = v_min_f32(v2, v_splat(vf32, 1.04858e+06f));
+                    const vf32 v4 = v_floor_f32(v3);
+                    const vs32 v5 = (vs32)((vu32)(v4 + 1.2582912e+07f) & 8388607);
+                    const vs32 v6 = v5 + (-4194304);
+                    const vf32 v9 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v8);
+                    const vf32 v10 = v_min_f32(v9, v_splat(vf32, 1.04858e+06f));
+                    const vf32 v11 = v_floor_f32(v10);
+                    const vs32 v12 = (vs32)((vu32)(v11 + 1.2582912e+07f) & 8388607);
+                    const vs32 v13 = v12 + (-4194304);
+                    const vs32 v15 = ((vs32)(v_splat(vs32, 0) <= v13)) & ((vs32)(v13 <= v14));
+                    const vs32 v17 = (v15 & ((vs32)(v_splat(vs32, 0) <= v6))) & ((vs32)(v6 <= v16));
+                    kept1[i] = ((vu32)v6 * v7) + (vu32)v13;
+                    kept2[i] = v10 - v11;
+                    kept3[i] = v3 - v4;
+                    inside &= v17;
+                }
+                if (v_all(inside)) {
+                    V_IN_RUN(i, x, V32) {
+                        const vu32 v18 = v_gather(32, 16, image_in, 1, kept1[i]);
+                        const vf32 v19 = __builtin_convertvector((vs32)(v18 & 255), vf32);
+                        const vf32 v20 = __builtin_convertvector((vs32)(v18 >> 8), vf32);
+                        const vf32 v21 = v19 + ((v20 - v19) * kept2[i]);
+                        const vu32 v22 = v_gather(32, 16, image_down1, 1, kept1[i]);
+                        const vf32 v23 = __builtin_convertvector((vs32)(v22 & 255), vf32);
+                        const vf32 v24 = __builtin_convertvector((vs32)(v22 >> 8), vf32);
+                        const vf32 v25 = ((v23 + ((v24 - v23) * kept2[i])) - v21) * kept3[i];
+                        const vs32 v26 = v_nearest_s32(v_min_f32(v21 + v25, v_splat(vf32, 255.0f)));
+                        const vs16 v27 = v_pack_s16(v26, v26);
+                        const vu8 v28 = v_pack_u8(v27, v27);
+                        v_store_part(&out[x], 4, (vu8)v_in_order_twice(v28));
+                    }
+                    continue;
+                }
+            }
+            V_KEPT(vu32, kept1);
+            V_KEPT(vu32, kept2);
+            V_KEPT(vu32, kept3);
+            V_KEPT(vu32, kept4);
+            V_KEPT(vu32, kept5);
+            V_KEPT(vf32, kept6);
+            V_KEPT(vu32, kept7);
+            V_KEPT(vu32, kept8);
+            V_KEPT(vu32, kept9);
+            V_KEPT(vf32, kept10);
+            V_IN_RUN(i, x, V32) {
+                const vf32 v29 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
+                const vf32 v30 = v_min_f32(v29, v_splat(vf32, 1.04858e+06f));
+                const vf32 v31 = v_floor_f32(v30);
+                const vs32 v32 = (vs32)((vu32)(v31 + 1.2582912e+07f) & 8388607);
+                const vs32 v33 = v32 - 4194304;
+                const vu32 v35 = v_min_u32((vu32)v_max_s32(v33, v_splat(vs32, 0)), v34);
+                const vf32 v36 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v8);
+                const vf32 v37 = v_min_f32(v36, v_splat(vf32, 1.04858e+06f));
+                const vf32 v38 = v_floor_f32(v37);
+                const vs32 v39 = (vs32)((vu32)(v38 + 1.2582912e+07f) & 8388607);
+                const vs32 v40 = v39 - 4194304;
+                const vu32 v42 = v_min_u32((vu32)v_max_s32(v40, v_splat(vs32, 0)), v41);
+                const vu32 v44 = v_min_u32(v42, v43);
+                const vs32 v45 = (vs32)v44;
+                const vs32 v47 = ((vs32)(v_splat(vs32, 0) <= v40)) & ((vs32)(v40 < v46));
+                const vs32 v48 = (vs32)(v_splat(vs32, 0) <= v33);
+                const vs32 v50 = (vs32)(v33 < v49);
+                const vs32 v51 = v40 + 1;
+                const vu32 v52 = v_min_u32((vu32)v_max_s32(v51, v_splat(vs32, 0)), v41);
+                const vs32 v53 = ((vs32)(v_splat(vs32, 0) <= v51)) & ((vs32)(v51 < v46));
+                const vs32 v54 = v33 + 1;
+                const vu32 v55 = v_min_u32((vu32)v_max_s32(v54, v_splat(vs32, 0)), v34);
+                const vs32 v56 = (vs32)(v_splat(vs32, 0) <= v54);
+                const vs32 v57 = (vs32)(v54 < v49);
+                kept1[i] = (v35 * v7) + v44;
+                kept2[i] = (vu32)((vs32)(v45 < (vs32)v42));
+                kept3[i] = (vu32)((v47 & v48) & v50);
+                kept4[i] = (vu32)((vs32)(v45 < (vs32)v52));
+                kept5[i] = (vu32)((v53 & v48) & v50);
+                kept6[i] = v37 - v38;
+                kept7[i] = (v55 * v7) + v44;
+                kept8[i] = (vu32)((v47 & v56) & v57);
+                kept9[i] = (vu32)((v53 & v56) & v57);
+                kept10[i] = v30 - v31;
+            }
+            V_IN_RUN(i, x, V32) {
+                const vu32 v58 = v_gather(32, 16, image_in, 1, kept1[i]);
+                const vu32 v59 = v58 >> 8;
+                const vu32 v61 = v_select(vu32, kept3[i], v_select(vu32, kept2[i], v59, v58) & 255, v60);
+                const vf32 v62 = __builtin_convertvector((vs32)v61, vf32);
+                const vu32 v63 = v_select(vu32, kept5[i], v_select(vu32, kept4[i], v59, v58) & 255, v60);
+                const vf32 v64 = __builtin_convertvector((vs32)v63, vf32) - v62;
+                const vf32 v65 = v62 + (v64 * kept6[i]);
+                const vu32 v66 = v_gather(32, 16, image_in, 1, kept7[i]);
+                const vu32 v67 = v66 >> 8;
+                const vu32 v68 = v_select(vu32, kept8[i], v_select(vu32, kept2[i], v67, v66) & 255, v60);
+                const vf32 v69 = __builtin_convertvector((vs32)v68, vf32);
+                const vu32 v70 = v_select(vu32, kept9[i], v_select(vu32, kept4[i], v67, v66) & 255, v60);
+                const vf32 v71 = __builtin_convertvector((vs32)v70, vf32) - v69;
+                const vf32 v72 = v65 + (((v69 + (v71 * kept6[i])) - v65) * kept10[i]);
+                const vs32 v73 = v_nearest_s32(v_min_f32(v72, v_splat(vf32, 255.0f)));
+                const vs16 v74 = v_pack_s16(v73, v73);
+                const vu8 v75 = v_pack_u8(v74, v74);
+                v_store_part(&out[x], 4, (vu8)v_in_order_twice(v75));
+            }
         }
     }
 #endif
@@ -278,6 +300,8 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
     const int32_t fixed6_value PX_MAY_BE_UNUSED = args->fixed6_value;
     const int32_t image_last_row_value PX_MAY_BE_UNUSED = args->image_last_row_value;
     const uint8_t warp_affine_colour_0_value PX_MAY_BE_UNUSED = args->warp_affine_colour_0_value;
+    const int32_t fixed7_value PX_MAY_BE_UNUSED = args->fixed7_value;
+    const int32_t fixed8_value PX_MAY_BE_UNUSED = args->fixed8_value;
     uint8_t *const t1 = (uint8_t *)px_row(image_rows, 0);
     const int32_t t2 = (int32_t)(image_rows.stride / 1);
     const int64_t t3 = (int64_t)PX_MAX(t2, (int32_t)-t2) * (int64_t)image_height_value;
@@ -285,6 +309,7 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
     const bool t5 = fixed_value && t4;
     float *const t6 = (float *)px_row(warp_affine_rows, 0);
     float *const t7 = (float *)px_row(warp_affine2_rows, 0);
+    uint8_t *const t8 = (uint8_t *)px_row(image_rows, 1);
     const px_span steps = px_share(dst_height_value, dst_height_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
@@ -292,18 +317,19 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
         /* warp_affine: u8 into the buffer dst. */
         PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
             if (t5) {
-                const double t8 = (double)y;
-                const double t9 = t8 * fixed2_value + fixed3_value;
-                const double t10 = t8 * fixed4_value + fixed5_value;
-                warp_affine3_row((uint8_t *)px_row(dst_rows, y), t6, (float)t9, image_width_value, t7,
-                    (float)t10, image_height_value, image_last_column_value, fixed6_value, t1,
-                    image_last_row_value, t2, warp_affine_colour_0_value, warp_affine_width_value);
+                const double t9 = (double)y;
+                const double t10 = t9 * fixed2_value + fixed3_value;
+                const double t11 = t9 * fixed4_value + fixed5_value;
+                warp_affine3_row((uint8_t *)px_row(dst_rows, y), t6, (float)t10, image_width_value, t7,
+                    (float)t11, image_height_value, image_last_column_value, fixed6_value, t1,
+                    image_last_row_value, t2, warp_affine_colour_0_value, fixed7_value, fixed8_value, t8,
+                    warp_affine_width_value);
             } else {
-                const double t11 = (double)y;
-                const double t12 = t11 * fixed2_value + fixed3_value;
-                const double t13 = t11 * fixed4_value + fixed5_value;
-                warp_affine4_row((uint8_t *)px_row(dst_rows, y), t6, (float)t12, image_width_value, t7,
-                    (float)t13, image_height_value, t1, image_last_row_value, t2,
+                const double t12 = (double)y;
+                const double t13 = t12 * fixed2_value + fixed3_value;
+                const double t14 = t12 * fixed4_value + fixed5_value;
+                warp_affine4_row((uint8_t *)px_row(dst_rows, y), t6, (float)t13, image_width_value, t7,
+                    (float)t14, image_height_value, t1, image_last_row_value, t2,
                     image_last_column_value, warp_affine_colour_0_value, warp_affine_width_value);
             }
         }
