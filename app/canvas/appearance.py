@@ -112,27 +112,41 @@ def role_of(section: str, entry: Mapping[str, Any]) -> str:
     )
 
 
-def appearances(
-    document: Document, nodes: Mapping[str, Description | None], trusted: bool
-) -> dict[BlockId, Appearance]:
-    """A port that has a wire is drawn even if its kernel or graph is missing."""
-    used: dict[BlockId, dict[str, None]] = {}
-    for wire in document.wires:
-        if start := port_id_of(document, wire.source):
+class Appearances:
+    """Those of one document's blocks. An edit changes few nodes, so the others' are kept."""
+
+    def __init__(self) -> None:
+        self._known: dict[BlockId, tuple[object, Appearance]] = {}
+
+    def of(
+        self,
+        document: Document,
+        nodes: Mapping[str, Description | None],
+        starts: Iterable[PortId | None],
+        trusted: bool,
+    ) -> dict[BlockId, Appearance]:
+        """`starts` are the wires'. Such a port is drawn even if its kernel or graph is missing."""
+        used: dict[BlockId, dict[str, None]] = {}
+        for start in filter(None, starts):
             used.setdefault(start.block, {})[start.port] = None
-    found, collapsed = {}, edits.collapsed(document)
-    for block in document.blocks:
-        entry = document.section(block.section)[block.name]
-        if block.section == "nodes":
-            found[block] = node_appearance(entry, nodes[block.name], used.get(block, {}), trusted)
-        else:
-            form = source_form(getattr(entry, "source", None), nodes)
-            found[block] = _port_block_appearance(block.section, entry, form)
-        if block in collapsed:
-            wired = getattr(entry, "wires", ())
-            parameters = tuple(row for row in found[block].parameters if row.name in wired)
-            found[block] = found[block]._replace(is_collapsed=True, parameters=parameters)
-    return found
+        found, collapsed, known, self._known = {}, edits.collapsed(document), self._known, {}
+        for block in document.blocks:
+            entry = document.section(block.section)[block.name]
+            if block.section == "nodes":
+                # Values count as they are written, since 1, 1.0 and true are equal in Python.
+                causes = entry, nodes[block.name], tuple(used.get(block, ())), trusted
+                key, (old, look) = (causes, repr(entry.params)), known.get(block, (None, None))
+                look = look if look and old == key else node_appearance(*causes)
+                self._known[block] = key, look
+            else:
+                form = source_form(getattr(entry, "source", None), nodes)
+                look = _port_block_appearance(block.section, entry, form)
+            if block in collapsed:
+                wired = getattr(entry, "wires", ())
+                parameters = tuple(row for row in look.parameters if row.name in wired)
+                look = look._replace(is_collapsed=True, parameters=parameters)
+            found[block] = look
+        return found
 
 
 def _port_block_appearance(section: str, entry: Any, form: str | None) -> Appearance:

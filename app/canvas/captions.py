@@ -6,11 +6,13 @@ They are placed together, and only when they are painted, so that none covers an
 from __future__ import annotations
 
 import functools
+import math
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
 
 from pixloom.app.canvas import style
 from pixloom.app.canvas.appearance import HEAD, WIDTH, PortId
@@ -20,7 +22,7 @@ from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents.arrange import GAP
 
 LABEL_PIXELS, TITLE_PIXELS = 9, 10
-_LINE, _CELL = 12, 128
+_LINE = 12
 _LABELLED = 0.62
 """Below this zoom, a wire's label is too small to read."""
 _FARTHEST = 0.125
@@ -30,26 +32,25 @@ _FARTHEST = 0.125
 class Caption(NamedTuple):
     area: QRectF
     text: str
-    colour: QColor
+    colour: str
+    """The name of a label's type, or of a title's role."""
 
 
 class _Room:
-    """The areas that captions have taken, by the cells of a grid that they touch."""
+    """The areas that captions have taken, by the lines of text that they touch."""
 
     def __init__(self) -> None:
-        self._cells: dict[tuple[int, int], list[QRectF]] = {}
+        self._bands: dict[int, list[tuple[float, ...]]] = defaultdict(list)
 
     def take(self, area: QRectF) -> bool:
-        left, top, right, bottom = (int(edge // _CELL) for edge in area.getCoords())
-        cells = [
-            self._cells.setdefault((x, y), [])
-            for x in range(left, right + 1)
-            for y in range(top, bottom + 1)
-        ]
-        if any(area.intersects(other) for cell in cells for other in cell):
-            return False
-        for cell in cells:
-            cell.append(area)
+        left, top, right, bottom = edges = area.getCoords()
+        bands = [self._bands[y] for y in range(int(top // _LINE), int(bottom // _LINE) + 1)]
+        for band in bands:
+            for other in band:
+                if other[0] < right and left < other[2] and other[1] < bottom and top < other[3]:
+                    return False
+        for band in bands:
+            band.append(edges)
         return True
 
 
@@ -61,26 +62,31 @@ class Captions:
 
     def at(self, zoom: float) -> list[Caption]:
         """Labels are in the scene's coordinates, and titles in those times the zoom."""
-        key = self._drawing.revision, theme.dark, min(zoom, style.TITLED), zoom >= _LABELLED
+        key = self._drawing.revision, min(zoom, style.TITLED), zoom >= _LABELLED
         if key != self._placed_for:
             self._placed_for = key
             self._placed = self._labels() if zoom >= _LABELLED else self._titles(zoom)
         return self._placed
 
     def paint(self, painter: QPainter, exposed: QRectF, zoom: float) -> None:
-        is_near, centred = zoom >= style.TITLED, Qt.AlignmentFlag.AlignCenter
         painter.save()
-        if not is_near:
+        if zoom >= style.TITLED:
+            behind = theme.colour("canvas")
+            behind.setAlpha(215)
+            painter.setFont(style.font(LABEL_PIXELS))
+            for area, text, colour in self.at(zoom):
+                if area.intersects(exposed):
+                    painter.fillRect(area, behind)
+                    painter.setPen(style.type_colour(colour))
+                    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+        else:
             painter.scale(1 / zoom, 1 / zoom)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
             exposed = QRectF(exposed.topLeft() * zoom, exposed.size() * zoom)
-        painter.setFont(style.font(LABEL_PIXELS if is_near else TITLE_PIXELS))
-        behind, ink = theme.colour("canvas"), theme.colour("text")
-        behind.setAlpha(215)
-        for area, text, colour in self.at(zoom):
-            if area.intersects(exposed):
-                painter.fillRect(area, behind if is_near else colour)
-                painter.setPen(colour if is_near else ink)
-                painter.drawText(area, centred, text)
+            look = theme.dark, painter.device().devicePixelRatioF()
+            for area, text, colour in self.at(zoom):
+                if area.intersects(exposed):
+                    painter.drawImage(area.topLeft(), _plate(text, area.width(), colour, *look))
         painter.restore()
 
     def _labels(self) -> list[Caption]:
@@ -100,26 +106,46 @@ class Captions:
                 corners = (x + 6, top), (x + 10 + width, top + _LINE)
                 area = QRectF(x + 6, top, width, _LINE)
                 if not drawing.obstacles.cover(*corners, 0) and room.take(area):
-                    labels.append(Caption(area, text, style.type_colour(items[0].dtype)))
+                    labels.append(Caption(area, text, items[0].dtype or ""))
                     break
         return labels
 
     def _titles(self, zoom: float) -> list[Caption]:
         """A title is as wide as it needs, up to the middle of the usual gaps beside its block."""
-        room, titles = _Room(), []
+        room, titles, wide = _Room(), [], int((WIDTH + GAP[0]) * zoom) - 4
+        spans = (wide, 2), (wide, 1), (int(WIDTH * zoom) - 3, 1)
         for block, item in self._drawing.blocks.items() if _FARTHEST <= zoom < style.TITLED else ():
-            head = QPointF(item.x() + WIDTH / 2, item.y() + HEAD) * zoom
-            colour = theme.colour(item.appearance.role)
-            for span, most in ((WIDTH + GAP[0], 2), (WIDTH + GAP[0], 1), (WIDTH, 1)):
-                lines = _wrapped(block.name, int(span * zoom) - 3, most)
-                widest = max(style.text_width(line, TITLE_PIXELS) for line in lines)
-                width = max(widest + 2, WIDTH * zoom)
-                top = head.y() - max(HEAD * zoom, _LINE / 2)
-                area = QRectF(head.x() - width / 2, top, width, _LINE * len(lines))
+            x, y = item.x(), item.y()
+            middle, top = (x + WIDTH / 2) * zoom, (y + HEAD) * zoom - max(HEAD * zoom, _LINE / 2)
+            for span, most in spans:
+                text, width, height = _title(block.name, span, most, spans[-1][0] + 3)
+                area = QRectF(middle - width / 2, top, width, height)
                 if room.take(area):
-                    titles.append(Caption(area, "\n".join(lines), colour))
+                    titles.append(Caption(area, text, item.appearance.role))
                     break
         return titles
+
+
+@functools.lru_cache(4096)
+def _title(name: str, room: int, most: int, least: int) -> tuple[str, int, int]:
+    """Its text, width and height."""
+    lines = _wrapped(name, room, most)
+    widest = max(style.text_width(line, TITLE_PIXELS) for line in lines)
+    return "\n".join(lines), max(math.ceil(widest) + 2, least), _LINE * len(lines)
+
+
+@functools.lru_cache(2048)
+def _plate(text: str, width: float, role: str, is_dark: bool, density: float) -> QImage:
+    """A title on its block's colour. Hundreds of these are painted for each edit."""
+    area = QRectF(0, 0, width, _LINE * (text.count("\n") + 1))
+    image = QImage((area.size() * density).toSize(), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(density)
+    image.fill(theme.colour(role))
+    with QPainter(image) as painter:
+        painter.setFont(style.font(TITLE_PIXELS))
+        painter.setPen(theme.colour("text"))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+    return image
 
 
 @functools.lru_cache(4096)

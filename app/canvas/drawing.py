@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -12,7 +13,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGraphicsScene
 from shiboken6 import isValid
 
-from pixloom.app.canvas.appearance import PortId, appearances, port_id_of, tensor_text
+from pixloom.app.canvas.appearance import Appearances, PortId, port_id_of, tensor_text
 from pixloom.app.canvas.block_item import REACH, BlockItem, BlockStatus
 from pixloom.app.canvas.descriptions import describe_nodes, named, plain_help
 from pixloom.app.canvas.note_item import NoteItem
@@ -53,6 +54,9 @@ class Drawing(QObject):
         self.revision = 0
         """Grows whenever blocks or wires move, or a wire's label changes."""
         self._laid: object = None
+        self._appearances = Appearances()
+        self._arranged: tuple[object, dict[BlockId, Point]] = None, {}
+        """The last layout of blocks that the document gives no place, and what it was made from."""
         self._emphasised: set[WireItem] = set()
         self._followed: tuple[object, ...] = ()
         self._pictures: dict[str, tuple[NDArray, QImage]] = {}
@@ -77,10 +81,11 @@ class Drawing(QObject):
         self._followed, before = state, self.selection()
         nodes = describe_nodes(document, project, self.results)
         self.wiring = Wiring(document, nodes, self.results, project.kernels)
+        starts = {wire: port_id_of(document, wire.source) for wire in document.wires}
         with QSignalBlocker(self.scene):
-            self._follow_blocks()
+            self._follow_blocks(starts.values())
             self._follow_notes()
-            self._follow_wires()
+            self._follow_wires(starts)
             self.lay_wires()
         self._follow_results()
         self._emphasise()
@@ -240,12 +245,14 @@ class Drawing(QObject):
             lines.append(f"Channels: {' or '.join(map(str, port['channels']))}")
         return "\n".join(lines)
 
-    def _follow_blocks(self) -> None:
+    def _follow_blocks(self, starts: Iterable[PortId | None]) -> None:
         document = self.wiring.document
-        wanted = appearances(document, self.wiring.nodes, self.project.trusted)
-        places = arrange.places(
-            document, {block: appearance.size for block, appearance in wanted.items()}
-        )
+        wanted = self._appearances.of(document, self.wiring.nodes, starts, self.project.trusted)
+        if len(places := edits.positions(document)) < len(wanted):
+            sizes = {block: appearance.size for block, appearance in wanted.items()}
+            if (causes := (places, document.wires, [*sizes.items()])) != self._arranged[0]:
+                self._arranged = causes, arrange.places(document, sizes)
+            places = dict(self._arranged[1])
         for block in self.blocks.keys() - wanted.keys():
             self.scene.removeItem(self.blocks.pop(block))
         for block, appearance in wanted.items():
@@ -271,9 +278,7 @@ class Drawing(QObject):
             elif self.notes[block].note != note:
                 self.notes[block].show_note(note)
 
-    def _follow_wires(self) -> None:
-        document = self.wiring.document
-        starts = {wire: port_id_of(document, wire.source) for wire in document.wires}
+    def _follow_wires(self, starts: Mapping[Wire, PortId | None]) -> None:
         for wire, item in list(self.wires.items()):
             if starts.get(wire) != item.start:
                 self.scene.removeItem(self.wires.pop(wire))
@@ -292,7 +297,7 @@ class Drawing(QObject):
         return [self.blocks[s.block] for s in (item.start, item.end) if s.block in self.blocks]
 
     def _follow_results(self) -> None:
-        results = self.results
+        results, type_name = self.results, functools.cache(self.type_name)
         for block, item in self.blocks.items():
             sources, faults = self.sources_of(block), self.faults.get(block.name, ())
             ports = {(w.end.port, False): w.wire.source for w in item.wires if w.end.block == block}
@@ -300,7 +305,7 @@ class Drawing(QObject):
                 (r.name, True): s for r, s in zip(item.appearance.outputs, sources, strict=False)
             }
             status = BlockStatus(
-                {port: name for port, source in ports.items() if (name := self.type_name(source))},
+                {port: name for port, source in ports.items() if (name := type_name(source))},
                 tuple(self._pictures[s][1] for s in sources if s in self._pictures)[:_PICTURES],
                 "\n".join(results.summaries[s] for s in sources if s in results.summaries),
                 tuple(map(_reason, faults)),
@@ -313,7 +318,7 @@ class Drawing(QObject):
             info = self.info(wire.source)
             faulty = wire.port in self.blocks[wire.block].status.faulty_ports
             label = tensor_text(info) if info else ""
-            is_new |= line.show_tensor(self.type_name(wire.source), label, faulty)
+            is_new |= line.show_tensor(type_name(wire.source), label, faulty)
         if is_new:
             self._revise()
 
@@ -323,7 +328,8 @@ class Drawing(QObject):
 
     def _emphasise(self) -> None:
         """Thicken the wires of a block that is selected alone, so that the eye can follow them."""
-        if not isValid(self.scene):  # a scene announces its emptied selection as it is destroyed
+        # A scene announces its emptied selection as it is destroyed.
+        if not isValid(self.scene):  # type: ignore[no-untyped-call]
             return
         chosen = [item for item in self.scene.selectedItems() if isinstance(item, BlockItem)]
         wires = set(chosen[0].wires) if len(chosen) == 1 else set()

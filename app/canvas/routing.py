@@ -51,8 +51,9 @@ class Obstacles:
 
     def cover(self, a: Point, b: Point, margin: float = _NEAR) -> bool:
         """Whether a block reaches into the box with these corners."""
+        if not (frames := self.between(a[0], b[0]) if a[0] < b[0] else self.between(b[0], a[0])):
+            return False
         high, low = min(a[1], b[1]) - margin, max(a[1], b[1]) + margin
-        frames = self.between(min(a[0], b[0]), max(a[0], b[0]))
         return any(top < low and bottom > high for _, top, bottom in frames)
 
 
@@ -86,7 +87,7 @@ class WireRouter:
 
         Where blocks wall a port in, it is the shortest such way that has a free strip.
         """
-        ways = []
+        ways: list[tuple[int, int, tuple[Point, ...]]] = []
         for y in itertools.islice(self._heights(start, end), 24):
             right = self._turn(start, y, 1, source)
             left = self._turn(end, y, -1, source)

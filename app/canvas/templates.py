@@ -109,8 +109,10 @@ def templates_for(document: Document, project: Project) -> list[BlockTemplate]:
         groups = ("From workspace",) if reference.startswith(PREFIX) else ("From registry", family)
         name, params = kernel["name"], _starting_values(kernel)
         use = {"kernel": reference} | ({"params": params} if params else {})
-        text, place, aliases = plain_help(kernel["help"]), ("Kernel", *groups), kernel["aliases"]
-        kernels.append(BlockTemplate(name, place, text, "nodes", name, use, kernel, tuple(aliases)))
+        text, folder, aliases = plain_help(kernel["help"]), ("Kernel", *groups), kernel["aliases"]
+        kernels.append(
+            BlockTemplate(name, folder, text, "nodes", name, use, kernel, tuple(aliases))
+        )
     kernels.sort(key=lambda template: (len(template.place), template.place, template.label))
     return [*found, CONNECTOR, *kernels]
 

@@ -126,8 +126,8 @@ class NamesField(Field):
         only_one = QActionGroup(menu)
         only_one.setExclusive(self._editor == "column")
         for name, kind in self._columns:
-            choose = functools.partial(self._choose, name)
-            action = menu.addAction(f"{plain_label(name)}\t{kind}", choose)
+            action = menu.addAction(f"{plain_label(name)}\t{kind}")
+            action.triggered.connect(lambda _=False, name=name: self._choose(name))
             only_one.addAction(action).setCheckable(self._editor != "formula")
             action.setChecked(name in chosen)
         menu.popup(self.line.mapToGlobal(self.line.rect().bottomLeft()))

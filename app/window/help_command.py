@@ -30,12 +30,14 @@ class HelpCommand(QObject):
             self.explain_template(template)
         elif isinstance(page, DiagramPage):
             names = [b.name for b in page.canvas.selected_blocks() if b.section == "nodes"]
-            node = page.canvas.document.diagram.nodes[names[0]] if names else None
-            self._explain(node and node.kernel, node and page.canvas.drawing.wiring.nodes[names[0]])
+            wiring = page.canvas.drawing.wiring
+            kernel = wiring.document.diagram.nodes[names[0]].kernel if names else None
+            self._explain(kernel, wiring.nodes[names[0]] if names else None)
         else:
             self._explain(None, page.described if isinstance(page, KernelPage) else None)
 
-    def explain_template(self, template: BlockTemplate) -> None:
+    def explain_template(self, template: object) -> None:
+        assert isinstance(template, BlockTemplate)
         self._explain(template.entry.get("kernel"), template.described)
 
     def close(self) -> None:

@@ -44,7 +44,7 @@ _NEW_KEYS = {"kernel": "Ctrl+K", "graph": "Ctrl+N", "program": "Ctrl+Shift+N", "
 
 
 class MainWindow(QMainWindow):
-    """The editor on one workspace. Switching workspaces replaces the window."""
+    """The editor on one workspace. Switching to another replaces the window."""
 
     open_windows: ClassVar[list[MainWindow]] = []
     """Keeps the open windows alive, since nothing else refers to them."""
