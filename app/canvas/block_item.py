@@ -54,7 +54,7 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
     @property
     def frame(self) -> QRectF:
         """Its outline in the scene."""
-        return QRectF(self.pos(), QSizeF(*self.appearance.size))
+        return QRectF(self.x(), self.y(), WIDTH, self.height)
 
     def show_appearance(self, appearance: Appearance) -> None:
         self.prepareGeometryChange()

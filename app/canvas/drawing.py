@@ -54,6 +54,9 @@ class Drawing(QObject):
         self.revision = 0
         """Grows whenever blocks or wires move, or a wire's label changes."""
         self._laid: object = None
+        self._status_from: tuple[object, object] = None, None
+        self._outdated: set[BlockId] = set()
+        """The blocks whose ports or wires are newer than their status."""
         self._appearances = Appearances()
         self._arranged: tuple[object, dict[BlockId, Point]] = None, {}
         """The last layout of blocks that the document gives no place, and what it was made from."""
@@ -95,7 +98,7 @@ class Drawing(QObject):
 
     def show_results(self, results: Results) -> None:
         same_ports = results.kernels == self.results.kernels
-        self.results, self.faults = results, {}
+        self.results, self.faults, self._status_from = results, {}, (None, None)
         for fault in results.faults:
             if name := next(iter(fault.place.path), fault.place.node):
                 message = fault.message.replace(f"{self.project.root}{os.sep}", "")
@@ -259,8 +262,10 @@ class Drawing(QObject):
             if (item := self.blocks.get(block)) is None:
                 item = self.blocks[block] = BlockItem(block, appearance)
                 self.scene.addItem(item)
+                self._outdated.add(block)
             elif item.appearance != appearance:
                 item.show_appearance(appearance)
+                self._outdated.add(block)
             if places[block] != self.places.get(block):
                 item.setPos(*places[block])
         self.blocks, self.places = {block: self.blocks[block] for block in wanted}, places
@@ -284,6 +289,7 @@ class Drawing(QObject):
                 self.scene.removeItem(self.wires.pop(wire))
                 for end in self._ends(item):
                     end.wires.discard(item)
+                    self._outdated.add(end.block)
                     end.update()
         for wire, start in starts.items():
             if start and wire not in self.wires:
@@ -291,6 +297,7 @@ class Drawing(QObject):
                 self.scene.addItem(item)
                 for end in self._ends(item):
                     end.wires.add(item)
+                    self._outdated.add(end.block)
                     end.update()
 
     def _ends(self, item: WireItem) -> list[BlockItem]:
@@ -298,7 +305,16 @@ class Drawing(QObject):
 
     def _follow_results(self) -> None:
         results, type_name = self.results, functools.cache(self.type_name)
-        for block, item in self.blocks.items():
+        inputs, (old_results, old_inputs) = (
+            self.wiring.document.section("inputs"),
+            self._status_from,
+        )
+        is_same = results is old_results and inputs == old_inputs
+        outdated = {
+            b: item for b, item in self.blocks.items() if not is_same or b in self._outdated
+        }
+        self._status_from, self._outdated = (results, inputs), set()
+        for block, item in outdated.items():
             sources, faults = self.sources_of(block), self.faults.get(block.name, ())
             ports = {(w.end.port, False): w.wire.source for w in item.wires if w.end.block == block}
             ports |= {
@@ -314,7 +330,7 @@ class Drawing(QObject):
             if status != item.status:
                 item.show_status(status)
         is_new = False
-        for wire, line in self.wires.items():
+        for wire, line in ((w, line) for w, line in self.wires.items() if w.block in outdated):
             info = self.info(wire.source)
             faulty = wire.port in self.blocks[wire.block].status.faulty_ports
             label = tensor_text(info) if info else ""

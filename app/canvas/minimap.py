@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+
 from PySide6.QtCore import QMarginsF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTransform
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QWidget
 
 from pixloom.app.canvas.drawing import Drawing
@@ -13,6 +15,14 @@ from pixloom.app.widgets.theme import theme
 _INSET, _PAD = 8, 6
 _LEAST_BLOCKS = 9
 """A smaller diagram is found again at a glance, and the map would only cover it."""
+
+
+def _colour(name: str) -> QColor:
+    """A title's colour is too faint for a block of a few pixels."""
+    colour = theme.colour(name)
+    if name in ("accent", "error"):
+        return colour
+    return colour.lighter(135) if theme.dark else colour.darker(125)
 
 
 class Minimap(QWidget):
@@ -68,19 +78,18 @@ class Minimap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         chosen = set(self._drawing.selection())
-        key = self._drawing.revision, self.size(), theme.dark, self.devicePixelRatio(), chosen
+        shown = self._drawing.revision, chosen, set(self._drawing.faults)
+        key = shown, self.size(), theme.dark, self.devicePixelRatio()
         if key != self._drawn_for:
             self._drawn_for, self._picture = key, QPixmap(self.size() * self.devicePixelRatio())
             self._picture.setDevicePixelRatio(self.devicePixelRatio())
             self._picture.fill(theme.colour("base"))
             with QPainter(self._picture) as painter:
                 painter.setTransform(self.from_scene)
+                colour = functools.cache(_colour)
                 for block, item in self._drawing.blocks.items():
-                    name = "error" if item.faulty else item.appearance.role
-                    colour = theme.colour("accent" if block in chosen else name)
-                    is_plain = block not in chosen and not item.faulty
-                    stronger = colour.lighter(135) if theme.dark else colour.darker(125)
-                    painter.fillRect(item.frame, stronger if is_plain else colour)
+                    role = "error" if item.faulty else item.appearance.role
+                    painter.fillRect(item.frame, colour("accent" if block in chosen else role))
         with QPainter(self) as painter:
             edge = QRectF(self.rect()).adjusted(0, 0, -1, -1)
             painter.drawPixmap(0, 0, self._picture)

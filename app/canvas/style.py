@@ -33,7 +33,12 @@ _TYPES = {
 
 def type_colour(name: str | None) -> QColor:
     """The colour of an element type or of `table`, and grey for any other name."""
-    return QColor(_TYPES[name][not theme.dark]) if name in _TYPES else theme.colour("wire")
+    return _type_colour(name, theme.dark)
+
+
+@functools.cache
+def _type_colour(name: str | None, is_dark: bool) -> QColor:
+    return QColor(_TYPES[name][not is_dark]) if name in _TYPES else theme.colour("wire")
 
 
 @functools.cache

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from NodeGraphQt.constants import Z_VAL_PIPE
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen
@@ -55,10 +56,11 @@ class WireItem(PipeItem):  # type: ignore[misc]
 
     def __init__(self, wire: Wire, start: PortId) -> None:
         self._bounds = QRectF()
-        super().__init__()
-        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)  # a long wire's cache is huge
-        self.setAcceptHoverEvents(False)
-        self._dir_pointer.hide()
+        # `PipeItem` would add an arrow, which doubles the scene's items, and a huge cache.
+        QGraphicsPathItem.__init__(self)
+        self._input_port = self._output_port = None
+        self.setZValue(Z_VAL_PIPE)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         self.wire, self.start, self.end = wire, start, PortId(wire.block, wire.port, False)
         self.dtype: str | None = None
         self.label, self.faulty, self.is_highlighted = "", False, False
@@ -70,9 +72,6 @@ class WireItem(PipeItem):  # type: ignore[misc]
     @property
     def colour(self) -> QColor:
         return theme.colour("error") if self.faulty else style.type_colour(self.dtype)
-
-    def reset(self) -> None:
-        """NodeGraphQt's pens aren't used."""
 
     def lay(self, route: Route, reroutes: Sequence[Point] = ()) -> None:
         if (route, reroutes) != (self.route, self.reroutes):
@@ -101,12 +100,13 @@ class WireItem(PipeItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: Any) -> None:
         zoom, lit = painter.worldTransform().m11(), self.is_highlighted or self.isSelected()
         colour = theme.colour("text") if lit else self.colour
-        pen = QPen(colour, 3.5 if lit or self.is_emphasised else 2)
-        if zoom < style.LEGIBLE and (lit or self.is_emphasised):
-            pen.setWidthF(2.5 / zoom)
-        elif zoom < style.LEGIBLE:
-            pen.setWidth(0)  # one hard pixel, which is many times faster to draw
+        if zoom < style.LEGIBLE and not (lit or self.is_emphasised):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.strokePath(self.path(), QPen(colour, 0))  # one hard pixel is many times faster
+            return
+        pen = QPen(colour, 3.5 if lit or self.is_emphasised else 2)
+        if zoom < style.LEGIBLE:
+            pen.setWidthF(2.5 / zoom)
         elif self.faulty:
             pen.setStyle(Qt.PenStyle.DashLine)
         painter.strokePath(self.path(), pen)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterable
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QIcon, QKeyEvent, QPainter, QPixmap
+from PySide6.QtGui import QCursor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
@@ -27,7 +28,6 @@ from pixloom.app.canvas.templates import (
     templates_for,
 )
 from pixloom.app.project.project import Project
-from pixloom.app.widgets.controls import plain_tip
 from pixloom.app.widgets.theme import theme
 
 _LISTED_GRAPHS = 4
@@ -129,6 +129,7 @@ class Palettes(QWidget):
         tree.clearSelection()
         tree.templates, self._groups = {}, {}
         tree.clear()
+        swatch = functools.cache(_swatch)
         groups: dict[tuple[str, ...], QTreeWidgetItem] = {(): tree.invisibleRootItem()}
         for template, _ in matching(self._templates, text):
             place = template.place[:1] if text else template.place
@@ -137,9 +138,9 @@ class Palettes(QWidget):
                     groups[place[:depth]] = _group(groups[place[: depth - 1]], place[:depth])
             item = QTreeWidgetItem(groups[place], [template.label, "host" * template.is_host])
             item.setFirstColumnSpanned(not template.is_host)
-            item.setIcon(0, _swatch(theme.colour(role_of(template.section, template.entry))))
-            item.setForeground(1, theme.colour("warning"))
-            item.setToolTip(0, plain_tip(summary(template)))
+            item.setIcon(0, swatch(role_of(template.section, template.entry)))
+            if template.is_host:
+                item.setForeground(1, theme.colour("warning"))
             if template is CONNECTOR:
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsDragEnabled)
             tree.templates[item] = template
@@ -197,9 +198,9 @@ def _group(parent: QTreeWidgetItem, place: tuple[str, ...]) -> QTreeWidgetItem:
     return item
 
 
-def _swatch(colour: QColor) -> QIcon:
+def _swatch(role: str) -> QIcon:
     """The colour of the title that the block will have."""
-    picture = QPixmap(32, 32)
+    picture, colour = QPixmap(32, 32), theme.colour(role)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
