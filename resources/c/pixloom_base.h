@@ -44,11 +44,12 @@
 #define PX_INLINE static inline __attribute__((always_inline, unused))
 #define PX_HELPER static __attribute__((noinline, unused))
 #if defined(__clang__) && defined(__AVX512F__) /* some CPUs' tuning would split whole vectors */
-#define PX_ROW_FUNCTION static __attribute__((noinline, min_vector_width(512))) void
+#define PX_WHOLE_VECTORS __attribute__((min_vector_width(512)))
 #else
-#define PX_ROW_FUNCTION static __attribute__((noinline)) void
+#define PX_WHOLE_VECTORS
 #endif
-#define PX_LOOP_FUNCTION static __attribute__((noinline)) int
+#define PX_ROW_FUNCTION static PX_WHOLE_VECTORS __attribute__((noinline)) void
+#define PX_LOOP_FUNCTION static PX_WHOLE_VECTORS __attribute__((noinline)) int
 #define PX_MAY_BE_UNUSED __attribute__((unused))
 #define PX_INFINITY __builtin_inff()
 #define PX_NAN __builtin_nanf("")

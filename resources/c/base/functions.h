@@ -1,6 +1,6 @@
 /* ---- The functions of loop kernels: each returns 0, or the number of a fault ---- */
 
-#define PX_FUNCTION static int
+#define PX_FUNCTION static PX_WHOLE_VECTORS int
 
 /* A callee counts its faults from 1, and its caller's list has them after `offset` others. */
 #define PX_TRY(offset, call)                                                                     \
@@ -8,6 +8,13 @@
         const int px_failure = (call);                                                           \
         if (px_failure) return px_failure + (offset);                                            \
     } while (0)
+
+/* The turns that a loop's vector form has left, which are usually none or few. */
+#if PX_VECTOR
+#define PX_LEFT_OVER(i, stop) if (__builtin_expect(i < stop, 0)) PX_STRAIGHT for (; i < stop; i++)
+#else
+#define PX_LEFT_OVER(i, stop) for (; i < stop; i++)
+#endif
 
 /* One comparison for both ends, since a negative index becomes a vast one. */
 PX_INLINE bool px_outside(int64_t index, int64_t size) { return (uint64_t)index >= (uint64_t)size; }

@@ -161,6 +161,8 @@ PX_UNPACK(s64, s32, 32)
 
 #define v_all(mask) (px_mask_bits(~(vu8)(mask)) == 0)
 
+#include "base/vectors_loops.h"
+
 /* Blocks of `lanes` pixels up to `count`, the last of which overlaps the one before. */
 #define V_BLOCKS(x, count, lanes)                                                                \
     PX_SCALAR for (; __builtin_expect(x <= (count) - (lanes), 1) ||                              \

@@ -36,7 +36,7 @@ def unswitch_loops(plan: Plan, target: Target) -> Plan:
 
 def narrow_lanes(plan: Plan, target: Target) -> Plan:
     """Use equal forms whose steps all fit the lanes of their operands."""
-    return plan.map_loops(lambda loop: [loop.rewritten(_narrowed)])
+    return plan.map_loops(lambda loop: [loop.rewritten(narrowed)])
 
 
 def flatten_channels(plan: Plan, target: Target) -> Plan:
@@ -89,7 +89,7 @@ def _flattened(loop: RowLoop) -> RowLoop:
     return RowLoop(loop.condition, length, (Write(loop.writes[0].row, 1, 0, value),))
 
 
-def _narrowed(expr: Expr) -> Expr:
+def narrowed(expr: Expr) -> Expr:
     """Clamps were dropped on the strength of the old form's range, so the new one must keep it."""
     new = _narrower_form(expr)
     return new if expr.lo <= new.lo and new.hi <= expr.hi else expr

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
+from pixloom.runtime.compiler.plan.inner_loops import InnerLoops
 from pixloom.runtime.compiler.plan.rows import RowAddress, is_setting
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
@@ -157,6 +158,7 @@ class CallPhase(Phase):
     routine: Routine | HostRoutine | EachRoutine
     stores: list[Storage]
     scalars: list[Expr]
+    inner_loops: InnerLoops = field(default_factory=dict)
 
     @property
     def roots(self) -> list[Expr]:

@@ -55,6 +55,9 @@ class VectorOp(enum.Enum):
     MUL_HIGH = enum.auto()
     DOT_LOW = enum.auto()
     DOT_HIGH = enum.auto()
+    ADD_PRODUCTS = enum.auto()
+    """Lanes of twice the size, whose sum is that of the operands' products."""
+    POPCOUNT = enum.auto()
 
     CONVERT = enum.auto()
     """C's cast between an integer and a float of one size."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+from pixloom.runtime.compiler.plan.inner_loops import Blocks, InnerLoops, Search
 from pixloom.runtime.compiler.plan.phases import CallPhase
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
+from pixloom.runtime.compiler.printing.inner_loops import Scope, print_blocks, print_search
 from pixloom.runtime.compiler.printing.scalars import promoted
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, boolean, s32
@@ -20,6 +22,7 @@ from pixloom.runtime.ir.loops.layout import (
     polls,
     runs_once,
 )
+from pixloom.runtime.ir.loops.searches import first_test
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Local
 from pixloom.runtime.ir.routines import Routine
@@ -45,7 +48,7 @@ def print_loop(phase: CallPhase, names: c.Names, outer: Printer, shares: bool) -
 
     With `shares`, the phases that have the same `names` are in one file, and share definitions.
     """
-    routine, file = phase.routine, _Definitions(names, None if shares else phase)
+    routine, file = phase.routine, _Definitions(names, None if shares else phase, phase.inner_loops)
     assert isinstance(routine, Routine)
     function = routine.function
     stores = dict(zip(function.arrays, (phase.stores[i] for i in routine.arrays_at), strict=True))
@@ -93,8 +96,8 @@ def _field_names(columns: Sequence[Column]) -> dict[str | None, str]:
 class _Definitions:
     """Structs and functions. One that has the text of an earlier one gets its name instead."""
 
-    def __init__(self, names: c.Names, owner: Hashable) -> None:
-        self.names, self.owner = names, owner
+    def __init__(self, names: c.Names, owner: Hashable, inner_loops: InnerLoops) -> None:
+        self.names, self.owner, self.inner_loops = names, owner, inner_loops
         self.lines: list[str] = []
 
     def define(self, stem: str, suffix: str, lines: list[str]) -> str:
@@ -156,6 +159,7 @@ class _FunctionWriter:
         self.names = {name: self._distinct(name, name, "") for name in own}
         self._read = {e.name for e in st.locals_in(e for s in every for e in st.operands(s))}
         self._declared = declarations(function)
+        self._locals = {*own.values(), *st.locals_in(e for s in every for e in st.operands(s))}
         narrow = _in_lanes(every)
         self._dtypes = {n: e.dtype if n in narrow else _held_as(e.dtype) for n, e in own.items()}
         for statement in every:
@@ -199,23 +203,34 @@ class _FunctionWriter:
     def _block(self, block: st.Block) -> list[str]:
         lines: list[str] = []
         for statement in block:
-            for local in self._declared.before(statement):
-                lines.append(
-                    f"{self._type(local)} {self.names[local.name]}{self._mark(local)} = 0;"
-                )
-            printer = self._printer(statement)
+            lines += self._declarations(statement)
+            printer = self._printer(st.locals_in(st.operands(statement)))
             own = self._statement(statement, printer)
             lines += [*printer.lines, *own]
         return lines
 
+    def _declarations(self, statement: st.Statement) -> list[str]:
+        return [
+            f"{self._type(local)} {self.names[local.name]}{self._mark(local)} = 0;"
+            for local in self._declared.before(statement)
+        ]
+
     def _mark(self, local: Local) -> str:
         return "" if local.name in self._read else " PX_MAY_BE_UNUSED"
 
-    def _printer(self, statement: st.Statement) -> Printer:
+    def _printer(self, locals_: Iterable[Local]) -> Printer:
         printer = Printer(lambda store: store.name, numbers=self._temporaries, nests=True)
-        for local in st.locals_in(st.operands(statement)):
+        for local in locals_:
             printer.name(local, self.names[local.name], self._dtypes[local.name])
         return printer
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope(
+            lambda: self._printer(self._locals),
+            self._element,
+            lambda local: (self.names[local.name], self._dtypes[local.name]),
+        )
 
     def _target(self, statement: st.Assign | st.Load | st.For) -> str:
         """A local to assign, with its declaration if this statement has it."""
@@ -284,7 +299,9 @@ class _FunctionWriter:
             case st.For():
                 return self._for(statement, printer)
             case st.Forever():
-                return self._forever(statement)
+                form = self.file.inner_loops.get(statement)
+                search = print_search(form, self._scope) if isinstance(form, Search) else []
+                return [*search, *self._forever(statement)]
             case st.Return(values):
                 pairs = zip(self.function.results, values, strict=True)
                 results = [
@@ -304,9 +321,29 @@ class _FunctionWriter:
         stop = stop if stop.isidentifier() or stop.isdigit() else f"({stop})"
         advance = {"1": f"{name}++", "(-1)": f"{name}--"}.get(step, f"{name} += {step}")
         test = f"{name} {'<' if loop.step.lo > 0 else '>'} {stop}"
-        head = f"for ({self._target(loop)} = {start}; {test}; {advance})"
-        head = f"PX_STRAIGHT {head}" if _is_straight(loop) else head
-        return c.braced(head, [*[_POLL] * polls(loop), *self._block(loop.body)])
+        first, form = f"{self._target(loop)} = {start}", self.file.inner_loops.get(loop)
+        before, body = [], [_POLL] * polls(loop)
+        if isinstance(form, Blocks):
+            before, first = [f"{first};", *print_blocks(form, loop, self._scope)], ""
+        body += self._searching(loop, form) if isinstance(form, Search) else self._block(loop.body)
+        head = f"for ({first}; {test}; {advance})"
+        if isinstance(form, Blocks):
+            return [*before, *c.braced(f"PX_LEFT_OVER({name}, {stop})", body)]
+        return c.braced(f"PX_STRAIGHT {head}" if _is_straight(loop) else head, body)
+
+    def _searching(self, loop: st.For, form: Search) -> list[str]:
+        """Only a turn that does nothing looks ahead, so a loop whose turns all do loses no time."""
+        at = first_test(loop)
+        test, rest = loop.body[at], loop.body[at + 1 :]
+        assert isinstance(test, st.If)
+        skips = any(isinstance(only, st.Continue) for only in test.then[:1])
+        lines, printer = self._block(loop.body[:at]), self._printer(st.locals_in([test.condition]))
+        lines += self._declarations(test)
+        idle = f"{'!' * (not skips)}{printer.operand(test.condition)}"
+        search = c.braced(
+            f"if ({idle})", [*print_search(form, self._scope, before=True), "continue;"]
+        )
+        return [*lines, *printer.lines, *search, *self._block(rest if skips else test.then)]
 
     def _forever(self, loop: st.Forever) -> list[str]:
         poll = [_POLL] * polls(loop)
@@ -316,8 +353,8 @@ class _FunctionWriter:
         tests = (i for i, s in enumerate(loop.body) if not isinstance(s, st.Assign | st.Load))
         at = next(tests, 0)
         match loop.body[at : at + 1]:
-            case (st.If(leave, (st.Break(),), ()) as test,):
-                printer = self._printer(test)
+            case (st.If(leave, (st.Break(),), ()),):
+                printer = self._printer(st.locals_in([leave]))
                 negated = leave.op is Op.XOR and leave.args[1].lo == 1
                 (stays,) = printer(leave.args[0] if negated else ar.negate(leave))
                 if not at and not printer.lines:

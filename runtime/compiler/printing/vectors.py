@@ -89,7 +89,7 @@ def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> 
     vectors = loop.vectors
     assert vectors
     block, count = _lanes(vectors.unit), _count(loop, "count")
-    printer = _VectorPrinter(scalars, block)
+    printer = VectorPrinter(scalars, block)
     numbers = dict(enumerate(prefetches, 1))
     fetches = [f"PX_FETCH(ahead{n}, {each.usual} * {block});" for n, each in numbers.items()]
     if vectors.partials:
@@ -115,7 +115,7 @@ def _vector_operands(expr: Vector) -> tuple[Expr, ...]:
     return expr.args[:1] if isinstance(last, Vector) and last.opcode is V.SPLAT else expr.args
 
 
-def _folds(loop: RowLoop, printer: _VectorPrinter, count: str) -> list[str]:
+def _folds(loop: RowLoop, printer: VectorPrinter, count: str) -> list[str]:
     assert loop.vectors
     starts, steps, ends, partials = [], [], [], loop.vectors.partials
     body = printer.print([part for each in partials for part in each])
@@ -129,7 +129,7 @@ def _folds(loop: RowLoop, printer: _VectorPrinter, count: str) -> list[str]:
     return c.braced(f"while (x + {printer.block} <= {count})", chunk)
 
 
-def _run(loop: VectorLoop, printer: _VectorPrinter, fetches: list[str]) -> list[str]:
+def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[str]:
     """The passes over a run of blocks."""
 
     def passes(
@@ -156,7 +156,7 @@ def _run(loop: VectorLoop, printer: _VectorPrinter, fetches: list[str]) -> list[
     return [*c.braced("", [*before, *interior, "    continue;", "}"]), *border]
 
 
-class _VectorPrinter:
+class VectorPrinter:
     """What holds for the whole row goes to the lines of `scalars`, before the loop."""
 
     def __init__(self, scalars: Printer, block: str) -> None:
@@ -166,9 +166,9 @@ class _VectorPrinter:
         self._bare: set[Expr] = set()
         """Those whose text needs brackets beside an operator."""
 
-    def inner(self) -> _VectorPrinter:
+    def inner(self) -> VectorPrinter:
         """A printer for one loop."""
-        inner = _VectorPrinter(self._scalars, self.block)
+        inner = VectorPrinter(self._scalars, self.block)
         inner._numbers, inner._fixed = self._numbers, self._fixed
         return inner
 

@@ -19,6 +19,8 @@ class Reduction(NamedTuple):
     local: Local
     op: Op
     term: Expr
+    wraps: bool = False
+    """Whether a sum keeps only the low bits that the variable's type has."""
 
 
 def reduction_of(local: Local, value: Expr) -> Reduction | None:
@@ -30,14 +32,16 @@ def reduction_of(local: Local, value: Expr) -> Reduction | None:
         neutral = dict.fromkeys((Op.ADD, Op.OR, Op.XOR), const(0))
         neutral |= {Op.MIN: const(local.hi), Op.MAX: const(local.lo)}
     for op, nothing in neutral.items():
-        if (term := _Terms(local, op, nothing).of(value)) is not None:
-            return Reduction(local, op, term)
+        terms = _Terms(local, op, nothing)
+        if (term := terms.of(value)) is not None:
+            return Reduction(local, op, term, terms.wraps)
     return None
 
 
 class _Terms:
     def __init__(self, local: Local, op: Op, neutral: Expr) -> None:
         self._local, self._op, self._neutral = local, op, neutral
+        self.wraps = False
 
     def _is_free(self, expr: Expr) -> bool:
         return self._local not in st.locals_in([expr])
@@ -48,6 +52,10 @@ class _Terms:
             return self._neutral
         if value.op is Op.SELECT:
             return self._chosen(*value.args)
+        if value.op is Op.WRAP and self._op is Op.ADD and is_exact(value.args[0]):
+            self.wraps = True
+            kept = isinstance(value, Pointwise) and value.to is self._local.dtype
+            return self.of(value.args[0]) if kept else None
         subtracts = value.op is Op.SUB and self._op is Op.ADD
         if value.op is not self._op and not subtracts:
             return None

@@ -131,10 +131,10 @@ def _statements(builder: BodyBuilder, turn: Turn) -> st.Block:
             # Without the conditions around it, a value may have a wider range than it can reach.
             fits = not is_exact(value) or dtype.holds(value.lo, value.hi)
             block.append(st.Store(access.element, value if fits else ar.wrap(value, dtype)))
-    for local, op, term in turn.reductions:
+    for local, op, term, wraps in turn.reductions:
         total = Pointwise.make(op, local, new[term])
         if st.may_overflow([total]):
             raise KernelError(st.OVERFLOW)
-        block.append(st.Assign(local, total))
+        block.append(st.Assign(local, ar.wrap(total, local.dtype) if wraps else total))
     block += [st.Assign(local, new[value]) for local, value in turn.last_values.items()]
     return tuple(block)

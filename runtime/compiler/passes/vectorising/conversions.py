@@ -14,7 +14,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     widened,
 )
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import DType, f32, f64, s32, s64, u32, u64
+from pixloom.runtime.ir.dtypes import DType, f32, f64, s32, s64, u8, u32, u64
 from pixloom.runtime.ir.expr import Expr
 
 _ROUNDER = 1.5 * 2**52
@@ -38,6 +38,15 @@ def absolute(block: Block) -> Block:
     if dtype is s64:
         return extreme(V.MAX, s64, block, lanewise(V.NEG, u64, block))
     return lanewise(V.ABS, dtype, block)
+
+
+def bit_counts(block: Block) -> Block:
+    """Each byte's count, added up through its lane."""
+    dtype = UNSIGNED[block.size]
+    counts = lanewise(V.POPCOUNT, u8, block)
+    for bits in (8, 16)[: block.size // 2]:
+        counts = lanewise(V.ADD, dtype, counts, lanewise(V.SHR, dtype, counts, bits))
+    return lanewise(V.AND, dtype, counts, 255) if block.size > 1 else counts
 
 
 def between_floats(block: Block, dtype: DType) -> Block:

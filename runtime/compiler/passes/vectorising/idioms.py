@@ -8,7 +8,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import as_type, splat
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u16
+from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u16, u32
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -79,3 +79,11 @@ def average(expr: Expr) -> tuple[DType, Expr, Expr] | None:
     if pair.op is not Op.ADD:
         return None
     return next(((t, pair.args[0], pair.args[1]) for t in (u8, u16) if fits(t, *pair.args)), None)
+
+
+def counted_bits(expr: Expr) -> Expr | None:
+    """The operand of a population count, if it has at most 32 bits and varies along the row."""
+    word = expr.args[0]
+    if expr.op is not Op.POPCOUNT or word.op is not Op.WRAP or is_fixed(word):
+        return None
+    return word.args[0] if fits(u32, word.args[0]) else None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from pixloom.runtime.compiler.passes.vectorising import conversions
+from pixloom.runtime.compiler.passes.vectorising.inner_loops import with_inner_loops
 from pixloom.runtime.compiler.passes.vectorising.memory import stores
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
@@ -24,7 +25,7 @@ from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, RowLoop, Write
 from pixloom.runtime.compiler.plan.vectors import Body, Partial, Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.target import Target
-from pixloom.runtime.ir.dtypes import boolean, narrowest, u8, u64
+from pixloom.runtime.ir.dtypes import narrowest, u64
 from pixloom.runtime.ir.expr import Expr, Y, walk
 from pixloom.runtime.ir.ops import Op
 
@@ -40,7 +41,7 @@ _COSTS |= {V.REINTERPRET: 0, V.LOAD: 0}
 
 
 def vectorise(plan: Plan, target: Target) -> Plan:
-    return plan.map_loops(lambda loop: [_vectorised(loop)])
+    return with_inner_loops(plan.map_loops(lambda loop: [_vectorised(loop)]))
 
 
 def _vectorised(loop: RowLoop) -> RowLoop:
@@ -96,20 +97,10 @@ def _body(writes: Sequence[Write], values: Values) -> Body:
         rows.setdefault(write.row, []).append(write)
     found = []
     for row, channels in rows.items():
-        found += stores(row, [_stored(write, values) for write in channels], values.unit)
+        found += stores(row, [values.stored(write) for write in channels], values.unit)
     # Each part of the block is finished before the next, which keeps few registers in use.
     ordered = tuple(store for _, store in sorted(found, key=lambda each: each[0]))
     return Body(ordered, computed_ahead(ordered))
-
-
-def _stored(write: Write, values: Values) -> Block:
-    value, dtype = write.value, u8 if write.row.dtype is boolean else write.row.dtype
-    if dtype.is_float:
-        return values.float(value, dtype)
-    if write.step == 1 and dtype.size < values.unit:
-        return values.saturated(value, dtype)
-    size = max(dtype.size, values.unit)
-    return values.integer(value, size).as_type(integers(size, value.lo < 0))
 
 
 def _partial(number: int, write: Write, values: Values) -> Partial:

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pixloom.runtime.compiler.passes.vectorising.idioms import average, has_dot_product
+from pixloom.runtime.compiler.passes.vectorising.idioms import (
+    average,
+    counted_bits,
+    has_dot_product,
+)
 from pixloom.runtime.compiler.passes.vectorising.memory import load_size, widest_unit
 from pixloom.runtime.compiler.passes.vectorising.registers import holding
 from pixloom.runtime.compiler.plan.rows import RowLoad, is_fixed
@@ -66,7 +70,7 @@ def _least_size(expr: Expr) -> int:
     if op in MODULAR:
         return 2 if op is Op.MUL else 1
     if op in BIT_COUNTS:
-        return 8
+        return 8 if (word := counted_bits(expr)) is None else exact_size(word)
     if op is Op.ROUND:
         return max(own, 4)
     if op is Op.SHR and (found := average(expr)):

@@ -27,10 +27,10 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
 )
 from pixloom.runtime.compiler.passes.vectorising.sizes import MODULAR, exact_size
 from pixloom.runtime.compiler.plan.rows import Index, RowLoad, is_fixed
-from pixloom.runtime.compiler.plan.stages import RowLoop
+from pixloom.runtime.compiler.plan.stages import RowLoop, Write
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s16, s32, u16, u32, u64
+from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s16, s32, u8, u16, u32, u64
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import BIT_COUNTS, COMPARISONS, Op
 from pixloom.runtime.ir.points import Const
@@ -81,6 +81,16 @@ class Values:
         if dtype.is_float:
             return self.float(expr, dtype)
         return self.integer(expr, dtype.size).as_type(dtype)
+
+    def stored(self, write: Write) -> Block:
+        """What a write stores, in the lanes that `memory.stores` takes."""
+        value, dtype = write.value, u8 if write.row.dtype is boolean else write.row.dtype
+        if dtype.is_float:
+            return self.float(value, dtype)
+        if write.step == 1 and dtype.size < self.unit:
+            return self.saturated(value, dtype)
+        size = max(dtype.size, self.unit)
+        return self.integer(value, size).as_type(integers(size, value.lo < 0))
 
     def integer(self, expr: Expr, size: int) -> Block:
         """An integer or a truth value in lanes of a size, or its low bytes if they are too few."""
@@ -148,6 +158,8 @@ class Values:
             return conversions.rounded(self.float(first), expr.dtype, size)
         if op is Op.BITCAST:
             return self.float(first).as_type(expr.dtype)
+        if (word := idioms.counted_bits(expr)) is not None:
+            return conversions.bit_counts(self.integer(word, size))
         if op in BIT_COUNTS:
             return lanewise(V.EACH, u64, self.integer(first, 8), constants=(f"px_{op}",))
         if op is Op.POW2:

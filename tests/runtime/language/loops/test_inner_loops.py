@@ -22,14 +22,14 @@ PRELUDE = """
 w = len(src[0])
 bytes_, words, more = px.zeros((3, w), px.u8), px.zeros(w, px.u16), px.zeros(w, px.u16)
 signed, wide, short = px.zeros(w, px.s16), px.zeros(2 * w, px.s32), px.zeros(w - 9, px.u8)
-total, low, high, bits, last, k = 0, 70000, -5, 0, 0, n % 7
+total, low, high, bits, last, short_sum, k = 0, 70000, -5, 0, 0, 0, n % 7
 """
 ENDING = """
 for x in range(w):
     parts = bytes_[0, x] + 3 * bytes_[1, x] + 5 * bytes_[2, x] + 7 * words[x] + 11 * more[x]
     total = (total * 31 + parts + 13 * signed[x] + wide[x] + 17 * wide[x + w]) % 1000003
 for item in short: total = (total * 31 + item) % 1000003
-return total + 3 * low + 5 * high + 7 * bits + 11 * last
+return total + 3 * low + 5 * high + 7 * bits + 11 * last + short_sum
 """
 PLACES = {
     "bytes_[y, x]": "u8", "bytes_[k % 3, x]": "u8", "bytes_[1, x + 1]": "u8", "words[x]": "u16",
@@ -70,21 +70,39 @@ class Writer:
         if depth and draw.random() < 0.4:
             arms = [[f" {line}" for line in self.statement(depth - 1)] for _ in range(2)]
             return [f"if {self.test()}:", *arms[0], *(["else:", *arms[1]] * draw.randint(0, 1))]
-        if draw.random() < 0.55:
+        if draw.random() < 0.5:
             place = draw.choice(self.places)
             return [f"{place} = px.{draw.choice(['cast', 'wrap'])}({number}, px.{PLACES[place]})"]
         small = f"({number} & 1023)"
         return draw.choice([
             [f"total += {number}"], ["total -= 1"], [f"low = min(low, {small})"],
             [f"last = {small}"], [f"if {small} > high: high = {small}"], [f"bits |= {small}"],
+            [f"bits ^= {small}"], [f"short_sum = px.wrap(short_sum + {number}, px.s16)"],
+            ["total += signed[x] * signed[x + 1]"], ["total += src[y, x] * (src[0, x] - 9)"],
+            [f"total += px.popcount({number} & {draw.choice([255, 0xFFF, 0xFFFFF])})"],
             [f"if {self.test()}: continue"], [f"if x < w - 9: short[x] = {number} & 255"],
             ["if src[y, x] == 255 - n: short[x] = 1"],
+        ])  # fmt: skip
+
+    def search(self):
+        """A loop that passes over most elements, and whose other turns depend on each other."""
+        rare = f"{self.number(1)} > {self.draw.choice([3, 200, 250])}"
+        step = ["total = (total * 3 + x) % 1009", f"{self.places[0]} = total & 127"]
+        return self.draw.choice([
+            ["for x in range(1, w - 1):", f" if {rare}:", *(f"  {line}" for line in step)],
+            ["for x in range(1, w - 1):", f" if not {rare}: continue", *(f" {s}" for s in step)],
+            ["for x in range(1, w - 1):", f" if {rare}:", "  total += x", "  break"],
+            ["at = 0", "while at < w:", " while at < w and src[y, at] < 240 - n: at += 1",
+             " total, at = total ^ at, at + 1"],
         ])  # fmt: skip
 
     def loop(self):
         draw = self.draw
         self.places = draw.sample(list(PLACES), draw.randint(1, 3))
-        body = [line for _ in range(draw.randint(1, 3)) for line in self.statement(2)]
+        if draw.random() < 0.2:
+            return ["for y in range(3):", *(f" {line}" for line in self.search())]
+        depth = draw.randint(0, 2)
+        body = [line for _ in range(draw.randint(1, 3)) for line in self.statement(depth)]
         span = draw.choice(["1, w - 1", "1, w - 1", "k + 1, w - 10", "1, 33", "y + 1, 8 * k"])
         swap = [" words, more = more, words"] * (draw.random() < 0.15)
         return ["for y in range(3):", f" for x in range({span}):", *(f"  {s}" for s in body), *swap]

@@ -1,0 +1,50 @@
+/* ---- Vectors in the innermost loops of loop kernels ---- */
+
+#define PX_AND(a, b) ((a) & (b))
+#define PX_OR(a, b) ((a) | (b))
+#define PX_XOR(a, b) ((a) ^ (b))
+#define V_MIN_OF_64(a, b) v_select(__typeof__(a), (b) < (a), b, a)
+#define V_MAX_OF_64(a, b) v_select(__typeof__(a), (b) > (a), b, a)
+
+/* Joins all lanes into the first, by halves. Such loops are often only a few vectors long. */
+#define PX_ACROSS(i, distance, lanes) ((i ^ distance) % lanes)
+#define PX_FOLD_STEP(join, type, part, bytes, other)                                             \
+    if (bytes < PX_VECTOR && bytes >= sizeof(type##_lane)) {                                     \
+        const type px_other = (type)(other);                                                     \
+        part = join(part, px_other);                                                             \
+    }
+#define V_FOLD_INTO_FIRST(join, type, part)                                                      \
+    do {                                                                                         \
+        PX_FOLD_STEP(join, type, part, 32, PX_REORDER(64, part, part, PX_ACROSS, 4, V64))        \
+        PX_FOLD_STEP(join, type, part, 16, PX_REORDER(64, part, part, PX_ACROSS, 2, V64))        \
+        PX_FOLD_STEP(join, type, part, 8, PX_REORDER(32, part, part, PX_ACROSS, 2, V32))         \
+        PX_FOLD_STEP(join, type, part, 4, (vu64)part >> 32)                                      \
+        PX_FOLD_STEP(join, type, part, 2, (vu32)part >> 16)                                      \
+        PX_FOLD_STEP(join, type, part, 1, (vu16)part >> 8)                                       \
+    } while (0)
+
+/* Leaves a loop over blocks with x at the first lane of a mask that is set, if one is. */
+#define V_STOP_AT(x, mask, size)                                                                 \
+    const uint64_t px_found = px_mask_bits((vu8)(mask));                                         \
+    if (px_found) {                                                                              \
+        x += __builtin_ctzll(px_found) / (size);                                                 \
+        break;                                                                                   \
+    }                                                                                            \
+    (void)0
+
+/* Lanes whose sum is that of a * b. */
+PX_INLINE vs32 v_add_products_s32(vs16 a, vs16 b)
+{
+#if defined(__x86_64__)
+    return px_add_products(a, b);
+#else
+    const vs16 zero = {0};
+    return (vs32)((vu32)v_dot_low_s32(a, b, zero, zero) + (vu32)v_dot_high_s32(a, b, zero, zero));
+#endif
+}
+
+PX_INLINE vu8 v_popcount_u8(vu8 bytes)
+{
+    const vu8 n = v_ramp(8), counts = (n & 1) + (n >> 1 & 1) + (n >> 2 & 1) + (n >> 3 & 1);
+    return px_shuffle_segments(counts, bytes & 15) + px_shuffle_segments(counts, bytes >> 4);
+}
