@@ -12,7 +12,7 @@ import pixloom as px
 from pixloom.kernels._windows import total
 
 LANES = 16
-_QUICK_RADICES = (4, 2, 3, 5)
+_QUICK_RADICES = (8, 4, 2, 3, 5)
 _RADICES = (*_QUICK_RADICES, 7)
 
 Complex = tuple[Any, Any]
@@ -55,15 +55,23 @@ def _turned(a: Complex) -> Complex:
     return a[1], -a[0]
 
 
+def _eighths(a: Complex, count: int) -> Complex:
+    """Turned back by so many eighths of a turn, up to three."""
+    a = _turned(a) if count >= 2 else a
+    return ((a[0] + a[1]) * math.sqrt(0.5), (a[1] - a[0]) * math.sqrt(0.5)) if count % 2 else a
+
+
 def _butterfly(values: list[Complex]) -> list[Complex]:
-    """The transform of 2 or 4 values, or of an odd number."""
+    """The transform of 2, 4 or 8 values, or of an odd number."""
     count, first = len(values), values[0]
     if count == 2:
         return [_plus(*values), _minus(*values)]
-    if count == 4:
+    if count % 2 == 0:
         even, odd = _butterfly(values[::2]), _butterfly(values[1::2])
-        low, high = _butterfly([even[0], odd[0]]), _butterfly([even[1], _turned(odd[1])])
-        return [low[0], high[0], low[1], high[1]]
+        halves = [
+            _butterfly([even[k], _eighths(odd[k], 8 * k // count)]) for k in range(count // 2)
+        ]
+        return [half[side] for side in (0, 1) for half in halves]
     pairs = range(1, count // 2 + 1)
     sums = [_plus(values[j], values[-j]) for j in pairs]
     differences = [_turned(_minus(values[j], values[-j])) for j in pairs]
@@ -104,30 +112,43 @@ def _store(batch: Any, i: Any, lane: Any, value: Any) -> None:
 
 
 @px.loop
-def _butterflies(batch: Any, roots: Any, blocks: Any, gap: Any, radix: Any) -> None:
-    """One stage of decimation in frequency, on values that are `gap` apart in each block."""
-    # The C compiler can't tell that the batch's rows differ, but knows that this is none of them.
-    results = px.empty(radix, px.f32, channels=2 * LANES)
-    for block in range(blocks):
-        for i in range(gap):
-            first = block * gap * radix + i
-            twiddles = [(roots[i * blocks * k, 0], roots[i * blocks * k, 1]) for k in range(radix)]
+def _butterflies(dst: Any, src: Any, roots: Any, blocks: Any, gap: Any, radix: Any) -> None:
+    """One stage of decimation in frequency, in Pease's order.
+
+    The `blocks` transforms that are left to do are interleaved. A butterfly's results lie side by
+    side, so the C compiler sees that they don't overlap.
+    """
+    apart = _narrow(gap * blocks)
+    for i in range(gap):
+        twiddles = [(roots[i * blocks * k, 0], roots[i * blocks * k, 1]) for k in range(radix)]
+        for at in range(i * blocks, (i + 1) * blocks):
+            results = dst[at * radix : at * radix + radix]
             for lane in range(LANES):
-                spectrum = _butterfly([_load(batch, first + k * gap, lane) for k in range(radix)])
+                spectrum = _butterfly([_load(src, at + k * apart, lane) for k in range(radix)])
                 for k in tuple(range(radix)):
                     _store(results, k, lane, times(spectrum[k], twiddles[k]) if k else spectrum[0])
-            for k in tuple(range(radix)):
-                batch[first + k * gap] = results[k]
+
+
+@px.loop
+def _stage(dst: Any, src: Any, plan: Any, blocks: Any, radix: Any) -> None:
+    for known in _QUICK_RADICES if plan.chirp is None else _RADICES:
+        if radix == known:
+            _butterflies(dst, src, plan.roots, blocks, plan.padded // blocks // known, known)
 
 
 @px.loop
 def _stages(batch: Any, plan: Any) -> None:
+    """The stages go back and forth between the batch and a spare one."""
+    spare = px.empty_like(batch)
     blocks = _narrow(1)
-    for radix in plan.radices:
-        for known in _QUICK_RADICES if plan.chirp is None else _RADICES:
-            if radix == known:
-                _butterflies(batch, plan.roots, blocks, plan.padded // blocks // known, known)
+    for number, radix in enumerate(plan.radices):
+        if number & 1:
+            _stage(batch, spare, plan, blocks, radix)
+        else:
+            _stage(spare, batch, plan, blocks, radix)
         blocks = _narrow(blocks * radix)
+    if len(plan.radices) & 1:
+        batch[: plan.padded] = spare[: plan.padded]
 
 
 @px.loop
