@@ -13,6 +13,8 @@ Roles = Annotated[tuple[int, ...], px.Structural]
 White = Annotated[int, px.Structural]
 Thickness = Annotated[float, px.Range(0, 100)]
 
+BLOCK = 16
+
 _ALPHA, _UNTOUCHED = 3, 4
 
 
@@ -85,6 +87,20 @@ def _dab(canvas: Any, y: Any, x: Any, brush: Any, cover: Any) -> None:
     pixel = [canvas[y, x, c] for c in range(canvas.channels)]
     for c, value in enumerate(painted(pixel, brush, cover, canvas.dtype)):
         canvas[y, x, c] = value
+
+
+@px.loop
+def _paint_block(canvas: Any, y: Any, left: Any, brush: Any, covers: Any) -> None:
+    """Paint from `left` on, by `BLOCK` covers in 255ths. Those past the image's edge are dropped.
+
+    A whole block is one vector, which beats a branch that skips the pixels with no cover.
+    """
+    if left + BLOCK <= canvas.width:
+        for x in range(BLOCK):
+            _dab(canvas, y, left + x, brush, covers[x] * (1 / 255))
+    else:
+        for x in range(canvas.width - left):
+            _dab(canvas, y, left + x, brush, covers[x] * (1 / 255))
 
 
 @px.loop

@@ -8,7 +8,8 @@ meet. The stencil is all 0 again after each shape.
 from typing import Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels.drawing._canvas import _dab, _solid_run
+from pixloom.kernels.contours._polygon import _bounds
+from pixloom.kernels.drawing._canvas import BLOCK, _dab, _paint_block, _solid_run
 
 
 class Span(NamedTuple):
@@ -17,6 +18,18 @@ class Span(NamedTuple):
     y: px.s32
     start: px.s32
     stop: px.s32
+
+
+class Stencil(NamedTuple):
+    """Covers in 255ths, for an image of this size. They may go on past its width.
+
+    Their first row is the shape's own `top`, so that all shapes use the same few cache lines.
+    """
+
+    covers: Any
+    top: Any
+    height: Any
+    width: Any
 
 
 def after(position: Any, size: Any) -> Any:
@@ -108,7 +121,7 @@ def _trace_line(stencil: Any, spans: Any, start: Any, end: Any, reach: Any, most
     slope = px.select(level, 0.0, dx / dy)
     half = px.select(level, 1e9, reach * px.sqrt(squared) / abs(dy))
     for y in range(after(y1 + min(dy, 0) - reach, height), after(y1 + max(dy, 0) + reach, height)):
-        rise = y - y1
+        rise, covers = y - y1, stencil.covers[y - stencil.top]
         middle = x1 + rise * slope
         first = after(max(middle - half, left), width)
         last = after(min(middle + half, right), width)
@@ -117,9 +130,17 @@ def _trace_line(stencil: Any, spans: Any, start: Any, end: Any, reach: Any, most
             along = _unit((run * dx + rise * dy) * inverse)
             distance = px.sqrt((run - along * dx) ** 2 + (rise - along * dy) ** 2)
             cover = px.cast(min(reach - distance, most) * 255, px.u8)
-            stencil[y, x] = max(stencil[y, x], cover)
+            covers[x] = max(covers[x], cover)
         if spans is not None and len(spans) < px.capacity(spans):
             spans.append((y, first, last))
+
+
+@px.loop
+def _rows_touched(points: Any, thickness: Any, height: Any) -> Any:
+    """The range of an image's rows that a path can touch."""
+    _, top, _, bottom = _bounds(points)
+    first = after(top - thickness / 2 - 2, height)
+    return first, max(first, after(bottom + thickness / 2 + 2, height))
 
 
 @px.loop
@@ -132,23 +153,42 @@ def _trace_path(stencil: Any, spans: Any, points: Any, closed: Any, thickness: A
 
 
 @px.loop
-def _paint_inside(canvas: Any, stencil: Any, inside: Any, brush: Any) -> None:
-    """Paint the spans of a polygon, less what its traced edge leaves uncovered."""
-    for y, start, stop in inside:
-        for x in range(start, stop):
-            _dab(canvas, y, x, brush, (255 - stencil[y, x]) * (1 / 255))
-        stencil[y, start:stop] = 0
+def _paint_spans(canvas: Any, stencil: Any, spans: Any, brush: Any) -> None:
+    """Paint and clear the stencil's blocks from the start of each span to its stop or past it."""
+    # Reading the ends first has the CPU wait for all their cache lines at once, and not row by row.
+    seen = px.cast(0, canvas.dtype)
+    for y, start, stop in spans:
+        for x in (start, stop + BLOCK // 2):
+            seen = max(seen, canvas[y, px.clamp(x, 0, canvas.width - 1), 0])
+    stencil.covers[0, stencil.width + BLOCK] = seen  # no block reaches this; it keeps the reads
+    for y, start, stop in spans:
+        for left in range(start, stop, BLOCK):
+            covers = stencil.covers[y - stencil.top, left : left + BLOCK]
+            most = px.cast(0, px.u8)
+            for x in range(BLOCK):
+                most = max(most, covers[x])
+            if most:
+                _paint_block(canvas, y, left, brush, covers)
+                covers[:] = 0
 
 
 @px.loop
-def _paint_traced(canvas: Any, stencil: Any, spans: Any, brush: Any) -> None:
+def _paint_inside(canvas: Any, stencil: Any, inside: Any, brush: Any) -> None:
+    """Paint the spans of a polygon, less what its traced edge leaves uncovered."""
+    for y, start, stop in inside:
+        for left in range(start, stop, BLOCK):
+            covers = stencil.covers[y - stencil.top, left : left + BLOCK]
+            count = px.cast(stop - left, px.u8)
+            for x in range(BLOCK):
+                covers[x] ^= px.select(px.cast(x, px.u8) < count, 255, 0)
+    _paint_spans(canvas, stencil, inside, brush)
+
+
+@px.loop
+def _paint_traced(canvas: Any, stencil: Any, spans: Any, bottom: Any, brush: Any) -> None:
     if len(spans) == px.capacity(spans):  # some spans went unlisted, so look everywhere
         spans.clear()
-        for row in range(stencil.height):
+        for row in range(stencil.top, bottom):
             spans.append((row, 0, stencil.width))
-    for y, start, stop in spans:
-        for x in range(start, stop):
-            if stencil[y, x]:
-                _dab(canvas, y, x, brush, stencil[y, x] * (1 / 255))
-                stencil[y, x] = 0
+    _paint_spans(canvas, stencil, spans, brush)
     spans.clear()

@@ -5,7 +5,7 @@ from typing import Any
 import pixloom as px
 from pixloom.kernels._bits import WORD
 from pixloom.kernels._types import Image, Light, Share
-from pixloom.kernels.drawing._canvas import Roles, Thickness, White, _copied, _dab, new_brush
+from pixloom.kernels.drawing._canvas import Roles, Thickness, White, _dab, new_brush
 from pixloom.kernels.drawing._palettes import _row_colour, packed_palette, palette_index
 
 _UNLISTED = -1
@@ -17,44 +17,35 @@ def with_objects(
     """`src` with its objects painted. `colouring` is the last arguments of `_painted_objects`."""
     around = [labels.at(dx, dy, outside=0) for dx, dy in ((-1, 0), (1, 0), (0, -1), (0, 1))]
     edge = (labels != 0) & ~((px.min(around) == labels) & (px.max(around) == labels))
-    outline = _outlines(px.pack_bits(edge), labels, thickness)
-    touched = px.pack_bits(px.select(thickness > 0, outline != 0, labels != 0))
-    return _painted_objects(
-        src, labels, touched, outline, thickness == 0, roles, src.peak, opacity, **colouring
-    )
+    chosen = px.pack_bits(px.select(thickness > 0, edge, labels != 0))
+    return _painted_objects(src, labels, chosen, thickness, roles, src.peak, opacity, **colouring)
 
 
 @px.loop
-def _outlines(
-    edges: px.Image[px.u32], labels: px.Image[Any], thickness: Thickness
-) -> px.Image[px.u8]:
-    """How far each pixel is within `thickness` of an edge pixel of its own object, in 255ths."""
-    cover = px.zeros((labels.height, labels.width), px.u8)
-    reach = px.clamp(int(px.ceil(thickness)) - 1, 0, 100)
-    pen = px.empty((2 * reach + 1, 2 * reach + 1), px.u8)
-    for dy in range(pen.height):
-        for dx in range(pen.width):
-            pen[dy, dx] = (thickness - px.sqrt((dx - reach) ** 2 + (dy - reach) ** 2)) * 255
-    for y in px.rows(cover.height if thickness > 0 else 0):
-        for row in range(px.max(y - reach, 0), px.min(y + reach + 1, cover.height)):
-            for column, word in enumerate(edges[row]):
-                while word:
-                    at = column * WORD + px.trailing_zeros(word)
-                    word &= word - 1
-                    label = labels[row, at]
-                    for x in range(px.max(at - reach, 0), px.min(at + reach + 1, cover.width)):
-                        ink = pen[row - y + reach, x - at + reach]
-                        cover[y, x] = max(cover[y, x], px.select(labels[y, x] == label, ink, 0))
-    return cover
+def _outline_row(edges: Any, labels: Any, pen: Any, y: Any, cover: Any, touched: Any) -> None:
+    """How far each pixel of a row is within the pen of an edge pixel of its object, in 255ths.
+
+    `touched` gets a 1 for each word of pixels that may have any cover.
+    """
+    reach = pen.width // 2
+    for row in range(max(y - reach, 0), min(y + reach + 1, labels.height)):
+        for column, word in enumerate(edges[row]):
+            while word:
+                at = column * WORD + px.trailing_zeros(word)
+                word &= word - 1
+                label = labels[row, at]
+                for x in range(max(at - reach, 0), min(at + reach + 1, labels.width)):
+                    ink = pen[row - y + reach, x - at + reach]
+                    cover[x] = max(cover[x], px.select(labels[y, x] == label, ink, 0))
+                    touched[x // WORD] = 1
 
 
 @px.loop
 def _painted_objects(
     src: px.Image[Light],
     labels: px.Image[Any],
-    touched: px.Image[px.u32],
-    outline: px.Image[px.u8],
-    filled: bool,
+    chosen: px.Image[px.u32],
+    thickness: Thickness,
     roles: Roles,
     white: White,
     opacity: Share,
@@ -62,16 +53,30 @@ def _painted_objects(
     table: px.Table | None = None,
     colours: px.Table | None = None,
 ) -> px.Image[Light]:
-    """Objects have the colour `rgb`, or that of the last row with their label, or their own."""
-    canvas = _copied(src)
+    """Objects have the colour `rgb`, or that of the last row with their label, or their own.
+
+    `chosen` has the bits of their edge pixels, or with no `thickness` of all their pixels.
+    """
+    canvas = px.empty_like(src)
     listed = None if table is None else _by_label(table, colours)
+    reach = px.clamp(int(px.ceil(thickness)) - 1, 0, 100)
+    pen = px.empty((2 * reach + 1, 2 * reach + 1), px.u8)
+    for dy in range(pen.height):
+        for dx in range(pen.width):
+            pen[dy, dx] = (thickness - px.sqrt((dx - reach) ** 2 + (dy - reach) ** 2)) * 255
     for y in px.rows(canvas.height):
+        canvas[y] = src[y]
+        outline, touched = px.zeros(labels.width, px.u8), px.zeros(chosen.width, px.u32)
+        if thickness > 0:
+            _outline_row(chosen, labels, pen, y, outline, touched)
+        else:
+            touched[:] = chosen[y]
         label, colour = 0, _UNLISTED
-        for column, word in enumerate(touched[y]):
+        for column, word in enumerate(touched):
             if not word:
                 continue
             for x in range(column * WORD, min(column * WORD + WORD, canvas.width)):
-                cover = 255 if filled else outline[y, x]
+                cover = outline[x] if thickness > 0 else 255
                 if cover and labels[y, x]:
                     if labels[y, x] != label:
                         label = labels[y, x]

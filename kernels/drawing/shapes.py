@@ -8,6 +8,7 @@ from pixloom.kernels._fill import _polygon_spans
 from pixloom.kernels._rows import require_columns
 from pixloom.kernels._types import Light, Share
 from pixloom.kernels.drawing._canvas import (
+    BLOCK,
     Canvas,
     Roles,
     Thickness,
@@ -18,10 +19,12 @@ from pixloom.kernels.drawing._canvas import (
 )
 from pixloom.kernels.drawing._coverage import (
     Span,
+    Stencil,
     _box,
     _disc,
     _paint_inside,
     _paint_traced,
+    _rows_touched,
     _trace_path,
 )
 from pixloom.kernels.drawing._objects import with_objects
@@ -186,9 +189,9 @@ def _with_shapes(
     canvas = _copied(src)
     has_path, closed = shape not in ("box", "circle", "point"), shape not in ("segment", "pose")
     if has_path:
-        stencil = px.zeros((src.height, src.width), px.u8)
+        covers, cleared = px.empty((src.height, src.width + BLOCK + 1), px.u8), 0
         edge = px.list(Span, capacity=src.height * (src.width // 32 + 8))
-        most_in_a_row = src.width // 2 + 8 if shape == "polygon" else 2
+        most_in_a_row = src.width // 32 + 8 if shape == "polygon" else 2
         inside = px.list(Span, capacity=src.height * most_in_a_row)
         corners = px.list(px.Point, capacity=_MOST_CORNERS)
     for i, row in enumerate(table):
@@ -198,11 +201,18 @@ def _with_shapes(
         if has_path:
             points = row.points if shape == "polygon" else _corners(row, shape, radius, corners)
             width = thickness if closed or thickness > 0 else 1.0
+            top, bottom = _rows_touched(points, width, src.height)
+            for y in range(cleared, bottom - top):
+                covers[y] = 0
+            stencil, cleared = (
+                Stencil(covers, top, src.height, src.width),
+                max(cleared, bottom - top),
+            )
             _trace_path(stencil, edge, points, closed, width)
             if closed and thickness == 0:
                 _polygon_spans(points, src.height, src.width, inside)
                 _paint_inside(canvas, stencil, inside, brush)
-            _paint_traced(canvas, stencil, edge, brush)
+            _paint_traced(canvas, stencil, edge, bottom, brush)
         elif shape == "box":
             _box(canvas, row, thickness, brush)
         elif shape == "circle":

@@ -8,15 +8,16 @@ from pixloom.kernels._rows import kinds
 from pixloom.kernels._types import Light, Share
 from pixloom.kernels.drawing import _font
 from pixloom.kernels.drawing._canvas import (
+    BLOCK,
     Canvas,
     Roles,
     White,
     _copied,
-    _dab,
+    _paint_block,
     ground,
     new_brush,
 )
-from pixloom.kernels.drawing._coverage import _trace_line
+from pixloom.kernels.drawing._coverage import Stencil, _trace_line
 from pixloom.kernels.drawing._formatting import _put_field, _put_text, parsed
 from pixloom.kernels.drawing._palettes import (
     VERDICT,
@@ -183,7 +184,7 @@ def _with_text(
     pieces = parsed(text, _values(table if has_columns else None, scalars))
     # Each glyph is drawn once, as a picture of its halo over one of its ink.
     slots = px.clamp(_CACHED_PIXELS // (metrics.height * metrics.width), 1, 128)
-    pictures = px.empty((2 * slots * metrics.height, metrics.width), px.u8)
+    pictures = px.empty((2 * slots * metrics.height, metrics.width + BLOCK), px.u8)
     cached = px.zeros(256, px.s32)
     codes = px.list(px.s32, capacity=_LONGEST_TEXT)
     listed = 0
@@ -287,13 +288,15 @@ def _render(picture: Any, glyph: Any, metrics: Any, reach: Any) -> None:
     across = metrics.scale / _font.STEPS
     top = metrics.baseline - 0.5 - metrics.weight / 2 - _font.ASCENT * _font.STEPS * step
     picture[:] = 0
+    width = min(_advance(glyph, metrics) + 2 * metrics.margin, metrics.width)
+    stencil = Stencil(picture, 0, picture.height, width)
     for i in range(starts[glyph] + 1, starts[glyph + 1]):
         if points[i - 1, 0] != _font.PEN_UP and points[i, 0] != _font.PEN_UP:
             start, end = [
                 (metrics.margin - 0.5 + points[k, 0] * across, top + points[k, 1] * step)
                 for k in (i - 1, i)
             ]
-            _trace_line(picture, None, start, end, reach, 1.0)
+            _trace_line(stencil, None, start, end, reach, 1.0)
 
 
 @px.loop
@@ -313,14 +316,13 @@ def _write(
         advance = _advance(glyph, metrics)
         start, stop = (
             max(-left, 0),
-            min(advance + 2 * metrics.margin, picture.width, canvas.width - left),
+            min(advance + 2 * metrics.margin, metrics.width, canvas.width - left),
         )
         if start < stop:
             if cached[slot] != glyph + 1:
                 cached[slot] = glyph + 1
                 _render(picture, glyph, metrics, reach)
             for y in range(max(-top, 0), min(picture.height, canvas.height - top)):
-                for x in range(start, stop):
-                    if picture[y, x]:
-                        _dab(canvas, top + y, left + x, brush, picture[y, x] * (1 / 255))
+                for x in range(start, stop, BLOCK):
+                    _paint_block(canvas, top + y, left + x, brush, picture[y, x : x + BLOCK])
         left += advance
