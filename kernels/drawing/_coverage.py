@@ -21,14 +21,14 @@ class Span(NamedTuple):
 
 
 class Stencil(NamedTuple):
-    """Covers in 255ths, for an image of this size. They may go on past its width.
+    """Covers in 255ths, for an image's rows from `top` up to `bottom`. They go on past `width`.
 
-    Their first row is the shape's own `top`, so that all shapes use the same few cache lines.
+    Their first row is `top`, so that all shapes use the same few cache lines.
     """
 
     covers: Any
     top: Any
-    height: Any
+    bottom: Any
     width: Any
 
 
@@ -103,7 +103,7 @@ def _clipped(u1: Any, v1: Any, u2: Any, v2: Any, low: Any, high: Any) -> Any:
 @px.loop
 def _trace_line(stencil: Any, spans: Any, start: Any, end: Any, reach: Any, most: Any) -> None:
     """Raise each pixel to `reach` less its distance from a line, up to `most`, in 255ths."""
-    height, width = stencil.height, stencil.width
+    height, width = stencil.bottom, stencil.width
     ax, ay, bx, by = [px.cast(number, px.f64) for number in (*start, *end)]
     if min(ax, bx) < -reach or max(ax, bx) > width + reach:
         if max(ax, bx) < -reach or min(ax, bx) > width + reach:
@@ -120,7 +120,8 @@ def _trace_line(stencil: Any, spans: Any, start: Any, end: Any, reach: Any, most
     level = abs(dy) < 1e-3
     slope = px.select(level, 0.0, dx / dy)
     half = px.select(level, 1e9, reach * px.sqrt(squared) / abs(dy))
-    for y in range(after(y1 + min(dy, 0) - reach, height), after(y1 + max(dy, 0) + reach, height)):
+    top = max(after(y1 + min(dy, 0) - reach, height), stencil.top)
+    for y in range(top, after(y1 + max(dy, 0) + reach, height)):
         rise, covers = y - y1, stencil.covers[y - stencil.top]
         middle = x1 + rise * slope
         first = after(max(middle - half, left), width)
@@ -185,10 +186,10 @@ def _paint_inside(canvas: Any, stencil: Any, inside: Any, brush: Any) -> None:
 
 
 @px.loop
-def _paint_traced(canvas: Any, stencil: Any, spans: Any, bottom: Any, brush: Any) -> None:
+def _paint_traced(canvas: Any, stencil: Any, spans: Any, brush: Any) -> None:
     if len(spans) == px.capacity(spans):  # some spans went unlisted, so look everywhere
         spans.clear()
-        for row in range(stencil.top, bottom):
+        for row in range(stencil.top, stencil.bottom):
             spans.append((row, 0, stencil.width))
     _paint_spans(canvas, stencil, spans, brush)
     spans.clear()

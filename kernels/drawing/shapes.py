@@ -204,15 +204,13 @@ def _with_shapes(
             top, bottom = _rows_touched(points, width, src.height)
             for y in range(cleared, bottom - top):
                 covers[y] = 0
-            stencil, cleared = (
-                Stencil(covers, top, src.height, src.width),
-                max(cleared, bottom - top),
-            )
+            cleared = max(cleared, bottom - top)
+            stencil = Stencil(covers, top, bottom, src.width)
             _trace_path(stencil, edge, points, closed, width)
             if closed and thickness == 0:
                 _polygon_spans(points, src.height, src.width, inside)
                 _paint_inside(canvas, stencil, inside, brush)
-            _paint_traced(canvas, stencil, edge, bottom, brush)
+            _paint_traced(canvas, stencil, edge, brush)
         elif shape == "box":
             _box(canvas, row, thickness, brush)
         elif shape == "circle":
