@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.phases import Group
-from pixloom.runtime.compiler.printing.phases import PhaseCode
 from pixloom.runtime.compiler.toolchain import cache, zig
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.library.binding import Context, Interface, TensorForm
@@ -17,11 +16,9 @@ from pixloom.runtime.library.c_frame import Code
 from pixloom.runtime.library.c_source import EXPORTS, HEADERS, INCLUDE, print_loadable, print_phases
 from pixloom.runtime.library.exports import Runtime, model_in
 from pixloom.runtime.library.library import Library, TensorEntry
+from pixloom.runtime.library.units import SMALL_UNIT, phase_units
 
-_SMALL_UNIT = 6000
-"""Characters of C below which a phase is compiled with the next, to save starting a compiler."""
-
-_UNOPTIMISED = ("-Xclang", "-O0")
+_UNOPTIMISED = ("-Xclang", "-O0", "-DPX_VECTOR=0")
 """For the code around the phases. It compiles in a quarter of the time, and adds a fraction of a
 microsecond to a run."""
 
@@ -37,18 +34,20 @@ class Loaded(NamedTuple):
 def load(library: Library, threads: int) -> Loaded:
     """A new context of the library, with its phases and its constants linked in."""
     code = print_phases(library, zig.EXPORT)
-    batches = _batches(code.values())
-    texts = ["\n".join(phase.struct + phase.text for phase in batch) for batch in batches]
-    if len(texts) == 1 and len(texts[0]) <= _SMALL_UNIT:
-        units = [_unit(texts[0], print_loadable(library, code))]
+    parts = phase_units(code.values(), available_cores())
+    shares = {text: _unit(text) for part in parts for text, _ in part.shares}
+    if len(parts) == 1 and len(parts[0].text) <= SMALL_UNIT and not shares:
+        units = [_unit(parts[0].text, print_loadable(library, code))]
     else:
-        units = [*map(_unit, texts), _frame_unit(library, code)]
-    built = _build(units)
-    functions = [
-        ctypes.cast(shared[phase.name], ctypes.c_void_p).value or 0
-        for batch, shared in zip(batches, built, strict=False)
-        for phase in batch
-    ]
+        units = [*(_unit(part.text) for part in parts), _frame_unit(library, code)]
+    built = _build([*shares.values(), *units])[len(shares) :]
+    functions = []
+    for part, shared in zip(parts, built, strict=False):
+        functions += [ctypes.cast(shared[name], ctypes.c_void_p).value or 0 for name in part.phases]
+        for text, names in part.shares:
+            rows = (ctypes.c_void_p * len(names)).in_dll(cache.load(shares[text]), "pxl_rows")
+            for name, address in zip(names, rows, strict=True):
+                ctypes.c_void_p.in_dll(shared, name).value = address
     constants = [data.content for member in library.family for data in member.constants.values()]
     model, interface = model_in(built[-1], 0), describe(library)
     return Loaded(Context(_runtime(), model, interface, threads, functions, constants), code)
@@ -58,15 +57,6 @@ def load_sizes(library: Library, threads: int) -> Context:
     """A context that can be measured but not run, for which no phase is compiled."""
     (shared,) = _build([_frame_unit(library, print_phases(library))])
     return Context(_runtime(), model_in(shared, 0), describe(library), threads)
-
-
-def _batches(phases: Iterable[PhaseCode]) -> list[list[PhaseCode]]:
-    batches: list[list[PhaseCode]] = []
-    for phase in phases:
-        if not batches or sum(len(other.text) for other in batches[-1]) > _SMALL_UNIT:
-            batches.append([])
-        batches[-1].append(phase)
-    return batches
 
 
 def _unit(*texts: str) -> cache.Unit:

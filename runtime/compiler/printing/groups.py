@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.phases import Group
-from pixloom.runtime.compiler.plan.rows import BAND, row_index, row_of
+from pixloom.runtime.compiler.plan.rows import BAND, RowAddress, row_index, row_of
 from pixloom.runtime.compiler.plan.stages import Prefetch, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.printing import text as c
@@ -15,12 +16,40 @@ from pixloom.runtime.compiler.printing.vectors import plan_windows
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr
 
-_Functions = dict[tuple[int | str, ...], tuple[str, list[str]]]
-"""The name and the text of a row function, by its shape. Stages that are alike share one."""
+_MOST_INLINE_STAGES = 24
+"""The stages of a longer group get a function each. A C compiler's time for one function grows
+much faster than its length."""
+_ROW_NAMES = re.compile(r"(?!px_)\w+_(row|rows|in|up\d+|down\d+|value)")
+_STAGE_NAMES = re.compile(r"(?!px_)\w+_(stage|rows|ring|value)|t\d+")
 
 
-def print_group(group: Group, names: c.Names, printer: Printer) -> list[str]:
-    """Append the group function's body to the printer's lines, and give its row functions."""
+class Function(NamedTuple):
+    name: str
+    lines: list[str]
+
+
+class _Functions(dict[tuple[int | str, ...], Function]):
+    """Functions that differ only in the names that come from nodes are printed once."""
+
+    def __init__(self, own_names: re.Pattern[str]) -> None:
+        self._own_names = own_names
+
+    def add(self, name: str, stage: Stage, lines: list[str]) -> str:
+        """The name by which to call it."""
+        numbers: dict[str, int] = {}
+        tokens = re.findall(r"\w+|\S", "\n".join(lines))
+        for token in dict.fromkeys(tokens):
+            if self._own_names.fullmatch(token):
+                numbers[token] = len(numbers)
+        shape = tuple([numbers.get(token, token) for token in tokens])
+        return self.setdefault(shape, Function(name, [*c.comment(_describe(stage)), *lines])).name
+
+
+def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Function], list[str]]:
+    """Append the group function's body to the printer's lines.
+
+    It gives the row functions, and the lines of any functions between them and the group's.
+    """
     printer.name(BAND, "band")
     printer.declare(group.invariants)
     for ring in group.rings:
@@ -42,21 +71,31 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> list[str]:
         f"const px_span steps = px_share({common}, {every}, band, bands);",
         "if (steps.start == steps.stop) return 0;",
     ]
-    functions: _Functions = {}
+    rows, stages = _Functions(_ROW_NAMES), _Functions(_STAGE_NAMES)
+    types = _types(group, printer) if len(group.stages) > _MOST_INLINE_STAGES else None
     body = ["if (*stop) return 1;"]
     for stage in group.stages:
-        body += _stage(stage, names, printer, functions)
+        lines = _stage(stage, names, printer, rows)
+        if types:
+            used = [word for word in dict.fromkeys(c.words("\n".join(lines))) if word in types]
+            name, parameters = names(stage, stage.name, "stage"), (f"{types[w]}{w}" for w in used)
+            function = c.function(f"PX_HELPER void {name}", parameters, lines)
+            lines = c.call(stages.add(name, stage, function), used, ";")
+        body += [*c.comment(_describe(stage)), *lines]
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
-    return [line for _, lines in functions.values() for line in lines]
+    return list(rows.values()), [line for function in stages.values() for line in function.lines]
 
 
-def _shape(function: list[str]) -> tuple[int | str, ...]:
-    """A function's text, with numbers for the names that come from nodes."""
-    names: dict[str, int] = {}
-    tokens = re.findall(r"\w+|\S", "\n".join(function))
-    own = re.compile(r"(?!px_)\w+_(row|rows|in|up\d+|down\d+|value)")
-    return tuple(names.setdefault(t, len(names)) if own.fullmatch(t) else t for t in tokens)
+def _types(group: Group, printer: Printer) -> dict[str, str]:
+    """How each variable that a stage may use is declared, up to its name."""
+    types = {"step": "int32_t ", "steps": "px_span "}
+    stores: list[Storage] = [*group.buffers, *group.rings]
+    types |= {printer.store_name(store): "px_rows " for store in stores}
+    for expr, text in printer.known.items():
+        pointer = isinstance(expr, RowAddress)
+        types[text.code] = f"{c.element_type(expr.dtype)} {'*' * pointer}"
+    return types
 
 
 def _describe(stage: Stage) -> str:
@@ -81,8 +120,7 @@ def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) 
         else:
             assert stage.primitive is not None
             lines, arguments = primitive_function(name, stage.primitive)
-        shared = functions.setdefault(_shape(lines), (name, [*c.comment(_describe(stage)), *lines]))
-        calls.append((shared[0], arguments))
+        calls.append((functions.add(name, stage, lines), arguments))
     conditions = printer(*(loop.condition for loop in stage.loops[:-1]))
     for position, (name, arguments) in enumerate(calls):
         if len(calls) == 1:
@@ -99,7 +137,7 @@ def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) 
             printer.lines.append(f"{macro}({c.element_type(target.dtype)}, {place}, {sides});")
     (height,) = outer(stage.height)
     head = f"PX_ROWS(y, step, steps, {stage.rate}, {stage.lead}, {stage.behind}, {height})"
-    return [*c.comment(_describe(stage)), *c.braced(head, printer.lines)]
+    return c.braced(head, printer.lines)
 
 
 def _call(name: str, arguments: list[Argument], outer: Printer) -> list[str]:

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 
 from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
-from pixloom.runtime.compiler.printing.groups import print_group
+from pixloom.runtime.compiler.printing.groups import Function, print_group
 from pixloom.runtime.compiler.printing.loops import print_loop
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr
@@ -39,7 +40,13 @@ class PhaseCode:
     """The struct's members: one for each of the phase's buffers, then one for each setting."""
     struct: str
     """The struct's definition, which also has `stop`. The caller may be compiled apart."""
-    text: str
+    rows: list[Function]
+    """A group's row functions, which need only the base header."""
+    rest: str
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join([*(line for row in self.rows for line in row.lines), self.rest])
 
 
 def print_plan(
@@ -94,8 +101,9 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
     for ring in phase.rings:
         sizes = ", ".join([*printer(ring.stride, phase.ring_rows(ring)), str(ring.margin)])
         printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
+    rows: list[Function] = []
     if isinstance(phase, Group):
-        functions = print_group(phase, inner, printer)
+        rows, functions = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
     else:
         functions = print_loop(phase, inner, printer, shares=linkage == "static")
@@ -116,4 +124,4 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
             ["(void)scratch;"] * (not phase.rings) + body,
         ),
     ]
-    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), "\n".join(lines))
+    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), rows, "\n".join(lines))
