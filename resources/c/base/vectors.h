@@ -56,27 +56,34 @@ enum { V8 = PX_VECTOR, V16 = PX_VECTOR / 2, V32 = PX_VECTOR / 4, V64 = PX_VECTOR
 enum { PX_SEGMENTS = PX_VECTOR / 16 };
 
 /* PX_LANES_16(f, ...) lists f(i, ...) for each 16-bit lane i. */
-#define PX_LIST_2(f, i, ...) f(i, __VA_ARGS__), f((i + 1), __VA_ARGS__)
-#define PX_LIST_4(f, i, ...) PX_LIST_2(f, i, __VA_ARGS__), PX_LIST_2(f, (i + 2), __VA_ARGS__)
-#define PX_LIST_8(f, i, ...) PX_LIST_4(f, i, __VA_ARGS__), PX_LIST_4(f, (i + 4), __VA_ARGS__)
-#define PX_LIST_16(f, i, ...) PX_LIST_8(f, i, __VA_ARGS__), PX_LIST_8(f, (i + 8), __VA_ARGS__)
-#define PX_LIST_32(f, i, ...) PX_LIST_16(f, i, __VA_ARGS__), PX_LIST_16(f, (i + 16), __VA_ARGS__)
-#define PX_LIST_64(f, i, ...) PX_LIST_32(f, i, __VA_ARGS__), PX_LIST_32(f, (i + 32), __VA_ARGS__)
+#define PX_LIST_2(f, ...) f(0, __VA_ARGS__), f(1, __VA_ARGS__)
+#define PX_LIST_4(f, ...) PX_LIST_2(f, __VA_ARGS__), f(2, __VA_ARGS__), f(3, __VA_ARGS__)
+#define PX_FOUR(f, a, b, c, d, ...)                                                              \
+    f(a, __VA_ARGS__), f(b, __VA_ARGS__), f(c, __VA_ARGS__), f(d, __VA_ARGS__)
+#define PX_OCTAL(f, n, ...)                                                                      \
+    PX_FOUR(f, n##0, n##1, n##2, n##3, __VA_ARGS__), PX_FOUR(f, n##4, n##5, n##6, n##7, __VA_ARGS__)
+#define PX_LIST_8(f, ...) PX_OCTAL(f, 00, __VA_ARGS__)
+#define PX_LIST_16(f, ...) PX_LIST_8(f, __VA_ARGS__), PX_OCTAL(f, 01, __VA_ARGS__)
+#define PX_LIST_32(f, ...)                                                                       \
+    PX_LIST_16(f, __VA_ARGS__), PX_OCTAL(f, 02, __VA_ARGS__), PX_OCTAL(f, 03, __VA_ARGS__)
+#define PX_LIST_64(f, ...)                                                                       \
+    PX_LIST_32(f, __VA_ARGS__), PX_OCTAL(f, 04, __VA_ARGS__), PX_OCTAL(f, 05, __VA_ARGS__),      \
+        PX_OCTAL(f, 06, __VA_ARGS__), PX_OCTAL(f, 07, __VA_ARGS__)
 #if PX_VECTOR == 64
-#define PX_LANES_8(f, ...) PX_LIST_64(f, 0, __VA_ARGS__)
-#define PX_LANES_16(f, ...) PX_LIST_32(f, 0, __VA_ARGS__)
-#define PX_LANES_32(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
-#define PX_LANES_64(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
+#define PX_LANES_8(f, ...) PX_LIST_64(f, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_32(f, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_16(f, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_8(f, __VA_ARGS__)
 #elif PX_VECTOR == 32
-#define PX_LANES_8(f, ...) PX_LIST_32(f, 0, __VA_ARGS__)
-#define PX_LANES_16(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
-#define PX_LANES_32(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
-#define PX_LANES_64(f, ...) PX_LIST_4(f, 0, __VA_ARGS__)
+#define PX_LANES_8(f, ...) PX_LIST_32(f, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_16(f, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_8(f, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_4(f, __VA_ARGS__)
 #else
-#define PX_LANES_8(f, ...) PX_LIST_16(f, 0, __VA_ARGS__)
-#define PX_LANES_16(f, ...) PX_LIST_8(f, 0, __VA_ARGS__)
-#define PX_LANES_32(f, ...) PX_LIST_4(f, 0, __VA_ARGS__)
-#define PX_LANES_64(f, ...) PX_LIST_2(f, 0, __VA_ARGS__)
+#define PX_LANES_8(f, ...) PX_LIST_16(f, __VA_ARGS__)
+#define PX_LANES_16(f, ...) PX_LIST_8(f, __VA_ARGS__)
+#define PX_LANES_32(f, ...) PX_LIST_4(f, __VA_ARGS__)
+#define PX_LANES_64(f, ...) PX_LIST_2(f, __VA_ARGS__)
 #endif
 
 /* Lane i of the result is lane place(i, ...) of a and b together. */
@@ -110,10 +117,6 @@ enum { PX_SEGMENTS = PX_VECTOR / 16 };
 #define v_zip_segments(half, a, b) PX_REORDER(64, a, b, PX_SEGMENTS_IN_TURNS, half)
 #define PX_EVERY_OTHER_SEGMENT(i, odd) (i / 2 * 4 + i % 2 + 2 * odd)
 #define v_unzip_segments(odd, a, b) PX_REORDER(64, a, b, PX_EVERY_OTHER_SEGMENT, odd)
-/* As v_zip, within each segment. */
-#define PX_TURNS_IN_SEGMENT(i, each, lanes, half)                                                \
-    (i / each * each + i % each / 2 + i % 2 * lanes + half * each / 2)
-#define v_unpack(bits, half, a, b) PX_REORDER(bits, a, b, PX_TURNS_IN_SEGMENT, (128 / bits), V##bits, half)
 #define PX_BACKWARDS(i, lanes) (lanes - 1 - i)
 #define v_reverse(bits, a) PX_REORDER(bits, a, a, PX_BACKWARDS, V##bits)
 /* The low halves of the 64-bit lanes of a and b. */
@@ -140,24 +143,17 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 
 #include "base/vectors_memory.h"
 
+/* v_unpack is v_zip within each segment. Widening in that way puts zeros, or signs, above the lanes. */
 #if PX_VECTOR == 16
-#define PX_UNPACK_HALF(name, half, to, from, bits)                                               \
-    PX_INLINE v##to v_unpack_##name##_##to(v##from a) { return v_widen_##name##_##to(a); }
+#define v_unpack v_zip
+#define v_unpack_low(to, bits, a) v_widen_low_##to(a)
+#define v_unpack_high(to, bits, a) v_widen_high_##to(a)
 #else
-#define PX_UNPACK_HALF(name, half, to, from, bits)                                               \
-    PX_INLINE v##to v_unpack_##name##_##to(v##from a)                                            \
-    {                                                                                            \
-        const bool is_signed = (v##from##_lane)-1 < 1;                                           \
-        return (v##to)v_unpack(bits, half, a, is_signed ? (vs##bits)((vs##bits)a < 0) : (vs##bits){0}); \
-    }
+#define v_unpack(bits, half, a, b) px_unpack_##bits##_##half((vu##bits)(a), (vu##bits)(b))
+#define PX_ABOVE(to, bits, a) ((v##to##_lane)-1 < 1 ? (vu##bits)((vs##bits)a < 0) : (vu##bits){0})
+#define v_unpack_low(to, bits, a) ((v##to)v_unpack(bits, 0, a, PX_ABOVE(to, bits, a)))
+#define v_unpack_high(to, bits, a) ((v##to)v_unpack(bits, 1, a, PX_ABOVE(to, bits, a)))
 #endif
-#define PX_UNPACK(...) PX_UNPACK_HALF(low, 0, __VA_ARGS__) PX_UNPACK_HALF(high, 1, __VA_ARGS__)
-PX_UNPACK(u16, u8, 8)
-PX_UNPACK(s16, s8, 8)
-PX_UNPACK(u32, u16, 16)
-PX_UNPACK(s32, s16, 16)
-PX_UNPACK(u64, u32, 32)
-PX_UNPACK(s64, s32, 32)
 
 #define v_all(mask) (px_mask_bits(~(vu8)(mask)) == 0)
 

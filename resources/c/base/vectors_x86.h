@@ -101,8 +101,16 @@ PX_UNARY(v_floor_f64, vf64, vf64, PX_V PX_ROUND "pd $9, %1, %0")
 PX_UNARY(v_nearest_s32, vs32, vf32, PX_V "cvtps2dq %1, %0")
 
 PX_BINARY(px_add_products, vs32, vs16, "pmaddwd")
-PX_INLINE vs16 px_pairs_low(vs16 a, vs16 b) { return (vs16)v_unpack(16, 0, a, b); }
-PX_INLINE vs16 px_pairs_high(vs16 a, vs16 b) { return (vs16)v_unpack(16, 1, a, b); }
+PX_BINARY(px_unpack_8_0, vu8, vu8, "punpcklbw")
+PX_BINARY(px_unpack_8_1, vu8, vu8, "punpckhbw")
+PX_BINARY(px_unpack_16_0, vu16, vu16, "punpcklwd")
+PX_BINARY(px_unpack_16_1, vu16, vu16, "punpckhwd")
+PX_BINARY(px_unpack_32_0, vu32, vu32, "punpckldq")
+PX_BINARY(px_unpack_32_1, vu32, vu32, "punpckhdq")
+/* As shuffles, the pairs of two constants are a constant. */
+#define PX_SEGMENT_PAIRS(i, half) (i / 8 * 8 + i % 8 / 2 + i % 2 * V16 + 4 * half)
+PX_INLINE vs16 px_pairs_low(vs16 a, vs16 b) { return (vs16)PX_REORDER(16, a, b, PX_SEGMENT_PAIRS, 0); }
+PX_INLINE vs16 px_pairs_high(vs16 a, vs16 b) { return (vs16)PX_REORDER(16, a, b, PX_SEGMENT_PAIRS, 1); }
 #define v_dot_low_s32(a, b, c, d) px_add_products(px_pairs_low(a, c), px_pairs_low(b, d))
 #define v_dot_high_s32(a, b, c, d) px_add_products(px_pairs_high(a, c), px_pairs_high(b, d))
 

@@ -34,6 +34,8 @@ _FORMS = {
     V.ZIP: "v_zip({bits}, {2}, {0}, {1})",
     V.ZIP_SEGMENTS: "v_zip_segments({2}, {0}, {1})",
     V.UNZIP_SEGMENTS: "v_unzip_segments({2}, {0}, {1})",
+    V.UNPACK_LOW: "v_unpack_low({lanes}, {half_bits}, {0})",
+    V.UNPACK_HIGH: "v_unpack_high({lanes}, {half_bits}, {0})",
     V.UNPACK_MASK: "({type})v_unpack({bits}, {1}, {0}, {0})",
     V.REVERSE: "v_reverse({bits}, {0})",
     V.LOAD: "v_load({type}, {0})",
@@ -241,7 +243,13 @@ class VectorPrinter:
                 first = f"{operands[0]} + {offset}" if offset else operands[0]
                 return f"v_{opcode}({bits}, {element}, {first}, {amount}, {operands[1]})"
         if opcode in _FORMS:
-            words = {"type": f"v{lanes}", "lanes": lanes, "bits": bits, "block": self.block}
+            words = {
+                "type": f"v{lanes}",
+                "lanes": lanes,
+                "bits": bits,
+                "half_bits": bits // 2,
+                "block": self.block,
+            }
             return _FORMS[opcode].format(*operands, *constants, **words)
         return f"v_{opcode}_{lanes}({', '.join(operands)})"
 

@@ -15,7 +15,7 @@ def test_it_shows_the_ir_after_each_pass():
     assert "= array('photo')" in texts["trace"]
     assert texts["split_channels"] == "(no change)\n"
     assert "ring of 5 rows" in texts["schedule"]
-    assert "add.u16(" in texts["select_instructions"]
+    assert ": u16 = load_widened(" in texts["vectorise"]
 
 
 def test_it_shows_the_job_inside_a_node_with_each(tmp_path):
