@@ -28,19 +28,19 @@ PX_ROW_FUNCTION convert2_row(int16_t *restrict out, const uint8_t *restrict imag
         const vf32 v5 = v_splat(vf32, fixed2_value);
         V_BLOCKS(x, count, V8) {
             const vu8 v1 = v_load_channel(vu8, &image_in[3 * x], 3, 1);
-            const vu16 v2 = v_unpack_low_u16(v1);
-            const vf32 v3 = __builtin_convertvector((vs32)v_unpack_low_u32(v2), vf32);
+            const vu16 v2 = v_unpack_low(u16, 8, v1);
+            const vf32 v3 = __builtin_convertvector((vs32)v_unpack_low(u32, 16, v2), vf32);
             const vf32 v6 = (v3 * v4) + v5;
             const vf32 v7 = v_min_f32((vf32)((vs32)v6 & ((vs32)(v6 == v6))), v_splat(vf32, 32767.0f));
-            const vf32 v8 = __builtin_convertvector((vs32)v_unpack_high_u32(v2), vf32);
+            const vf32 v8 = __builtin_convertvector((vs32)v_unpack_high(u32, 16, v2), vf32);
             const vf32 v9 = (v8 * v4) + v5;
             const vf32 v10 = v_min_f32((vf32)((vs32)v9 & ((vs32)(v9 == v9))), v_splat(vf32, 32767.0f));
             const vs16 v11 = v_pack_s16(v_nearest_s32(v7), v_nearest_s32(v10));
-            const vu16 v12 = v_unpack_high_u16(v1);
-            const vf32 v13 = __builtin_convertvector((vs32)v_unpack_low_u32(v12), vf32);
+            const vu16 v12 = v_unpack_high(u16, 8, v1);
+            const vf32 v13 = __builtin_convertvector((vs32)v_unpack_low(u32, 16, v12), vf32);
             const vf32 v14 = (v13 * v4) + v5;
             const vf32 v15 = v_min_f32((vf32)((vs32)v14 & ((vs32)(v14 == v14))), v_splat(vf32, 32767.0f));
-            const vf32 v16 = __builtin_convertvector((vs32)v_unpack_high_u32(v12), vf32);
+            const vf32 v16 = __builtin_convertvector((vs32)v_unpack_high(u32, 16, v12), vf32);
             const vf32 v17 = (v16 * v4) + v5;
             const vf32 v18 = v_min_f32((vf32)((vs32)v17 & ((vs32)(v17 == v17))), v_splat(vf32, 32767.0f));
             const vs16 v19 = v_pack_s16(v_nearest_s32(v15), v_nearest_s32(v18));
