@@ -3,8 +3,6 @@
 #define PX_AND(a, b) ((a) & (b))
 #define PX_OR(a, b) ((a) | (b))
 #define PX_XOR(a, b) ((a) ^ (b))
-#define V_MIN_OF_64(a, b) v_select(__typeof__(a), (b) < (a), b, a)
-#define V_MAX_OF_64(a, b) v_select(__typeof__(a), (b) > (a), b, a)
 
 /* Joins all lanes into the first, by halves. Such loops are often only a few vectors long. */
 #define PX_ACROSS(i, distance, lanes) ((i ^ distance) % lanes)
@@ -22,6 +20,13 @@
         PX_FOLD_STEP(join, type, part, 2, (vu32)part >> 16)                                      \
         PX_FOLD_STEP(join, type, part, 1, (vu16)part >> 8)                                       \
     } while (0)
+
+/* clang knows the instructions that find the least lane at once. */
+#if defined(__clang__) && __clang_major__ >= 14
+#define V_EXTREME_INTO_FIRST(op, lanes, part) part[0] = __builtin_reduce_##op(part)
+#else
+#define V_EXTREME_INTO_FIRST(op, lanes, part) V_FOLD_INTO_FIRST(v_##op##_##lanes, v##lanes, part)
+#endif
 
 /* Leaves a loop over blocks with x at the first lane of a mask that is set, if one is. */
 #define V_STOP_AT(x, mask, size)                                                                 \

@@ -15,7 +15,7 @@ from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.loops import statements as st
 from pixloom.runtime.ir.loops.reductions import Reduction
 from pixloom.runtime.ir.ops import Op
-from pixloom.runtime.ir.points import Local
+from pixloom.runtime.ir.points import Const, Local
 
 _JOINS = {Op.ADD: "PX_ADD", Op.OR: "PX_OR", Op.XOR: "PX_XOR", Op.AND: "PX_AND"}
 
@@ -47,7 +47,8 @@ def print_blocks(form: Blocks, loop: st.For, scope: Scope) -> list[str]:
     if form.folded_at_once:
         head = f"V_WHOLE_BLOCKS(x, count, {block}, {form.folded_at_once})"
     else:
-        head = f"PX_SCALAR for (; x <= count - {block}; x += {block})"
+        known = isinstance(loop.start, Const) and isinstance(loop.stop, Const)  # it may be unrolled
+        head = f"{'PX_SCALAR ' * (not known)}for (; x <= count - {block}; x += {block})"
     lines = [*starts, *c.braced(head, body), *ends]
     if form.folded_at_once:
         lines = c.braced(f"while (x <= count - {block})", lines)
@@ -111,10 +112,11 @@ def _folded(part: str, reduction: Reduction, partial: Partial, scope: Scope) -> 
     op, lanes, (name, held) = reduction.op, partial.so_far.dtype, scope.variable(reduction.local)
     kind, first = c.value_type(held), f"{part}[0]"
     if op in (Op.MIN, Op.MAX):
-        join = f"v_{op}_{lanes}" if lanes.size < 8 else f"V_{op.name}_OF_64"
+        fold = f"V_EXTREME_INTO_FIRST({op}, {lanes}, {part});"
         total = f"PX_{op.name}((int64_t){name}, (int64_t){first})"
     else:
         join = _JOINS[op]
+        fold = f"V_FOLD_INTO_FIRST({join}, v{lanes}, {part});"
         if op is Op.ADD and reduction.term.lo < 0:
             first = f"(int{8 * lanes.size}_t){first}"
         total = f"{join}((uint64_t){name}, (uint64_t){first})"
@@ -122,4 +124,4 @@ def _folded(part: str, reduction: Reduction, partial: Partial, scope: Scope) -> 
             held is not boolean and held is not reduction.local.dtype
         ):  # only the low bytes of a sum may be right
             total = f"({c.element_type(reduction.local.dtype)}){total}"
-    return [f"V_FOLD_INTO_FIRST({join}, v{lanes}, {part});", f"{name} = ({kind}){total};"]
+    return [fold, f"{name} = ({kind}){total};"]

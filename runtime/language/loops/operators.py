@@ -156,6 +156,8 @@ ON_VALUES: dict[Any, Any] = {
     math.ceil: lambda x: functions.ceil(x).astype(s64),
     math.isnan: lambda x: x != x, math.fabs: lambda x: abs(functions.as_float(x)),
     math.isinf: lambda x: abs(x) == math.inf, math.isfinite: lambda x: abs(x) < math.inf,
+    math.degrees: lambda x: functions.as_float(x) * math.degrees(1),
+    math.radians: lambda x: functions.as_float(x) * math.radians(1), math.trunc: _whole,
     divmod: lambda a, b: (a // b, a % b),
     **{getattr(math, name): getattr(maths, name) for name in _OF_MATHS},
 }  # fmt: skip

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial, reduce
 
-from pixloom.runtime.compiler.passes.vectorising import conversions, idioms
+from pixloom.runtime.compiler.passes.vectorising import idioms
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     SIGNED,
     UNSIGNED,
@@ -52,8 +52,7 @@ def partial_of(number: int, reduction: Reduction, turns: int, values: Values) ->
         dtype = holding(max(exact_size(term), values.unit), term) or u64
         block, start = values.exact(term, dtype), {Op.MIN: term.hi, Op.MAX: term.lo}.get(op, 0)
         start = 1 if op is Op.AND and local.dtype is boolean else start
-        extreme = op in (Op.MIN, Op.MAX)
-        join = partial(conversions.extreme if extreme else lanewise, V[op.name], dtype)
+        join = partial(lanewise, V[op.name], dtype)
     so_far = vector(V.PARTIAL, dtype, constants=(number,))
     # Only the last step waits for the block before.
     own = reduce(join, [Block((part,)) for part in block.as_type(dtype).parts])

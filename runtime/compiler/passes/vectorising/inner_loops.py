@@ -10,7 +10,7 @@ from typing import TypeVar
 from pixloom.runtime.compiler.passes.specialising import narrowed
 from pixloom.runtime.compiler.passes.vectorising import folds
 from pixloom.runtime.compiler.passes.vectorising.memory import stores, widest_unit
-from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, lane_sizes
+from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, exact_size, lane_sizes
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.inner_loops import Apart, Blocks, InnerLoops, Lanes, Search
 from pixloom.runtime.compiler.plan.phases import CallPhase, Plan
@@ -176,6 +176,8 @@ def _blocks(rows: _Rows) -> Blocks:
     loop = rows.loop(writes)
     terms = zip(turn.reductions, loop.values[len(written) :], strict=True)
     reductions = [each._replace(term=term) for each, term in terms]
+    if any(each.op in (Op.MIN, Op.MAX) and exact_size(each.term) == 8 for each in reductions):
+        raise _NoGainError
     wanted = [write.row.dtype.size for write in loop.writes[: len(written)]]
     values, lanes = rows.values(loop, [*wanted, *map(folds.wanted_size, reductions)])
     found = [

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from tests.loops import kernel_source, run_everywhere, run_in_python
 from tests.support import load_kernel, noise, run_both, run_kernel, write_kernels
 
 SRC = noise((7, 70))
@@ -252,3 +253,10 @@ def test_a_host_kernels_numbers_round_and_saturate(tmp_path):
     )
     assert table.tolist() == [(2, "dog"), (255, "cat")]
     np.testing.assert_array_equal(number, np.uint8(255), strict=True)
+
+
+def test_angles_convert_at_run_time(tmp_path):
+    body = "return math.degrees(n) + math.radians(n) + math.trunc(n / -2)"
+    source, inputs = kernel_source(body, result="px.Scalar[px.f32]"), {"src": noise((2, 2))}
+    expected = run_in_python(source, inputs["src"])
+    assert run_everywhere(tmp_path, source, inputs)["dst"] == pytest.approx(expected)
