@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from pixloom.app.user_data.example import example_workspace
 from pixloom.app.widgets.theme import theme
 from tests.app.user import User, wait_until
+from tests.app.viewing import show
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
@@ -41,13 +42,23 @@ def editor() -> None:
     user.open("coins.program.json")
     user.descend("count")
     assert user.faults == []
-    user.push(user.previews.panes.bar.histograms)
-    save(user, "panes", user.window.docks["Previews"])
     user.keys("F6")
     wait_until(lambda: user.previews.profile.profile.phases)
     user.push(user.previews.profile.code_button)
     save(user, "profile", user.previews.profile)
     user.keys("F5")
+    user.leave()
+
+
+def viewer() -> None:
+    user = User(example_workspace(), "inspection.program.json")
+    assert user.faults == []
+    user.previews.panes.frame_controls.slider.setValue(2)
+    user.window.resizeDocks([user.window.docks["Previews"]], [560], Qt.Orientation.Vertical)
+    stage = show(user, "hole")
+    circle = stage.handles.shapes[0].in_image
+    stage.view.zoom_to(3.5, stage.view.to_widget(complex(circle.x, circle.y)))
+    save(user, "viewer", user.window.docks["Previews"])
     user.leave()
 
 
@@ -108,6 +119,7 @@ def main() -> None:
         application = QApplication([])
         theme.use(dark=True)
         editor()
+        viewer()
         os.environ["PIXLOOM_HOME"] = f"{folder}/other home"
         theme.use(dark=False)
         tutorial(Path(folder) / "tutorial")

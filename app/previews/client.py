@@ -140,8 +140,6 @@ class PreviewClient(QObject):
     def stop(self) -> None:
         """Kill the workers that are busy. The next edit starts it again."""
         self._details_due.stop()
-        if self._request.camera == "live":  # or the next edit would switch it on again
-            self._request = replace(self._request, camera="held")
         for worker in (self._foreground, self._background):
             if worker.running:  # perhaps still for an earlier tab, with this one's request waiting
                 place = (

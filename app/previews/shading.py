@@ -153,9 +153,9 @@ def thumbnail(image: NDArray, levels: Range, kind: TensorType, box: tuple[int, i
     samples = shade(samples, levels, kind)
     small = np.atleast_3d(cv2.resize(samples, size, None, 0, 0, cv2.INTER_AREA))
     if image.ndim == 2 and 0 < np.count_nonzero(image) < _SPARSE * image.size:
-        y, x = np.nonzero(image)  # samples would miss single points, and averaging would dim them
-        points = np.atleast_3d(shade(image[None, y, x], levels, kind))[0]
-        small[y * size[1] // height, x * size[0] // width] = points
+        down, across = np.nonzero(image)  # samples would miss single points, and dim the others
+        points = np.atleast_3d(shade(image[None, down, across], levels, kind))[0]
+        small[down * size[1] // height, across * size[0] // width] = points
     if kind.alpha is not None:
         y, x = np.indices(small.shape[:2]) // _CHECKER_SIDE
         behind = _CHECKER_GRAYS[(x + y) % 2, None] * (1 - small[:, :, 3:] / 255)

@@ -112,11 +112,10 @@ class PictureEditing(QObject):
 
     def _poses_on(self, pane: PreviewPane) -> dict[str, Pose]:
         """The parts that were found in a pane's image, by the names of their pictures."""
-        pictures, origin = self._panes.pictures, pane.picture and pane.picture.origin
-        found = {name: self._pose(name) for name in self._panes.contents.poses}
-        return {
-            name: pose for name, pose in found.items() if pose and pictures[name].origin == origin
-        }
+        names = [
+            n for n in self._panes.contents.poses if pane.lies_under(self._panes.pictures.get(n))
+        ]
+        return {name: pose for name in names if (pose := self._pose(name))}
 
     def _part_on(self, pane: PreviewPane) -> tuple[Pose, Outlines] | None:
         for name, pose in reversed(self._poses_on(pane).items()):
@@ -153,8 +152,7 @@ class PictureEditing(QObject):
     def _offer(self, pane: PreviewPane, drawn: Shape) -> None:
         """The selected node takes the region if it lacks one. Otherwise a menu asks what for."""
         page, picture, stage = self._tabs.page, pane.picture, self._panes.contents.stage
-        base, menu = self._panes.stage.picture, popup_menu(pane)
-        is_staged = stage and picture and base and picture.origin == base.origin
+        menu, is_staged = popup_menu(pane), pane.lies_under(self._panes.stage.picture)
         regions = self._present(stage.regions) if stage and is_staged else []
         alike = [region for region in regions if SHAPES[region.shape] is type(drawn)]
         for region in alike or regions:

@@ -124,7 +124,7 @@ class PreviewController(QObject):
             self.client.set_options(options)
             return
         self._shown = (page, target)
-        running = target and (target.above or target.path)
+        running = (target.above or target.path) if target else None
         if running == self._running:
             self.client.show(target, options)
         else:
@@ -150,7 +150,9 @@ class PreviewController(QObject):
 
     def _show_validated(self, validated: Validated) -> None:
         self.panes.frame_controls.set_frames(validated.frames, validated.rate)
-        self._cameras = validated.cameras
+        self._cameras, frame = validated.cameras, self.panes.frame_controls.slider.value()
+        if not self._cameras and self.client.frame != frame:  # Live has counted on from there
+            self.client.seek(frame)
         self._show_camera()
         if page := self.tabs.page:
             page.show_validated(validated)

@@ -27,6 +27,8 @@ from pixloom.runtime.media.reader import Frame
 
 _PARTS_FOLDER = "parts"
 _PART_TYPES = ("png", "tif", "npy")
+_MOST_FRAMED = 12
+"""A diagram of so many blocks is shown whole when a new one would lie out of view."""
 _NEW_SIZE = WIDTH, 200
 """The room that is kept for a block that isn't drawn yet."""
 
@@ -49,7 +51,7 @@ class DrawnRegion:
     def fill(self, menu: QMenu) -> None:
         """Its entries follow the last part that was found. Submenus have the other choices."""
         offers = offers_for(self.shape, templates_for(self.canvas.document, self.canvas.project))
-        followed, *others = [*reversed(self.poses), ""]
+        followed, *others = ["", *self.poses][::-1]
         self._add_offers(menu, offers, followed)
         following = [offer for offer in offers if offer.pose]
         menu.addSeparator()
@@ -70,7 +72,8 @@ class DrawnRegion:
                 add = partial(
                     self.canvas.prompts.attempt, self._add, offer, followed * bool(offer.pose)
                 )
-                entry = menu.addAction(plain_label(offer.template.label), add)
+                entry = menu.addAction(plain_label(offer.template.label))
+                entry.triggered.connect(lambda _=False, add=add: add())
                 entry.setToolTip(plain_tip(offer.template.help.partition("\n")[0]))
 
     def _taught(self, poses: str) -> str | None:
@@ -97,7 +100,10 @@ class DrawnRegion:
         wires |= {offer.pose: followed} if followed else {}
         document, node = self._with_block(document, offer.template._replace(entry=entry), wires)
         self.canvas.editing.commit(f"Add {node.name}", document, [node])
-        self.canvas.reveal(node.name)
+        if len(document.blocks) > _MOST_FRAMED:
+            self.canvas.reveal(node.name)
+        elif not self.canvas.visible_area.contains(self.canvas.drawing.bounds([node])):
+            self.canvas.frame_all()
 
     def _conversion(self, offer: Offer) -> Mapping[str, Any] | None:
         """The node that makes the picture fit the kernel, such as one that makes it gray."""

@@ -10,7 +10,8 @@ from pixloom.kernels.drawing._palettes import VERDICT, palette
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.display_kernels import LABEL_COLOURS
 
-Colour = tuple[int, int, int]
+Colour = tuple[int, ...]
+"""Red, green and blue."""
 
 COLOUR_MAPS = ("gray", "viridis", "magma", "inferno", "plasma", "rainbow", "blue_red")
 """As the kernels name them."""
@@ -55,6 +56,6 @@ def usual_column(table: NDArray) -> str:
 def colour_indices(column: NDArray) -> NDArray:
     """For each row, its place in `PALETTE`. A number has the colour of the same label."""
     if column.dtype == bool:
-        return len(LABEL_COLOURS) + column.astype(int)
+        return np.asarray(len(LABEL_COLOURS) + column.astype(int))
     numbers = np.unique(column, return_inverse=True)[1] + 1 if column.dtype.kind == "U" else column
     return numbers.astype(np.int64) % len(LABEL_COLOURS)

@@ -53,12 +53,14 @@ class Outlines:
     def bounds(self) -> NDArray:
         """Each row's left, top, right and bottom."""
         if self.shape is Polygon:
-            nowhere = np.full(4, np.nan)
-            boxes = [np.r_[p.min(0), p.max(0)] if len(p) else nowhere for p in self._polygons]
-            return np.array(boxes).reshape(-1, 4)
-        with np.errstate(all="ignore"):
-            points = self._points(np.arange(len(self.table)), _CORNERS)
-        bounds = np.hstack([points.min(1), points.max(1)])
+            points, starts = self._polygons
+            bounds, filled = np.full((len(self.table), 4), np.nan), np.diff(starts) > 0
+            for side, end in ((np.s_[:2], np.minimum), (np.s_[2:], np.maximum)):
+                bounds[filled, side] = end.reduceat(points, starts[:-1][filled])
+        else:
+            with np.errstate(all="ignore"):
+                points = self._points(np.arange(len(self.table)), _CORNERS)
+            bounds = np.hstack([points.min(1), points.max(1)])
         return np.where(np.isfinite(bounds).all(1, keepdims=True), bounds, np.nan)
 
     @cached_property
@@ -75,7 +77,8 @@ class Outlines:
     def paths(self, rows: NDArray, scale: float) -> NDArray | list[NDArray]:
         """The corners of each of these rows, with curves fine enough for a zoom."""
         if self.shape is Polygon:
-            return [self._polygons[row] for row in rows.tolist()]
+            points, starts = self._polygons
+            return [points[starts[row] : starts[row + 1]] for row in rows.tolist()]
         if self.shape not in (Circle, Ellipse):
             return self._points(rows, _CORNERS)
         bounds = self.bounds[rows]
@@ -100,9 +103,12 @@ class Outlines:
         return min(hits)[2] if hits else None
 
     @cached_property
-    def _polygons(self) -> list[NDArray]:
-        polygons = (np.array([p["x"], p["y"]], np.float64).T for p in self.table["points"])
-        return [points if np.isfinite(points).all() else points[:0] for points in polygons]
+    def _polygons(self) -> tuple[NDArray, NDArray]:
+        """The points of all rows, and where each row's start, with the end of the last."""
+        lists = self.table["points"]
+        kind = lists[0].dtype if len(lists) else [("x", "f4"), ("y", "f4")]
+        joined = np.frombuffer(b"".join(points.tobytes() for points in lists), kind)
+        return np.stack([joined["x"], joined["y"]], 1, dtype="f8"), np.cumsum([0, *map(len, lists)])
 
     def _points(self, rows: NDArray, unit: NDArray) -> NDArray:
         """(rows, points, 2). `unit` is the outline of a shape of size 1 around the origin."""

@@ -38,7 +38,7 @@ def level_counts(layer: Layer) -> list[NDArray]:
 
 
 class HistogramView(QWidget):
-    edited = Signal(object, float, object)
+    edited = Signal(Level, float, object)
     """A `Level`, its new value, and a key that is the same for all of one drag."""
 
     def __init__(self) -> None:

@@ -28,7 +28,7 @@ _FORMATS = {
     3: QImage.Format.Format_RGB888,
     4: QImage.Format.Format_RGBA8888_Premultiplied,
 }
-_MOST_SCALE = 160
+_SHARP_SCALE, _MOST_SCALE = 3, 160
 _GRIP, _LEAST_DRAG = 8, 2
 
 
@@ -312,7 +312,9 @@ class ImageView(QWidget):
         if pixels.shape[2:] == (4,):
             painter.fillRect(target, theme.colour("raised"))
             painter.fillRect(target, Qt.BrushStyle.DiagCrossPattern)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 0.999)
+        # Sharp pixels of a size between whole numbers make straight edges ragged.
+        is_smooth = scale < 0.999 or (scale < _SHARP_SCALE and abs(scale - round(scale)) > 0.001)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_smooth)
         painter.drawImage(target, to_qimage(pixels))
         self._draw_values(painter, np.atleast_3d(part), np.atleast_3d(pixels), target)
 

@@ -1,20 +1,19 @@
-"""A pane's layers: a button that hides each, and a menu for their opacity, colours and shape."""
+"""A pane's layers: a legend that hides each, and a menu for their opacity, colours and shape."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QGridLayout,
-    QHBoxLayout,
-    QSizePolicy,
     QSlider,
     QToolButton,
+    QVBoxLayout,
     QWidget,
     QWidgetAction,
 )
@@ -47,56 +46,60 @@ def _swatch(colours: Sequence[Colour]) -> QIcon:
     return QIcon(pixmap)
 
 
-class LayerControls(QWidget):
+class LayerControls(QObject):
     restyled = Signal()
 
-    def __init__(self, has_legend: bool) -> None:
-        """Without a legend, it is only the button that opens the menu."""
-        super().__init__()
+    def __init__(self, view: QWidget, has_legend: bool) -> None:
+        """The legend lies in a corner of the view."""
+        super().__init__(view)
         self.button = tool_button("layers-outline", "Layers", self._open_menu)
         self.chips: dict[str, QToolButton] = {}
         self._overlays: Sequence[Overlay] = ()
         self._has_legend, self._shown = has_legend, list[object]()
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(0, 0, 0, 0)
-        self._row.setSpacing(2)
-        self._row.addWidget(self.button)
+        self._legend = QWidget(view, objectName="legend")
+        self._column = QVBoxLayout(self._legend)
+        self._column.setContentsMargins(2, 2, 2, 2)
+        self._column.setSpacing(0)
+        self._column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)
+        self._legend.move(4, 4)
+        self._legend.hide()
 
     def display(self, overlays: Sequence[Overlay], block: str = "") -> None:
         """The layers of `block` are named by their ports alone."""
         self._overlays = overlays
-        self.setVisible(bool(overlays))
+        self.button.setVisible(bool(overlays))
+        if not self._has_legend:
+            return
         shown: list[object] = [(o.name, id(o.style), _colours_of(o), block) for o in overlays]
-        if self._has_legend and shown != self._shown:
+        if shown != self._shown:
             for chip in self.chips.values():
                 chip.hide()
                 chip.deleteLater()
-            self.chips = {o.name: self._chip(o, o.name.removeprefix(f"{block}.")) for o in overlays}
-            for position, chip in enumerate(self.chips.values()):
-                self._row.insertWidget(position, chip)
-        self._shown = shown
-        for overlay in overlays if self._has_legend else ():
+            self._shown, self.chips = shown, {}
+            for overlay in reversed(overlays):
+                self._add_chip(overlay, overlay.name.removeprefix(f"{block}."))
+        for overlay in overlays:
             self.chips[overlay.name].setChecked(overlay.style.is_visible)
+        self._legend.setVisible(bool(overlays))
 
-    def _chip(self, overlay: Overlay, label: str) -> QToolButton:
-        chip = QToolButton()
+    def _add_chip(self, overlay: Overlay, label: str) -> None:
+        chip = self.chips[overlay.name] = QToolButton()
         chip.setText(plain_label(label))
         chip.setToolTip(plain_tip(f"Show or hide {overlay.name}"))
         chip.setIcon(_swatch(_colours_of(overlay)))
-        chip.setIconSize(QSize(12, 12))
+        chip.setIconSize(QSize(11, 11))
         chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        chip.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        chip.setMinimumWidth(22)
+        chip.setCursor(Qt.CursorShape.PointingHandCursor)
         chip.setCheckable(True)
         chip.clicked.connect(lambda: self._set(overlay, "is_visible", chip.isChecked()))
-        return chip
+        self._column.addWidget(chip)
 
     def _set(self, overlay: Overlay, field: str, value: object) -> None:
         setattr(overlay.style, field, value)
         self.restyled.emit()
 
     def _open_menu(self) -> None:
-        menu, panel = popup_menu(self), QWidget()
+        menu, panel = popup_menu(self.button), QWidget()
         grid = QGridLayout(panel)
         for row, overlay in enumerate(reversed(self._overlays)):
             shown, opacity = (

@@ -48,8 +48,8 @@ class LiveControls(QWidget):
         elif inlet != self._inlet:
             sizes = {f"{w}×{h}": [w, h] for w, h in sorted({*_SIZES, inlet.size or _SIZES[0]})}
             rates = {f"{float(Fraction(r)):.5g} fps": r for r in (*_RATES, inlet.rate) if r}
-            _fill(self.sizes, {"Its own size": None} | sizes, inlet.size and list(inlet.size))
-            _fill(self.rates, {"Its own rate": None} | rates, inlet.rate)
+            _fill(self.sizes, {"Its own size": None, **sizes}, inlet.size and list(inlet.size))
+            _fill(self.rates, {"Its own rate": None, **rates}, inlet.rate)
             self._frame_time.setInterval(int(1000 / Fraction(inlet.rate or _FASTEST)))
         self._inlet = inlet
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, qRgba
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from shiboken6 import VoidPtr
 
 from pixloom.app.previews.models import colouring
@@ -21,7 +22,7 @@ from pixloom.runtime.language.shapes import SHAPES, Point, Pose, Segment, held_s
 _TILE, _MOST_TILES = 256, 160
 _MARGIN = 24
 """In points: how far a row's marks may reach past its shape."""
-_FEW, _SMALL = 24, 14
+_FEW, _SMALL = 12, 14
 """More rows than this, or smaller ones in points, get thin lines, which are clearer there."""
 _CROWD = 500
 """More rows than this get no shadow, and smaller marks."""
@@ -37,7 +38,7 @@ def polygon_of(points: NDArray) -> QPolygonF:
     polygon = QPolygonF()
     polygon.resize(len(points))
     if len(points):
-        memory = VoidPtr(polygon.data(), points.size * 8, True)
+        memory: Any = VoidPtr(polygon.data(), points.size * 8, True)
         np.frombuffer(memory, np.float64)[:] = points.ravel()
     return polygon
 
@@ -130,7 +131,7 @@ class AreaOverlay(Overlay):
         index = cv2.warpAffine(indices, to_image, size, flags=flags)
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
         border = cv2.compare(cv2.erode(index, cross), index, cv2.CMP_NE)
-        pixels = index | (border & _EDGE)
+        pixels = cv2.bitwise_or(index, border.astype(np.uint8) & _EDGE)
         image = QImage(pixels.data, *size, size[0], QImage.Format.Format_Indexed8)
         image.setColorTable(self._colour_table())
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
@@ -139,10 +140,10 @@ class AreaOverlay(Overlay):
         fill = round(255 * self.style.opacity)
         colours = [*PALETTE, self.shapes.style.colour if self.shapes else self.style.colour]
         table = [0] * 256
-        for index, colour in enumerate([*colours, SELECTED], 1):
+        for index, (red, green, blue) in enumerate([*colours, SELECTED], 1):
             is_chosen = index == _CHOSEN
-            table[index] = qRgba(*colour, max(fill, 130) if is_chosen else fill)
-            table[index + _EDGE] = qRgba(*colour, 255)
+            table[index] = QColor(red, green, blue, max(fill, 130) if is_chosen else fill).rgba()
+            table[index + _EDGE] = QColor(red, green, blue).rgba()
         return table
 
     def _reduced(self, times: int) -> NDArray:
@@ -171,13 +172,11 @@ class AreaOverlay(Overlay):
         if column:
             indices[:] = colouring.colour_indices(table[column]) + 1
         indices[self.selected] = _CHOSEN
-        # A look-up by label would need a table as long as the largest one, which may be vast.
-        labels, first = np.unique(table["label"], return_index=True)
-        result, inside = np.zeros(values.shape, np.uint8), values != 0
-        if len(labels):
-            found = np.searchsorted(labels, own := values[inside]).clip(max=len(labels) - 1)
-            result[inside] = indices[first][found] * (labels[found] == own)
-        return result
+        labels = table["label"]
+        is_present = (labels > 0) & (labels <= values.max())
+        by_label = np.zeros(int(labels[is_present].max(initial=0)) + 2, np.uint8)
+        by_label[labels[is_present].astype(np.intp)] = indices[is_present]
+        return by_label.take(values, mode="clip")
 
 
 class ShapeOverlay(Overlay):
@@ -255,7 +254,7 @@ class ShapeOverlay(Overlay):
         )
         with QPainter(tile) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if is_thin and count <= _CROWD:
+            if is_thin and count <= _CROWD and self.outlines.shape is not Segment:
                 painter.setPen(QPen(_HALO, 0))
                 self._draw(painter, rows, corner - (0.7 + 0.7j), scale, arm)
             for colour, own in self._by_colour(rows):

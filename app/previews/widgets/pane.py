@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +68,7 @@ class PreviewPane(QWidget):
         self._image: NDArray | None = None
         self._cursor: QPointF | None = None
         self.view, self.table, self.plot = ImageView(viewpoint), TableView(), PlotView()
-        self.histogram, self.layers = HistogramView(), LayerControls(has_legend=is_stage)
+        self.histogram, self.layers = HistogramView(), LayerControls(self.view, is_stage)
         self.sketch, self.handles = SketchTool(self.view), HandleTool(self.view, REGION)
         self.ruler = Ruler(self.view)
         self.view.tools = [self.sketch, self.ruler, self.handles]
@@ -79,7 +78,7 @@ class PreviewPane(QWidget):
         self.range_button = tool_button("contrast-box", "Display range and colours", checkable=True)
         self.plot_button = tool_button("chart-line", "Plot", self._show_rows, checkable=True)
         self.save_button = tool_button(
-            "download", "Save…", lambda: self.save_wanted.emit(self.name)
+            "download", "Save image…", lambda: self.save_wanted.emit(self.name)
         )
         self.close_button = tool_button("close", "Unpin", lambda: self.unpinned.emit(self.name))
         self._range_row = QWidget()
@@ -118,6 +117,13 @@ class PreviewPane(QWidget):
             self.channel.setCurrentIndex(0)
             self.colours.setCurrentIndex(0)
             self._set_range("", "")
+
+    def lies_under(self, other: Picture | None) -> bool:
+        """Whether it shows an image in whose coordinates another picture is."""
+        own = self.picture
+        return bool(
+            own and other and own.type.is_image and own.origin and own.origin == other.origin
+        )
 
     def show_overlays(self, overlays: Sequence[Overlay], block: str = "") -> None:
         self.overlays = overlays
@@ -171,7 +177,7 @@ class PreviewPane(QWidget):
         head.addWidget(self.title, 1)
         head.addStrut(self.save_button.sizeHint().height())  # the same height with no buttons
         buttons = self.range_button, self.plot_button, self.save_button, self.close_button
-        for control in (self.layers, self.channel, *buttons):
+        for control in (self.layers.button, self.channel, *buttons):
             head.addWidget(control)
         levels.setContentsMargins(4, 0, 0, 2)
         levels.setSpacing(2)
@@ -197,7 +203,7 @@ class PreviewPane(QWidget):
         bodies = self.view, self.table, self.plot
         for part in (self._range_row, *bodies, self.ruler.plot, self.histogram, self.readout):
             column.addWidget(part, part in bodies)
-        for part in (self._range_row, self.histogram, self.layers, self.close_button):
+        for part in (self._range_row, self.histogram, self.layers.button, self.close_button):
             part.hide()
 
     def _show_buttons(self) -> None:
@@ -265,14 +271,13 @@ class PreviewPane(QWidget):
                 entries = menu.addMenu(choice.toolTip())
                 entries.setEnabled(choice.isEnabled() and choice.count() > 2)
                 for index in range(choice.count()):
-                    entry = entries.addAction(
-                        choice.itemText(index), partial(self._choose, choice, index)
-                    )
+                    entry = entries.addAction(choice.itemText(index))
+                    entry.triggered.connect(lambda _=False, c=choice, n=index: self._choose(c, n))
                     entry.setCheckable(True)
                     entry.setChecked(index == choice.currentIndex())
             menu.addSeparator()
             menu.addAction("Copy the image", self._copy)
-        menu.addAction("Save…", self.save_button.click)
+        menu.addAction("Save image…", self.save_button.click)
         menu.popup(self.cursor().pos())
 
 

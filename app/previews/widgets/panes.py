@@ -164,8 +164,9 @@ class Panes(QWidget):
     def _replace(self, names: list[str]) -> None:
         old, self.panes = self.panes, {}
         for name in names:
-            self.panes[name] = old.pop(name, None) or self._connected(
-                PreviewPane(name, self.viewpoint)
+            is_new = name not in old
+            self.panes[name] = (
+                self._connected(PreviewPane(name, self.viewpoint)) if is_new else old.pop(name)
             )
         for pane in old.values():
             pane.setParent(None)
@@ -212,8 +213,7 @@ class Panes(QWidget):
         self.stage.show_overlays(overlays, stage.title if stage else "")
         tables = {n: pictures[n] for n in self.contents.names if holds_shapes(pictures.get(n))}
         for name, pane in self.panes.items():
-            origin = pane.picture.origin if pane.picture and pane.view.layer else None
-            own = {n: tables.pop(n) for n in list(tables) if tables[n].origin == origin}
+            own = {n: tables.pop(n) for n in list(tables) if pane.lies_under(tables[n])}
             if own or pane.overlays:
                 pane.show_overlays(self._layers.stack(name, own, {}))
 
@@ -310,9 +310,7 @@ class Panes(QWidget):
             if pane is not self.stage and pane not in shown:
                 pane.hide()
             pane.show_histogram(bar.histograms.isChecked())
-            pane.view.picking = bool(
-                picked and pane.picture and pane.picture.origin == picked.origin
-            )
+            pane.view.picking = pane.lies_under(picked)
             pane.view.before = None
         results = [pane for pane in shown if pane.name in self._placing.results]
         others = [pane for pane in shown if pane not in results]

@@ -22,7 +22,7 @@ class Ruler(HandleTool):
         """Of the sample that the cursor is at in the plot."""
         self.plot.setFixedHeight(100)
         self.plot.hide()
-        self.plot.pointed.connect(self._point)
+        self.plot.pointed.connect(lambda distance: self._point(distance))
         self.edited.connect(lambda _, line: self.lay(line, not self.plot.isHidden()))
 
     def lay(self, line: Segment | None, has_profile: bool = False) -> None:

@@ -149,14 +149,14 @@ class TableView(QTableView):
         flags = QItemSelectionModel.SelectionFlag
         self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
         if not selection.isEmpty():
-            first = self.rows.index(selection.first().top(), max(self.columnAt(0), 0))
-            self.selectionModel().setCurrentIndex(first, flags.NoUpdate)
-            self.scrollTo(first)
+            top = self.rows.index(selection.first().top(), max(self.columnAt(0), 0))
+            self.selectionModel().setCurrentIndex(top, flags.NoUpdate)
+            self.scrollTo(top)
         self._is_following = False
 
     def _report(self) -> None:
         if not self._is_following:
-            ranges = self.selectionModel().selection()
+            ranges = self.selectionModel().selection().toList()
             parts = [self.rows.order[part.top() : part.bottom() + 1] for part in ranges]
             self._chosen = np.unique(np.concatenate([np.arange(0), *parts]))
             self.rows_chosen.emit(self._chosen)

@@ -236,8 +236,8 @@ class SketchTool(Tool):
             self.hover(at)
         elif self._corners:
             frame = PosedShape(None, self._frame_at(self._corners[0]))
-            ends = map(frame.local, (self._corners[0], self.view.to_image(at)))
-            self.sketch = frame._replace(shape=handles.sketched(self.kind, *ends, is_snapped))
+            start, end = map(frame.local, (self._corners[0], self.view.to_image(at)))
+            self.sketch = frame._replace(shape=handles.sketched(self.kind, start, end, is_snapped))
             self.drawing.emit(self.sketch.in_image)
             self.view.update()
 

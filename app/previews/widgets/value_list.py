@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from pixloom.app.previews.models.values import ValueLine, value_lines
@@ -33,7 +33,10 @@ class ValueList(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.setAlternatingRowColors(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._open_menu)
@@ -51,6 +54,11 @@ class ValueList(QTreeWidget):
         for number, line in enumerate(self.lines):
             if old[number : number + 1] != [line]:
                 self._fill(self.topLevelItem(number) or QTreeWidgetItem(self), line)
+        self._fit_values()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_values()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -58,11 +66,16 @@ class ValueList(QTreeWidget):
         else:
             super().keyPressEvent(event)
 
+    def _fit_values(self) -> None:
+        """The values get the room that they need, short of what leaves the names unreadable."""
+        self.setColumnWidth(1, min(self.sizeHintForColumn(1), self.viewport().width() * 2 // 3))
+
     def _fill(self, item: QTreeWidgetItem, line: ValueLine) -> None:
         colour = {None: "text", True: "success", False: "error"}[line.verdict]
         font = self.font()
         font.setBold(not line.is_cell)
         item.setText(0, "   " * line.is_cell + line.name)
+        item.setFirstColumnSpanned(not line.text)
         item.setFont(0, font)
         item.setForeground(0, theme.colour("muted" if line.is_cell else "text"))
         item.setText(1, line.text)

@@ -79,7 +79,7 @@ class Lineage:
             if kind.dtype is boolean or ((port := self._port(name)) and port.mask):
                 return kind.dtype in (u8, boolean)
             node = self._maker(name) if kind.dtype is u8 else None
-            name = node and (self._outside(node, name) or self.first_image(node))
+            name = (self._outside(node, name) or self.first_image(node)) if node else None
         return False
 
     def pixel_size(self, origin: str) -> tuple[float, float] | None:

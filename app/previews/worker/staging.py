@@ -58,8 +58,12 @@ class StagePlan:
             is_drawn = lineage.type_of(tensor).is_image or self._holds_shapes(tensor)
             return is_drawn and tensor != base and lineage.origin(tensor) == origin
 
-        own = list(filter(fits, self.results))
-        images = [t for t in own if lineage.type_of(t).is_image and not is_layer(t)]
+        own = list(filter(fits, [*self.results[1:], *self.results[:1]]))  # the main one on top
+        images = [
+            t
+            for t in self.results[:1]
+            if t in own and lineage.type_of(t).is_image and not is_layer(t)
+        ]
         others = [*self._labels.values(), *self._guides, *pins]
         marks = [t for t in (*filter(fits, others), *own) if is_layer(t) or self._holds_shapes(t)]
         marks.sort(key=self._holds_shapes)
@@ -86,7 +90,8 @@ class StagePlan:
             found = [t for source, t in tensors.items() if source.startswith(f"{name}.")]
         else:
             found = [tensors.get(name, "")] if name in self._context.document.sources else []
-        return [tensor for tensor in dict.fromkeys(found) if tensor in self._model.tensors]
+        made = self._model.tensors.keys() - self._model.arrays.keys()  # a polygon is an array
+        return [tensor for tensor in dict.fromkeys(found) if tensor in made]
 
     def _nodes(self) -> Iterator[FlatNode]:
         """The block's node, those inside it, or those that it feeds if it is a variable."""

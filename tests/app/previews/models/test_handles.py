@@ -70,3 +70,12 @@ def test_a_table_without_a_usable_pose_gives_none():
     kind = [(name, "f4") for name in px.Pose._fields]
     for rows in ([], [(np.nan, 0, 0, 1)], [(0, 0, 0, 0)]):
         assert handles.first_pose(np.array(rows, kind)) is None
+
+
+def test_polygons_without_points_or_with_a_missing_one_are_nowhere():
+    table, kind = np.empty(4, [("points", object)]), [("x", "f4"), ("y", "f4")]
+    for row, points in enumerate(([], [(1, 2), (9, 2), (5, 8)], [(np.nan, 0), (5, 5)], [])):
+        table["points"][row] = np.array(points, kind)
+    assert Outlines(table, px.Polygon).rows_within(0, 0, 10, 10).tolist() == [1]
+    assert Outlines(table, px.Polygon).bounds[1].tolist() == [1, 2, 9, 8]
+    assert Outlines(table[:0], px.Polygon).row_at(5, 5, 2) is None
