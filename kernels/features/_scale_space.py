@@ -66,7 +66,7 @@ def _layout(octave: Any, count: Any) -> Any:
         if min(width, height) <= 2 * MARGIN:
             break
         strips = _in_steps(height - 2 * MARGIN, _STRIP)
-        levels.append(Level(start, width, height, first_strip, strips))
+        levels.append((start, width, height, first_strip, strips))
         start, first_strip = start + width * height, first_strip + strips
     return levels
 
@@ -125,13 +125,13 @@ def _search_strip(cells: Any, pixels: Any, level: Any, top: Any) -> None:
     cells[:] = 0
     for row in range(_in_steps(rows, _CELL)):
         best[:] = 0
-        down: px.u16 = 0
+        down = px.cast(0, px.u16)
         for y in range(row * _CELL, min(row * _CELL + _CELL, rows)):
             for x in range(lanes):
                 around = px.max([scores[y + i // 3, x + i % 3] for i in range(9)])
                 peak = px.select(scores[y + 1, x + 1] == around, around, 0)
                 best[x] = max(best[x], px.wrap(peak << 8 | down, px.u16))
-            down += _CELL
+            down = px.wrap(down + _CELL, px.u16)
         best[inner:] = 0
         for x in range(_in_steps(inner, _CELL)):
             cells[row, x] = px.max([best[_CELL * x + i] | i for i in range(_CELL)])
@@ -190,7 +190,7 @@ def _measured(pixels: Any, level: Any, x: Any, y: Any) -> Any:
     for i in range(span * _SIDE):
         xx, xy, yy = [_windowed([c[i + n] for n in range(len(_WINDOW))]) for c in columns]
         response[i] = xx * yy - xy * xy - 0.04 * (xx + yy) * (xx + yy)
-    at = centre * _SIDE + centre
+    at = px.cast(centre * _SIDE + centre, px.s32)
     most = response[at]
     for row in range(1, span - 1):
         for i in range(row * _SIDE + 1, row * _SIDE + span - 1):

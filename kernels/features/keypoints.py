@@ -179,7 +179,7 @@ def find_features(
         limit: The most features to give. More align views that have less in common, and the time
             to match them grows with its square.
         levels: How many sizes of the image are searched. Each third one halves it, so the default
-            matches views of which one is up to about three times as large.
+            matches views of which one is up to about four times as large.
         contrast: The gray levels, of 255, by which a corner must stand out. The strongest are taken
             anyway, so raising it only keeps noise out of a plain image.
     """

@@ -122,15 +122,17 @@ def _new_winners(width: Any, lanes: Any) -> Any:
     numbers = px.empty(lanes, px.u16)
     for d in range(lanes):
         numbers[d] = d
-    return _Winners(*[px.empty(width, dtype) for dtype in (px.u16,) * 4 + (px.s16,) * 2], numbers)
+    lowest, first, last, best = (px.empty(width, px.u16) for _ in range(4))
+    before, after = (px.empty(width, px.s16) for _ in range(2))
+    return _Winners(lowest, first, last, best, before, after, numbers)
 
 
 @px.loop
 def _find_contenders(winners: Any, x: Any, costs: Any, margin: Any) -> None:
     lowest = winners.lowest[x]
     limit = px.cast(min(lowest + (lowest * margin >> 8), costs.dtype.hi - 1), costs.dtype)
-    from_start: px.u16 = 0xFFFF
-    from_end: px.u16 = 0xFFFF
+    from_start = px.cast(0xFFFF, px.u16)
+    from_end = px.cast(0xFFFF, px.u16)
     for d in range(len(costs)):
         # The difference's sign becomes the top bit, which puts high costs after all others.
         number = winners.numbers[d] | px.wrap(limit - costs[d], px.u16) & 0x8000
@@ -207,7 +209,7 @@ def _match_blocks(
                 stretch = min(width - start, _STRETCH)
                 for i in range(stretch):
                     new, old = min(start + i + radius, width - 1), max(start + i - radius - 1, 0)
-                    lowest: px.u16 = 0xFFFF
+                    lowest = px.cast(0xFFFF, px.u16)
                     for d in range(lanes):
                         cost = px.wrap(costs[d] + columns[new, d] - columns[old, d], px.u16)
                         costs[d], kept[i, d], lowest = cost, cost, min(lowest, cost)
@@ -289,8 +291,8 @@ def _match_paths(
                 _lower_column(columns, left, right, x, rows)
             beside[:] = 0
             for x in range(width):
-                least_down: px.u8 = 255
-                least_across: px.u8 = 255
+                least_down = px.cast(255, px.u8)
+                least_across = px.cast(255, px.u8)
                 for d in range(lanes):
                     cost = _block_cost(columns, x, d) >> _COARSER
                     a, b = px.wrap(cost + above[x, d], px.u8), px.wrap(cost + beside[d], px.u8)
@@ -306,8 +308,8 @@ def _match_paths(
                 continue
             beside[:] = 0
             for x in range(width - 1, -1, -1):
-                least_across = 255
-                lowest: px.u8 = 255
+                least_across = px.cast(255, px.u8)
+                lowest = px.cast(255, px.u8)
                 for d in range(lanes):
                     b = px.wrap((_block_cost(columns, x, d) >> _COARSER) + beside[d], px.u8)
                     whole = px.wrap(b + sums[x, d], px.u8) | unused[d]
