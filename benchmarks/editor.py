@@ -95,6 +95,7 @@ def edits(path: Path) -> dict[str, list[float]]:
     assert user.faults == []
     user.select("mask")
     application.processEvents()
+    assert user.faults == []  # showing the selected node may compile
     compiled = set(Path(os.environ["PIXLOOM_CACHE"]).rglob("*"))
     slider = user.inspector.rows.fields["level"].slider
     places = [QPoint(x, slider.height() // 2) for x in range(20, slider.width() - 20, 2)]
