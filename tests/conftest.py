@@ -1,7 +1,9 @@
 """Keeps the tests away from the user's folders and display, and makes property tests repeatable."""
 
+import compileall
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from pixloom.runtime.compiler import planner
 from pixloom.runtime.compiler.verifier import verify_ir
-from tests.support import EXAMPLE, SHARED
+from tests.support import EXAMPLE, ROOT, SHARED
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ.setdefault("PIXLOOM_CACHE", str(Path(tempfile.gettempdir()) / "pixloom-test-cache"))
@@ -24,6 +26,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Hundreds of tests start a command or a worker. Where Python may not write bytecode, each of
+    those would compile all the sources again, which takes longer than most tests."""
+    if sys.dont_write_bytecode and not hasattr(config, "workerinput"):
+        for folder in ("app", "kernels", "runtime"):
+            compileall.compile_dir(ROOT / folder, quiet=2)
 
 
 @pytest.fixture(autouse=True)
