@@ -14,6 +14,8 @@ _LEVELS = 4
 """Each finds corners that are twice as blurred as those of the one before."""
 _LEAST_RESPONSE = 24
 """That of squares some eight grey levels apart, of 255."""
+_FAINTEST = 16
+"""How many times weaker than the strongest a corner may be."""
 _WIDEST = 24
 
 
@@ -68,6 +70,8 @@ def _strongest(levels: Any) -> Any:
         rising.append(best.pop())
     kept = px.list(Saddle, capacity=MOST_SADDLES)
     for saddle in reversed(rising):
+        if saddle.strength * _FAINTEST < rising[-1].strength:
+            break
         rivals = 0
         for other in kept:
             near = 1.5 * max(saddle.scale, other.scale) + 1
@@ -88,9 +92,9 @@ def _saddles(
     d: px.Image[px.s16],
     d_peaks: px.Image[px.u32],
 ) -> px.Table:
-    found = px.table(MOST_SADDLES, px.Point)
+    found = px.table(MOST_SADDLES, Saddle)
     for saddle in _strongest(((a, a_peaks), (b, b_peaks), (c, c_peaks), (d, d_peaks))):
-        found.append((saddle.x, saddle.y))
+        found.append(saddle)
     return found
 
 
@@ -121,6 +125,7 @@ def _centred(gray: Any, start: Any, room: Any) -> Any:
     radius = px.clamp(px.cast(min(room, 8 + room / 4, margin), px.s32), 2, _WIDEST)
     side = 2 * radius + 3
     patch = px.empty((2 * _WIDEST + 3, 2 * _WIDEST + 3), px.f32)
+    sums, falloff = px.empty((7, 2 * _WIDEST + 3), px.f32), 1 / (radius + 1) ** 2
     for _ in range(30):
         left, top = px.floor(x) - radius - 1, px.floor(y) - radius - 1
         if not (0 <= left < gray.width - side and 0 <= top < gray.height - side):
@@ -135,17 +140,26 @@ def _centred(gray: Any, start: Any, room: Any) -> Any:
                 ]
                 upper = a + (b - a) * across
                 patch[j, i] = upper + (c + (d - c) * across - upper) * down
-        xx = xy = yy = ex = ey = 0.0
+        middle = patch[radius + 1, radius + 1]
+        # A sum for each column, so that the inner loop is vectorised.
+        sums[:] = 0
         for j in range(1, radius + 2):
+            p = side - 1 - j
             for i in range(1, side - 1):
-                p, q = side - 1 - j, side - 1 - i
+                q = side - 1 - i
                 square = (j - radius - 1) ** 2 + (i - radius - 1) ** 2
-                weight = max(1 - square / (radius + 1) ** 2, 0) * (0.5 if j == p else 1)
+                weight = px.max(1 - square * falloff, 0) * (0.5 if j == p else 1)
                 gx = patch[j, i + 1] - patch[j, i - 1] - patch[p, q + 1] + patch[p, q - 1]
                 gy = patch[j + 1, i] - patch[j - 1, i] - patch[p + 1, q] + patch[p - 1, q]
-                miss = 2 * (patch[j, i] - patch[p, q])
-                xx, xy, yy = xx + weight * gx * gx, xy + weight * gx * gy, yy + weight * gy * gy
-                ex, ey = ex + weight * gx * miss, ey + weight * gy * miss
+                odd, even = patch[j, i] - patch[p, q], patch[j, i] + patch[p, q] - 2 * middle
+                products = (gx * gx, gx * gy, gy * gy, 2 * gx * odd, 2 * gy * odd, odd**2, even**2)
+                for k, product in enumerate(products):
+                    sums[k, i] += weight * product
+        totals = px.zeros(7, px.f32)
+        for i in range(side):
+            for k in tuple(range(7)):
+                totals[k] += sums[k, i]
+        xx, xy, yy, ex, ey, lopsided, symmetric = totals
         right, lower = (
             (xy * ey - yy * ex) / (xx * yy - xy**2),
             (xy * ex - xx * ey) / (xx * yy - xy**2),
@@ -154,5 +168,5 @@ def _centred(gray: Any, start: Any, room: Any) -> Any:
         if not (x - start.x) ** 2 + (y - start.y) ** 2 < room * room:
             break
         if abs(right) + abs(lower) < 0.004:
-            return x, y
+            return (x, y) if lopsided < symmetric / 10 else (math.nan, math.nan)
     return math.nan, math.nan

@@ -54,6 +54,8 @@ def _seed(gray: Any, points: Any, first: Any) -> Any:
     """A point's neighbours along two sides of a square, the second clockwise, and its colour."""
     at, near = points[first], px.heap(distance=px.f32, i=px.s32, capacity=_NEIGHBOURS + 1)
     for i, point in enumerate(points):
+        if point.strength < at.strength / 2:
+            break
         distance = -_squared(_minus(point, at))
         if i != first and (len(near) < _NEIGHBOURS or distance > near[0].distance):
             near.push((distance, i))
@@ -77,6 +79,18 @@ def _seed(gray: Any, points: Any, first: Any) -> Any:
                 ):
                     return a, b, colour
     return 0, 0, 0
+
+
+@px.loop
+def _strongest_near(points: Any, taken: Any, target: Any, u: Any, v: Any, least: Any) -> Any:
+    """The first free point within a third of a square with the sides `u` and `v`, or else -1."""
+    for i, point in enumerate(points):
+        if point.strength < least:
+            break
+        miss = _minus(point, target)
+        if _cross(miss, u) ** 2 + _cross(miss, v) ** 2 < (_cross(u, v) / 3) ** 2 and not taken[i]:
+            return i
+    return -1
 
 
 @px.loop
@@ -108,21 +122,16 @@ def _grow(gray: Any, points: Any, seed: Any, grid: Any, taken: Any) -> Any:
         u, v = px.Point(cell.ux, cell.uy), px.Point(cell.vx, cell.vy)
         at = points[grid[cell.row, cell.column]]
         target = px.Point(at.x + right * u.x + down * v.x, at.y + right * u.y + down * v.y)
-        least, nearest = (0.35 * _cross(u, v)) ** 2, -1
-        for i, point in enumerate(points):
-            miss = _minus(point, target)
-            distance = _cross(miss, u) ** 2 + _cross(miss, v) ** 2  # in squares, times their area
-            if distance < least and not taken[i]:
-                least, nearest = distance, i
-        if nearest < 0:
+        found = _strongest_near(points, taken, target, u, v, at.strength / 4)
+        if found < 0:
             continue
-        step = _minus(points[nearest], at)
+        step = _minus(points[found], at)
         if right:
             u = px.Point(right * step.x, right * step.y)
         else:
             v = px.Point(down * step.x, down * step.y)
-        if _colour(gray, points[nearest], u, v) == (-colour if (column + row) & 1 else colour):
-            grid[row, column], taken[nearest] = nearest, True
+        if _colour(gray, points[found], u, v) == (-colour if (column + row) & 1 else colour):
+            grid[row, column], taken[found] = found, True
             cells.append((column, row, *u, *v))
     return cells
 
@@ -149,7 +158,7 @@ def _number(gray: Any, points: Any, cells: Any, grid: Any, size: Any, found: Any
     corners = px.list(x=px.f32, y=px.f32, column=px.s32, row=px.s32, capacity=MOST_SADDLES)
     left = top = _SIDE
     right = bottom = 0
-    ux = vx = 0.0
+    ux = vx = px.cast(0, px.f32)
     for cell in cells:
         if _is_on_a_square(grid, cell.column, cell.row):
             u, v = px.Point(cell.ux, cell.uy), px.Point(cell.vx, cell.vy)

@@ -28,7 +28,7 @@ class Followed(NamedTuple):
 def _centres(changes: Any, width: Any, widest: Any, found: Any) -> None:
     """Fill `found` with the middles of a row's runs, but for wide ones and those that are cut."""
     found.clear()
-    start = -1
+    start: Any = -1
     for column, word in enumerate(changes):
         while word:
             x = column * WORD + px.trailing_zeros(word)
@@ -88,8 +88,9 @@ def _follow(
     centres, below = px.list(px.f32, capacity=src.width), math.nan
     # The line is `column + lean * up`, `up` rows from the bottom, fitted to these weighted sums.
     weight = ups = xs = squares = products = px.cast(0, px.f64)
-    for window in range(min(windows, rows)):
-        low, high = [k * rows // min(windows, rows) for k in (window, window + 1)]
+    count: Any = min(windows, rows)
+    for window in range(count):
+        low, high = [k * rows // count for k in (window, window + 1)]
         before = len(points)
         # In a gap the line may bend unseen, so the windows widen.
         aside = reach + min((low - bottom + points[-1].y) / 2, reach) if points else reach

@@ -69,7 +69,7 @@ def _projected(
     if (len(matrix), len(matrix[0])) != (rows, 3):
         found = f"{len(matrix)} of {len(matrix[0])}"
         raise px.PortError("matrix", f"needs {rows} rows of 3 numbers, and has {found}")
-    m = [*matrix, (0, 0, 1)][:3]
+    m: Any = [*matrix, (0, 0, 1)][:3]
     if not inverse:
         m, determinant = inverted(m)
         px.require(determinant != 0, "the matrix has no inverse: it flattens the image to a line")

@@ -10,9 +10,10 @@ _WIDEST = 16
 MARGIN = 2 * _WIDEST
 """How far past its ends a strip may have to be read, to see its edges and their neighbours."""
 _ROUNDS = 20
+"""A lone edge rests after two or three. Edges that overlap take more."""
 _BLOCK = 16
 _LEAST_SHARE = 0.25
-"""With no contrast given, an edge has this share of the strongest one's that would do."""
+"""With no contrast given, an edge needs this share of the contrast of the strongest."""
 
 
 class Strip(NamedTuple):
@@ -194,7 +195,8 @@ def _refined(profile: Any, steps: Any, i: Any, radius: Any) -> Any:
     seen = px.clamp(second / total, -0.09, 0.09)
     blur = radius * radius * seen / (1 - seen * (3.74 + 21.4 * seen))
     contrast = total / (1 - seen * (2.08 + 113 * seen * seen))
-    return Step(step.at + px.clamp(radius * moment / change, -1, 1), contrast, max(blur, 0.1))
+    at = step.at + px.clamp(radius * moment / change, -1, 1)
+    return Step._make((at, contrast, max(blur, 0.1)))
 
 
 @px.loop
@@ -224,14 +226,15 @@ def _find_steps(
     """
     found.clear()
     profile, first, noise = _sample(src, curve, strip, margin)
-    rounding = 4.0
-    if src.dtype.is_float:
+    rounding = 4.0  # a slope of the light rises in steps of one grey value
+    if src.dtype.is_float or src.dtype is px.bool:
         rounding = 0.0
         for value in profile:
             rounding = max(rounding, abs(value) / 100)
     least = contrast if contrast > 0 else max(rounding, 5 * noise)
     room = longest_profile(src)
     rough = px.list(Step, capacity=room)
+    # A rough contrast may be a quarter too low, so the limit itself is applied at the end.
     _rough_steps(profile, 0.75 * least, room, rough)
     near, far, strongest = strip.near - first, strip.far - first, 0.0
     for step in rough:
@@ -240,7 +243,7 @@ def _find_steps(
     if contrast == 0:
         least = max(least, _LEAST_SHARE * strongest)
     steps = px.list(Step, capacity=room)
-    for step in rough:
+    for step in rough:  # with the unwanted ones that are strong enough to disturb
         if strongest > 0 and abs(step.contrast) > least / 2:
             steps.append(step)
     _refine(profile, steps, room)

@@ -17,10 +17,10 @@ _FARTHEST = 1e6
 class Ray(NamedTuple):
     """A point and a direction of length 1."""
 
-    x: px.f32
-    y: px.f32
-    dx: px.f32
-    dy: px.f32
+    x: Any
+    y: Any
+    dx: Any
+    dy: Any
 
     def at(self, distance: Any) -> tuple[Any, Any]:
         return self.x + distance * self.dx, self.y + distance * self.dy
@@ -29,11 +29,11 @@ class Ray(NamedTuple):
 class Line(NamedTuple):
     """A stretch of a line around its middle. Calipers cross it from its left to its right."""
 
-    x: px.f32
-    y: px.f32
-    dx: px.f32
-    dy: px.f32
-    length: px.f32
+    x: Any
+    y: Any
+    dx: Any
+    dy: Any
+    length: Any
 
     def span(self) -> Any:
         return self.length
@@ -60,6 +60,10 @@ class Line(NamedTuple):
         """How far along a ray it lies."""
         return self.distance(ray.x, ray.y) / (self.dy * ray.dx - self.dx * ray.dy)
 
+    def normal_at(self, x: Any, y: Any) -> Ray:
+        """The ray from a point in which its distance grows."""
+        return Ray(x, y, -self.dy, self.dx)
+
     def levers(self, x: Any, y: Any) -> tuple[Any, Any]:
         """How far it comes towards a point for each of the two tilts of `moved`."""
         return (x - self.x) * self.dx + (y - self.y) * self.dy, 0.0
@@ -77,11 +81,11 @@ class Line(NamedTuple):
 class Arc(NamedTuple):
     """A part of a circle, with its angles in radians. Calipers cross it outwards."""
 
-    x: px.f32
-    y: px.f32
-    radius: px.f32
-    start: px.f32
-    sweep: px.f32
+    x: Any
+    y: Any
+    radius: Any
+    start: Any
+    sweep: Any
 
     def span(self) -> Any:
         return abs(self.sweep) * self.radius
@@ -100,9 +104,12 @@ class Arc(NamedTuple):
         x, y = (cy * to_b - by * to_c) / twice, (bx * to_c - cx * to_b) / twice
         return self._replace(x=a.x + x, y=a.y + y, radius=px.sqrt(x * x + y * y))
 
-    def levers(self, x: Any, y: Any) -> tuple[Any, Any]:
+    def normal_at(self, x: Any, y: Any) -> Ray:
         scale = 1 / (self.distance(x, y) + self.radius)
-        return (x - self.x) * scale, (y - self.y) * scale
+        return Ray(x, y, (x - self.x) * scale, (y - self.y) * scale)
+
+    def levers(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return self.normal_at(x, y)[2:]
 
     def moved(self, shift: Any, right: Any, down: Any) -> Arc:
         return self._replace(x=self.x + right, y=self.y + down, radius=self.radius + shift)

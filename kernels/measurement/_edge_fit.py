@@ -14,6 +14,7 @@ from pixloom.kernels.measurement._edge_curves import is_sound
 
 MOST_CALIPERS = 256
 CHOICES = ("best", "first", "last")
+_BEST, _FIRST = CHOICES.index("best"), CHOICES.index("first")
 _SPACING = 4
 """Pixels from one caliper to the next. Their strands lie a pixel apart, and so read every pixel."""
 _MOST_STRANDS = 8
@@ -71,13 +72,13 @@ def _scan(src: Any, curve: Any, search: Any, margin: Any, edges: Any, counts: An
         counts[i] = min(len(steps), _EDGES_EACH)
         ray = curve.normal(strip.middle)
         for k in range(min(len(steps), _EDGES_EACH)):
-            edges[i, k] = Edge(*ray.at(steps[k].at), steps[k].contrast, steps[k].blur)
+            edges[i, k] = (*ray.at(steps[k].at), steps[k].contrast, steps[k].blur)
 
 
 def _rank(step: Any, choice: Any, reach: Any) -> Any:
     """The best edge is the strongest, where one at the end of the search counts half."""
     best = abs(step.contrast) * (abs(step.at) / reach - 2)
-    return px.select(choice == 0, best, px.select(choice == 1, step.at, -step.at))
+    return px.select(choice == _BEST, best, px.select(choice == _FIRST, step.at, -step.at))
 
 
 @px.loop
@@ -199,6 +200,15 @@ def _mean_blur(used: Any) -> Any:
 
 
 @px.loop
+def _add_points(curve: Any, sign: Any, edges: Any, counts: Any, points: Any) -> None:
+    """Each caliper's nearest edge, or else the one that it prefers, with no verdict yet."""
+    for i, count in enumerate(counts):
+        if count:
+            edge = edges[i, _nearest(curve, sign, edges[i], count)[1]]
+            points.append((edge.x, edge.y, edge.contrast, math.nan, False))
+
+
+@px.loop
 def _find_curve(src: Any, expected: Any, search: Any, calipers: Any, points: Any) -> Any:
     """Measure the edge near a curve, and add rows to the tables of `new_tables`."""
     nothing = Found(expected, 0, 0.0, 0.0)
@@ -210,36 +220,36 @@ def _find_curve(src: Any, expected: Any, search: Any, calipers: Any, points: Any
     for i in range(count):
         ray = expected.normal((i + 0.5) / count)
         calipers.append((*ray.at(search.near), *ray.at(search.far)))
-    curve, current, margin, sign, limit, is_found = expected, search, 10, 0, 0.0, True
+    curve, current, margin, sign, loosest, first = expected, search, 10, 0, 0.0, len(points)
     for again in range(2):
-        if again:
-            reach = search.tolerance + 1
-            current = Search(-reach, reach, sign, search.contrast, 0, *search[-2:])
-            margin = min(int(8 * px.sqrt(_mean_blur(used))) + 5, MARGIN)
-            count = _caliper_count(curve)
         counts = all_counts[:count]
         _scan(src, curve, current, margin, edges, counts)
         if not again:
             curve, sign = _consensus(expected, edges, counts)
+            _add_points(curve, sign, edges, counts, points)
         curve, limit = _fit(curve, sign, search.tolerance, edges, counts, used)
-        is_found = is_sound(curve) and len(used) >= max(3, search.min_score * count)
-        if not (is_found and (again or _is_credible(expected, search, curve, limit, counts, used))):
-            is_found = False
+        if not (is_sound(curve) and len(used) >= max(3, search.min_score * count)):
+            return nothing
+        loosest = max(loosest, limit)
+        if again:
             break
-    shift = curve.blur_shift(_mean_blur(used))
-    squares, kept = 0.0, 0
-    for i in range(count):
-        if all_counts[i]:
-            distance, k = _nearest(curve, sign if is_found else 0, edges[i], all_counts[i])
-            edge, ray = edges[i, k], curve.normal((i + 0.5) / count)
-            deviation = curve.distance(edge.x, edge.y) if is_found else math.nan
-            x, y = (edge.x + shift * ray.dx, edge.y + shift * ray.dy) if is_found else edge[:2]
-            points.append((x, y, edge.contrast, deviation, distance <= limit))
-            if distance <= limit:
-                squares, kept = squares + distance * distance, kept + 1
-    if not is_found:
-        return nothing
-    return Found(curve.moved(shift, 0.0, 0.0), sign, px.sqrt(squares / kept), kept / count)
+        if not _is_credible(expected, search, curve, limit, counts, used):
+            return nothing
+        reach = search.tolerance + 1
+        current = Search(-reach, reach, sign, search.contrast, _BEST, *search[-2:])
+        # Far enough to see any edge whose slope reaches into this one's window.
+        margin = min(int(8 * px.sqrt(_mean_blur(used))) + 5, MARGIN)
+        count = _caliper_count(curve)
+    shift, squares = curve.blur_shift(_mean_blur(used)), 0.0
+    for edge in used:
+        squares += curve.distance(edge.x, edge.y) ** 2
+    for i in range(first, len(points)):
+        point = points[i]
+        point.deviation = curve.distance(point.x, point.y)
+        point["pass"] = abs(point.deviation) <= loosest and point.contrast * sign > 0
+        point.x, point.y = curve.normal_at(point.x, point.y).at(shift)
+    error = px.sqrt(squares / len(used))
+    return Found(curve.moved(shift, 0.0, 0.0), sign, error, len(used) / count)
 
 
 def new_tables(curves: int) -> tuple[Any, Any]:

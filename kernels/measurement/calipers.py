@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._types import Pixel, Share
+from pixloom.kernels._types import Share
 from pixloom.kernels.measurement._caliper import (
     MARGIN,
     Step,
@@ -17,7 +17,7 @@ from pixloom.kernels.measurement._edge_curves import Arc, Line, degrees, is_soun
 from pixloom.kernels.measurement._edge_fit import CHOICES, Search, _find_curve, new_tables
 from pixloom.runtime.language.poses import direction
 
-Picture = Annotated[px.Image[Pixel], px.Alpha.IGNORED]
+Picture = Annotated[px.Image[Any], px.Alpha.IGNORED]
 Pose = px.Table[px.Pose] | None
 Polarity = Literal["any", "rising", "falling"]
 Choice = Literal["best", "first", "last"]
@@ -197,7 +197,7 @@ def measure_arc(
     """
     disc = px.placed(px.first(circle, px.Circle), pose)
     turned = px.placed(px.Pose(0.0, 0.0, start), pose).angle
-    expected = Arc(*disc, turned * (math.pi / 180), sweep * (math.pi / 180))
+    expected = Arc(disc.x, disc.y, disc.radius, turned * (math.pi / 180), sweep * (math.pi / 180))
     inward = min(search, disc.radius)  # past the centre lies the other side's edge
     wanted = Search(
         -inward, search, _SIGNS[polarity], contrast, CHOICES.index(choice), tolerance, min_score
@@ -229,7 +229,7 @@ def measure_circle(
     `dst` has its `x`, `y`, `radius` and `diameter`, or no row if there is none. `error` is the RMS
     distance of the edge points that were used, and `score` the share of the calipers that gave one.
     `calipers` are the lines that were searched, and `edges` the points found on them, each with its
-    `deviation` outwards and `pass` if it was used.
+    `deviation` outwards and `pass` unless it is an outlier.
 
     Args:
         circle: Where the edge is expected, in the frame of `pose` if that is wired.
@@ -279,11 +279,11 @@ def measure_width(
     middle = Line(region.x, region.y, sin, -cos, region.height if 0 < reach < 1e6 else 0)
     calipers, edges = new_tables(2)
     rows = _floats(1, *px.Segment._fields, "width", "taper", "error", "score")
-    lines, sign, error, score = px.list(Line, capacity=2), _SIGNS[polarity], 0.0, 1.0
+    lines = px.list(**dict.fromkeys(Line._fields, px.f32), capacity=2)
+    sign, error, score = _SIGNS[polarity], 0.0, 1.0
     for second in range(2):
-        near, far = 0.0 if is_inner and second else -reach, reach
-        if is_inner and not second:
-            far = 0.0
+        near = 0.0 if is_inner and second else -reach
+        far = 0.0 if is_inner and not second else reach
         choice = CHOICES.index("first") if second == is_inner else CHOICES.index("last")
         if second and not is_inner:  # the same lines are searched again
             calipers.clear()

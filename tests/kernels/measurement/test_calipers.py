@@ -1,6 +1,7 @@
 """Calipers against rendered edges whose true places are known, and against SciPy's sampling."""
 
 import functools
+import runpy
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import ndimage
 
 import pixloom as px
 from tests.kernels.measurement.edges import bar, disc, half_plane, rendered, union, without
-from tests.support import assert_same, load_kernel, noise, run_kernel, write
+from tests.support import assert_same, load_kernel, noise, run_kernel, samples, write
 
 HOLE = (48.3, 47.6, 20.2)
 BLANK = np.full((96, 96), 90, np.uint8)
@@ -67,7 +68,8 @@ def test_a_burr_a_notch_and_a_scratch_are_left_out():
         edges["deviation"], -disc(*HOLE)(edges["x"], edges["y"]), atol=0.04, equal_nan=False
     )
     assert abs(edges["deviation"][edges["pass"]]).max() < 0.2
-    assert not edges["pass"].all() and 0.5 < found["dst"]["score"][0] < 0.9
+    assert edges["deviation"].min() < -5 and edges["deviation"].max() > 3
+    assert 0.5 < found["dst"]["score"][0] < 0.9
     ends = found["calipers"]
     assert_allclose(np.hypot(ends["x1"] - 47, ends["y1"] - 49), 12, 1e-5)
     assert_allclose(np.hypot(ends["x2"] - 47, ends["y2"] - 49), 32, 1e-5)
@@ -233,3 +235,9 @@ def test_the_reference_gives_the_same_bits():
     expected = run_kernel("measure_circle", {"src": image}, params, backend="reference")
     assert len(expected["dst"]) == 1
     assert_same(circle(image, (20, 20, 7)), expected)
+
+
+def test_the_manuals_sample(tmp_path):
+    (sample,) = samples("gauging.md", "python")
+    (tmp_path / "sample.py").write_text(sample, "utf-8")
+    assert runpy.run_path(str(tmp_path / "sample.py"))["row"]["score"] == 1
