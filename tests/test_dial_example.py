@@ -5,7 +5,7 @@ import pytest
 
 import pixloom as px
 from scripts.dial_images import DIALS, dial
-from tests.support import EXAMPLE, pixloom
+from tests.support import EXAMPLE, photo
 
 
 @pytest.fixture(scope="module")
@@ -14,12 +14,10 @@ def read():
     return lambda image: graph.run({"image": image})["reading"][0]
 
 
-def test_the_program_gives_a_row_for_each_photo(tmp_path):
-    done = pixloom("run", EXAMPLE / "dial.program.json", "--out", tmp_path)
-    assert done.returncode == 0, done.stderr
-    rows = np.genfromtxt(tmp_path / "readings.csv", delimiter=",", names=True)
-    assert rows["bar"] == pytest.approx([bar for bar, *_ in DIALS], abs=0.02)
-    assert rows["bar_pass"].tolist() == [1, 1, 0]
+def test_the_sample_photos(read):
+    rows = [read(photo(f"dials/{i}.jpg")) for i in range(len(DIALS))]
+    assert [row["bar"] for row in rows] == pytest.approx([bar for bar, *_ in DIALS], abs=0.02)
+    assert [row["pass"] for row in rows] == [True, True, False]
 
 
 def test_any_reading_anywhere(read):

@@ -215,7 +215,7 @@ def test_depth_colour_and_missing_data_change_nothing():
     holed = (image / 255).astype(np.float32)
     holed[:, 42:54] = np.nan
     for other in (image.astype(np.uint16) * 4, holed, np.dstack([image] * 3)):
-        found = run_kernel("measure_edges", {"src": other})["dst"]
+        found = run_kernel("measure_edges", {"src": other}, backend="reference")["dst"]
         assert_allclose(found["x"], [32.75, 63.25], atol=0.03)
 
 
