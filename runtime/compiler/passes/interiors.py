@@ -56,10 +56,13 @@ def _with_interior(loop: RowLoop) -> RowLoop:
     patches: dict[_Patch, dict[RowLoad, tuple[int, int]]] = {}
     for load in filter(is_warp, loop.nodes):
         height, width = load.row.storage.grid
-        x, y = _unclamped(load.index, width), _unclamped(load.row.slot, height)
-        if not x or not y or any(map(is_warp, walk(load.args, is_fixed))):
+        across, down = _unclamped(load.index, width), _unclamped(load.row.slot, height)
+        if not across or not down or any(map(is_warp, walk(load.args, is_fixed))):
             return loop
-        patches.setdefault(_Patch(load.row.storage, x[0], y[0]), {})[load] = (x[1], y[1])
+        patches.setdefault(_Patch(load.row.storage, across[0], down[0]), {})[load] = (
+            across[1],
+            down[1],
+        )
     if not patches:
         return loop
     simpler: dict[Expr, Expr] = {}
@@ -83,7 +86,10 @@ def _with_interior(loop: RowLoop) -> RowLoop:
             return ar.every([]) if any(known[:2] == place for known in inside) else expr
         return simpler.get(expr, expr)
 
-    return loop._replace(interior=Interior(ar.every(tests), tuple(loop.rewritten(assumed).values)))
+    interior = loop.rewritten(assumed)
+    if any(map(is_warp, interior.nodes)):  # a place itself depends on what was assumed
+        return loop
+    return loop._replace(interior=Interior(ar.every(tests), tuple(interior.values)))
 
 
 def _read_patch(

@@ -1,11 +1,13 @@
 """What Python compiles for a library, and when."""
 
+import cv2
 import numpy as np
 import pytest
 
 import pixloom as px
 from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.emit.c_source import print_source
+from pixloom.runtime.library import loader, units
 from pixloom.runtime.library.c_source import print_models
 from tests.emitted import STRICT, run, subject_of
 from tests.support import EXAMPLE, noise, opencv_edges, photo, write, write_kernels
@@ -37,7 +39,8 @@ def test_python_runs_the_text_that_emit_writes(compiled):
     emitted = print_source(library_of(EXAMPLE / "edges.graph.json"))
     phase = emitted[emitted.index("_args;") + 7 : emitted.index("/* ---- The frame")]
     frame = emitted[emitted.index("/* Sets every size") : emitted.index("/* ---- The descr")]
-    assert phase.strip() in loaded
+    for function in phase.strip().split("\n}\n\n"):  # several compilers may share them
+        assert function in loaded
     # Only the places of the variables differ: Python's context has none that the job doesn't use.
     assert {line for line in frame.splitlines() if "variables." not in line} <= {
         *loaded.split("\n")
@@ -109,3 +112,18 @@ def test_several_libraries_share_one_file(tmp_path):
     run("gcc", *STRICT, "-c", f"-I{EXAMPLE.parent / 'c'}", "both.c", cwd=tmp_path)
     names = run("nm", "-g", "--defined-only", "-j", tmp_path / "both.o").stdout.split()
     assert names == [b"again_model", b"edges_model"]
+
+
+def test_graphs_that_differ_only_in_another_compilers_share(tmp_path, monkeypatch):
+    """Their phase functions are the same text, and each must still call its own rows."""
+    monkeypatch.setattr(loader, "available_cores", lambda: 2)
+    monkeypatch.setattr(units, "_LARGE_UNIT", 100)
+    image, graphs = noise((9, 70)), {}
+    for kernel in ("erode", "dilate"):
+        nodes = {"n": {"kernel": kernel, "params": {"size": 3}, "in": {"src": "image"}}}
+        ends = {"inputs": {"image": {}}, "outputs": {"out": {"from": "n.dst"}}}
+        graphs[kernel] = px.load(write(tmp_path, f"{kernel}.graph.json", nodes=nodes, **ends))
+        graphs[kernel].run({"image": image})
+    for kernel, graph in graphs.items():
+        expected = getattr(cv2, kernel)(image, np.ones((3, 3)))
+        np.testing.assert_array_equal(graph.run({"image": image})["out"], expected)

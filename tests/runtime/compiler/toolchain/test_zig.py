@@ -5,6 +5,7 @@ import ctypes
 import pytest
 
 from pixloom.runtime.compiler.toolchain import zig
+from pixloom.runtime.errors import CompileError
 
 NEEDS_HELPERS = """
 PX_EXPORT float use(char *to, const char *from, long count, float x)
@@ -37,3 +38,19 @@ def test_a_source_may_use_the_headers_of_the_system(tmp_path):
     (tmp_path / "unit.c").write_text(source)
     zig.compile_library(tmp_path, "unit.c", "unit.so", system_headers=True)
     assert ctypes.CDLL(str(tmp_path / "unit.so")).number() == 42
+
+
+def test_a_process_can_be_held_to_a_level(monkeypatch):
+    monkeypatch.setattr(zig, "__cpu_features__", {"SSE42": True, "AVX2": True})
+    flags = {
+        "": "native",
+        "x86-64-v2": "x86_64_v2",
+        "x86-64-v3": "x86_64_v3",
+        "x86-64-v4": "native",
+    }
+    for level, cpu in flags.items():
+        monkeypatch.setenv("PIXLOOM_CPU", level)
+        assert zig.cpu_flag() == f"-mcpu={cpu}"
+    monkeypatch.setenv("PIXLOOM_CPU", "avx2")
+    with pytest.raises(CompileError, match="must be one of x86-64-v2"):
+        zig.cpu_flag()
