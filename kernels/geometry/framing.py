@@ -48,6 +48,8 @@ def crop(
         width, height: A side of the result, in pixels. At 0 it runs to the image's edge, or fits
             the `box`.
         box: The region to cut out, drawn on the picture or wired from a table.
+
+    Shown with: x=60, y=40, width=130, height=140
     """
     if box is not None or pose is not None:
         return _following(src, x, y, width, height, box, pose)

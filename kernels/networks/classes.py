@@ -128,6 +128,8 @@ def top_k(
         k: How many classes to give.
         labels: A text file with one class name on each line.
         names: The class names, in place of a file.
+
+    Shown with: src="histogram", k=3
     """
     rows = as_rows(src)
     total = rows.height * rows.width * rows.channels

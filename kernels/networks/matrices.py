@@ -120,6 +120,8 @@ def matrix_multiply(
     Args:
         transpose_a, transpose_b, transpose_c: Whether that input's rows and columns are swapped
             first.
+
+    Shown with: a="float", b="float", transpose_a=True
     """
     a, b = transpose(a) if transpose_a else a, transpose(b) if transpose_b else b
     message = "a has {} columns and b has {} rows, and they must be as many"

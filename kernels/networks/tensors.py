@@ -44,6 +44,8 @@ def to_image(src: px.Tensor[Number], layout: Layout = "auto") -> px.Image[Number
 
     Args:
         layout: The order of the tensor's dimensions. `auto` tells it from their sizes.
+
+    Shown with: src="tensor"
     """
     height, width, channels = image_shape(src, layout)
     if (count := px.known(channels)) is None or count > MAX_CHANNELS:

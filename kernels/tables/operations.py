@@ -238,7 +238,10 @@ def scale_column(
 
 @px.loop(aliases="concat, concat_obj, vstack, append rows")
 def join_tables(a: px.Table, b: px.Table) -> px.Table:
-    """The rows of `a`, and then those of `b`, which must have the same columns."""
+    """The rows of `a`, and then those of `b`, which must have the same columns.
+
+    Shown with: a="objects", b="objects"
+    """
     if kinds(a) != kinds(b):
         raise px.PortError("b", f"needs the columns of a: {', '.join(kinds(a))}")
     result = px.table(px.capacity(a) + px.capacity(b), **kinds(a))
@@ -284,6 +287,8 @@ def to_table(src: px.Tensor[Any]) -> px.Table:
     """A vector, such as a histogram or a projection, as rows of `index` and `value`.
 
     With several channels, the values are `value_0`, `value_1` and so on.
+
+    Shown with: src="histogram"
     """
     if len(src.dims) != 1:
         raise px.PortError("src", f"needs a vector, and gets a {src.tensor.type}")
