@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 
 from pixloom.runtime.ir.calls import Call, Result
@@ -60,6 +61,12 @@ def _is_size(expr: Expr) -> bool:
 def _kind(expr: Expr) -> object:
     """Exact integers and truth values mix freely. Any other type goes only with itself."""
     return s64 if expr.dtype.hi and expr.dtype is not u64 else expr.dtype
+
+
+@functools.lru_cache(maxsize=256)
+def _verify_points(points: frozenset[Pointwise]) -> None:
+    for point in points:
+        verify_point(point)
 
 
 def verify_point(point: Pointwise) -> None:
@@ -122,5 +129,4 @@ def _verify_image(expr: Expr) -> None:
             require(all(array.grid for array in expr.arrays), expr, "its arrays must be images")
             require(not any(s.grid for s in expr.scalars), expr, "its scalars must have no grid")
             if isinstance(expr.routine, Routine):
-                for point in verify_routine(expr.routine, expr.args):
-                    verify_point(point)
+                _verify_points(verify_routine(expr.routine, expr.args))

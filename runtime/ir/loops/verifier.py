@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from pixloom.runtime.ir.dtypes import DType, boolean, s64, u64
 from pixloom.runtime.ir.expr import Expr, walk
@@ -12,8 +13,11 @@ from pixloom.runtime.ir.malformed import require
 from pixloom.runtime.ir.points import Const, Local, Pointwise
 from pixloom.runtime.ir.routines import Routine
 
+_verified: WeakKeyDictionary[st.Function, frozenset[Pointwise]] = WeakKeyDictionary()
+"""A function never changes, and most come through every pass as they are."""
 
-def verify_routine(routine: Routine, args: Sequence[Expr]) -> set[Pointwise]:
+
+def verify_routine(routine: Routine, args: Sequence[Expr]) -> frozenset[Pointwise]:
     """Raise MalformedError at the first broken rule. Gives the point operations, for their own."""
     function, made = routine.function, routine.allocations
     counts = (len(routine.arrays_at), len(routine.scalars_at))
@@ -44,10 +48,14 @@ def verify_routine(routine: Routine, args: Sequence[Expr]) -> set[Pointwise]:
     return verify_function(function)
 
 
-def verify_function(function: st.Function) -> set[Pointwise]:
-    verifier = _Verifier(function)
-    verifier.run()
-    return verifier.points.union(*map(verify_function, function.callees))
+def verify_function(function: st.Function) -> frozenset[Pointwise]:
+    if function not in _verified:
+        verifier = _Verifier(function)
+        verifier.run()
+        _verified[function] = frozenset(verifier.points).union(
+            *map(verify_function, function.callees)
+        )
+    return _verified[function]
 
 
 def _fits(value: Expr, dtype: DType) -> bool:
