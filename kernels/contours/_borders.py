@@ -51,7 +51,7 @@ def _changes(words: Any) -> Any:
 @px.loop
 def _level_sides(words: Any) -> Any:
     """How many tops and bottoms of pixels lie on a border."""
-    count = 0
+    count: Any = 0
     for y in range(words.height + 1):
         for x in range(words.width):
             above, below = words[y - 1, x] if y > 0 else 0, words[y, x] if y < words.height else 0

@@ -104,8 +104,8 @@ def _hull_of_rows(points: Any, top: Any, rows: Any, hull: Any) -> None:
     for y in range(rows):
         spans[y] = math.inf, -math.inf
     for point in points:
-        y = px.cast(point.y - top, px.s32)
-        spans[y] = _widened(spans[y, 0], spans[y, 1], point.x)
+        row = px.cast(point.y - top, px.s32)
+        spans[row] = _widened(spans[row, 0], spans[row, 1], point.x)
     count: Any = 0
     for y in range(rows):
         ring[count] = spans[y, 1], top + y

@@ -159,5 +159,5 @@ def level_contours(
         capacity: How many corners emitted C has room for. In Python and the editor it grows.
     """
     grey: Any = src
-    at = (px.as_float(px.amin(grey)) + px.amax(grey)) / 2 if level is None else level
+    at: Any = (px.as_float(px.amin(grey)) + px.amax(grey)) / 2 if level is None else level
     return _polygons(packed(grey > at), grey.width, holes, 0, capacity, grey, at)

@@ -37,7 +37,8 @@ def _list_ends(first: Any, spans: Any, a: Any, b: Any, neck: Any, ends: Any) -> 
     cos, sin = (b.x - a.x) / length, (b.y - a.y) / length
     between = (neck.x - a.x) * cos + (neck.y - a.y) * sin
     reach = max(a.radius, b.radius) + _RIM + 1
-    top, bottom = (px.cast(y, px.s32) for y in (min(a.y, b.y) - reach, max(a.y, b.y) + reach))
+    top: Any = px.cast(min(a.y, b.y) - reach, px.s32)
+    bottom: Any = px.cast(max(a.y, b.y) + reach, px.s32)
     ends.clear()
     for y in range(max(top, 0), min(bottom + 1, len(first) - 1)):
         for run in range(

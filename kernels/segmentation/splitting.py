@@ -41,7 +41,7 @@ def _is_neck(spots: Any, unit: Any, sensitivity: Any, runs: Any, ends: Any) -> A
     Their heights are the radii of inscribed circles, in `unit`s.
     """
     small, large, neck = [
-        px.Circle(px.cast(spot.x, px.f32), px.cast(spot.y, px.f32), spot.height * unit)
+        px.Circle._make((px.cast(spot.x, px.f32), px.cast(spot.y, px.f32), spot.height * unit))
         for spot in spots
     ]
     drop = (small.radius - neck.radius) * sensitivity

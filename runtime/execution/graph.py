@@ -326,7 +326,9 @@ class Graph(Runnable):
 
 def _is_pixel_size(size: object) -> bool:
     sides = size if isinstance(size, tuple | list) else ()
-    return len(sides) == 2 and all(isinstance(n, numbers.Real) and 0 < n < np.inf for n in sides)
+    return len(sides) == 2 and all(
+        isinstance(n, numbers.Real) and 0 < float(n) < np.inf for n in sides
+    )
 
 
 def _direct(runner: Runner) -> Native | None:

@@ -105,7 +105,7 @@ class HostCall:
     routine: HostRoutine
     phase: int
     """The position of the library's own phase that calls it."""
-    depth: int = 0
+    depth: int
     """How many of the library's nodes with `each` lie around it."""
 
 
@@ -284,18 +284,20 @@ def _derived(library: Library) -> list[Expr]:
 def _callbacks(library: Library) -> dict[CallPhase, HostCall]:
     """Each is named after its node, and numbered from the second on if the node has several."""
     found, fields, seen = {}, Fields(), Counter[str]()
+
+    def add(call: CallPhase, routine: HostRoutine, position: int, depth: int) -> None:
+        seen[call.name] += 1
+        name = call.name + (f".{seen[call.name]}" if seen[call.name] > 1 else "")
+        found[call] = HostCall(name, fields(name, name), routine, position, depth)
+
     for position, phase in enumerate(library.plan.phases):
         if inner := library.inner.get(phase):
             for call, host in inner.callbacks.items():
-                field = fields(host.name, host.name)
-                found[call] = replace(host, field=field, phase=position, depth=host.depth + 1)
+                add(call, host.routine, position, host.depth + 1)
         elif isinstance(phase, CallPhase) and isinstance(routine := phase.routine, HostRoutine):
-            seen[phase.name] += 1
-            name = phase.name + (f".{seen[phase.name]}" if seen[phase.name] > 1 else "")
             arrays = routine.arrays
             inputs = tuple(sorted(routine.inputs, key=lambda operand: operand.position >= arrays))
-            routine = replace(routine, inputs=inputs)
-            found[phase] = HostCall(name, fields(name, name), routine, position)
+            add(phase, replace(routine, inputs=inputs), position, 0)
     return found
 
 

@@ -169,6 +169,7 @@ def test_inspect_gives_the_keys_of_nnrt(capsys):
         "sobel",
         "size=3",
         'border="replicate"',
+        "border_value=0.0",
         "blur.dst",
         "gradient.dx,",
         "gradient.dy",

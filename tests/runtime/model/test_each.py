@@ -9,12 +9,25 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from pixloom.app.previews.worker.evaluator import DocumentEvaluator
 from pixloom.runtime.compiler.toolchain import cache
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.validation import analyse
 from tests import networks
-from tests.each import crops, node, some_boxes, write_hosts, write_inner, write_outer, write_parts
+from tests.batches import save
+from tests.each import (
+    HOSTS,
+    crops,
+    node,
+    objects,
+    some_boxes,
+    write_hosts,
+    write_inner,
+    write_objects,
+    write_outer,
+    write_parts,
+)
 from tests.support import noise, pixloom, samples, write, write_kernels
 
 IMAGE = noise((48, 64))
@@ -291,6 +304,23 @@ def test_a_host_kernel_s_fault_names_the_rows_and_the_next_frame_is_sound(tmp_pa
         {"image": image, "list": np.int32([[0, 0, 9, 10], [9, 9, 5, 5], [0, 0, 9, 5]])}
     )
     assert_arrays(found["crop"], [image[6:9, 1:3], image[2:4, 2:5], image[2:4, 2:5]])
+
+
+def test_the_editor_shows_a_host_kernel_s_row_beside_all_rows(tmp_path):
+    write_kernels(tmp_path, HOSTS, "hosts")
+    image, parts = objects(3)
+    save(tmp_path / "in.png", image)
+    path = write_objects(tmp_path)
+    tree = json.loads((tmp_path / "one.graph.json").read_text(encoding="utf-8"))
+    tree["nodes"]["turn"] = node("workspace:turned", src="cut.dst")
+    tree["nodes"]["lit"]["in"]["src"] = "turn.dst"
+    write(tmp_path, "one.graph.json", **tree)
+    evaluator = DocumentEvaluator(1)
+    evaluator.update(*open_file(path))
+    shown = evaluator.compute(["parts.rows", "parts.turn.dst"])
+    assert not shown.faults
+    assert shown.arrays["parts.rows"]["lit"].tolist() == [part.size for part in parts]
+    np.testing.assert_array_equal(shown.arrays["parts.turn.dst"], parts[0][::-1, ::-1])
 
 
 def test_a_network_classifies_each_object(tmp_path):
