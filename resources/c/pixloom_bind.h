@@ -5,6 +5,16 @@
 #include "pixloom_base.h"
 #include "pixloom_model.h"
 
+/* With -DPX_LEVEL=1 or 2, a source gives only its phases, for CPUs of that px_cpu_level. With
+ * -DPX_LEVELS it expects both of those objects beside it, and a graph takes the best. */
+#define PX_JOINED(a, b) a##b
+#define PX_AT_LEVEL(name, level) PX_JOINED(name, level)
+#ifdef PX_LEVELS
+#define PX_LEVELS_OF(name) {name##1, name##2}
+#else
+#define PX_LEVELS_OF(name) {NULL, NULL}
+#endif
+
 /* A size that doesn't fit becomes 0, which the check of the shape refuses. */
 PX_INLINE int32_t px_size(int64_t size)
 {

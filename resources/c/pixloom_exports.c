@@ -99,24 +99,10 @@ PX_EXPORT void pxl_after_fork(void)
     threads.busy = threads.started = 0;
 }
 
-/* Which of the package's builds suits this CPU: 0 for any, 1 with AVX2, 2 with AVX-512. */
+/* Which of a package's builds suits this CPU. */
 PX_EXPORT int pxl_cpu_level(void)
 {
-#if defined(__x86_64__)
-    uint32_t a, b, c, d, most, basic, saved;
-    __asm__("cpuid" : "=a"(most), "=b"(b), "=c"(c), "=d"(d) : "a"(0), "c"(0));
-    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(basic), "=d"(d) : "a"(1), "c"(0));
-    const uint32_t fma_movbe_xsave_avx_f16c = 1u << 12 | 1u << 22 | 1u << 27 | 1u << 28 | 1u << 29;
-    if (most < 7 || ~basic & fma_movbe_xsave_avx_f16c) return 0;
-    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
-    const uint32_t avx2_bmi = 1u << 3 | 1u << 5 | 1u << 8, vbmi = 1u << 1;
-    const uint32_t avx512 = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31;
-    if (~saved & 0x06 || ~b & avx2_bmi) return 0;
-    return ~saved & 0xE0 || ~b & avx512 || ~c & vbmi ? 1 : 2;
-#else
-    return 0;
-#endif
+    return px_cpu_level();
 }
 
 /* ---- A graph ---- */

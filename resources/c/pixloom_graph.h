@@ -11,6 +11,26 @@
 extern "C" {
 #endif
 
+/* 1 for an x86 CPU with AVX2, 2 for one with AVX-512 and its byte permutes, and otherwise 0. */
+static inline int px_cpu_level(void)
+{
+#if defined(__x86_64__)
+    uint32_t a, b, c, d, most, basic, saved;
+    __asm__("cpuid" : "=a"(most), "=b"(b), "=c"(c), "=d"(d) : "a"(0), "c"(0));
+    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(basic), "=d"(d) : "a"(1), "c"(0));
+    const uint32_t fma_movbe_xsave_avx_f16c = 1u << 12 | 1u << 22 | 1u << 27 | 1u << 28 | 1u << 29;
+    if (most < 7 || ~basic & fma_movbe_xsave_avx_f16c) return 0;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
+    const uint32_t avx2_bmi = 1u << 3 | 1u << 5 | 1u << 8, vbmi = 1u << 1;
+    const uint32_t avx512 = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31;
+    if (~saved & 0x06 || ~b & avx2_bmi) return 0;
+    return ~saved & 0xE0 || ~b & avx512 || ~c & vbmi ? 1 : 2;
+#else
+    return 0;
+#endif
+}
+
 /* ---- A graph's life ---- */
 
 /* Makes a graph in the caller's memory: `model->context_bytes` of it, aligned as for a double. */
@@ -22,6 +42,8 @@ static inline int px_graph_create(px_graph **graph, const px_model *model, void 
     px_graph *const made = *graph = (px_graph *)memory;
     made->model = model;
     made->code = model->code;
+    const int level = model->levels[0] ? px_cpu_level() : 0;
+    if (level) made->code = model->levels[level - 1];
     made->constants = model->constants;
     made->workers = 1;
     made->fresh = true;

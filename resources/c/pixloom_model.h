@@ -211,6 +211,7 @@ typedef struct {
     const px_phase_pointer *code;
     const void *const *constants;
     void (*set_defaults)(px_graph *graph);
+    const px_phase_pointer *levels[2]; /* the code for each px_cpu_level, if it was built */
 } px_model;
 
 /* An image that one frame writes and the next one reads. Its rows are dense. */

@@ -38,8 +38,9 @@ def c_files(
     sources = [name for name in files if name.endswith(".c") and "/" not in name]
     included = [name for name in files if name not in sources]
     product = emittable.name if executable else f"lib{emittable.name}.a"
-    files["Makefile"] = recipes.makefile(product, sources, included)
-    files["CMakeLists.txt"] = recipes.cmake_lists(emittable.name, sources)
+    phased = [name for name in sources if name not in ("main.c", EXECUTABLE_SOURCE)]
+    files["Makefile"] = recipes.makefile(product, sources, phased, included)
+    files["CMakeLists.txt"] = recipes.cmake_lists(emittable.name, sources, phased)
     files["README.md"] = recipes.readme(emittable, libraries, executable)
     if product.lower() in (name.partition("/")[0].lower() for name in files):
         raise EmitError(f"the executable would replace {product}; rename the document")

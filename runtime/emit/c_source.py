@@ -25,12 +25,12 @@ def library_files(libraries: Sequence[DocumentLibrary]) -> dict[str, str]:
 
 def print_source(library: DocumentLibrary) -> str:
     lines = [*c_header.banner(library), INCLUDE, "", f'#include "{library.stem}.h"', ""]
-    lines += [*print_standalone(_described(library)), "/* ---- The interface ---- */", ""]
+    interface = ["/* ---- The interface ---- */", ""]
     for name, (_, result, _, call) in c_header.functions(library.stem).items():
         body = ["px_graph *graph;"] * (name == "init")
         body.append(f"{'return ' * (result != 'void')}{call};")
-        lines += c.function(*c_header.prototype(library.stem, name), body)
-    return "\n".join(lines)
+        interface += c.function(*c_header.prototype(library.stem, name), body)
+    return "\n".join([*lines, *print_standalone(_described(library), interface=interface)])
 
 
 def _described(library: DocumentLibrary) -> ModelWriter:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 import platform
 import sys
 from collections.abc import Mapping, Sequence
@@ -33,7 +34,9 @@ def _build(checksum: str) -> tuple[ctypes.CDLL, Runtime]:
     if not path.exists():
         if not (plainest := folder / f"native-{PLATFORM}-0.so").exists():
             raise ImportError(f"there is no build for {PLATFORM}; run make in {folder}")
-        path = folder / f"native-{PLATFORM}-{ctypes.CDLL(str(plainest)).pxl_cpu_level()}.so"
+        most = {"x86-64-v2": 0, "x86-64-v3": 1}.get(os.environ.get("PIXLOOM_CPU", ""), 2)
+        level = min(ctypes.CDLL(str(plainest)).pxl_cpu_level(), most)
+        path = folder / f"native-{PLATFORM}-{level}.so"
     shared = ctypes.CDLL(str(path))
     return shared, Runtime(shared)
 

@@ -6,8 +6,8 @@ import re
 import shlex
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
-from pixloom.runtime.compiler.toolchain.zig import X86_FLAGS
 from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.library import DocumentLibrary
@@ -17,23 +17,35 @@ from pixloom.runtime.library.names import stems
 _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+.-]*")
 _NOT_TARGETS = ("all", "clean", "install", "test", "help", "package")
 
+_LEVEL_FLAGS = (
+    "-msse4.2 -mpopcnt",
+    "-mavx2 -mbmi -mbmi2",
+    "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mbmi -mbmi2",
+)
+"""For each `px_cpu_level` on x86-64."""
+
 _MAKE_FLAGS = f"""\
 # {ORIGIN}. Any C11 compiler that takes gcc's options will do.
-#   make                                       for this CPU
-#   make ARCH=                                 for any CPU of this family
+#   make                        on x86-64, for SSE4, AVX2 and AVX-512; a run takes the best
+#   make ARCH=-march=native     for this CPU alone, in a third of the time
+#   make ARCH=                  for any CPU of this family
 #   make CC=aarch64-linux-gnu-gcc ARCH=-mcpu=cortex-a53 PNG=0
 
 accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
-ARCH := $(call accepted,-march=native) $(call accepted,{X86_FLAGS[0]})
+MACROS := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null 2>/dev/null)
+ARCH :=
+ifeq ($(origin ARCH) $(filter __x86_64__,$(MACROS)),file __x86_64__)
+ARCH := {_LEVEL_FLAGS[0]} -DPX_LEVELS
+LEVELS := 1 2
+endif
+LEVEL_1 := {_LEVEL_FLAGS[1]}
+LEVEL_2 := {_LEVEL_FLAGS[2]}
+PIC := $(if $(filter __unix__,$(MACROS)),-fPIC)
 CFLAGS ?= -O3
 FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH)
-
-# The first is for clang. gcc before 13 tunes a newer Zen as a Zen 3, which has no AVX-512.
-TUNING := $(call accepted,{" ".join(X86_FLAGS[1:])} -fno-slp-vectorize)
-MACROS := $(shell $(CC) $(ARCH) -dM -E -x c /dev/null 2>/dev/null)
-TUNING += $(and $(filter __tune_znver3__,$(MACROS)),$(filter __AVX512F__,$(MACROS)),\\
-    $(if $(TUNING),,-mtune=icelake-server))
 """
+
+_COMPILE = "$(CC) $(CPPFLAGS) $(PIC) $(CFLAGS) $(FLAGS)"
 
 _MAKE_OPTIONS = """
 THREADS := 1
@@ -49,8 +61,13 @@ def _target(name: str) -> str:
     return name if plain else f"{stems([name])[name]}_built"
 
 
-def makefile(product: str, sources: Sequence[str], included: Sequence[str]) -> str:
-    """Builds an executable if `main.c` is among the sources, and otherwise a static library."""
+def makefile(
+    product: str, sources: Sequence[str], phased: Sequence[str], included: Sequence[str]
+) -> str:
+    """Builds an executable if `main.c` is among the sources, and otherwise a static library.
+
+    The sources that have phases are `phased`, and are compiled for each level of CPU.
+    """
     target, is_executable = _target(product), "main.c" in sources
     quoted = shlex.quote(f"./{product}").replace("$", "$$")
     link = (
@@ -61,6 +78,7 @@ def makefile(product: str, sources: Sequence[str], included: Sequence[str]) -> s
     lines = [
         _MAKE_FLAGS + _MAKE_OPTIONS * is_executable,
         f"OBJECTS = {' '.join(source.removesuffix('.c') + '.o' for source in sources)}",
+        f"OBJECTS += $(foreach n,$(LEVELS),{' '.join(f'{Path(s).stem}.$(n).o' for s in phased)})",
         " \\\n    ".join(
             textwrap.wrap(f"INCLUDED = {' '.join(included)}", 94, break_long_words=False)
         ),
@@ -71,15 +89,18 @@ def makefile(product: str, sources: Sequence[str], included: Sequence[str]) -> s
         "",
         f"{target}: $(OBJECTS)\n\t{link}",
         "",
-        "%.o: %.c $(INCLUDED) Makefile",
-        "\t$(CC) $(CPPFLAGS) $(CFLAGS) $(FLAGS) $(TUNING) -c $< -o $@",
-        "",
+        f"%.o: %.c $(INCLUDED) Makefile\n\t{_COMPILE} -c $< -o $@\n",
+        *(
+            f"%.{n}.o: %.c $(INCLUDED) Makefile\n"
+            f"\t{_COMPILE} $(LEVEL_{n}) -DPX_LEVEL={n} -c $< -o $@\n"
+            for n in (1, 2)
+        ),
         f"clean:\n\trm -f $(OBJECTS) {target}{f' {quoted}' * (target != product)}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def cmake_lists(name: str, sources: Sequence[str]) -> str:
+def cmake_lists(name: str, sources: Sequence[str], phased: Sequence[str]) -> str:
     target = _target(name)
     executable = f"""\
 add_executable({target} {" ".join(sources)})
@@ -94,7 +115,7 @@ add_library({target} STATIC {" ".join(sources)})
 target_include_directories({target} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
 target_link_libraries({target} PUBLIC m)"""
     return f"""\
-# {ORIGIN}. For this CPU's vectors, add -DCMAKE_C_FLAGS=-march=native.
+# {ORIGIN}.
 cmake_minimum_required(VERSION 3.13)
 project({target} C)
 if(NOT CMAKE_BUILD_TYPE)
@@ -102,8 +123,30 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 {executable if "main.c" in sources else library}
-set_target_properties({target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
-target_compile_options({target} PRIVATE -ffp-contract=off -fno-math-errno)
+set(parts {target})
+
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" PX_X86)
+option(PX_LEVELS "On x86-64, build for SSE4, AVX2 and AVX-512, and let a run take the best" ON)
+if(PX_X86 AND PX_LEVELS)
+    target_compile_options({target} PRIVATE {_LEVEL_FLAGS[0]} -DPX_LEVELS)
+    set(level_1 {_LEVEL_FLAGS[1]})
+    set(level_2 {_LEVEL_FLAGS[2]})
+    foreach(n 1 2)
+        add_library({target}_level_${{n}} OBJECT {" ".join(phased)})
+        target_compile_options({target}_level_${{n}} PRIVATE ${{level_${{n}}}} -DPX_LEVEL=${{n}})
+        target_sources({target} PRIVATE $<TARGET_OBJECTS:{target}_level_${{n}}>)
+        list(APPEND parts {target}_level_${{n}})
+    endforeach()
+endif()
+
+foreach(part ${{parts}})
+    set_target_properties(${{part}} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+    if(UNIX)
+        set_target_properties(${{part}} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    endif()
+    target_compile_options(${{part}} PRIVATE -ffp-contract=off -fno-math-errno)
+endforeach()
 """
 
 

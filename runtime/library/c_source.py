@@ -33,7 +33,9 @@ def print_phases(library: Library, linkage: str = "static", names: c.Names | Non
     return {phase: text for code in plans for phase, text in code.items()}
 
 
-def print_standalone(model: ModelWriter, names: c.Names | None = None) -> list[str]:
+def print_standalone(
+    model: ModelWriter, names: c.Names | None = None, interface: Sequence[str] = ()
+) -> list[str]:
     """All of a library that follows its context. Libraries in one file share their `names`."""
     library, lines = model.library, []
     code = print_phases(library, "static", names)
@@ -43,6 +45,10 @@ def print_standalone(model: ModelWriter, names: c.Names | None = None) -> list[s
         if phase in code:
             title = c.comment(f"---- {phase_title(number, phase)} ----")
             lines += [*title, "", code[phase].struct, code[phase].text]
+    functions, table = [phase.name for phase in code.values()], f"{library.stem}_code_at_level_"
+    head = f"const px_phase_pointer PX_AT_LEVEL({table}, PX_LEVEL)[] ="
+    lines += ["#ifdef PX_LEVEL", *c.braced(head, [f"{f}," for f in functions or ["NULL"]], "};")]
+    lines += ["#else", f"extern const px_phase_pointer {table}1[], {table}2[];", ""]
     lines += ["/* ---- The frame ---- */", "", *print_frame(library, code)]
     constants = [
         model.tables.numbers(
@@ -52,11 +58,11 @@ def print_standalone(model: ModelWriter, names: c.Names | None = None) -> list[s
             pair for m in library.family for pair in m.constants.items()
         )
     ]
-    functions = [phase.name for phase in code.values()]
     model.fields["constants"] = model.tables("void *const", "constants", constants)
     model.fields["code"] = model.tables("px_phase_pointer", "code", functions)
+    model.fields["levels"] = f"PX_LEVELS_OF({table})"
     _add_defaults(model)
-    return [*lines, "/* ---- The description ---- */", "", *model.lines()]
+    return [*lines, "/* ---- The description ---- */", "", *model.lines(), *interface, "#endif", ""]
 
 
 def _add_defaults(model: ModelWriter) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.model.settings import SettingError
 from tests.emitted import SANITISED, STRICT, emit_file, run, subject_of
@@ -55,9 +56,9 @@ def test_two_libraries_in_one_cpp_executable(varied, tmp_path):
 def test_a_library_has_no_dependency_and_no_global_state(varied, tmp_path):
     emit_file(varied / "mixed.graph.json", tmp_path)
     run("make", "CFLAGS=-O1 -Werror -fno-pie -fno-stack-protector -ffreestanding", "-C", tmp_path)
+    run("ld", "-r", "--whole-archive", "libmixed.a", "-o", "all.o", cwd=tmp_path)
     symbols = [
-        line.split()[-2:]
-        for line in run("nm", tmp_path / "libmixed.a").stdout.decode().splitlines()[2:]
+        line.split()[-2:] for line in run("nm", tmp_path / "all.o").stdout.decode().splitlines()
     ]
     assert {kind for kind, _ in symbols} <= set("tTrR")
     assert all(name.startswith("mixed_") for kind, name in symbols if kind.isupper())
@@ -116,6 +117,31 @@ def test_names_and_notes_stay_data(tmp_path, name):
         np.testing.assert_array_equal(np.load(tmp_path / f"{i}.npy"), (image > level) * 255)
     run("make", "-C", out, "clean")
     assert not (out / "x").exists() and not (out / name).exists()
+
+
+@pytest.mark.skipif(not zig.IS_X86, reason="only x86 has levels")
+def test_the_default_library_fits_a_shared_one_and_suits_each_cpu(tmp_path):
+    emit_file(EXAMPLE / "edges.graph.json", tmp_path)
+    run("make", "-j2", "-C", tmp_path, "CFLAGS=-O1 -Werror")
+    run(
+        "cc", "-shared", "-Wl,--whole-archive", "libedges.a", "-Wl,--no-whole-archive", cwd=tmp_path
+    )
+    (tmp_path / "level.c").write_text("""
+        #include "edges.h"
+        #include "pixloom_graph.h"
+        int main(void) {
+            edges_context context;
+            px_graph *graph;
+            if (px_graph_create(&graph, &edges_model, &context, sizeof context)) return 9;
+            return graph->code == edges_model.code ? 0 : 1 + (graph->code == edges_model.levels[1]);
+        }
+    """)
+    run("cc", "level.c", "libedges.a", "-o", "level", cwd=tmp_path)
+    for cpu, level in (("Nehalem", 0), ("Haswell", 1)):
+        run("qemu-x86_64", "-cpu", cpu, tmp_path / "level", status=level)
+    for file, register in (("edges.1.o", b"%ymm"), ("edges.2.o", b"%zmm")):
+        assert register in run("objdump", "-d", tmp_path / file).stdout
+    assert b"%ymm" not in run("objdump", "-d", tmp_path / "edges.o").stdout
 
 
 def test_cmake_builds_a_program(tmp_path):

@@ -37,7 +37,7 @@ def test_python_runs_the_text_that_emit_writes(compiled):
     px.load(EXAMPLE / "edges.graph.json").run({"image": photo()})
     loaded = "\n".join(compiled).replace("loaded_", "edges_").replace("PX_EXPORT int", "static int")
     emitted = print_source(library_of(EXAMPLE / "edges.graph.json"))
-    phase = emitted[emitted.index("_args;") + 7 : emitted.index("/* ---- The frame")]
+    phase = emitted[emitted.index("_args;") + 7 : emitted.index("#ifdef PX_LEVEL")]
     frame = emitted[emitted.index("/* Sets every size") : emitted.index("/* ---- The descr")]
     for function in phase.strip().split("\n}\n\n"):  # several compilers may share them
         assert function in loaded
