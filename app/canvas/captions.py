@@ -25,6 +25,8 @@ LABEL_PIXELS, TITLE_PIXELS = 9, 10
 _LINE = 12
 _LABELLED = 0.62
 """Below this zoom, a wire's label is too small to read."""
+_NARROWEST = 0.7
+"""How far a title's letters are condensed before it is cut."""
 _FARTHEST = 0.125
 """Below this zoom, a title would have room for under five letters."""
 
@@ -131,7 +133,7 @@ def _title(name: str, room: int, most: int, least: int) -> tuple[str, int, int]:
     """Its text, width and height."""
     lines = _wrapped(name, room, most)
     widest = max(style.text_width(line, TITLE_PIXELS) for line in lines)
-    return "\n".join(lines), max(math.ceil(widest) + 2, least), _LINE * len(lines)
+    return "\n".join(lines), max(min(math.ceil(widest), room) + 2, least), _LINE * len(lines)
 
 
 @functools.lru_cache(2048)
@@ -144,16 +146,22 @@ def _plate(text: str, width: float, role: str, is_dark: bool, density: float) ->
     with QPainter(image) as painter:
         painter.setFont(style.font(TITLE_PIXELS))
         painter.setPen(theme.colour("text"))
+        widest = max(style.text_width(line, TITLE_PIXELS) for line in text.split("\n"))
+        squeeze = min((width - 2) / max(widest, 1), 1)
+        painter.scale(squeeze, 1)
+        area.setWidth(width / squeeze)
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
     return image
 
 
-@functools.lru_cache(4096)
-def _wrapped(name: str, width: int, most: int) -> tuple[str, ...]:
-    """A name in at most so many lines. It breaks between words if it can, and is cut at its end."""
-    if most == 1 or style.text_width(name, TITLE_PIXELS) <= width:
-        return (style.elided(name, width, TITLE_PIXELS),)
-    fitting = [n for n in range(1, len(name)) if style.text_width(name[:n], TITLE_PIXELS) <= width]
-    gaps = [gap.start() for gap in re.finditer("[_ ]", name) if gap.start() in fitting]
-    cut = gaps[-1] if gaps else min(max(fitting, default=1), max(len(name) - 3, 1))
-    return name[:cut], *_wrapped(name[cut:].lstrip("_ "), width, most - 1)
+def _wrapped(name: str, room: int, most: int) -> list[str]:
+    """A name in one line, or in two that part between its words. What is still too long is cut."""
+
+    def widest(lines: list[str]) -> float:
+        return max(style.text_width(line, TITLE_PIXELS) for line in lines)
+
+    lines = [name]
+    if most > 1 and widest(lines) > room:
+        gaps = (gap.start() for gap in re.finditer("(?<=.)[_ ](?=.)", name))
+        lines = min(([name[:at], name[at + 1 :]] for at in gaps), key=widest, default=lines)
+    return [style.elided(line, room / _NARROWEST, TITLE_PIXELS) for line in lines]

@@ -107,6 +107,7 @@ def templates_for(document: Document, project: Project) -> list[BlockTemplate]:
     for reference, kernel in project.kernels.items():
         family = kernel["family"].replace("_", " ").capitalize()
         groups = ("From workspace",) if reference.startswith(PREFIX) else ("From registry", family)
+        kernel = kernel | kernel.get("default_ports", {})
         name, params = kernel["name"], _starting_values(kernel)
         use = {"kernel": reference} | ({"params": params} if params else {})
         text, folder, aliases = plain_help(kernel["help"]), ("Kernel", *groups), kernel["aliases"]

@@ -33,7 +33,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.files import save_bytes
 
-_LEAST_WIDTH, _GAP, _ASPECT = 180, 6, 0.62
+_LEAST_WIDTH, _GAP, _ASPECT, _MOST_ACROSS = 180, 6, 0.62, 6
 PICTURE, _NOTE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _PATIENCE_MS = 400
 """Someone who goes straight on to their own work starts no compile."""
@@ -44,10 +44,12 @@ def pictures_folder() -> Path:
 
 
 def _note_of(program: Document, workspace: Workspace) -> str:
-    """Its own note, or else that of a graph that it uses."""
-    graphs = [node.graph for node in program.diagram.nodes.values() if node.graph]
-    notes = (workspace.open(workspace.path(name, "graph")).body.note for name in graphs)
-    return program.body.note or next(notes, "")
+    """Its own note, or else its kernels."""
+    names = []
+    for node in program.diagram.nodes.values():
+        graph = workspace.open(workspace.path(node.graph, "graph")) if node.graph else None
+        names.append(_note_of(graph, workspace) if graph else node.kernel or "")
+    return program.body.note or ", ".join(names)
 
 
 class _Card(QStyledItemDelegate):
@@ -81,7 +83,8 @@ class _Card(QStyledItemDelegate):
             index.data(_NOTE), Qt.TextElideMode.ElideRight, int(1.7 * text.width())
         )
         painter.setPen(theme.colour("muted"))
-        painter.drawText(text.adjusted(0, line.height() + 1, 0, 0), Qt.TextFlag.TextWordWrap, note)
+        below = QRectF(text.x(), text.y() + line.height() + 1, text.width(), 2 * line.lineSpacing())
+        painter.drawText(below, Qt.TextFlag.TextWordWrap, note)
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(theme.colour("text"))
@@ -153,7 +156,7 @@ class Gallery(QListWidget):
 
     def _fit(self) -> None:
         room = self.viewport().width() - 2
-        width = room // max(room // _LEAST_WIDTH, 1)
+        width = room // min(max(room // _LEAST_WIDTH, 1), _MOST_ACROSS)
         height = round((width - 2 * _GAP) * _ASPECT) + 3 * self.fontMetrics().height()
         size = QSize(width, height + 2 * _GAP + 12)
         for card in self.cards.values():

@@ -62,6 +62,7 @@ def kernel_page(
     described: Description, kernels: Mapping[str, Description], shown: Shown | str
 ) -> str:
     """`shown` is a text while there is no picture. A graph is described like a kernel."""
+    described = {**described, **described.get("default_ports", {})}
     own = {p["name"] for part in ("inputs", "outputs", "parameters") for p in described[part]}
     links = {name: each for name, each in kernels.items() if name not in {*own, described["name"]}}
     summary, *rest = (_prose(part, links) for part in described["help"].split("\n\n"))

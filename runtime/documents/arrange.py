@@ -59,9 +59,12 @@ def arrange(
         if origin and origin[0] in sizes and wire.block in sizes and origin[0] != wire.block:
             feeders[wire.block].append(origin[0])
             users[origin[0]].append(wire.block)
+    groups = _connected(feeders, users)
+    # Pipelines stand below each other, so each has only a flat strip of the view to fill.
+    flat = aspect * math.sqrt(max(sum(len(blocks) > 1 for blocks in groups), 1))
     pipelines = [
-        _pipeline({b: feeders[b] for b in blocks}, {b: users[b] for b in blocks}, sizes, aspect)
-        for blocks in _connected(feeders, users)
+        _pipeline({b: feeders[b] for b in blocks}, {b: users[b] for b in blocks}, sizes, flat)
+        for blocks in groups
     ]
     packed = _packed(pipelines, sizes, aspect)
     return {block: (corner[0] + x, corner[1] + y) for block, (x, y) in packed.items()}

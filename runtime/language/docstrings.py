@@ -21,7 +21,8 @@ class Docstring(NamedTuple):
 
 def read_docstring(text: str) -> Docstring:
     """Read a docstring in Google's style. Names with commas between them share an entry."""
-    text = _SHOWN_WITH.sub("", text)
+    if "Shown with:" in text:  # every kernel is read at each start, and the pattern is slow
+        text = _SHOWN_WITH.sub("", text)
     section = _SECTION.search(text)
     if section is None:
         return Docstring(text, {})

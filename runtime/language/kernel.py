@@ -62,6 +62,10 @@ class Kernel(Generic[P, R]):
             message = error.message if isinstance(error, KernelError) else tracing.describe(error)
             raise KernelError(message, self.file, self.line) from error
 
+    @property
+    def has_varying_ports(self) -> bool:
+        return self._ports is not None
+
     def signature_for(self, structural: Mapping[str, Any]) -> Signature:
         """The signature with the ports that these parameter values bring."""
         fixed = self.signature

@@ -11,6 +11,7 @@ from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.shapes import shape_name
 from pixloom.runtime.language.signature import Port
+from pixloom.runtime.model.kernel_graphs import signature_with
 
 
 def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
@@ -19,7 +20,7 @@ def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
     def explained(entry: dict[str, Any]) -> dict[str, Any]:
         return entry | {"help": kernel.explanations.get(entry["name"], "")}
 
-    return {
+    described: dict[str, Any] = {
         "name": kernel.name,
         "kind": kernel.kind,
         "family": kernel.family,
@@ -29,6 +30,13 @@ def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:
         "outputs": [_port(port) for port in signature.outputs.values()],
         "parameters": [explained(_parameter(each)) for each in signature.parameters.values()],
     }
+    if kernel.has_varying_ports:
+        usual = signature_with(kernel, {})
+        described["default_ports"] = {
+            "inputs": [explained(_port(port)) for port in usual.inputs.values()],
+            "outputs": [_port(port) for port in usual.outputs.values()],
+        }
+    return described
 
 
 def _port(port: Port) -> dict[str, Any]:

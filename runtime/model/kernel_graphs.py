@@ -86,7 +86,7 @@ def kernel_graph(
         } | dict(params or {})
     except KernelError:
         return document  # validating it says why
-    signature = _signature(kernel, node["params"])
+    signature = signature_with(kernel, node["params"])
     needed = {k: _typical_input(port) for k, port in signature.inputs.items() if not port.optional}
     tree["inputs"] = needed | {key: dict(entry) for key, entry in (inputs or {}).items()}
     tree["outputs"] = {port: {"from": f"{name}.{port}"} for port in signature.outputs}
@@ -94,7 +94,7 @@ def kernel_graph(
     return document
 
 
-def _signature(kernel: AnyKernel, params: Mapping[str, Any]) -> Signature:
+def signature_with(kernel: AnyKernel, params: Mapping[str, Any]) -> Signature:
     """With the ports that these values bring. If they are refused, validation will say why."""
     parameters = kernel.signature.parameters
     try:
@@ -117,7 +117,7 @@ def trial_graphs(workspace: Workspace, reference: str) -> Iterator[Document]:
     kernel, (node,) = workspace.kernel(reference), typical.diagram.nodes.values()
 
     def graph(params: Mapping[str, Any], dtypes: Mapping[Any, DType], extra: str = "") -> Document:
-        ports = _signature(kernel, node.params | dict(params)).inputs
+        ports = signature_with(kernel, node.params | dict(params)).inputs
         inputs = {
             name: {} if port.form is Form.TABLE else {"dtype": _dtype(port, dtypes).name}
             for name, port in ports.items()

@@ -204,3 +204,11 @@ def test_a_block_at_a_dropped_wire_comes_level_and_into_view(desk):
     desk.search("erode")
     assert desk.item("erode").y() == desk.item("mask").y()
     assert desk.canvas.visible_area.contains(desk.item("erode").frame)
+
+
+def test_a_dropped_wire_finds_a_kernel_whose_ports_follow_its_parameters(desk):
+    for source, name in (("mask.dst", "count_pixels"), ("count_pixels.dst", "record")):
+        desk.drag(desk.output(source), desk.empty())
+        desk.search(name)
+        desk.keys("Ctrl+L")
+    assert "count_pixels.dst > record.value" in desk.wires
