@@ -12,8 +12,6 @@ Emitted Python packages carry a copy of this file, so it imports nothing but Num
 
 from __future__ import annotations
 
-import itertools
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -30,7 +28,6 @@ The type is a NumPy type's name, `"text"`, or `{"list": item}`, where the item i
 names and types of a record's fields."""
 
 _LIST_CELL = np.dtype([("start", np.int32), ("length", np.int32)], align=True)
-_LIST_PAIR = np.dtype((np.int32, 2))
 
 
 class TableFullError(ValueError):
@@ -92,7 +89,7 @@ class TableReader:
         for name, texts in self._labels.items():
             table[name] = texts.take(rows[name], mode="clip")
         for name, (item, is_text) in self._lists.items():
-            table[name] = _read_lists(body, item, rows[name].view(_LIST_PAIR), is_text)
+            table[name] = _read_lists(body, item, rows[name], is_text)
         return table
 
 
@@ -104,12 +101,11 @@ def _read_lists(
     body: npt.NDArray[Any], item: np.dtype[Any], cells: npt.NDArray[Any], text: bool
 ) -> npt.NDArray[Any]:
     """The lists share one copy of the storage, from the first of them to its end."""
-    starts, lengths = cells.T.tolist()
-    end = len(body) // item.itemsize
-    first = min(itertools.compress(starts, lengths), default=end)
+    starts, end = cells["start"], len(body) // item.itemsize
+    first = starts.item(starts.argmin()) if len(cells) else end
     kept = body[first * item.itemsize : end * item.itemsize].copy().view(item)
-    starts = [start - first for start in starts]
-    spans = map(slice, starts, map(operator.add, starts, lengths))
+    starts = starts - first
+    spans = map(slice, starts.tolist(), (starts + cells["length"]).tolist())
     lists: Iterable[Any] = map(kept.__getitem__, spans)
     if text:
         lists = (each.tobytes().decode(errors="replace") for each in lists)
