@@ -27,7 +27,7 @@ _LABELLED = 0.62
 """Below this zoom, a wire's label is too small to read."""
 _NARROWEST = 0.7
 """How far a title's letters are condensed before it is cut."""
-_FARTHEST = 0.125
+_FARTHEST = 0.1
 """Below this zoom, a title would have room for under five letters."""
 
 

@@ -33,7 +33,7 @@ _HEADINGS = (
     ("Port", 1, ""),
     ("Element type", 1, ""),
     ("Channels\n(e0 size)", 1, E0_HELP),
-    ("Pixels in a step (ek size)\nwidth, height", 2, EK_HELP),
+    ("Step (ek size)\nwidth, height", 2, EK_HELP),
     ("Spatial dependency\nleft, right, top, bottom", 4, DEPENDENCY_HELP),
 )
 
@@ -85,6 +85,7 @@ class NewKernel(NameDialog):
         self.body.addLayout(buttons)
         explanation = QLabel(f"{E0_HELP} {EK_HELP} {DEPENDENCY_HELP}", wordWrap=True)
         explanation.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        explanation.setMinimumWidth(600)
         self.body.addWidget(explanation)
         for text, is_input in (("Add input", True), ("Add output", False)):
             button = QPushButton(text, autoDefault=False)

@@ -120,7 +120,7 @@ def _values(parameter: Description) -> str:
         end = f" to {bounds[1]:.10g}" if bounds[1] < _ENDLESS else " up"
         parts.append(f"{start} {bounds[0]:.10g}{end}." * (bounds[0] > -_ENDLESS))
     if default := value_text(parameter.get("default")):
-        parts.append(f"Default: {default}.")
+        parts.append(f"Default:\N{NO-BREAK SPACE}{default}.")
     return " ".join(parts)
 
 

@@ -1,5 +1,7 @@
 """F1 and the start page in the real window, with pictures from the real process."""
 
+import shutil
+
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import Qt
@@ -72,14 +74,22 @@ def test_f1_follows_the_palette_and_the_search(start, tmp_path):
     assert window.described["name"] == "erode"
 
 
-def test_the_start_page_lists_every_example_keeps_its_picture_and_opens_it(start, tmp_path):
-    user = start(tmp_path)
-    view = user.window.welcome.gallery
+def test_the_start_page_lists_the_examples_keeps_their_results_and_opens_one(
+    start, tmp_path, tmp_path_factory, monkeypatch
+):
+    few = tmp_path_factory.mktemp("few")  # compiling all would take long
+    for path in (*EXAMPLE.glob("edges.*"), *EXAMPLE.glob("upsample.*")):
+        shutil.copy(path, few)
+    monkeypatch.setattr(gallery, "original_example", lambda: few)
+    view = start(tmp_path).window.welcome.gallery
     wait_until(lambda: view.cards)
-    programs = [path.name.split(".")[0] for path in sorted(EXAMPLE.glob("*.program.json"))]
-    assert list(view.cards) == programs
-    wait_until(lambda: all(card.data(gallery.PICTURE) for card in view.cards.values()))
-    wait_until(lambda: list(gallery.pictures_folder().glob(f"{programs[0]}-*.png")))
+    assert list(view.cards) == ["edges", "upsample"]
+    (kept,) = wait_until(lambda: list(gallery.pictures_folder().glob("edges-*.png")))
+    edges = np.asarray(Image.open(kept))
+    assert view.cards["edges"].data(gallery.PICTURE).toImage().pixel(9, 9) == QImage(kept).pixel(
+        9, 9
+    )
+    assert np.ptp(edges, axis=2).max() == 0 and np.isin(edges, (0, 255)).mean() > 0.6  # a mask
     view.scrollToItem(view.cards["upsample"])
     QTest.mouseClick(
         view.viewport(), LEFT, pos=view.visualItemRect(view.cards["upsample"]).center()
