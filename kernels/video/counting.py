@@ -27,7 +27,7 @@ from pixloom.kernels.video._memory import Memory, Room, _recall, _remember, memo
 Margin = Annotated[float, px.Range(0, 1000)]
 
 _LINE = px.Segment(100, 0, 100, 200)
-_ZONE = px.Polygon(((50, 50), (150, 50), (150, 150), (50, 150)))
+_ZONE = px.Polygon._make([((50, 50), (150, 50), (150, 150), (50, 150))])
 
 
 class Crossings(NamedTuple):

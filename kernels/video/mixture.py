@@ -49,7 +49,8 @@ def _chosen(flags: Sequence[Image], modes: Sequence[_Mode]) -> _Mode:
 
 def _greatest(scores: Sequence[Image]) -> list[Image]:
     """A flag for each score, which is set for the first of the greatest."""
-    best, flags = px.max(*scores), []
+    best = px.max(*scores)
+    flags: list[Image] = []
     for score in scores:
         flags.append(functools.reduce(lambda flag, before: flag & ~before, flags, score == best))
     return flags
@@ -61,7 +62,7 @@ def _distance(levels: Sequence[Image], mode: _Mode) -> Image:
     for level, mean in zip(levels, mode.means, strict=True):
         offset = px.clamp(px.max(level, mean) - px.min(level, mean), 0, 127)
         total = px.min(total + offset * offset, 0xFFFF)
-    return total.astype(px.u16)
+    return px.cast(total, px.u16)
 
 
 def _weight_within(mode: _Mode, distance: Image, deviations: Any) -> Image:
@@ -70,10 +71,9 @@ def _weight_within(mode: _Mode, distance: Image, deviations: Any) -> Image:
     return px.select(distance < (mode.variance << 8) * factor >> 16, mode.weight, 0)
 
 
-def _total(weights: Sequence[Image]) -> Image:
+def _total(weights: Sequence[Image]) -> Any:
     """In a coarser unit, so that it stays within 16 bits."""
-    total: Image = sum(weight >> (len(weights) - 1).bit_length() for weight in weights)
-    return total
+    return sum(weight >> (len(weights) - 1).bit_length() for weight in weights)
 
 
 def _in_shadow(levels: Sequence[Image], mode: _Mode, threshold: Any) -> Image:
@@ -158,9 +158,11 @@ def find_foreground(
     blank = px.coords(src)[0] * 0
     types = [px.u16] + [px.u8] * (1 + src.channels)
     states = [[px.State(blank.astype(dtype)) for dtype in types] for _ in range(modes)]
-    old = [_Mode(w.previous, v.previous, tuple(m.previous for m in ms)) for w, v, *ms in states]
+    old: list[_Mode] = [
+        _Mode(w.previous, v.previous, tuple(m.previous for m in ms)) for w, v, *ms in states
+    ]
 
-    distances = [(mode, _distance(levels, mode)) for mode in old]
+    distances = [(each, _distance(levels, each)) for each in old]
 
     near = px.max(*(_weight_within(*pair, threshold) for pair in distances))
     heavier = _total([px.select(mode.weight > near, mode.weight, 0) for mode in old])
@@ -175,8 +177,10 @@ def find_foreground(
         moving &= functools.reduce(operator.and_, measured(src))
 
     fitting = [_weight_within(*pair, _FITS) for pair in distances]
-    for mode, kept in zip(_learnt(old, fitting, levels, rate, dither), states, strict=True):
-        for state, value in zip(kept, (mode.weight, mode.variance, *mode.means), strict=True):
+    learnt: list[_Mode] = _learnt(old, fitting, levels, rate, dither)
+    for index, kept in enumerate(states):
+        weight, variance, means = learnt[index]
+        for state, value in zip(kept, (weight, variance, *means), strict=True):
             state.keep(value)
 
     colour = px.stack(usual.means) * (src.peak / 255)

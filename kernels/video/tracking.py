@@ -203,7 +203,7 @@ def _new_track(seen: Any, claims: Any, groups: Any, max_gap: Any) -> Any:
             credit = -_SHARED_FRAMES * max_gap
     x, y = seen.x, seen.y
     reaches = (x - seen.left, y - seen.top, seen.right - x, seen.bottom - y)
-    return _Track(0, 1, 0, credit, x, y, 0.0, 0.0, *reaches, 1.0, 0.0, _UNKNOWN_SPEED, 0.0)
+    return _Track._make((0, 1, 0, credit, x, y, 0, 0, *reaches, 1, 0, _UNKNOWN_SPEED, 0))
 
 
 @px.loop
