@@ -5,6 +5,7 @@ import re
 from typing import Annotated, Any, Literal
 
 import pixloom as px
+from pixloom.kernels._names import ColumnNames
 from pixloom.kernels._rows import kinds
 from pixloom.kernels.geometry._camera import lens_of, plane_of, require_calibrated_size
 from pixloom.kernels.tables._groups import Names
@@ -62,8 +63,8 @@ def to_units(
     image: px.Image[Any] | None = None,
     unit: Literal["nm", "um", "mm", "cm", "m", "in"] = "mm",
     pixel_size: Annotated[tuple[Real, ...], px.PixelSize] = (0, 0),
-    lengths: Names = (),
-    areas: Names = (),
+    lengths: ColumnNames = (),
+    areas: ColumnNames = (),
     camera: px.Table | None = None,
 ) -> px.Table:
     """Add the lengths and areas in a `unit`, as columns such as `width_mm` and `area_mm2`.
