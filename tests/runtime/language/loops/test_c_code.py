@@ -116,3 +116,29 @@ def test_a_reduction_inside_a_parallel_loop_has_memory_on_each_thread(tmp_path):
             sums[y] = total
         return sums[n]"""
     assert "PX_OWN" in _code(tmp_path, kernel_source(body))
+
+
+@pytest.mark.parametrize(
+    ("loop", "operation"),
+    [
+        ("for x in range(src.width): total += src[0, x] * src[1, x]", "v_add_products_s32"),
+        ("for x in range(src.width): total += px.popcount(src[0, x] ^ 5)", "v_popcount_u8"),
+        ("for x in range(src.width): sums[x] += src[0, x]", "v_add_saturating_u16"),
+        ("for x in range(src.width - 6): sums[x] = src[1, x + src[0, 0]] // 2", "v_store"),
+        ("for x in range(src.width):\n if src[0, x] > total: total = src[0, x]", "v_max_u8"),
+        ("while total < src.width and not src[0, total]: total += 1", "V_STOP_AT"),
+        ("for x in range(src.width):\n if src[0, x] > 5: total = total * 3 % 7 + x", "V_STOP_AT"),
+    ],
+)
+def test_a_plain_inner_loop_runs_in_vectors(tmp_path, loop, operation):
+    body = f"total, sums = 0, px.zeros(src.width, px.u16)\n{loop}\nreturn total + sums[n]"
+    assert operation in _code(tmp_path, kernel_source(body))
+
+
+def test_a_loop_whose_turns_wait_for_each_other_stays_plain(tmp_path):
+    body = """
+        sums = px.zeros(src.width, px.u16)
+        for x in range(1, src.width):
+            sums[x] = sums[x - 1] + src[0, x]
+        return sums[n]"""
+    assert "PX_VECTOR" not in _code(tmp_path, kernel_source(body))
