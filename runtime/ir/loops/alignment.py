@@ -42,7 +42,7 @@ def is_aligned(result: Result) -> bool:
     call, routine = result.call, result.call.routine
     if not isinstance(routine, Routine):
         return False
-    channels = [array.channels for array in (*call.arrays, *routine.allocations)]
+    channels = [array.channels for array in call.arrays] + [a.channels for a in routine.allocations]
     function = _Function(routine.function, routine.arrays_at)
     tables = {i for i, array in enumerate(call.arrays) if isinstance(array, Data)}
     accesses = [access for access in function.accesses() if access.array not in tables]
@@ -182,10 +182,8 @@ class _Function:
                 case st.Assign(local, value) if self._assignments[local.name] == 1:
                     self._values[local.name] = self._written_out(value)
                 case st.For(local, start, stop, step):
-                    inside = (
-                        *loops,
-                        st.For(local, *map(self._written_out, (start, stop)), step, ()),
-                    )
+                    start, stop = self._written_out(start), self._written_out(stop)
+                    inside = (*loops, st.For(local, start, stop, step, ()))
                 case st.Load() | st.Store():
                     yield from self._element(statement, loops)
                 case st.Fork(function, arrays) if all(a in self._positions for a in arrays):
