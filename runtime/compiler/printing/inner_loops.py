@@ -52,7 +52,8 @@ def print_blocks(form: Blocks, loop: st.For, scope: Scope) -> list[str]:
     lines = [*starts, *c.braced(head, body), *ends]
     if form.folded_at_once:
         lines = c.braced(f"while (x <= count - {block})", lines)
-    lines = [*inner.lines, *lines, f"{counter} += ({c.value_type(dtype)})x;"]
+    # That equals x, but gcc would see too late that no turn is left, and warn about the rest.
+    lines = [*inner.lines, *lines, f"{counter} += ({c.value_type(dtype)})(count & -{block});"]
     return _guarded([*outer.lines, *c.braced(f"if ({' && '.join(dict.fromkeys(tests))})", lines)])
 
 
