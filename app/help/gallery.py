@@ -30,7 +30,7 @@ from pixloom.app.user_data.example import data_folder, original_example
 from pixloom.app.widgets.controls import plain_tip
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.files import save_bytes
 
 _LEAST_WIDTH, _GAP, _ASPECT, _MOST_ACROSS = 180, 6, 0.62, 6
@@ -48,7 +48,9 @@ def _note_of(program: Document, workspace: Workspace) -> str:
     names = []
     for node in program.diagram.nodes.values():
         graph = workspace.open(workspace.path(node.graph, "graph")) if node.graph else None
-        names.append(_note_of(graph, workspace) if graph else node.kernel or "")
+        names.append(
+            _note_of(graph, workspace) if graph else (node.kernel or "").removeprefix(PREFIX)
+        )
     return program.body.note or ", ".join(names)
 
 

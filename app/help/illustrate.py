@@ -31,7 +31,7 @@ from pixloom.runtime.model.flat import FlatNode
 
 _BOX = 512, 416
 """What the largest picture is scaled to fit. It is shown at half that, for dense screens."""
-_MOST_RUNS, _MOST_PORTS, _LAST_FRAME = 4, 3, 3
+_MOST_RUNS, _MOST_PORTS, _LAST_FRAME = 4, 3, 30
 _ROWS, _COLUMNS = 3, 4
 
 
@@ -84,9 +84,10 @@ def _first_picture(evaluator: DocumentEvaluator, names: Iterable[str]) -> list[F
 
 
 def _computed(evaluator: DocumentEvaluator, tensors: list[str]) -> Evaluation:
-    """A few frames into a sequence, so that a kernel with state has seen something move."""
-    frames = min((reader.count for reader in evaluator.readers.values()), default=1)
-    for frame in range(min(frames, _LAST_FRAME + 1) if evaluator.has_state else 1):
+    """Well into a sequence, where something has come into view and state has seen it move."""
+    counts = [1 if reader.is_separate else reader.count for reader in evaluator.readers.values()]
+    last = min(min(counts, default=1) // 2, _LAST_FRAME)
+    for frame in range(0 if evaluator.has_state else last, last + 1):
         evaluator.frame = frame
         computed = evaluator.compute(tensors)
     return computed

@@ -17,11 +17,11 @@ from pixloom.app.widgets.controls import plain_label, popup_menu, tool_button
 from pixloom.app.widgets.theme import theme
 
 _TOKEN = re.compile(r""""[^"]*"?|'[^']*'?|[\w.]*`[^`]*`?|[\w.]+|.""")
-_TAKING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class CompletingLine(LineEdit):
-    """Offers the words that begin like the one before the cursor. Tab or Enter takes one."""
+    """Offers the words that begin like the one before the cursor. Tab takes the first."""
 
     def __init__(self, hint: str = "") -> None:
         super().__init__(hint)
@@ -38,10 +38,11 @@ class CompletingLine(LineEdit):
     def event(self, event: QEvent) -> bool:
         is_key = event.type() == QEvent.Type.KeyPress
         if is_key and isinstance(event, QKeyEvent) and (offers := self.offers):
-            if event.key() in _TAKING and offers.currentIndex().isValid():
-                self._take(offers.currentIndex())
+            chosen, is_tab = offers.currentIndex(), event.key() == Qt.Key.Key_Tab
+            if is_tab or (event.key() in _ENTER and chosen.isValid()):
+                self._take(chosen if chosen.isValid() else offers.model().index(0, 0))
                 return True
-            if event.key() in (*_TAKING, Qt.Key.Key_Escape):
+            if event.key() in (*_ENTER, Qt.Key.Key_Escape):
                 offers.hide()
             if event.key() == Qt.Key.Key_Escape:
                 return True
@@ -73,8 +74,7 @@ class CompletingLine(LineEdit):
         popup.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         popup.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         completer.complete()
-        # A name that is whole stays as it is typed, though longer ones begin with it.
-        popup.setCurrentIndex(QModelIndex() if is_whole else popup.model().index(0, 0))
+        popup.setCurrentIndex(QModelIndex())  # so Enter keeps what is typed, until one is chosen
 
     def _new_completer(self) -> QCompleter:
         completer, popup = QCompleter(self), QTreeView()

@@ -61,9 +61,9 @@ def test_a_column_and_several_columns_are_chosen_from_the_table_that_arrives(des
 @pytest.mark.parametrize(
     ("node", "keys", "formula"),
     [
-        ("keep", ["wi", Qt.Key.Key_Tab, " > med", Qt.Key.Key_Return, "x)"], "width > median(x)"),
+        ("keep", ["wi", Qt.Key.Key_Tab, " > med", Qt.Key.Key_Tab, "x)"], "width > median(x)"),
         ("one", ["a.ar", Qt.Key.Key_Tab, " * p"], "a.area * p"),
-        ("pixels", ["a.", Qt.Key.Key_Down, Qt.Key.Key_Tab, " + x"], "a.g + x"),
+        ("pixels", ["a.", *[Qt.Key.Key_Down] * 2, Qt.Key.Key_Return, " + x"], "a.g + x"),
         ("keep", ["he", Qt.Key.Key_Escape, "ight > 2"], "height > 2"),
     ],
 )  # fmt: skip
@@ -111,3 +111,8 @@ def test_a_fix_shows_its_whole_text_and_leaves_the_keys_to_the_canvas(desk, tmp_
     QTest.mouseClick(button, LEFT)
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_M)
     assert "convert" in desk.document.diagram.nodes and desk.node("sum").bypass
+
+
+def test_enter_keeps_what_is_typed_though_a_word_is_on_offer(desk):
+    type_keys(field(desk, "sums", "values").lines[0], "n = count", Qt.Key.Key_Return)
+    assert desk.node("sums").params["values"][0] == "n = count"
