@@ -1,5 +1,6 @@
 """Fits a pose to the edges under a model, by robust least squares, and scores it."""
 
+import math
 from typing import Any
 
 import pixloom as px
@@ -20,6 +21,8 @@ from pixloom.kernels.detection._search import Candidate, within
 from pixloom.kernels.detection._teaching import RISE, SPACING, WEIGHT
 
 _ROUGH_POINTS = 128
+_MOST_STEPS = 5
+"""Of the rough fit to a few points, and again of the exact fit to all."""
 _LANES = 16
 _FAINT = 0.15
 """An edge with less than this share of the match's contrast is shading, and not the part's."""
@@ -67,8 +70,18 @@ def _place(edges: Any, pose: Any, lines: Any) -> None:
         lines[DX, i], lines[DY, i] = (dx * cos - dy * sin) * step, (dx * sin + dy * cos) * step
 
 
-def _nearest_peak(slopes: list[Any]) -> tuple[Any, Any]:
-    """The place and the height of the best top among seven slopes. A near one counts for more."""
+def _slopes(samples: list[Any]) -> list[Any]:
+    return [after - before for before, after in zip(samples, samples[2:], strict=False)]
+
+
+def _rising(samples: list[Any], polarity: str, rise: Any) -> list[Any]:
+    """A profile, turned over if it falls and the polarity doesn't matter."""
+    return samples if polarity == "same" else [px.select(rise < 0, -s, s) for s in samples]
+
+
+def _edge_nearby(samples: list[Any], polarity: str) -> tuple[Any, Any, Any]:
+    """As `_edge_here`, for the steepest edge in nine samples. A near one counts for more."""
+    slopes = _slopes(_rising(samples, polarity, sum(samples[5:8]) - sum(samples[1:4])))
     best, place, height = 0.0, 0.0, 0.0
     for i in range(1, 6):
         before, own, after = slopes[i - 1 : i + 2]
@@ -76,21 +89,16 @@ def _nearest_peak(slopes: list[Any]) -> tuple[Any, Any]:
         past = 0.5 * (after - before) / (2 * own - before - after)
         place = px.select(merit > best, i - 3 + past, place)
         height, best = px.select(merit > best, own, height), px.max(best, merit)
-    return place, height
+    return 1.0, place, height
 
 
-def _edge_in(samples: list[Any], polarity: str, rough: bool, give: Any) -> tuple[Any, Any, Any]:
-    """How surely a profile has an edge in its middle, how many steps off, and its rise.
+def _edge_here(samples: list[Any], polarity: str, give: Any) -> tuple[Any, Any, Any]:
+    """How surely seven samples have an edge in their middle, how many steps off, and its rise.
 
     An edge whose steepest place is a step further away counts for `give`.
     """
-    middle = len(samples) // 2
-    if polarity == "any":
-        rises = [samples[middle + k] - samples[middle - k] for k in (1, 2 + rough)]
-        samples = [px.select(rises[0] + rises[1] * rough < 0, -s, s) for s in samples]
-    slopes = [after - before for before, after in zip(samples, samples[2:], strict=False)]
-    if rough:
-        return 1.0, *_nearest_peak(slopes)
+    samples = _rising(samples, polarity, samples[4] - samples[2])
+    slopes = _slopes(samples)
     steepest = px.max(*slopes[1:4])
     on_it = _ramp(slopes[2] / steepest, 0.4, 0.65)
     beside_it = give * _ramp(steepest / px.max(steepest, slopes[0], slopes[4]), 0.75, 1)
@@ -103,30 +111,36 @@ def _look(
     src: Any, edges: Any, pose: Any, radius: Any, polarity: Any, rough: Any, seen: Any
 ) -> Any:
     """Look for each edge near its place, or if `rough` a little further. Gives the score."""
-    count, reach = edges.width, 4 if rough else 3
+    count = edges.width
     lines, profiles = px.empty((4, POINTS), px.f32)[:, :count], px.empty((9, POINTS), px.f32)
     work = px.empty((4, POINTS), px.f32)
     rises, skews, gains, ones = [work[k, :count] for k in range(4)]
-    there = seen[_THERE, :count]
+    there, offsets = seen[_THERE, :count], seen[_OFFSET, :count]
     _place(edges, pose, lines)
-    _profiles(src, lines, reach, profiles)
-    # Large parts differ by more pixels, and clutter can't pass for them so easily.
-    give = _ramp(radius * pose.scale, 45, 80)
+    _profiles(src, lines, px.select(rough, 4, 3), profiles)
+    if rough:
+        for i in range(count):
+            samples = [profiles[k, i] for k in range(9)]
+            there[i], offsets[i], rises[i] = _edge_nearby(samples, polarity)
+    else:
+        # Large parts differ by more pixels, and clutter can't pass for them so easily.
+        give = _ramp(radius * pose.scale, 45, 80)
+        for i in range(count):
+            near = [profiles[k, i] for k in range(7)]
+            there[i], offsets[i], rises[i] = _edge_here(near, polarity, give)
     for i in range(count):
-        samples = [profiles[k, i] for k in range(2 * reach + 1)]
-        sure, offset, rise = _edge_in(samples, polarity, rough, give)
         x, y = lines[X, i], lines[Y, i]
         inside = min(x, y, src.width - 1 - x, src.height - 1 - y) >= 0
-        found = inside & (rise > 0) & (abs(offset) < reach)
-        there[i], rises[i], shift = _known(sure, found), _known(rise, found), _known(offset, found)
-        seen[_OFFSET, i] = shift * max(edges[SPACING, i] * pose.scale, 1.0)
-        if rough:
-            lines[X, i], lines[Y, i] = x + shift * lines[DX, i], y + shift * lines[DY, i]
+        found = inside & (rises[i] > 0) & (abs(offsets[i]) < 3)
+        there[i], rises[i], shift = [_known(row[i], found) for row in (there, rises, offsets)]
+        offsets[i] = shift * max(edges[SPACING, i] * pose.scale, 1.0)
+        shift = _known(shift, rough)
+        lines[X, i], lines[Y, i] = x + shift * lines[DX, i], y + shift * lines[DY, i]
     _skews(src, lines, skews)
     for i in range(count):
         skew = skews[i]
         there[i] *= _ramp(skew / rises[i], 1.15, 0.7)
-        skews[i], gains[i], ones[i] = _known(skew, skew - skew == 0), rises[i] / edges[RISE, i], 1
+        skews[i], gains[i], ones[i] = _known(skew, skew < math.inf), rises[i] / edges[RISE, i], 1
     # Along a true edge only noise changes the brightness. In texture, it changes as much as across.
     noise = _dot(skews, ones) / count
     for i in range(count):
@@ -158,17 +172,20 @@ def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: 
             effects[row, i] = effect
         weights[i], misses[i] = there[i] * edges[WEIGHT, i] / edges[SPACING, i], 1
     present, move, sums = _dot(there, misses), px.zeros(4, px.f32), px.empty((4, 5), px.f32)
-    for _ in range(3):
-        for j in range(4):
-            for i in range(count):
-                weighted[i] = weights[i] * effects[j, i]
-            for k in range(5):
-                sums[j, k] = sums[k, j] if k < j else _dot(weighted, effects[k])
+    passes = 0
+    while passes < 3:  # a short `for` would be written out, and compile slowly
+        passes += 1
+        for entry in range(20):
+            j, k = divmod(entry, 5)
+            if k == j:
+                for i in range(count):
+                    weighted[i] = weights[i] * effects[j, i]
+            sums[j, k] = sums[k, j] if k < j else _dot(weighted, effects[k])
         damping = _DAMPING * (sums[0, 0] + sums[1, 1]) + 1e-6
-        rows = [[sums[j, k] + (j == k) * damping for k in range(5)] for j in range(4)]
+        rows = [[sums[a, b] + (a == b) * damping for b in range(5)] for a in range(4)]
         move[0], move[1], move[2], move[3] = solved(rows)
         for i in range(count):
-            miss = effects[4, i] - sum([effects[k, i] * move[k] for k in range(4)])
+            miss = effects[4, i] - sum([effects[a, i] * move[a] for a in range(4)])
             misses[i] = abs(miss) / max(edges[SPACING, i] * pose.scale, 1.0)
         cut = max(slack, 4 * _dot(there, misses) / present)
         for i in range(count):
@@ -178,7 +195,7 @@ def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: 
     left, top = move[0] * cos - move[1] * sin, move[0] * sin + move[1] * cos
     angle, scale = pose.angle + move[2] * turning / pose.scale, pose.scale + move[3] * growing
     better = Candidate(pose.score, pose.x + left, pose.y + top, *within(limits, angle, scale))
-    return better, sum([abs(move[k]) for k in range(4)])
+    return better, sum([abs(move[a]) for a in range(4)])
 
 
 @px.loop
@@ -186,25 +203,18 @@ def _fit(src: Any, model: Any, limits: Any, start: Any) -> Any:
     """The exact pose near a candidate, with its score. A hopeless one is given up early."""
     summary = model.summary[0]
     seen, pose, score = px.empty((2, POINTS), px.f32), start, 0.0
-    few, every = (
-        model.edges[:, : min(summary.edges, _ROUGH_POINTS)],
-        model.edges[:, : summary.edges],
-    )
-    for _ in range(5):
-        if (
-            not _look(src, few, pose, summary.radius, limits.polarity, True, seen)
-            > 0.7 * limits.score
-        ):
+    rough, steps = True, 0
+    while steps < _MOST_STEPS:
+        edges = model.edges[:, : min(summary.edges, px.select(rough, _ROUGH_POINTS, POINTS))]
+        score = _look(src, edges, pose, summary.radius, limits.polarity, rough, seen)
+        if not score > px.select(rough, 0.7, 0.85) * limits.score:
             return Candidate(-1, *pose[1:])
-        pose, moved = _improve(few, seen, pose, summary.radius, limits, px.cast(0.7, px.f32))
-        if moved < 0.3:
-            break
-    for _ in range(5):
-        score = _look(src, every, pose, summary.radius, limits.polarity, False, seen)
-        if not score > 0.85 * limits.score:
-            return Candidate(-1, *pose[1:])
-        pose, moved = _improve(every, seen, pose, summary.radius, limits, px.cast(0.3, px.f32))
-        if moved < 0.03:
+        slack = px.select(rough, 0.7, 0.3)
+        pose, moved = _improve(edges, seen, pose, summary.radius, limits, slack)
+        steps += 1
+        if rough and (moved < 0.3 or steps == _MOST_STEPS):
+            rough, steps = False, 0
+        elif moved < 0.03:
             break
     return Candidate(score, *pose[1:])
 

@@ -51,11 +51,11 @@ def _profiles(image: Any, lines: Any, reach: Any, profiles: Any) -> None:
 @px.loop
 def _skews(image: Any, lines: Any, skews: Any) -> None:
     """How much the brightness changes along each edge, over four steps. It should not."""
-    behind = px.empty(POINTS, px.f32)
-    _sample(image, lines, px.cast(0, px.f32), px.cast(2, px.f32), skews)
-    _sample(image, lines, px.cast(0, px.f32), px.cast(-2, px.f32), behind)
+    ends = px.empty((2, POINTS), px.f32)
+    for side in range(2):
+        _sample(image, lines, px.cast(0, px.f32), px.cast(4 * side - 2, px.f32), ends[side])
     for i in range(lines.width):
-        skews[i] = abs(skews[i] - behind[i])
+        skews[i] = abs(ends[1, i] - ends[0, i])
 
 
 def centroid(profile: list[Any]) -> Any:

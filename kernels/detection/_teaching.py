@@ -24,6 +24,9 @@ _WIDE = 1.8
 """An edge that rises this much more over three times the way is measured at the next level."""
 _WIDEST = 3
 """The most levels above the base that a wide edge is measured at."""
+_RIM = 3
+"""The pixels around the template that finding its outermost edges takes, at each level."""
+_SETTLING = 5
 _BINS = 256
 
 
@@ -78,11 +81,11 @@ def _slopes(image: Any, lengths: Any) -> None:
 
 
 @px.loop
-def _strengths(lengths: Any, mask: Any, size: Any) -> Any:
+def _strengths(lengths: Any, mask: Any, size: Any, seen: Any) -> Any:
     """The slope of a typical edge, and the median slope, which is that of noise or texture."""
     # Odd strides don't fall in step with the levels' grids.
     stride = 1 + 2 * int(lengths.width * lengths.height > 4096)
-    seen = px.list(px.f32, capacity=px.capacity(lengths))
+    seen.clear()
     squares, cubes = px.cast(0, px.f64), px.cast(0, px.f64)
     for y in range(lengths.height):
         for x in range(y % stride, lengths.width, stride):
@@ -105,8 +108,9 @@ def _strengths(lengths: Any, mask: Any, size: Any) -> Any:
 
 
 @px.loop
-def _ridge_points(image: Any, lengths: Any, least: Any, found: Any) -> None:
+def _ridge_points(image: Any, lengths: Any, least: Any, taught: Any, size: Any, found: Any) -> None:
     """The places where the slope is steeper than `least`, and than to both sides."""
+    template, mask = taught
     found.clear()
     for y in range(2, image.height - 2):
         for x in range(2, image.width - 2):
@@ -118,7 +122,10 @@ def _ridge_points(image: Any, lengths: Any, least: Any, found: Any) -> None:
                 before, after = lengths[y - v, x - u], lengths[y + v, x + u]
                 if own > before and own >= after:
                     past = 0.5 * (after - before) / (2 * own - before - after)
-                    found.append((x + u * past, y + v * past, dx / own, dy / own, 1))
+                    place = [(at + 0.5 - _RIM) * size - 0.5 for at in (x + u * past, y + v * past)]
+                    edge = Edge(*place, dx / own, dy / own, size)
+                    if _is_taught(template, mask, edge) and len(found) < _room(template):
+                        found.append(edge)
 
 
 @px.loop
@@ -182,7 +189,7 @@ def _list_edges(template: Any, points: Any, counts: Any, levels: Any, found: Any
                 continue
             finer[:, taken] = lines[:, i]
             taken += 1
-            for k in range(size):
+            for k in range(min(size, _room(template) - len(found))):
                 along = k - (size - 1) / 2
                 found.append((edge.x - along * edge.dy, edge.y + along * edge.dx, *edge[2:]))
 
@@ -198,7 +205,7 @@ def _measure_edges(template: Any, found: Any, edges: Any) -> Any:
     for i in range(count):
         x, y, dx, dy, size = found[order[i]]
         lines[X, i], lines[Y, i], lines[DX, i], lines[DY, i] = x, y, dx * size, dy * size
-    for _ in range(3):
+    for _ in range(_SETTLING):
         _profiles(template, lines, 3, profiles)
         for i in range(count):
             shifts[i] = centroid([profiles[k, i] for k in range(7)])
@@ -220,6 +227,11 @@ def _measure_edges(template: Any, found: Any, edges: Any) -> Any:
     return kept
 
 
+def _room(template: Any) -> Any:
+    """For a list of edge points. Not even noise has them at more than half of its pixels."""
+    return template.width * template.height // 2 + 64
+
+
 def _levels(template: Any) -> Any:
     """The most that a template of this size can use."""
     longest = px.max(template.width, template.height)
@@ -234,11 +246,11 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
         return Model(summary, points, counts, edges)
     levels = _levels(template)
     # The template's border is continued, so that coarse levels keep the edges that lie near it.
-    margin = px.clamp(3 << (levels - 1), 3, 3 << LEVELS)
+    margin = px.clamp(_RIM << (levels - 1), _RIM, _RIM << LEVELS)
     width, height = template.width + 2 * margin, template.height + 2 * margin
     image, lengths = px.empty((height, width), px.f32), px.empty((height, width), px.f32)
-    found = px.list(Edge, capacity=width * height)
-    kept = px.list(Edge, capacity=width * height)
+    found = px.list(Edge, capacity=_room(template))
+    seen = px.list(px.f32, capacity=(width // 3 + 1) * height + 4096)
     for y in range(height):
         line = template[px.clamp(y - margin, 0, template.height - 1)]
         image[y, :margin] = line[0]
@@ -247,25 +259,20 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
     order = px.list(px.s32, capacity=POINTS)
     typical, noise = px.zeros(LEVELS, px.f32), px.zeros(LEVELS, px.f32)
     for level in range(levels):
-        size, skipped = 1 << level, (margin >> level) - 3
+        size, skipped = 1 << level, (margin >> level) - _RIM
         used = image[skipped : height - skipped, skipped : width - skipped]
         slopes = lengths[: used.height, : used.width]
         _slopes(used, slopes)
-        typical[level], noise[level] = _strengths(slopes[3:-3, 3:-3], mask, size)
+        typical[level], noise[level] = _strengths(slopes[_RIM:-_RIM, _RIM:-_RIM], mask, size, seen)
         # Halving averages noise away. What a coarse level's median shows beyond that is the part.
         grain = min(noise[level], noise[0] / size)
         least = px.clamp(3.5 * grain, _WEAK * typical[level], 0.7 * typical[level])
-        _ridge_points(used, slopes, least, found)
-        kept.clear()
-        for point in found:
-            edge = Edge(*[(at - 2.5) * size - 0.5 for at in point[:2]], point.dx, point.dy, size)
-            if _is_taught(template, mask, edge):
-                kept.append(edge)
-        if len(kept) >= _FEWEST:
-            _spread(len(kept), order)
+        _ridge_points(used, slopes, least, (template, mask), size, found)
+        if len(found) >= _FEWEST:
+            _spread(len(found), order)
             counts[level] = len(order)
             for i in range((counts[level] + GROUP - 1) // GROUP * GROUP):
-                chosen = kept[order[i % len(order)]]
+                chosen = found[order[i % len(order)]]
                 points[3 * level, i], points[3 * level + 1, i] = chosen.x, chosen.y
                 points[3 * level + 2, i] = px.atan2(chosen.dy, chosen.dx) / math.tau
         half = lengths[: (height + 1) // 2, : (width + 1) // 2]
@@ -299,7 +306,7 @@ def _useful_levels(counts: Any, typical: Any, noise: Any) -> Any:
 
 @px.loop
 def _centre(points: Any, edges: Any) -> Any:
-    """Put the origin in the middle of the edges. Gives that place, and the furthest edge's way."""
+    """Put the origin in the middle of the edges. Gives that place, and the radius around it."""
     x, y, radius = 0.0, 0.0, 1.0
     for i in range(edges.width):
         x, y = x + edges[X, i] / edges.width, y + edges[Y, i] / edges.width
