@@ -20,8 +20,8 @@ from benchmarks.timing import interleaved
 from scripts import rendered_parts as parts
 
 _SIZE = 200
-_SMALLEST = 16
-"""The side to which the rival halves its template. At half of that, it misses parts."""
+_SMALLEST = 12
+"""The least side to which the rival halves its template."""
 _LEAST = 0.5
 _FOLLOWED = 5
 Pose = tuple[float, float, float, float]

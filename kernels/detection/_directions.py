@@ -26,13 +26,15 @@ _FLANK = 0.45
 
 
 class Map(NamedTuple):
-    """Where a level's pixel 0, 0 lies in the array of all maps, and how far its second half is."""
+    """Where a level's pixel 0, 0 lies in its map, and how far from there the second half is."""
 
     top: px.s32
     left: px.s32
     half: px.s32
     width: px.s32
     height: px.s32
+    reach: px.s32
+    """How far the map goes on around any pose."""
 
 
 def as_byte(number: Any) -> Any:
@@ -77,17 +79,17 @@ def _halve(image: Any, half: Any) -> None:
 
 
 @px.loop
-def _map_directions(image: Any, maps: Any, place: Any, polarity: Any) -> None:
-    """Write the directions of an image's edges to their `place` in the maps."""
-    end = place.top + image.height
-    for first in px.parallel(range(place.top, end, _BAND)):
+def _map_directions(image: Any, directions: Any, corner: Any, half: Any, polarity: Any) -> None:
+    """Write the directions of an image's edges into a map, from the row and column `corner` on."""
+    end = corner + image.height
+    for first in px.parallel(range(corner, end, _BAND)):
         powers, codes = px.zeros((3, image.width), px.f32), px.empty((3, image.width), px.u8)
         for before in range(first - 1, first + 1):
-            _gradients(image, before - place.top, powers[before % 3], codes[before % 3], polarity)
+            _gradients(image, before - corner, powers[before % 3], codes[before % 3], polarity)
         for y in range(first, min(first + _BAND, end)):
-            _gradients(image, y + 1 - place.top, powers[(y + 1) % 3], codes[(y + 1) % 3], polarity)
+            _gradients(image, y + 1 - corner, powers[(y + 1) % 3], codes[(y + 1) % 3], polarity)
             around = [powers[(y + i) % 3] for i in (2, 0, 1)]
-            _keep_edges(around, codes[y % 3], maps[y], place.left, place.half)
+            _keep_edges(around, codes[y % 3], directions[y], corner, half)
 
 
 @px.loop
@@ -114,8 +116,8 @@ def _gradients(image: Any, y: Any, powers: Any, codes: Any, polarity: Any) -> No
 
 
 @px.loop
-def _add_costs(maps: Any, points: Any, count: Any, x: Any, y: Any, costs: Any) -> None:
-    """What `count` points cost at each place of `costs`, whose first is at `x`, `y` in the maps.
+def _add_costs(directions: Any, points: Any, count: Any, x: Any, y: Any, costs: Any) -> None:
+    """What `count` points cost at each place of `costs`, whose first is at `x`, `y` in the map.
 
     `points` has rows for their columns, their rows and their directions. Costs in bytes, which are
     twice as fast, get the mean of each group and not its sum.
@@ -127,7 +129,7 @@ def _add_costs(maps: Any, points: Any, count: Any, x: Any, y: Any, costs: Any) -
         columns, rows = [points[0, i] + x for i in group], [points[1, i] + y for i in group]
         codes = [px.wrap(points[2, i], px.u8) for i in group]
         windows = [
-            maps[row : row + costs.height, column : column + costs.width]
+            directions[row : row + costs.height, column : column + costs.width]
             for row, column in zip(rows, columns, strict=True)
         ]
         for v in range(costs.height):

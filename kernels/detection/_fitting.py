@@ -199,24 +199,28 @@ def _improve(edges: Any, seen: Any, pose: Any, radius: Any, limits: Any, slack: 
 
 
 @px.loop
-def _fit(src: Any, model: Any, limits: Any, start: Any) -> Any:
-    """The exact pose near a candidate, with its score. A hopeless one is given up early."""
-    summary = model.summary[0]
-    seen, pose, score = px.empty((2, POINTS), px.f32), start, 0.0
-    rough, steps = True, 0
-    while steps < _MOST_STEPS:
-        edges = model.edges[:, : min(summary.edges, px.select(rough, _ROUGH_POINTS, POINTS))]
-        score = _look(src, edges, pose, summary.radius, limits.polarity, rough, seen)
-        if not score > px.select(rough, 0.7, 0.85) * limits.score:
-            return Candidate(-1, *pose[1:])
-        slack = px.select(rough, 0.7, 0.3)
-        pose, moved = _improve(edges, seen, pose, summary.radius, limits, slack)
+def _step(src: Any, model: Any, limits: Any, pose: Any, rough: Any) -> Any:
+    """A better pose, with the score of this one, and how far the edges have moved."""
+    summary, seen = model.summary[0], px.empty((2, POINTS), px.f32)
+    edges = model.edges[:, : min(summary.edges, px.select(rough, _ROUGH_POINTS, POINTS))]
+    score = _look(src, edges, pose, summary.radius, limits.polarity, rough, seen)
+    if not score > 0.7 * limits.score:
+        return Candidate(-1.0, *pose[1:]), 0.0
+    better, moved = _improve(edges, seen, pose, summary.radius, limits, px.select(rough, 0.7, 0.3))
+    return Candidate(score, *better[1:]), moved
+
+
+@px.loop
+def _fit(src: Any, model: Any, limits: Any, start: Any, is_final: Any) -> Any:
+    """Move a few edges roughly into place and score them all, or if `is_final` fit all exactly."""
+    pose, rough, steps = start, not is_final, 0
+    while True:
+        pose, moved = _step(src, model, limits, pose, rough)
         steps += 1
-        if rough and (moved < 0.3 or steps == _MOST_STEPS):
-            rough, steps = False, 0
-        elif moved < 0.03:
-            break
-    return Candidate(score, *pose[1:])
+        has_settled = moved < px.select(rough, 0.3, 0.02) or steps >= _MOST_STEPS
+        if pose.score < 0 or (not rough and (has_settled or not is_final)):
+            return pose
+        rough = rough and not has_settled
 
 
 def _eighth(lines: Any, i: Any, polarity: Any) -> Any:
@@ -278,7 +282,7 @@ def _fit_all(src: Any, model: Any, limits: Any, limit: Any, candidates: Any) -> 
             break
         for start in px.parallel(candidates[first:end]):
             if not _is_taken(model, start, limits.polarity, taken):
-                pose = _fit(src, model, limits, start)
+                pose = _fit(src, model, limits, start, False)
                 if pose.score >= limits.score:
                     fitted.append(pose)
                     promised.append(start.score)
@@ -290,4 +294,8 @@ def _fit_all(src: Any, model: Any, limits: Any, limit: Any, candidates: Any) -> 
         if not (0 < limit <= len(kept) or _is_taken(model, pose, limits.polarity, taken)):
             _take(model, pose, limits.polarity, taken)
             kept.append(pose)
-    return kept
+    fitted.clear()
+    for chosen in px.parallel(kept):
+        exact = _fit(src, model, limits, chosen, True)
+        fitted.append(Candidate(chosen.score, *exact[1:]))
+    return fitted

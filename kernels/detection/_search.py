@@ -11,23 +11,21 @@ from pixloom.kernels.detection._directions import (
     BLOCK,
     GROUP,
     MISS,
-    Map,
     _add_costs,
-    _halve,
-    _map_directions,
     as_byte,
     units_in_turn,
 )
 from pixloom.kernels.detection._profiles import nearest
+from pixloom.kernels.detection._pyramid import _map_level, _pyramid, from_level, map_shape, to_level
 from pixloom.kernels.detection._teaching import LEVELS
 
 _COARSE_POINTS = 64
 _FINE_POINTS = 256
-_STEP = 1.6
+_STEP = 1.8
 """How far the model's rim moves from one angle or scale to the next, in a level's pixels."""
 _WIDEST_STEP = 0.25
-_LENIENCE = 0.75
-"""The share of the least score that a pose needs while it is only roughly known."""
+_FIRST_SHARE, _LATER_SHARE = 0.75, 0.88
+"""How much of the least score a pose needs at the coarsest level, and at the others."""
 _TIE = 0.03
 """Poses whose scores are this close can't be told apart yet, as for a nearly round part."""
 _RIVALS = 24
@@ -35,7 +33,6 @@ _RIVALS = 24
 _REACH = 2
 """How far a pose can move from one level to the next, in the finer one's pixels."""
 _WINDOW = 16
-_BORDER = 4
 _BAND = 16
 
 
@@ -76,53 +73,6 @@ def _octaves(scale: Any) -> Any:
     return px.clamp(px.cast(px.log2(scale), px.s32), -LEVELS, LEVELS)
 
 
-def _to_level(place: Any, level: Any) -> Any:
-    return px.cast((place + 0.5) / (1 << level) - 0.5, px.s32)
-
-
-def _from_level(pixel: Any, level: Any) -> Any:
-    return (pixel + 0.5) * (1 << level) - 0.5
-
-
-def _padding(reach: Any, level: Any) -> Any:
-    """What lies around a level's map, so that every point of every pose has a pixel to read."""
-    return (reach >> level) + 3 * _BORDER
-
-
-def _half_width(image: Any, reach: Any, level: Any) -> Any:
-    return (image.width >> level) + 2 * _padding(reach, level) + BLOCK + 1
-
-
-@px.loop
-def _pyramid(src: Any, reach: Any, levels: Any, polarity: Any, maps: Any) -> Any:
-    """Put the maps of the `levels` one below the other, and give where each lies."""
-    places = px.zeros(LEVELS, Map)
-    image = px.empty(((src.height + 1) // 2, (src.width + 1) // 2), px.f32)
-    smaller = px.empty(((src.height + 3) // 4, (src.width + 3) // 4), px.f32)
-    width, height, row = src.width, src.height, 0
-    for level in range(levels[1] + 1):
-        if level == 1:
-            _halve(src, image)
-            width, height = image.width, image.height
-        elif level > 1:
-            half = smaller[: (height + 1) // 2, : (width + 1) // 2]
-            _halve(image[:height, :width], half)
-            image[: half.height, : half.width] = half
-            width, height = half.width, half.height
-        if level >= levels[0]:
-            pad, across = _padding(reach, level), _half_width(src, reach, level)
-            maps[row : row + height + 2 * pad, :across] = 128
-            maps[row : row + height + 2 * pad, across : 2 * across] = 0
-            places[level] = Map(row + pad, pad, across, width, height)
-            place = places[level]
-            if level == 0:
-                _map_directions(src, maps, place, polarity)
-            else:
-                _map_directions(image[:height, :width], maps, place, polarity)
-            row += height + 2 * pad
-    return places
-
-
 @px.loop
 def _turn(model: Any, level: Any, place: Any, pose: Any, polarity: Any, most: Any, out: Any) -> Any:
     """Up to `most` points at an angle and a scale, as `_add_costs` takes them. Gives the count."""
@@ -133,7 +83,7 @@ def _turn(model: Any, level: Any, place: Any, pose: Any, polarity: Any, most: An
     count = min((model.counts[own] + GROUP - 1) // GROUP * GROUP, most)
     cos, sin = px.cos(angle) * scale / (1 << level), px.sin(angle) * scale / (1 << level)
     xs, ys, turns = [model.points[3 * own + i] for i in range(3)]
-    furthest = px.cast(place.left - 2 * _BORDER, px.f32)
+    furthest = px.cast(place.reach, px.f32)
     half = px.clamp(place.half, 0, 1 << 24)
     for i in range(count):
         code = as_byte((turns[i] + angle * (1 / math.tau)) * units_in_turn(polarity))
@@ -158,18 +108,20 @@ def _list_poses(radius: Any, level: Any, limits: Any, poses: Any) -> None:
 
 @px.loop
 def _peaks(
-    maps: Any, place: Any, points: Any, count: Any, least: Any, best: Any, most: Any
+    directions: Any, place: Any, points: Any, count: Any, least: Any, best: Any, most: Any
 ) -> None:
     """Keep the `most` places that score best among their neighbours, and at `least`."""
     width, worst = (place.width + BLOCK - 1) // BLOCK * BLOCK, count // GROUP * MISS
     allowed = int(worst * (1 - least))
     # The last two rows of a band stay, as the neighbours of the next band's first.
-    costs = px.empty((_BAND + 2, maps.width // 2), px.u8)[:, : width + 2]
+    costs = px.empty((_BAND + 2, directions.width // 2), px.u8)[:, : width + 2]
     costs[:] = 255
     for top in range(0, place.height + 1, _BAND):
         rows = min(place.height - top, _BAND)
         costs[0], costs[1] = costs[_BAND], costs[_BAND + 1]
-        _add_costs(maps, points, count, place.left, place.top + top, costs[2 : rows + 2, 1:-1])
+        _add_costs(
+            directions, points, count, place.left, place.top + top, costs[2 : rows + 2, 1:-1]
+        )
         costs[rows + 2 :] = 255
         for y in range(1, min(rows + 1, _BAND) + 1):
             above, own, below = costs[y - 1], costs[y], costs[y + 1]
@@ -196,7 +148,7 @@ def _any_within(costs: Any, allowed: Any) -> Any:
 
 @px.loop
 def _try_all(
-    model: Any, maps: Any, place: Any, level: Any, limits: Any, most: Any, found: Any
+    model: Any, directions: Any, place: Any, level: Any, limits: Any, most: Any, found: Any
 ) -> None:
     poses = px.list(angle=px.f32, scale=px.f32, capacity=1 << 14)
     _list_poses(model.summary[0].radius, level, limits, poses)
@@ -207,15 +159,15 @@ def _try_all(
         if count == 0:
             continue
         share = max(min(most, px.capacity(found) // len(poses)), 1)
-        _peaks(maps, place, points, count, _LENIENCE * limits.score, best, share)
+        _peaks(directions, place, points, count, _FIRST_SHARE * limits.score, best, share)
         for peak in best:
-            x, y = _from_level(peak.x, level), _from_level(peak.y, level)
+            x, y = from_level(peak.x, level), from_level(peak.y, level)
             found.append((peak.merit / (count // GROUP * MISS), x, y, pose.angle, pose.scale))
 
 
 @px.loop
 def _follow(
-    model: Any, maps: Any, place: Any, level: Any, limits: Any, coarse: Any, found: Any
+    model: Any, directions: Any, place: Any, level: Any, limits: Any, coarse: Any, found: Any
 ) -> None:
     """Try the poses around each of the `coarse` ones at the next level, and keep the best."""
     radius = model.summary[0].radius
@@ -225,26 +177,26 @@ def _follow(
         points = px.empty((3, _FINE_POINTS), px.s32)
         costs = px.empty((2 * _REACH + 1, _WINDOW), px.u16)
         tried = px.list(Candidate, capacity=9)
-        left = px.clamp(_to_level(start.x - 0.25, level), 0, place.width - 1) - _REACH
-        top = px.clamp(_to_level(start.y - 0.25, level), 0, place.height - 1) - _REACH
+        left = px.clamp(to_level(start.x - 0.25, level), 0, place.width - 1) - _REACH
+        top = px.clamp(to_level(start.y - 0.25, level), 0, place.height - 1) - _REACH
         step, best = _step(radius * start.scale, level), 0.0
         most = px.select(level >= model.summary[0].top - 1, _FINE_POINTS // 2, _FINE_POINTS)
         for s in range(-grows, grows + 1):
             for a in range(-turns, turns + 1):
                 pose = within(limits, start.angle + a * step, start.scale * (1 + s * step))
                 count = _turn(model, level, place, pose, limits.polarity, most, points)
-                _add_costs(maps, points, count, place.left + left, place.top + top, costs)
+                _add_costs(directions, points, count, place.left + left, place.top + top, costs)
                 least = 1 << 30
                 for v in range(2 * _REACH + 1):
                     for u in range(2 * _REACH + 2):
                         least = min(least, costs[v, u] << 8 | v << 4 | u)
                 score = 1 - (least >> 8) / (count * MISS)
                 x, y = left + (least & 15), top + (least >> 4 & 15)
-                tried.append((score, _from_level(x, level), _from_level(y, level), *pose))
+                tried.append((score, from_level(x, level), from_level(y, level), *pose))
                 best = max(best, score)
         tried.sort(key="score", reverse=True)
         for candidate in tried[: min(len(tried), 3)]:
-            if candidate.score >= max(best - _TIE, _LENIENCE * limits.score):
+            if candidate.score >= max(best - _TIE, _LATER_SHARE * limits.score):
                 found.append(candidate)
 
 
@@ -290,18 +242,24 @@ def _candidates(src: Any, template: Any, model: Any, limits: Any, room: Any) -> 
     finest = px.select(template.width * template.height * least * least >= 96 * 96, 1, 0)
     top = px.clamp(summary.top + _octaves(least), finest, LEVELS - 1)
     bottom = px.clamp(summary.base + _octaves(least), finest, top)
-    rows = 2 * ((src.height + 2 * reach) >> finest) + LEVELS * (6 * _BORDER + 1)
-    maps = px.empty((rows, 2 * _half_width(src, reach, finest)), px.u8)
+    sides = [(side >> finest) + 1 for side in (src.width, src.height)]
+    directions, pyramid = (
+        px.empty(map_shape(*sides, (reach >> finest) + 2), px.u8),
+        _pyramid(src, top),
+    )
     used = px.clamp(int(summary.radius * most * 1.1), 1, reach)
-    places = _pyramid(src, used, (bottom, top), limits.polarity, maps)
     found, kept = px.list(Candidate, capacity=3 * room), px.list(Candidate, capacity=room)
     fitting = src.width * src.height / (summary.radius * least) ** 2
     at_each_pose = px.clamp(16 + int(min(fitting, room)), 1, room)
-    _try_all(model, maps, places[top], top, limits, at_each_pose, found)
     for level in range(top, bottom - 1, -1):
-        if level < top:
-            found.clear()
-            _follow(model, maps, places[level], level, limits, kept, found)
+        if level < top and not kept:
+            break
+        place = _map_level(src, pyramid, level, kept, used, limits.polarity, directions)
+        found.clear()
+        if level == top:
+            _try_all(model, directions, place, level, limits, at_each_pose, found)
+        else:
+            _follow(model, directions, place, level, limits, kept, found)
         rivals = px.select(level == bottom, _RIVALS, room)
         _thin_out(src, summary.radius, level, rivals, found, kept, room)
     return kept

@@ -11,7 +11,7 @@ LEVELS = 8
 RISE, SPACING, WEIGHT = 4, 5, 6
 """An edge's rows after its place and unit direction: its rise over two steps, a step's length, and
 how much it counts. A faint edge is often dust or a reflection that other copies lack."""
-_ENOUGH = 56
+_ENOUGH = 48
 """The points that a level needs to tell a partly hidden part from clutter."""
 _FEWEST = 8
 _WEAK = 0.25
@@ -26,7 +26,8 @@ _WIDEST = 3
 """The most levels above the base that a wide edge is measured at."""
 _RIM = 3
 """The pixels around the template that finding its outermost edges takes, at each level."""
-_SETTLING = 5
+_SETTLING = 3
+_SAMPLES = 4096
 _BINS = 256
 
 
@@ -83,8 +84,8 @@ def _slopes(image: Any, lengths: Any) -> None:
 @px.loop
 def _strengths(lengths: Any, mask: Any, size: Any, seen: Any) -> Any:
     """The slope of a typical edge, and the median slope, which is that of noise or texture."""
-    # Odd strides don't fall in step with the levels' grids.
-    stride = 1 + 2 * int(lengths.width * lengths.height > 4096)
+    # An odd stride doesn't fall in step with a regular pattern so easily.
+    stride = min(lengths.width * lengths.height // _SAMPLES, 14) | 1
     seen.clear()
     squares, cubes = px.cast(0, px.f64), px.cast(0, px.f64)
     for y in range(lengths.height):
@@ -161,12 +162,16 @@ def _is_taught(template: Any, mask: Any, edge: Any) -> Any:
 @px.loop
 def _is_covered(lines: Any, edge: Any) -> Any:
     """Whether one of the finer `lines` lies on the same edge."""
-    near = 0
-    for i in range(lines.width):
-        x, y = lines[X, i] - edge.x, lines[Y, i] - edge.y
-        is_near = x * x + y * y < (1.5 * edge.size) ** 2
-        near |= px.select(is_near & (lines[DX, i] * edge.dx + lines[DY, i] * edge.dy > 0), 1, 0)
-    return near != 0
+    # The lines are in scattered order, so a near one usually comes early.
+    for first in range(0, lines.width, 64):
+        near = 0
+        for i in range(first, min(first + 64, lines.width)):
+            x, y = lines[X, i] - edge.x, lines[Y, i] - edge.y
+            is_alike = lines[DX, i] * edge.dx + lines[DY, i] * edge.dy > 0
+            near += int((x * x + y * y < (1.5 * edge.size) ** 2) & is_alike)
+        if near:
+            return True
+    return False
 
 
 @px.loop
@@ -205,7 +210,9 @@ def _measure_edges(template: Any, found: Any, edges: Any) -> Any:
     for i in range(count):
         x, y, dx, dy, size = found[order[i]]
         lines[X, i], lines[Y, i], lines[DX, i], lines[DY, i] = x, y, dx * size, dy * size
-    for _ in range(_SETTLING):
+    passes = 0
+    while passes < _SETTLING:  # a short `for` would be written out, and compile slowly
+        passes += 1
         _profiles(template, lines, 3, profiles)
         for i in range(count):
             shifts[i] = centroid([profiles[k, i] for k in range(7)])
@@ -250,7 +257,7 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
     width, height = template.width + 2 * margin, template.height + 2 * margin
     image, lengths = px.empty((height, width), px.f32), px.empty((height, width), px.f32)
     found = px.list(Edge, capacity=_room(template))
-    seen = px.list(px.f32, capacity=(width // 3 + 1) * height + 4096)
+    seen = px.list(px.f32, capacity=(width // 15 + 1) * height + 4 * _SAMPLES)
     for y in range(height):
         line = template[px.clamp(y - margin, 0, template.height - 1)]
         image[y, :margin] = line[0]
