@@ -66,7 +66,7 @@ def turns(dx: Any, dy: Any) -> Any:
 def _halve(image: Any, half: Any) -> None:
     """Blur by 1, 3, 3, 1 and halve. A new pixel lies in the middle of four old ones."""
     for top in px.parallel(range(0, half.height, _BAND)):
-        line = px.empty(image.width + 3, px.f32)
+        line = px.empty(image.width + 3, px.u16 if image.dtype is px.u8 else px.f32)
         for y in range(top, min(top + _BAND, half.height)):
             a, b, c, d = [image[px.clamp(2 * y + i, 0, image.height - 1)] for i in (-1, 0, 1, 2)]
             for x in range(image.width):
@@ -120,10 +120,11 @@ def _add_costs(directions: Any, points: Any, count: Any, x: Any, y: Any, costs: 
     """What `count` points cost at each place of `costs`, whose first is at `x`, `y` in the map.
 
     `points` has rows for their columns, their rows and their directions. Costs in bytes, which are
-    twice as fast, get the mean of each group and not its sum.
+    faster and coarser, get the mean of each group, and four points pool their free difference.
     """
     costs[:] = 0
     in_bytes = costs.dtype is px.u8
+    pool = 4 if in_bytes else 1
     for first in range(0, count, GROUP):
         group = [first + i for i in range(GROUP)]
         columns, rows = [points[0, i] + x for i in group], [points[1, i] + y for i in group]
@@ -138,7 +139,13 @@ def _add_costs(directions: Any, points: Any, count: Any, x: Any, y: Any, costs: 
                     px.wrap(abs(px.wrap(window[v, u] - code, px.s8)), px.u8)
                     for window, code in zip(windows, codes, strict=True)
                 ]
-                total = sum([px.clamp(error, _FREE, _FREE + MISS) for error in errors])
+                capped = [min(error, _FREE + MISS) for error in errors]
+                total = sum(
+                    [
+                        max(sum(capped[i : i + pool]), pool * _FREE)
+                        for i in tuple(range(0, GROUP, pool))
+                    ]
+                )
                 cost = px.wrap(total - GROUP * _FREE + GROUP // 2 * in_bytes, px.u8)
                 costs[v, u] = px.wrap(
                     costs[v, u] + (cost // GROUP if in_bytes else cost), costs.dtype

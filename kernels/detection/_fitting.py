@@ -23,6 +23,8 @@ from pixloom.kernels.detection._teaching import RISE, SPACING, WEIGHT
 _ROUGH_POINTS = 128
 _MOST_STEPS = 5
 """Of the rough fit to a few points, and again of the exact fit to all."""
+_HOPEFUL = 0.85
+"""The share of the least score below which a fit is given up."""
 _LANES = 16
 _FAINT = 0.15
 """An edge with less than this share of the match's contrast is shading, and not the part's."""
@@ -204,7 +206,7 @@ def _step(src: Any, model: Any, limits: Any, pose: Any, rough: Any) -> Any:
     summary, seen = model.summary[0], px.empty((2, POINTS), px.f32)
     edges = model.edges[:, : min(summary.edges, px.select(rough, _ROUGH_POINTS, POINTS))]
     score = _look(src, edges, pose, summary.radius, limits.polarity, rough, seen)
-    if not score > 0.7 * limits.score:
+    if not score > _HOPEFUL * limits.score:
         return Candidate(-1.0, *pose[1:]), 0.0
     better, moved = _improve(edges, seen, pose, summary.radius, limits, px.select(rough, 0.7, 0.3))
     return Candidate(score, *better[1:]), moved

@@ -28,6 +28,8 @@ _FIRST_SHARE, _LATER_SHARE = 0.75, 0.88
 """How much of the least score a pose needs at the coarsest level, and at the others."""
 _TIE = 0.03
 """Poses whose scores are this close can't be told apart yet, as for a nearly round part."""
+_CHILDREN = 3
+"""The most poses that one pose leads to at the next level."""
 _RIVALS = 24
 """The poses at one place that are fitted."""
 _REACH = 2
@@ -148,18 +150,21 @@ def _any_within(costs: Any, allowed: Any) -> Any:
 
 @px.loop
 def _try_all(
-    model: Any, directions: Any, place: Any, level: Any, limits: Any, most: Any, found: Any
+    model: Any, directions: Any, place: Any, level: Any, limits: Any, room: Any, found: Any
 ) -> None:
+    """Try every pose at every place, and keep no more than a few for each part that could fit."""
     poses = px.list(angle=px.f32, scale=px.f32, capacity=1 << 14)
     _list_poses(model.summary[0].radius, level, limits, poses)
+    size = model.summary[0].radius * limits.scales[0] / (1 << level)
+    parts = min(place.width * place.height / size**2, room)
+    most = px.clamp(min(16 + int(parts), _CHILDREN * room // len(poses)), 1, room)
     for pose in px.parallel(poses):
         points = px.empty((3, _COARSE_POINTS), px.s32)
         best = px.heap(merit=px.s32, x=px.s32, y=px.s32, capacity=most + 1)
         count = _turn(model, level, place, pose, limits.polarity, _COARSE_POINTS, points)
         if count == 0:
             continue
-        share = max(min(most, px.capacity(found) // len(poses)), 1)
-        _peaks(directions, place, points, count, _FIRST_SHARE * limits.score, best, share)
+        _peaks(directions, place, points, count, _FIRST_SHARE * limits.score, best, most)
         for peak in best:
             x, y = from_level(peak.x, level), from_level(peak.y, level)
             found.append((peak.merit / (count // GROUP * MISS), x, y, pose.angle, pose.scale))
@@ -195,7 +200,7 @@ def _follow(
                 tried.append((score, from_level(x, level), from_level(y, level), *pose))
                 best = max(best, score)
         tried.sort(key="score", reverse=True)
-        for candidate in tried[: min(len(tried), 3)]:
+        for candidate in tried[: min(len(tried), _CHILDREN)]:
             if candidate.score >= max(best - _TIE, _LATER_SHARE * limits.score):
                 found.append(candidate)
 
@@ -243,21 +248,17 @@ def _candidates(src: Any, template: Any, model: Any, limits: Any, room: Any) -> 
     top = px.clamp(summary.top + _octaves(least), finest, LEVELS - 1)
     bottom = px.clamp(summary.base + _octaves(least), finest, top)
     sides = [(side >> finest) + 1 for side in (src.width, src.height)]
-    directions, pyramid = (
-        px.empty(map_shape(*sides, (reach >> finest) + 2), px.u8),
-        _pyramid(src, top),
-    )
+    directions = px.empty(map_shape(*sides, (reach >> finest) + 2), px.u8)
+    pyramid = _pyramid(src, top)
     used = px.clamp(int(summary.radius * most * 1.1), 1, reach)
-    found, kept = px.list(Candidate, capacity=3 * room), px.list(Candidate, capacity=room)
-    fitting = src.width * src.height / (summary.radius * least) ** 2
-    at_each_pose = px.clamp(16 + int(min(fitting, room)), 1, room)
+    found, kept = px.list(Candidate, capacity=_CHILDREN * room), px.list(Candidate, capacity=room)
     for level in range(top, bottom - 1, -1):
         if level < top and not kept:
             break
         place = _map_level(src, pyramid, level, kept, used, limits.polarity, directions)
         found.clear()
         if level == top:
-            _try_all(model, directions, place, level, limits, at_each_pose, found)
+            _try_all(model, directions, place, level, limits, room, found)
         else:
             _follow(model, directions, place, level, limits, kept, found)
         rivals = px.select(level == bottom, _RIVALS, room)

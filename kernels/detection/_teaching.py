@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels.detection._directions import GROUP, _halve, sobel_at
+from pixloom.kernels.detection._directions import GROUP, _halve, sobel_at, turns
 from pixloom.kernels.detection._profiles import DX, DY, POINTS, X, Y, _profiles, _skews, centroid
 
 LEVELS = 8
@@ -181,17 +181,22 @@ def _list_edges(template: Any, points: Any, counts: Any, levels: Any, found: Any
     lines, taken = px.empty((4, POINTS), px.f32), 0
     found.clear()
     for level in range(levels[0], levels[1] + 1):
-        size, count, before = 1 << level, counts[level], taken
-        for i in range(count):
+        size, count = 1 << level, 0
+        for i in range(counts[level]):
             angle = points[3 * level + 2, i] * math.tau
             lines[X, i], lines[Y, i] = points[3 * level, i], points[3 * level + 1, i]
             lines[DX, i], lines[DY, i] = px.cos(angle) * size, px.sin(angle) * size
+        for i in range(counts[level]):
+            if not _is_covered(finer[:, :taken], Edge(*[lines[k, i] for k in range(4)], size)):
+                for k in range(4):
+                    lines[k, count] = lines[k, i]
+                count += 1
         _profiles(template, lines[:, :count], 3, profiles)
         for i in range(count):
             is_wide = profiles[6, i] - profiles[0, i] > _WIDE * (profiles[4, i] - profiles[2, i])
-            edge = Edge(lines[X, i], lines[Y, i], lines[DX, i] / size, lines[DY, i] / size, size)
-            if (is_wide and level < levels[1]) or _is_covered(finer[:, :before], edge):
+            if is_wide and level < levels[1]:
                 continue
+            edge = Edge(lines[X, i], lines[Y, i], lines[DX, i] / size, lines[DY, i] / size, size)
             finer[:, taken] = lines[:, i]
             taken += 1
             for k in range(min(size, _room(template) - len(found))):
@@ -281,7 +286,7 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
             for i in range((counts[level] + GROUP - 1) // GROUP * GROUP):
                 chosen = found[order[i % len(order)]]
                 points[3 * level, i], points[3 * level + 1, i] = chosen.x, chosen.y
-                points[3 * level + 2, i] = px.atan2(chosen.dy, chosen.dx) / math.tau
+                points[3 * level + 2, i] = turns(chosen.dx, chosen.dy)
         half = lengths[: (height + 1) // 2, : (width + 1) // 2]
         _halve(image[:height, :width], half)
         image[: half.height, : half.width] = half
