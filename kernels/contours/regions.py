@@ -56,7 +56,7 @@ def placed_shapes(shapes: Any, pose: px.Pose) -> Any:
     return marked(placed)
 
 
-def _upright(shapes: Any, pose: px.Pose) -> tuple[px.Box, px.Pose, bool]:
+def _upright(shapes: Any, pose: px.Pose) -> tuple[Any, px.Pose, bool]:
     """The first shape's box in a frame where it is upright, that frame, and if the box is known."""
     shape, is_known = shape_of(shapes, "shapes"), known_cells(shapes.expr) is not None
     if shape is px.Box:
@@ -65,12 +65,12 @@ def _upright(shapes: Any, pose: px.Pose) -> tuple[px.Box, px.Pose, bool]:
         extent = px.first(outlines(shapes, "shapes"))
         left, top = px.ceil(extent.left), px.ceil(extent.top)
         sides = px.floor(extent.right) - left + 1, px.floor(extent.bottom) - top + 1
-        return px.Box(left, top, *sides), pose, False
+        return px.Box._make((left, top, *sides)), pose, False
     own = px.first(shapes, shape)
     width, height, angle = (2 * own.radius, 2 * own.radius, 0.0) if shape is px.Circle else own[2:]
     frame = px.placed(px.Pose(own.x, own.y, angle), pose)
     width, height = px.round(width), px.round(height)
-    return px.Box((1 - width) / 2, (1 - height) / 2, width, height), frame, is_known
+    return px.Box._make(((1 - width) / 2, (1 - height) / 2, width, height)), frame, is_known
 
 
 @px.kernel(

@@ -63,19 +63,24 @@ def turns(dx: Any, dy: Any) -> Any:
 
 
 @px.loop
+def _halve_row(image: Any, y: Any, row: Any) -> None:
+    """A row of the image blurred by 1, 3, 3, 1 and halved. A new pixel lies amid four old ones."""
+    line = px.empty(image.width + 3, px.u16 if image.dtype is px.u8 else px.f32)
+    a, b, c, d = [image[px.clamp(2 * y + i, 0, image.height - 1)] for i in (-1, 0, 1, 2)]
+    for x in range(image.width):
+        line[x + 1] = a[x] + d[x] + 3 * (b[x] + c[x])
+    line[0] = line[1]
+    line[image.width + 1] = line[image.width + 2] = line[image.width]
+    for x in range(len(row)):
+        outer, inner = line[2 * x] + line[2 * x + 3], line[2 * x + 1] + line[2 * x + 2]
+        row[x] = (outer + 3 * inner) * (1 / 64)
+
+
+@px.loop
 def _halve(image: Any, half: Any) -> None:
-    """Blur by 1, 3, 3, 1 and halve. A new pixel lies in the middle of four old ones."""
     for top in px.parallel(range(0, half.height, _BAND)):
-        line = px.empty(image.width + 3, px.u16 if image.dtype is px.u8 else px.f32)
         for y in range(top, min(top + _BAND, half.height)):
-            a, b, c, d = [image[px.clamp(2 * y + i, 0, image.height - 1)] for i in (-1, 0, 1, 2)]
-            for x in range(image.width):
-                line[x + 1] = a[x] + d[x] + 3 * (b[x] + c[x])
-            line[0] = line[1]
-            line[image.width + 1] = line[image.width + 2] = line[image.width]
-            for x in range(half.width):
-                outer, inner = line[2 * x] + line[2 * x + 3], line[2 * x + 1] + line[2 * x + 2]
-                half[y, x] = (outer + 3 * inner) * (1 / 64)
+            _halve_row(image, y, half[y])
 
 
 @px.loop
@@ -139,7 +144,7 @@ def _add_costs(directions: Any, points: Any, count: Any, x: Any, y: Any, costs: 
                     px.wrap(abs(px.wrap(window[v, u] - code, px.s8)), px.u8)
                     for window, code in zip(windows, codes, strict=True)
                 ]
-                capped = [min(error, _FREE + MISS) for error in errors]
+                capped: list[Any] = [min(error, _FREE + MISS) for error in errors]
                 total = sum(
                     [
                         max(sum(capped[i : i + pool]), pool * _FREE)

@@ -84,7 +84,8 @@ def _rising(samples: list[Any], polarity: str, rise: Any) -> list[Any]:
 def _edge_nearby(samples: list[Any], polarity: str) -> tuple[Any, Any, Any]:
     """As `_edge_here`, for the steepest edge in nine samples. A near one counts for more."""
     slopes = _slopes(_rising(samples, polarity, sum(samples[5:8]) - sum(samples[1:4])))
-    best, place, height = 0.0, 0.0, 0.0
+    best: Any = 0.0
+    place, height = best, best
     for i in range(1, 6):
         before, own, after = slopes[i - 1 : i + 2]
         merit = _known(own * (1 - 0.15 * abs(i - 3)), (own > before) & (own >= after))

@@ -41,11 +41,11 @@ _BAND = 16
 class Candidate(NamedTuple):
     """The model's origin in the image's pixels, and its angle in radians."""
 
-    score: px.f32
-    x: px.f32
-    y: px.f32
-    angle: px.f32
-    scale: px.f32
+    score: float
+    x: float
+    y: float
+    angle: float
+    scale: float
 
 
 class Limits(NamedTuple):
@@ -144,7 +144,7 @@ def _peaks(
 def _any_within(costs: Any, allowed: Any) -> Any:
     hits = 0
     for x in range(BLOCK):
-        hits |= px.select(costs[x] <= allowed, 1, 0)
+        hits |= int(costs[x] <= allowed)
     return hits != 0
 
 
@@ -247,8 +247,8 @@ def _candidates(src: Any, template: Any, model: Any, limits: Any, room: Any) -> 
     finest = px.select(template.width * template.height * least * least >= 96 * 96, 1, 0)
     top = px.clamp(summary.top + _octaves(least), finest, LEVELS - 1)
     bottom = px.clamp(summary.base + _octaves(least), finest, top)
-    sides = [(side >> finest) + 1 for side in (src.width, src.height)]
-    directions = px.empty(map_shape(*sides, (reach >> finest) + 2), px.u8)
+    width, height = (src.width >> finest) + 1, (src.height >> finest) + 1
+    directions = px.empty(map_shape(width, height, (reach >> finest) + 2), px.u8)
     pyramid = _pyramid(src, top)
     used = px.clamp(int(summary.radius * most * 1.1), 1, reach)
     found, kept = px.list(Candidate, capacity=_CHILDREN * room), px.list(Candidate, capacity=room)

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels.detection._directions import GROUP, _halve, sobel_at, turns
+from pixloom.kernels.detection._directions import GROUP, _halve_row, sobel_at, turns
 from pixloom.kernels.detection._profiles import DX, DY, POINTS, X, Y, _profiles, _skews, centroid
 
 LEVELS = 8
@@ -47,11 +47,11 @@ class Summary(NamedTuple):
 class Edge(NamedTuple):
     """A point on an edge, the unit vector towards its bright side, and its level's pixel size."""
 
-    x: px.f32
-    y: px.f32
-    dx: px.f32
-    dy: px.f32
-    size: px.f32
+    x: float
+    y: float
+    dx: float
+    dy: float
+    size: float
 
 
 class Model(NamedTuple):
@@ -123,8 +123,10 @@ def _ridge_points(image: Any, lengths: Any, least: Any, taught: Any, size: Any, 
                 before, after = lengths[y - v, x - u], lengths[y + v, x + u]
                 if own > before and own >= after:
                     past = 0.5 * (after - before) / (2 * own - before - after)
-                    place = [(at + 0.5 - _RIM) * size - 0.5 for at in (x + u * past, y + v * past)]
-                    edge = Edge(*place, dx / own, dy / own, size)
+                    left, top = [
+                        (at + 0.5 - _RIM) * size - 0.5 for at in (x + u * past, y + v * past)
+                    ]
+                    edge = Edge(left, top, dx / own, dy / own, size)
                     if _is_taught(template, mask, edge) and len(found) < _room(template):
                         found.append(edge)
 
@@ -143,7 +145,7 @@ def _spread(count: Any, order: Any) -> None:
     while len(order) < min(count, POINTS):
         if index < count:
             order.append(index)
-        index += px.select(index + step < cycle, step, step - cycle)
+        index += step if index + step < cycle else step - cycle
 
 
 @px.loop
@@ -187,7 +189,8 @@ def _list_edges(template: Any, points: Any, counts: Any, levels: Any, found: Any
             lines[X, i], lines[Y, i] = points[3 * level, i], points[3 * level + 1, i]
             lines[DX, i], lines[DY, i] = px.cos(angle) * size, px.sin(angle) * size
         for i in range(counts[level]):
-            if not _is_covered(finer[:, :taken], Edge(*[lines[k, i] for k in range(4)], size)):
+            x, y, dx, dy = [lines[k, i] for k in range(4)]
+            if not _is_covered(finer[:, :taken], Edge(x, y, dx, dy, size)):
                 for k in range(4):
                     lines[k, count] = lines[k, i]
                 count += 1
@@ -288,7 +291,8 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
                 points[3 * level, i], points[3 * level + 1, i] = chosen.x, chosen.y
                 points[3 * level + 2, i] = turns(chosen.dx, chosen.dy)
         half = lengths[: (height + 1) // 2, : (width + 1) // 2]
-        _halve(image[:height, :width], half)
+        for y in range(half.height):
+            _halve_row(image[:height, :width], y, half[y])
         image[: half.height, : half.width] = half
         height, width = half.height, half.width
     base, top = _useful_levels(counts, typical, noise)
@@ -325,7 +329,7 @@ def _centre(points: Any, edges: Any) -> Any:
     for i in range(edges.width):
         edges[X, i] -= x
         edges[Y, i] -= y
-        radius = max(radius, px.sqrt(edges[X, i] ** 2 + edges[Y, i] ** 2))
+        radius = max(radius, math.sqrt(edges[X, i] ** 2 + edges[Y, i] ** 2))
     for level in range(LEVELS):
         for i in range(POINTS):
             points[3 * level, i] -= x

@@ -268,7 +268,10 @@ def find_defects(
     found, model = (gaussian_blur(image.colours, 3) for image in (src, good))
     low, high = (extreme(model, 2 * tolerance + 1, "disc") for extreme in (erode, dilate))
     frame = _centre(src) if pose is None else px.first(pose, px.Pose)
-    compared = _compare(found, model, low, high, px.mask(is_clear), *frame, contrast)
+    left, top, angle, scale = frame
+    compared = _compare(
+        found, model, low, high, px.mask(is_clear), left, top, angle, scale, contrast
+    )
     parts = connected_components(compared.mask, min_area=min_area, capacity=_MOST_DEFECTS)
     return Defects(
         parts.blobs, _summary(parts.blobs, compared.seen), parts.mask, compared.difference

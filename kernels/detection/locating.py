@@ -74,8 +74,8 @@ def _matches(
         if is_full_turn(limits):
             angle -= 360 * px.floor((angle - min_angle) / 360)
         x, y = px.placed(centre, px.Pose(pose.x, pose.y, angle, pose.scale))
-        sides = template.width * pose.scale, template.height * pose.scale
-        matches.append((x, y, angle, pose.score, pose.scale, *sides))
+        width, height = template.width * pose.scale, template.height * pose.scale
+        matches.append((x, y, angle, pose.score, pose.scale, width, height))
     return matches
 
 
