@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def edit(
     """Open the editor. The word `edit` can be left out."""
     if platform := system_packages.qt_platform():
         _require_libraries(platform)
+        gc.set_threshold(50_000)  # importing makes many objects and no garbage
         from pixloom.app.launch import launch  # Qt loads only here
 
         raise typer.Exit(launch(path))
