@@ -25,9 +25,8 @@ def _assign(offers: Any, firsts: Any, objects: Any, taken: Any) -> None:
     """Fill `taken` with each row's column, or -1. Row `i` has the offers from `firsts[i]` on.
 
     There is a column for each of `objects`, and one for each row with no gain, which stands for
-    taking none. Columns have
-    prices, at which every row prefers what it holds. A new row displaces others along the cheapest
-    path to a free column, so the search stays among the rows that compete with it.
+    taking none. Columns have prices, at which every row prefers what it holds. A new row displaces
+    others along the cheapest path to a free column, so the search stays among its competitors.
     """
     rows, columns = len(firsts) - 1, len(objects)
     room = px.capacity(firsts) + px.capacity(objects)

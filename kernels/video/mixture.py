@@ -177,10 +177,10 @@ def find_foreground(
         moving &= functools.reduce(operator.and_, measured(src))
 
     fitting = [_weight_within(*pair, _FITS) for pair in distances]
-    learnt: list[_Mode] = _learnt(old, fitting, levels, rate, dither)
+    learnt = _learnt(old, fitting, levels, rate, dither)
     for index, kept in enumerate(states):
-        weight, variance, means = learnt[index]
-        for state, value in zip(kept, (weight, variance, *means), strict=True):
+        values = [learnt[index].weight, learnt[index].variance, *learnt[index].means]
+        for state, value in zip(kept, values, strict=True):
             state.keep(value)
 
     colour = px.stack(usual.means) * (src.peak / 255)
