@@ -119,6 +119,12 @@ def _learnt(
     ]
 
 
+def _keep(states: Sequence[Sequence[px.State]], modes: Sequence[_Mode]) -> None:
+    for planes, mode in zip(states, modes, strict=True):
+        for plane, value in zip(planes, (mode.weight, mode.variance, *mode.means), strict=True):
+            plane.keep(value)
+
+
 @px.kernel(
     aliases="createBackgroundSubtractorMOG2, MOG2, run_bg_esti, background subtraction, "
     "mixture of Gaussians, moving objects"
@@ -177,11 +183,7 @@ def find_foreground(
         moving &= functools.reduce(operator.and_, measured(src))
 
     fitting = [_weight_within(*pair, _FITS) for pair in distances]
-    learnt = _learnt(old, fitting, levels, rate, dither)
-    for index, kept in enumerate(states):
-        values = [learnt[index].weight, learnt[index].variance, *learnt[index].means]
-        for state, value in zip(kept, values, strict=True):
-            state.keep(value)
+    _keep(states, _learnt(old, fitting, levels, rate, dither))
 
     colour = px.stack(usual.means) * (src.peak / 255)
     return Separated(moving, px.select(frame > 0, colour.astype(src.dtype), src))
