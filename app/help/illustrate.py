@@ -31,7 +31,7 @@ from pixloom.runtime.model.flat import FlatNode
 
 _BOX = 512, 416
 """What the largest picture is scaled to fit. It is shown at half that, for dense screens."""
-_MOST_RUNS, _MOST_PORTS, _LAST_FRAME = 4, 3, 30
+_MOST_RUNS, _MOST_PORTS, _LAST_FRAME = 4, 3, 100
 _ROWS, _COLUMNS = 3, 4
 
 

@@ -34,7 +34,10 @@ _RELATIVE_XYZ_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE_XYZ).round(7)
 _LAB_KNEE = 6 / 29
 
 
-@px.kernel(aliases="cvtColor, BGR2GRAY, rgb2gray, rgb1_to_gray, 8-bit, grayscale, convert to gray")
+@px.kernel(
+    aliases="cvtColor, BGR2GRAY, rgb2gray, rgb1_to_gray, 8-bit, grayscale, convert to gray, "
+    "monochrome, desaturate"
+)
 def rgb_to_gray(src: Rgb[Light]) -> Gray[Light]:
     """The luma of a colour image, with the weights of BT.601. Alpha is ignored."""
     r, g, b, *_ = src
