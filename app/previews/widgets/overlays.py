@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +20,7 @@ from pixloom.app.previews.widgets.image_view import ImageView, Layer
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.shapes import SHAPES, Point, Pose, Segment, held_shapes, shape_name
 
-_TILE, _MOST_TILES = 256, 160
+_TILE, _SPARE_TILES = 256, 128
 _MARGIN = 24
 """In points: how far a row's marks may reach past its shape."""
 _FEW, _SMALL = 12, 14
@@ -180,7 +181,7 @@ class AreaOverlay(Overlay):
 
 
 class ShapeOverlay(Overlay):
-    """A table's shapes. They are drawn into tiles for each zoom, so that a pan only copies."""
+    """A table's shapes. Many are drawn into tiles for each zoom, so that a pan only copies."""
 
     def __init__(self, name: str, picture: Picture, style: LayerStyle) -> None:
         super().__init__(name, picture, style)
@@ -210,30 +211,38 @@ class ShapeOverlay(Overlay):
         return self.outlines.row_at(at.real, at.imag, _REACH / scale)
 
     def paint(self, painter: QPainter, view: ImageView) -> None:
+        corner, scale = -complex(*view.area().topLeft().toTuple()), view.scale
+        seen = self._rows_in(corner, complex(view.width(), view.height()), scale)
+        painter.setOpacity(self.style.opacity)
+        if len(self.picture.array) > (_FEW if self.outlines.is_closed else _CROWD):
+            self._paint_tiles(painter, view)
+        else:
+            self._draw_in_colours(painter, seen, corner, scale)
+        if len(self.selected):
+            painter.setOpacity(1)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            chosen = seen[np.isin(seen, self.selected)]
+            for pen in pens(SELECTED, 2.4) if len(chosen) <= _FEW else [QPen(QColor(*SELECTED), 0)]:
+                painter.setPen(pen)
+                self._draw(painter, chosen, corner, scale, 7)
+
+    def _paint_tiles(self, painter: QPainter, view: ImageView) -> None:
         ratio, scale = view.devicePixelRatioF(), view.scale
-        key = ratio, scale, self.outlines, self.column, self.style.colour
-        if key != self._drawn_for or len(self._tiles) > _MOST_TILES:
+        if (key := (ratio, scale, self.outlines, self.column)) != self._drawn_for:
             self._drawn_for, self._tiles = key, {}
         corner, side = view.area().topLeft(), _TILE / ratio
-        painter.setOpacity(self.style.opacity)
         across, down = (
             range(math.floor(-start / side), math.ceil((length - start) / side))
             for start, length in ((corner.x(), view.width()), (corner.y(), view.height()))
         )
-        for place in ((column, row) for row in down for column in across):
+        places = list(itertools.product(across, down))
+        for place in places:
             if place not in self._tiles:
                 self._tiles[place] = self._tile(complex(*place) * side, ratio, scale)
             if (tile := self._tiles[place]) is not None:
                 painter.drawImage(corner + QPointF(*place) * side, tile)
-        if len(self.selected):
-            painter.setOpacity(1)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            origin = -complex(corner.x(), corner.y())
-            seen = self._rows_in(origin, complex(view.width(), view.height()), scale)
-            chosen = seen[np.isin(seen, self.selected)]
-            for pen in pens(SELECTED, 2.4) if len(chosen) <= _FEW else [QPen(QColor(*SELECTED), 0)]:
-                painter.setPen(pen)
-                self._draw(painter, chosen, origin, scale, 7)
+        if len(self._tiles) > len(places) + _SPARE_TILES:
+            self._tiles = {place: self._tiles[place] for place in places}
 
     def _rows_in(self, corner: complex, size: complex, scale: float) -> NDArray:
         margin = complex(_MARGIN, _MARGIN)
@@ -247,21 +256,24 @@ class ShapeOverlay(Overlay):
         tile = QImage(_TILE, _TILE, QImage.Format.Format_ARGB32_Premultiplied)
         tile.setDevicePixelRatio(ratio)
         tile.fill(0)
-        count = len(self.picture.array)
-        is_thin, arm = (
-            count > _FEW or 0 < self.outlines.largest * scale < _SMALL,
-            3 - (count > _CROWD),
-        )
         with QPainter(tile) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if is_thin and count <= _CROWD and self.outlines.shape is not Segment:
-                painter.setPen(QPen(_HALO, 0))
-                self._draw(painter, rows, corner - (0.7 + 0.7j), scale, arm)
-            for colour, own in self._by_colour(rows):
-                for pen in [QPen(QColor(*colour), 0)] if is_thin else pens(colour):
-                    painter.setPen(pen)
-                    self._draw(painter, own, corner, scale, arm)
+            self._draw_in_colours(painter, rows, corner, scale)
         return tile
+
+    def _draw_in_colours(
+        self, painter: QPainter, rows: NDArray, corner: complex, scale: float
+    ) -> None:
+        count = len(self.picture.array)
+        is_thin = count > _FEW or 0 < self.outlines.largest * scale < _SMALL
+        arm = 2 if count > _CROWD else 3
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if is_thin and count <= _CROWD and self.outlines.shape is not Segment:
+            painter.setPen(QPen(_HALO, 0))
+            self._draw(painter, rows, corner - (0.7 + 0.7j), scale, arm)
+        for colour, own in self._by_colour(rows):
+            for pen in [QPen(QColor(*colour), 0)] if is_thin else pens(colour):
+                painter.setPen(pen)
+                self._draw(painter, own, corner, scale, arm)
 
     def _by_colour(self, rows: NDArray) -> Iterator[tuple[Colour, NDArray]]:
         if not (column := self.column):

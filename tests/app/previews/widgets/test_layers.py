@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSlider
 
 from pixloom.app.previews.models.colouring import FAIL, LAYER_COLOURS, PASS, SELECTED, colour_map
 from pixloom.app.previews.protocol.messages import (
+    Picture,
     Pictures,
     PreviewOptions,
     PreviewRequest,
@@ -16,6 +18,8 @@ from pixloom.app.previews.protocol.messages import (
 from pixloom.app.previews.widgets.panes import Panes
 from pixloom.app.previews.worker.session import PreviewSession
 from pixloom.runtime.documents.document import BlockId
+from pixloom.runtime.ir.dtypes import f32
+from pixloom.runtime.ir.tensors import Column, table_type, type_of
 from tests.app.desk import LEFT, Desk
 from tests.app.viewing import click, colour_at, drag, handle
 from tests.support import write
@@ -150,3 +154,25 @@ def test_the_ruler_the_profile_and_a_colour_map(viewer):
     assert not stage.ruler.shapes and not stage.ruler.plot.isVisible()
     QTest.keyClicks(stage.colours, "v")
     assert colour_at(stage.view, (10, 70)) == tuple(colour_map("viridis")[40])
+
+
+def test_many_shapes_stay_on_their_pixels_through_a_pan(viewer):
+    fields, image = ("x", "y", "radius"), np.zeros((300, 400), np.uint8)
+    rows = [(x, y, 3) for x in range(10, 400, 10) for y in range(10, 300, 10)]
+    table = np.array(rows, [(name, "f4") for name in fields])
+    pictures = {
+        "photo": Picture(image, type_of(image), (0, 255), origin="photo"),
+        "discs": Picture(table, table_type(Column(n, f32) for n in fields), (0, 1), origin="photo"),
+    }
+    viewer.panes.display(Pictures({}, [], list(pictures)), pictures, ())
+    pane = viewer.panes.panes["photo"]
+    pane.view.zoom_to(7)
+    for _ in range(2):
+        shot = pane.view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+        pixels = np.reshape(shot.bits(), (shot.height(), shot.width(), 4))
+        down, across = np.nonzero(pixels[:, :, 0] > 100)
+        places = pane.view.to_image(QPointF(0.5, 0.5)) + (across + 1j * down) / 7
+        centres = np.round(places / 10) * 10
+        assert np.abs(np.abs(places - centres) - 3).max() < 0.2
+        assert len(set(centres)) >= (shot.width() // 70) * (shot.height() // 70)
+        drag(viewer, pane, (200, 150), (163, 137))
