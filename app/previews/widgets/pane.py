@@ -163,7 +163,7 @@ class PreviewPane(QWidget):
                 parts.append(f"{name} = {_pixel_text(image, x, y)}")
         self.readout.setText("  ·  ".join(parts))
         if self.readout.isHidden():
-            self.title.setText(_pixel_text(self._image, x, y))
+            self.title.setText(f"{self.name} = {_pixel_text(self._image, x, y)}")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_buttons()

@@ -12,7 +12,7 @@ from pixloom.app.previews.worker.lineage import Lineage
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId
 from pixloom.runtime.documents.edits import as_json
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
-from pixloom.runtime.language.shapes import Pose, held_shapes, shape_name
+from pixloom.runtime.language.shapes import Point, Pose, held_shapes, shape_name
 from pixloom.runtime.model.flat import FlatNode
 
 
@@ -58,7 +58,7 @@ class StagePlan:
             is_drawn = lineage.type_of(tensor).is_image or self._holds_shapes(tensor)
             return is_drawn and tensor != base and lineage.origin(tensor) == origin
 
-        own = list(filter(fits, [*self.results[1:], *self.results[:1]]))  # the main one on top
+        own = list(filter(fits, [*self.results[1:], *self.results[:1]]))  # the main one last
         images = [
             t
             for t in self.results[:1]
@@ -66,7 +66,7 @@ class StagePlan:
         ]
         others = [*self._labels.values(), *self._guides, *pins]
         marks = [t for t in (*filter(fits, others), *own) if is_layer(t) or self._holds_shapes(t)]
-        marks.sort(key=self._holds_shapes)
+        marks.sort(key=self._height)
         layers = [base, *marks] if images else marks
         return Stage(
             self._block.name,
@@ -161,6 +161,11 @@ class StagePlan:
             if images := lineage.images_under(tensor):
                 return next((name for name in reversed(images) if name in self._local), images[-1])
         return ""
+
+    def _height(self, tensor: str) -> int:
+        """Areas lie under outlines, and those under points, which they would hide."""
+        shapes = held_shapes(self._lineage.type_of(tensor).columns or ())
+        return 0 if not shapes else 2 if shapes[0] is Point else 1
 
     def _holds_shapes(self, tensor: str) -> bool:
         return bool(held_shapes(self._lineage.type_of(tensor).columns or ()))
