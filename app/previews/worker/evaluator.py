@@ -124,20 +124,28 @@ class DocumentEvaluator:
         if symbols.keys() != model.symbols.keys():
             return False
         model.flat = flat
-        if symbols == model.symbols and all(
-            new is model.arrays[path] or new.tobytes() == model.arrays[path].tobytes()
-            for path, new in arrays.items()
-        ):
+        changed = {
+            name.partition("/")[0] for name in symbols if symbols[name] != model.symbols[name]
+        }
+        for path, new in arrays.items():
+            if new is not model.arrays[path] and new.tobytes() != model.arrays[path].tobytes():
+                changed.add(path)
+        if not changed:
             return True
         model.symbols, model.arrays, shapes = symbols, arrays, self.analysis.shapes
         scalars = model.scalars({name: shapes[name] for name in self.readers if name in shapes})
-        for check in (check for record in model.traces.values() for check in record.checks):
+        for node in (flat.nodes[p.rpartition(".")[0]] for p in changed - flat.values.keys()):
+            changed.update(node.outputs.values())
+        # Only what lies after a changed value can have another size, or fail a check.
+        affected = model.tensors.keys() - self.reachable(model.tensors, changed)
+        makers = {tensor.rpartition(".")[0] for tensor in affected} & model.traces.keys()
+        for check in (check for name in makers for check in model.traces[name].checks):
             try:
                 if scalars.failure(check):
                     return False
             except KeyError:  # it needs a size that isn't known
                 continue
-        for name in shapes:
+        for name in affected & shapes.keys():
             shapes[name] = model.tensors[name].type.shape(scalars.all(model.tensors[name].dims))
         return True
 
