@@ -134,8 +134,8 @@ class DocumentEvaluator:
             return True
         model.symbols, model.arrays, shapes = symbols, arrays, self.analysis.shapes
         scalars = model.scalars({name: shapes[name] for name in self.readers if name in shapes})
-        for node in (flat.nodes[p.rpartition(".")[0]] for p in changed - flat.values.keys()):
-            changed.update(node.outputs.values())
+        for path in changed - flat.values.keys():
+            changed.update(flat.nodes[path.rpartition(".")[0]].outputs.values())
         # Only what lies after a changed value can have another size, or fail a check.
         affected = model.tensors.keys() - self.reachable(model.tensors, changed)
         makers = {tensor.rpartition(".")[0] for tensor in affected} & model.traces.keys()
