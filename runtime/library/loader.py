@@ -6,6 +6,7 @@ import ctypes
 import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.phases import Group
@@ -16,7 +17,7 @@ from pixloom.runtime.library.c_frame import Code
 from pixloom.runtime.library.c_source import EXPORTS, HEADERS, INCLUDE, print_loadable, print_phases
 from pixloom.runtime.library.exports import Runtime, model_in
 from pixloom.runtime.library.library import Library, TensorEntry
-from pixloom.runtime.library.units import SMALL_UNIT, phase_units
+from pixloom.runtime.library.units import SMALL_UNIT, PhaseUnit, phase_units
 
 _UNOPTIMISED = ("-Xclang", "-O0", "-DPX_VECTOR=0")
 """For the code around the phases. It compiles in a quarter of the time, and adds a fraction of a
@@ -24,6 +25,9 @@ microsecond to a run."""
 
 _RUNTIME = cache.Unit(f'#include "{EXPORTS}"\n', (*HEADERS, EXPORTS), _UNOPTIMISED, True)
 """The same for every graph."""
+
+_addresses: dict[Path, dict[str, int]] = {}
+"""For each cache, the phases and row functions that this process has loaded, by their text."""
 
 
 class Loaded(NamedTuple):
@@ -34,20 +38,15 @@ class Loaded(NamedTuple):
 def load(library: Library, threads: int) -> Loaded:
     """A new context of the library, with its phases and its constants linked in."""
     code = print_phases(library, zig.EXPORT)
+    addresses = _addresses.setdefault(cache.folder(), {})
     parts = phase_units(code.values(), available_cores())
-    shares = {text: _unit(text) for part in parts for text, _ in part.shares}
-    if len(parts) == 1 and len(parts[0].text) <= SMALL_UNIT and not shares:
-        units = [_unit(parts[0].text, print_loadable(library, code))]
-    else:
-        units = [*(_unit(part.text) for part in parts), _frame_unit(library, code)]
-    built = _build([*shares.values(), *units])[len(shares) :]
-    functions = []
-    for part, shared in zip(parts, built, strict=False):
-        functions += [ctypes.cast(shared[name], ctypes.c_void_p).value or 0 for name in part.phases]
-        for text, names in part.shares:
-            rows = (ctypes.c_void_p * len(names)).in_dll(cache.load(shares[text]), "pxl_rows")
-            for name, address in zip(names, rows, strict=True):
-                ctypes.c_void_p.in_dll(shared, name).value = address
+    units = _units(parts, library, code)
+    if not all(map(cache.find, units)):  # after an edit, most of the code is in memory already
+        parts = phase_units(code.values(), available_cores(), addresses)
+        units = _units(parts, library, code)
+    built = _build(units)
+    _link(list(zip(parts, built, strict=False)), addresses)
+    functions = [addresses[phase.struct + phase.text] for phase in code.values()]
     constants = [data.content for member in library.family for data in member.constants.values()]
     model, interface = model_in(built[-1], 0), describe(library)
     return Loaded(Context(_runtime(), model, interface, threads, functions, constants), code)
@@ -57,6 +56,26 @@ def load_sizes(library: Library, threads: int) -> Context:
     """A context that can be measured but not run, for which no phase is compiled."""
     (shared,) = _build([_frame_unit(library, print_phases(library))])
     return Context(_runtime(), model_in(shared, 0), describe(library), threads)
+
+
+def _units(parts: list[PhaseUnit], library: Library, code: Code) -> list[cache.Unit]:
+    """One for each part. The last has the frame, or else one more has."""
+    if len(parts) == 1 and parts[0].size <= SMALL_UNIT and len(parts[0].phases) == len(code):
+        return [_unit(parts[0].text, print_loadable(library, code))]
+    return [*(_unit(part.text) for part in parts), _frame_unit(library, code)]
+
+
+def _link(units: list[tuple[PhaseUnit, ctypes.CDLL]], addresses: dict[str, int]) -> None:
+    for part, shared in units:
+        if part.rows:
+            table = (ctypes.c_void_p * len(part.rows)).in_dll(shared, "pxl_rows")
+            addresses.update(zip((row.text for row in part.rows), table, strict=True))
+    for part, shared in units:
+        for row in part.borrowed:
+            ctypes.c_void_p.in_dll(shared, row.name).value = addresses[row.text]
+        for phase in part.phases:
+            function = ctypes.cast(shared[phase.name], ctypes.c_void_p)
+            addresses[phase.struct + phase.text] = function.value or 0
 
 
 def _unit(*texts: str) -> cache.Unit:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.printing.groups import Function
@@ -16,51 +16,64 @@ _LARGE_UNIT = 16_000
 
 
 class PhaseUnit(NamedTuple):
-    text: str
-    phases: list[str]
-    """The names of its phase functions."""
-    shares: list[tuple[str, list[str]]]
-    """Other units, each with row functions that this one calls through pointers of their names.
+    phases: list[PhaseCode]
+    rows: list[Function]
+    borrowed: list[Function]
+    """Row functions of other units, which it calls through pointers of the same names."""
 
-    Such a unit lists their addresses in `pxl_rows`.
-    """
+    @property
+    def size(self) -> int:
+        return sum(len(p.rest) for p in self.phases) + sum(len(row.text) for row in self.rows)
+
+    @property
+    def text(self) -> str:
+        """`pxl_rows` lists the addresses of its `rows`."""
+        lines = [*(phase.struct for phase in self.phases), *(row.text for row in self.rows)]
+        if self.rows:
+            addresses = ", ".join(f"(void (*)(void)){row.name}" for row in self.rows)
+            lines.append(f"PX_EXPORT void (*const pxl_rows[])(void) = {{{addresses}}};")
+        if self.borrowed:
+            # A loaded unit serves all graphs that have its text, and so do its pointers.
+            digest = hashlib.sha256("".join(row.text for row in self.borrowed).encode())
+            lines += [f"/* {digest.hexdigest()} */", *map(_pointer, self.borrowed)]
+        return "\n".join([*lines, *(phase.rest for phase in self.phases)])
 
 
-def phase_units(phases: Iterable[PhaseCode], compilers: int) -> list[PhaseUnit]:
+def phase_units(
+    phases: Iterable[PhaseCode], compilers: int, loaded: Container[str] = ()
+) -> list[PhaseUnit]:
+    """Units for the phases and row functions whose text isn't `loaded` already."""
     units: list[PhaseUnit] = []
     for phase in phases:
-        unit = _divided(phase, min(compilers, -(len(phase.text) // -_LARGE_UNIT)))
-        if units and len(units[-1].text) <= SMALL_UNIT and not units[-1].shares:
+        if phase.struct + phase.text in loaded:
+            continue
+        own, *others = _divided(phase, compilers, loaded)
+        if units and units[-1].size <= SMALL_UNIT:
             before = units.pop()
-            unit = PhaseUnit(
-                f"{before.text}\n{unit.text}", before.phases + unit.phases, unit.shares
+            own = PhaseUnit(
+                before.phases + own.phases, before.rows + own.rows, before.borrowed + own.borrowed
             )
-        units.append(unit)
+        units += [*others, own]
     return units
 
 
-def _divided(phase: PhaseCode, count: int) -> PhaseUnit:
+def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:
+    whole = PhaseUnit([phase], [row for row in phase.rows if row.text not in loaded], [])
+    count = min(compilers, -(whole.size // -_LARGE_UNIT))
     shares: list[list[Function]] = [[] for _ in range(count)]
     sizes = [len(phase.rest), *[0] * (count - 1)]
-    for row in phase.rows:
+    for row in whole.rows:
         least = sizes.index(min(sizes))
         shares[least].append(row)
-        sizes[least] += sum(map(len, row.lines))
+        sizes[least] += len(row.text)
     own, *others = shares
-    apart = [(_share(rows), [row.name for row in rows]) for rows in others if rows]
-    lines = [line for row in own for line in row.lines]
-    lines += [_pointer(row) for rows in others for row in rows]
-    # A loaded unit is shared by all graphs that have its text, and so are its pointers.
-    lines += [f"/* {hashlib.sha256(text.encode()).hexdigest()} */" for text, _ in apart]
-    return PhaseUnit("\n".join([phase.struct, *lines, phase.rest]), [phase.name], apart)
-
-
-def _share(rows: list[Function]) -> str:
-    addresses = ", ".join(f"(void (*)(void)){row.name}" for row in rows)
-    table = f"PX_EXPORT void (*const pxl_rows[])(void) = {{{addresses}}};"
-    return "\n".join([*(line for row in rows for line in row.lines), table])
+    borrowed = [row for row in phase.rows if row not in own]
+    return [
+        PhaseUnit([phase], own, borrowed),
+        *(PhaseUnit([], rows, []) for rows in others if rows),
+    ]
 
 
 def _pointer(row: Function) -> str:
-    head = "\n".join(row.lines[: row.lines.index("{")])
+    head = row.text[: row.text.index("\n{")]
     return f"PX_EXPORT void (*{row.name}){head.rpartition(f'PX_ROW_FUNCTION {row.name}')[2]};"

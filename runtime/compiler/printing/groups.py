@@ -25,7 +25,7 @@ _STAGE_NAMES = re.compile(r"(?!px_)\w+_(stage|rows|ring|value)|t\d+")
 
 class Function(NamedTuple):
     name: str
-    lines: list[str]
+    text: str
 
 
 class _Functions(dict[tuple[int | str, ...], Function]):
@@ -42,7 +42,8 @@ class _Functions(dict[tuple[int | str, ...], Function]):
             if self._own_names.fullmatch(token):
                 numbers[token] = len(numbers)
         shape = tuple([numbers.get(token, token) for token in tokens])
-        return self.setdefault(shape, Function(name, [*c.comment(_describe(stage)), *lines])).name
+        text = "\n".join([*c.comment(_describe(stage)), *lines])
+        return self.setdefault(shape, Function(name, text)).name
 
 
 def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Function], list[str]]:
@@ -84,7 +85,7 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Fu
         body += [*c.comment(_describe(stage)), *lines]
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
-    return list(rows.values()), [line for function in stages.values() for line in function.lines]
+    return list(rows.values()), [function.text for function in stages.values()]
 
 
 def _types(group: Group, printer: Printer) -> dict[str, str]:

@@ -46,7 +46,7 @@ class PhaseCode:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join([*(line for row in self.rows for line in row.lines), self.rest])
+        return "\n".join([*(row.text for row in self.rows), self.rest])
 
 
 def print_plan(

@@ -35,13 +35,14 @@ CHAINS = [
 CHECK = r"""
 static _Alignas(64) unsigned char scratch[1 << 23];
 
-static int differs(const px_buffer *found, px_dtype dtype, const void *wanted, long rows, long count)
+static int differs(const px_buffer *found, px_dtype dtype, const void *wanted, long rows,
+                   long count)
 {
     const long size = px_dtype_bytes(dtype), stride = found->stride ? found->stride : count * size;
     for (long y = 0; y < rows; y++)
         for (long x = 0; x < count; x++) {
-            const unsigned char *const a = (const unsigned char *)found->data + y * stride + x * size;
-            const unsigned char *const b = (const unsigned char *)wanted + (y * count + x) * size;
+            const uint8_t *const a = (const uint8_t *)found->data + y * stride + x * size;
+            const uint8_t *const b = (const uint8_t *)wanted + (y * count + x) * size;
             const double first = px_get_number(dtype, a, 0), second = px_get_number(dtype, b, 0);
             for (long i = 0; i < size && (first == first || second == second); i++)
                 if (a[i] != b[i]) return 1;

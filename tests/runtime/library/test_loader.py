@@ -127,3 +127,18 @@ def test_graphs_that_differ_only_in_another_compilers_share(tmp_path, monkeypatc
     for kernel, graph in graphs.items():
         expected = getattr(cv2, kernel)(image, np.ones((3, 3)))
         np.testing.assert_array_equal(graph.run({"image": image})["out"], expected)
+
+
+def test_an_edit_compiles_only_the_rows_that_it_changes(compiled, tmp_path):
+    image = noise((9, 70))
+    for kernel in ("erode", "dilate", "dilate"):
+        nodes = {
+            "blur": {"kernel": "box_blur", "params": {"size": 3}, "in": {"src": "image"}},
+            "last": {"kernel": kernel, "params": {"size": 3}, "in": {"src": "blur.dst"}},
+        }
+        ends = {"inputs": {"image": {}}, "outputs": {"out": {"from": "last.dst"}}}
+        found = px.load(write(tmp_path, "g.graph.json", nodes=nodes, **ends)).run({"image": image})
+        blurred = cv2.blur(image, (3, 3), borderType=cv2.BORDER_REPLICATE)
+        np.testing.assert_array_equal(found["out"], getattr(cv2, kernel)(blurred, None))
+    assert "".join(compiled).count("PX_ROW_FUNCTION blur2_row(") == 1
+    assert "".join(compiled).count("PX_ROW_FUNCTION last_row(") == 2
