@@ -348,6 +348,9 @@ def pointwise(
     """
     if not (values := lift_all(operands)):
         raise KernelError("this needs at least one value, and gets none")
+    if all(not value.dims and value.expr.channels == 1 for value in values):  # nothing to align
+        expr = operation(*[value.expr for value in values])
+        return Value(expr, (), declared, values[0].layout, content=content_from(origin, expr))
     lead = max(values, key=lambda value: len(value.dims))
     exprs = [_aligned(value, lead) for value in values]
     require_same_channels(exprs)

@@ -83,12 +83,13 @@ class BodyBuilder:
         self._locals = 0
 
     @contextmanager
-    def parsing(self) -> Iterator[None]:
-        token = _current.set(self)
+    def parsing(self, call: Callable[..., Any]) -> Iterator[None]:
+        token, self.call = _current.set(self), call
         try:
             yield
         finally:
             _current.reset(token)
+            del self.call  # it refers back here, and the cycle would keep the whole parse alive
 
     @property
     def is_draft(self) -> bool:

@@ -6,7 +6,7 @@ variable. They give narrow types, spare checks, and show that parallel turns kee
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pixloom.runtime.ir.dtypes import boolean
@@ -18,6 +18,9 @@ from pixloom.runtime.ir.points import Local
 
 _LONGEST_PROOF = 4
 """How many facts one proof may chain."""
+
+_Chain = tuple[tuple[int, int], ...]
+"""The `id` and the multiple of each fact that a proof has used. Their order doesn't matter."""
 
 
 class _Order(NamedTuple):
@@ -133,35 +136,59 @@ class Facts:
             return True
         return self.proves(self.form(high).plus(self.form(low), -1).shifted(-gap))
 
-    def proves(self, form: Linear, steps: int = _LONGEST_PROOF) -> bool:
+    def proves(self, form: Linear) -> bool:
         """Whether a sum is 0 or more. Each step puts a bound in the place of one atom."""
-        if self._least(form) >= 0:
-            return True
-        for atom, factor in form.factors.items() if steps else ():
-            for fact in self._bounds(atom, factor > 0):
+        least = self._least(form)
+        return least >= 0 or self._search(form, least, (), {}, set())
+
+    def _search(
+        self, form: Linear, least: int, used: _Chain,
+        bounds: dict[tuple[Atom, bool], list[Linear]], tried: set[_Chain],
+    ) -> bool:  # fmt: skip
+        """Go on with a proof. All of its branches share `bounds` and `tried`."""
+        for atom, factor in form.factors.items():
+            if (side := (atom, factor > 0)) not in bounds:
+                bounds[side] = self._bounds(*side)
+            for fact in bounds[side]:
                 times, rest = divmod(factor, fact.factors[atom])
-                if not rest and self.proves(form.plus(fact, -times), steps - 1):
+                if rest:
+                    continue
+                if (now := least + self._gain(form, fact, -times)) >= 0:
                     return True
+                chain = tuple(sorted((*used, (id(fact), times))))
+                if len(chain) < _LONGEST_PROOF and chain not in tried:
+                    tried.add(chain)
+                    if self._search(form.plus(fact, -times), now, chain, bounds, tried):
+                        return True
         return False
 
     def factors_of(self, name: str) -> set[int]:
         """The multiples of a local that the facts speak of."""
         return {abs(o.form.factors[name]) for o in self._orders if name in o.form.factors}
 
-    def _bounds(self, atom: Atom, lower: bool) -> Iterator[Linear]:
+    def _bounds(self, atom: Atom, lower: bool) -> list[Linear]:
         """The newest few sums, known to be 0 or more, that bound an atom on one side."""
+        naming = [form for form, _ in self._orders if atom in form.factors]
+        found = [form for form in naming if (form.factors[atom] > 0) == lower][:-4:-1]
         if isinstance(atom, Expr) and atom.op is (Op.MAX if lower else Op.MIN) and is_exact(atom):
             for arg in atom.args:
                 difference = Linear({atom: 1}).plus(self.form(arg), -1)
-                yield ZERO.plus(difference, 1 if lower else -1)
-        found = [o.form for o in self._orders if atom in o.form.factors]
-        yield from [form for form in found if (form.factors[atom] > 0) == lower][:-4:-1]
+                found.append(ZERO.plus(difference, 1 if lower else -1))
+        return found
+
+    def _gain(self, form: Linear, other: Linear, times: int) -> int:
+        """How much the least of a sum rises when a multiple of another is added to it."""
+        gain = times * other.constant
+        for atom, factor in other.factors.items():
+            ends, old = self._range(atom), form.factors.get(atom, 0)
+            new = old + times * factor
+            gain += new * ends[new < 0] - old * ends[old < 0]
+        return gain
 
     def _range(self, atom: Atom) -> tuple[int, int]:
-        if isinstance(atom, Expr):
-            return atom.lo, atom.hi
-        whole = self.declared[atom]
-        return self._ranges.get(atom) or (whole.lo, whole.hi)
+        if isinstance(atom, str):
+            return self._ranges.get(atom) or ((whole := self.declared[atom]).lo, whole.hi)
+        return atom.lo, atom.hi
 
     def _least(self, form: Linear) -> int:
         least = form.constant

@@ -72,11 +72,12 @@ class ParallelLoop:
         shared = {(n, array) for n, array in place.options if array not in self.own}
         if place.selector in self.exempt or all(array.read_only for _, array in shared):
             return
-        parts = {part for pair in enumerate(indices) for part in self._parts(*pair, facts)}
         groups = {ar.term(number): {array} for number, array in sorted(shared)}
         if len(place.options) > 1 and (selector := self.from_outside(place.selector, facts)):
             groups = {selector: place.arrays}
         for key, arrays in groups.items():
+            among = self.uses[key].parts if key in self.uses else None
+            parts = {p for pair in enumerate(indices) for p in self._parts(*pair, facts, among)}
             use = self.uses.setdefault(key, Use(arrays, parts))
             use.parts, use.written = use.parts & parts, use.written or written
             if use.written and not use.parts:
@@ -103,7 +104,12 @@ class ParallelLoop:
             if clash and first.arrays & second.arrays:
                 yield a, b
 
-    def _parts(self, axis: int, index: Expr, facts: Facts) -> Iterator[Part]:
+    def _parts(
+        self, axis: int, index: Expr, facts: Facts, among: set[Part] | None = None
+    ) -> Iterator[Part]:
+        """The parts that an index lies in. Proofs are slow, so only those `among` some get one."""
+        if among is not None and all(part.axis != axis for part in among):
+            return
         form = facts.form(index)
         same = {
             a: n for a, n in form.factors.items() if Linear({a: n}).names() <= self.outer.keys()
@@ -114,6 +120,8 @@ class ParallelLoop:
             yield Part(axis, scale, (fixed, moving.constant // (abs(scale) * self.step)))
             return
         for each in {abs(scale) or 1, *facts.factors_of(self.counter)} if moving.factors else ():
+            if among is not None and Part(axis, each, (fixed, 0)) not in among:
+                continue
             inside = moving.plus(Linear({self.counter: each}), -1)
             if facts.proves(inside) and facts.proves(
                 ZERO.plus(inside, -1).shifted(each * self.step - 1)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from pixloom.runtime import collector
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call, Result
@@ -49,6 +50,7 @@ def trace_call(
     return remembered(lambda given: _parse(source, given, named), arguments, (source, *ports))
 
 
+@collector.paused()
 def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> dict[str, Any]:
     variables = VariableRanges()
     parses: list[BodyBuilder] = []  # they keep their expressions alive for the next parse to find
@@ -56,8 +58,7 @@ def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> 
     while True:
         variables.start_parse()
         parses.append(builder := BodyBuilder(variables, inputs))
-        builder.call = calls = Calls(builder)
-        with builder.parsing():
+        with builder.parsing(calls := Calls(builder)):
             try:
                 returned = named(calls.parse(source, arguments))
             except KernelError:
