@@ -119,11 +119,14 @@ def edits(path: Path) -> dict[str, list[float]]:
 
 def watched_start(path: str) -> None:
     """The real command. It prints when the canvas has been painted, and then the outlet's pane."""
-    from pixloom.app import cli, launch
+    from pixloom.app import cli  # isort: skip  # before Qt, as in the real command
+    from PySide6 import QtWidgets
 
-    class Watched(launch.QApplication):
+    class Watched(QtWidgets.QApplication):
         def exec(self) -> int:
-            window = launch.MainWindow.open_windows[0]
+            from pixloom.app.window.main_window import MainWindow
+
+            window = MainWindow.open_windows[0]
             window.canvas.viewport().repaint()
             self.processEvents()
             print(time.time())
@@ -133,7 +136,7 @@ def watched_start(path: str) -> None:
             window.close()
             return 0
 
-    launch.QApplication = Watched
+    QtWidgets.QApplication = Watched
     cli.main([path])
 
 

@@ -10,6 +10,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -21,6 +22,18 @@ _MOST_FILES = 4000
 
 def folder(name: str) -> Path:
     return Path(os.environ.get("PIXLOOM_CACHE") or platformdirs.user_cache_path("pixloom")) / name
+
+
+def source_stamp(*folders: Path) -> bytes:
+    """It changes with any Python file below them. As bytecode does, it goes by size and time."""
+    stamps = [
+        (name, (status := Path(parent, name).stat()).st_size, status.st_mtime_ns)
+        for top in folders
+        for parent, _, names in os.walk(top)
+        for name in names
+        if name.endswith(".py") and not name.startswith(".")
+    ]
+    return repr((sys.version, sorted(stamps))).encode()
 
 
 def read(path: Path) -> bytes | None:

@@ -19,7 +19,7 @@ from pixloom.app.widgets.controls import plain_label, plain_tip, tool_button
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import storage, uses
 from pixloom.runtime.documents.document import Document, kind_of
-from pixloom.runtime.documents.registry import registry
+from pixloom.runtime.documents.registry import find_kernel
 from pixloom.runtime.documents.workspace import PREFIX
 from pixloom.runtime.errors import Diagnostic, DocumentError, PixloomError, Place
 
@@ -172,8 +172,8 @@ class Tabs(QTabWidget):
 
     def _kernel_file(self, reference: str) -> Path:
         name = reference.removeprefix(PREFIX)
-        if not reference.startswith(PREFIX) and name in registry().kernels:
-            return Path(registry().kernels[name].file)
+        if not reference.startswith(PREFIX) and (kernel := find_kernel(name)):
+            return Path(kernel.file)
         files = self.project.kernel_files if reference.startswith(PREFIX) else []
         defining = [f for f in files if name in (defined_kernels(storage.read_bytes(f)) or ())]
         if found := defining or [file for file in files if file.stem == name]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import typer
 
 from pixloom.app import system_packages
 from pixloom.app.user_data.example import FIRST_DOCUMENT, example_workspace
+from pixloom.runtime import collector
 from pixloom.runtime.errors import PixloomError
 
 
@@ -30,8 +30,8 @@ def edit(
     """Open the editor. The word `edit` can be left out."""
     if platform := system_packages.qt_platform():
         _require_libraries(platform)
-        gc.set_threshold(50_000)  # importing makes many objects and no garbage
-        from pixloom.app.launch import launch  # Qt loads only here
+        with collector.paused():
+            from pixloom.app.launch import launch  # Qt loads only here
 
         raise typer.Exit(launch(path))
     if path is not None:

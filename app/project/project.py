@@ -21,12 +21,11 @@ from pixloom.app.user_data import preferences
 from pixloom.runtime.documents import edits, storage, taps, uses
 from pixloom.runtime.documents.document import BlockId, Document, name_fault
 from pixloom.runtime.documents.edits import EditError
-from pixloom.runtime.documents.registry import registry
 from pixloom.runtime.documents.schema import DRAWING_KEYS
 from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
-from pixloom.runtime.model.describe import describe_kernel
+from pixloom.runtime.model.describe import describe_registry
 
 _RESCAN_DELAY_MS = 60
 """Other editors save in several steps, so the rescan waits for the last one."""
@@ -52,7 +51,7 @@ class Project(QObject):
         self.kernel_files: list[Path] = []
         self.paths: list[Path] = []
         """The documents and the kernel files on disk."""
-        self._registry = {name: describe_kernel(k) for name, k in registry().kernels.items()}
+        self._registry = describe_registry()
         self.kernels: dict[str, dict[str, Any]] = self._registry
         """Each kernel's description, by the name that a node gives it."""
         self._last_loaded: dict[str, dict[str, Any]] = {}

@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 import importlib.metadata
 import pkgutil
+import re
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from pixloom.runtime import collector
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.forks import ForkSafeLock
 from pixloom.runtime.language.kernel import Kernel
@@ -17,6 +20,7 @@ from pixloom.runtime.language.tracing import located
 from pixloom.runtime.search import Searchable
 
 ENTRY_POINT = "pixloom.kernels"
+"""Also the name of the built-in pack."""
 
 AnyKernel = Kernel[..., Any]
 
@@ -55,12 +59,50 @@ def registry() -> KernelSet:
         return _load_packs()
 
 
+def find_kernel(name: str) -> AnyKernel | None:
+    """One of the registry's kernels. For a built-in one, only its own module is imported."""
+    with _loading:
+        return _built_in(name) or registry().kernels.get(name)
+
+
+def packs() -> list[importlib.metadata.EntryPoint]:
+    """The built-in one is first, so no other can take a name from it."""
+    found = importlib.metadata.entry_points(group=ENTRY_POINT)
+    return sorted(found, key=lambda pack: (pack.module != ENTRY_POINT, pack.name))
+
+
+def built_in_folder() -> Path:
+    return Path(importlib.import_module(ENTRY_POINT).__path__[0])
+
+
+@functools.lru_cache(maxsize=1024)
+@collector.paused()
+def _built_in(name: str) -> AnyKernel | None:
+    for file in _built_in_functions().get(name, ()):
+        path, found = file.relative_to(built_in_folder()).with_suffix("").parts, KernelSet()
+        _load(found, ".".join([ENTRY_POINT, *path]), name)
+        if kernel := found.kernels.get(name):
+            kernel.family = path[0]
+            return kernel
+    return None
+
+
 @functools.cache
+def _built_in_functions() -> dict[str, list[Path]]:
+    """The files that define a function of each name. Reading them is far quicker than importing."""
+    files: dict[str, list[Path]] = {}
+    for file in built_in_folder().glob("*/[!_]*.py"):
+        for name in re.findall(rb"\ndef ([a-z]\w*)", file.read_bytes()):
+            files.setdefault(name.decode(), []).append(file)
+    return files
+
+
+@functools.cache
+@collector.paused()
 def _load_packs() -> KernelSet:
     """An entry point names a module or a package. Each module or folder in that is a family."""
     found = KernelSet()
-    packs = importlib.metadata.entry_points(group=ENTRY_POINT)
-    for pack in sorted(packs, key=lambda pack: (pack.module != ENTRY_POINT, pack.name)):
+    for pack in packs():
         _load_all(found, pack.module, pack.name)
     return found
 

@@ -10,7 +10,13 @@ from weakref import WeakValueDictionary
 from pixloom.runtime.documents import storage
 from pixloom.runtime.documents.document import Document, kind_of, name_fault
 from pixloom.runtime.documents.kernel_folder import KernelFolder
-from pixloom.runtime.documents.registry import AnyKernel, KernelSet, registry, searchable
+from pixloom.runtime.documents.registry import (
+    AnyKernel,
+    KernelSet,
+    find_kernel,
+    registry,
+    searchable,
+)
 from pixloom.runtime.errors import Diagnostic, DocumentError, KernelError, Place, unknown
 from pixloom.runtime.files import SnapshotPath
 from pixloom.runtime.forks import ForkSafeLock
@@ -89,8 +95,8 @@ class Workspace:
         """
         if reference.startswith(PREFIX):
             return self._own_kernel(reference)
-        if reference in registry().kernels:
-            return registry().kernels[reference]
+        if kernel := find_kernel(reference):
+            return kernel
         own = self._kernel_folder.decorated_functions()
         known = [PREFIX + reference] if reference in own else _references(own)
         message = (reference not in own and _by_search(reference)) or unknown(

@@ -2,16 +2,49 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import math
+import pickle
+from pathlib import Path
 from typing import Any, TypeVar
 
+from pixloom.runtime import user_cache
 from pixloom.runtime.documents.edits import as_json
-from pixloom.runtime.documents.registry import AnyKernel
+from pixloom.runtime.documents.registry import (
+    ENTRY_POINT,
+    AnyKernel,
+    built_in_folder,
+    packs,
+    registry,
+)
 from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
 from pixloom.runtime.language.shapes import shape_name
 from pixloom.runtime.language.signature import Port
 from pixloom.runtime.model.kernel_graphs import signature_with
+
+
+@functools.cache
+def describe_registry() -> dict[str, dict[str, Any]]:
+    """Each kernel's description, by name. They are kept on disk, which spares importing them.
+
+    Not so with another pack installed, since there is no telling what its kernels depend on.
+    """
+    if any(pack.module != ENTRY_POINT for pack in packs()):
+        return _describe_all()
+    folders = built_in_folder(), Path(__file__).parents[1]
+    key = hashlib.sha256(user_cache.source_stamp(*folders)).hexdigest()
+    if content := user_cache.read(path := user_cache.folder("descriptions") / key):
+        return dict(pickle.loads(content))
+    described = _describe_all()
+    if not registry().failures:
+        user_cache.write(path, pickle.dumps(described))
+    return described
+
+
+def _describe_all() -> dict[str, dict[str, Any]]:
+    return {name: describe_kernel(kernel) for name, kernel in registry().kernels.items()}
 
 
 def describe_kernel(kernel: AnyKernel) -> dict[str, Any]:

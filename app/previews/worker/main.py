@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -28,6 +29,8 @@ def serve(link: socket.socket, background: bool) -> None:
     sys.dont_write_bytecode = True  # it would miss a quick edit of a kernel file's neighbour
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # a full collection of what was imported would stall an edit
+    gc.set_threshold(20_000, 20, 20)
     if background and hasattr(os, "nice"):
         os.nice(5)
     session = PreviewSession(partial(channel.send, link))

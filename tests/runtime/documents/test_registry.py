@@ -9,6 +9,8 @@ import zipfile
 import numpy as np
 import pytest
 
+from pixloom.runtime.documents.registry import find_kernel, registry
+from pixloom.runtime.model.describe import describe_registry
 from tests.support import KERNEL_IMPORTS, noise, pixloom, write
 
 KERNEL = """
@@ -70,3 +72,33 @@ def test_its_kernel_runs(installed, tmp_path):
     )
     assert pixloom("run", program, "--out", tmp_path / "out", env=installed).returncode == 0
     np.testing.assert_array_equal(np.load(tmp_path / "out" / "b.npy"), noise((5, 70)) // 2)
+
+
+def test_a_built_in_kernel_is_found_without_importing_the_others():
+    code = """
+import json, sys
+from pixloom.runtime.documents import registry
+first = registry.find_kernel("threshold")
+loaded = [name for name in sys.modules if name.startswith("pixloom.kernels.detection")]
+alone = {name: registry.find_kernel(name).family for name in json.loads(sys.argv[1])}
+print(json.dumps([loaded, alone, registry._load_packs.cache_info().currsize]))
+"""
+    families = {name: kernel.family for name, kernel in registry().kernels.items()}
+    output = subprocess.check_output([sys.executable, "-c", code, json.dumps(list(families))])
+    assert json.loads(output) == [[], families, 0]
+
+
+def test_only_kernels_are_found():
+    assert find_kernel("threshold") is registry().kernels["threshold"]
+    assert [find_kernel(name) for name in ("taught_mask", "_matches", "", "../x")] == [None] * 4
+
+
+def test_a_packs_kernel_is_described_and_cannot_replace_a_built_in_one(installed):
+    describe_registry()  # so that the built-in ones are on disk
+    code = """
+from pixloom.runtime.documents.registry import find_kernel
+from pixloom.runtime.model.describe import describe_registry
+print(find_kernel("threshold").family, describe_registry()["halve"]["family"])
+"""
+    output = subprocess.check_output([sys.executable, "-c", code], env=installed, text=True)
+    assert output.split() == ["segmentation", "good"]
