@@ -24,3 +24,15 @@ MAX_NESTING = 32
 
 MAX_EACH_NESTING = 4
 """Nodes with `each` inside each other."""
+
+MAX_KEPT_SAMPLE_BYTES = 1 << 30
+"""Decoded samples that stay in memory between the trials of a search. The rest are read again."""
+
+MAX_THUMBNAILS = 20_000
+"""In one report. Later samples have their row, and no picture."""
+
+MAX_REPORT_CELLS = 1_000_000
+"""Cells of tables with several rows that a report holds. Past that, it has only their counts."""
+
+MAX_TUNED = 12
+"""Numbers that one search varies."""

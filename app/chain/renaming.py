@@ -15,6 +15,7 @@ from pixloom.runtime.documents import storage, taps, uses
 from pixloom.runtime.documents.document import kind_of
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.workspace import PREFIX
+from pixloom.runtime.review import expectations
 
 
 def free_kernel_path(project: Project, name: str) -> Path:
@@ -40,7 +41,12 @@ def rename(project: Project, path: Path, name: str) -> Path:
     if kind is None:
         return _rename_kernel(project, path, name)
     target = project.free_path(name, kind)
+    expected, moved = map(expectations.path_for, (path, target))
+    if moved.exists() and expected.exists():
+        raise EditError(f"{moved.name} exists already")
     project.move(path, target)
+    if expected.exists():
+        expected.rename(moved)
     if kind == "graph":
         project.rewrite(partial(uses.operation_renamed, key="graph", old=old, new=name), True)
     elif kind == "program":

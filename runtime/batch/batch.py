@@ -28,18 +28,16 @@ class Batch:
         """Compares the output folder with the run, and changes none of its files."""
         self.program, self._folder, self._report, self._stop = program, folder, report, stop
         self._items = program.pairing.items
-        self._item_reports = [ItemReport(program.document.name, item.name) for item in self._items]
+        self.item_reports = [ItemReport(program.document.name, item.name) for item in self._items]
         keys = list(map(program.input_key, self._items))
-        self._outlets = {n: OutletResults(program, n, folder, keys) for n in program.file_types}
-        self._tables = [TableFile(outlet) for outlet in self._outlets.values() if outlet.is_table]
+        self.outlets = {n: OutletResults(program, n, folder, keys) for n in program.file_types}
+        self._tables = [TableFile(outlet) for outlet in self.outlets.values() if outlet.is_table]
         self._pending: dict[int, dict[str, set[str]]] = {}
         """For each unfinished item, the outlets to compute, each with its current files so far."""
-        self.conflicts = [
-            c for each in self._outlets.values() for c in conflicts.other_inputs(each)
-        ]
+        self.conflicts = [c for each in self.outlets.values() for c in conflicts.other_inputs(each)]
         for number in range(len(self._items)):
             self._check(number)
-        for outlet in self._outlets.values():
+        for outlet in self.outlets.values():
             self.conflicts += conflicts.longer_results(outlet)
         options = program.options
         self.setup = WorkerSetup(
@@ -59,7 +57,7 @@ class Batch:
         cleared = [conflict for conflict in self.conflicts if conflict.slots or conflict.files]
         for conflict in cleared:
             conflict.clear()
-        for outlet in self._outlets.values():
+        for outlet in self.outlets.values():
             self._folder.journal.save_origin(outlet.name, self.program.origin)
         for number in range(len(self._items)) if cleared else ():
             self._check(number)
@@ -72,10 +70,10 @@ class Batch:
             ItemReport(program.document.name, file, "failed", reason)
             for file, reason in program.pairing.failures
         ]
-        report.items += [*self._item_reports, *unpaired]
+        report.items += [*self.item_reports, *unpaired]
         report.passed_over += map(str, program.pairing.passed_over)
         assignments = [a for number in range(len(self._items)) if (a := self._assign(number))]
-        for item in (*unpaired, *self._item_reports):
+        for item in (*unpaired, *self.item_reports):
             if item.status == "failed":
                 watcher(Progress(0, len(assignments), 0, 0, None, item))
         if assignments:
@@ -86,20 +84,20 @@ class Batch:
 
     @property
     def first_good_item(self) -> Item | None:
-        pairs = zip(self._items, self._item_reports, strict=True)
+        pairs = zip(self._items, self.item_reports, strict=True)
         return next((item for item, item_report in pairs if item_report.succeeded), None)
 
     def keys_of(self, item: Item) -> list[str]:
         """What an item's inputs and results were computed from."""
         number = self._items.index(item)
-        results = (outlet.record(number).key for outlet in self._outlets.values())
+        results = (outlet.record(number).key for outlet in self.outlets.values())
         return [self.program.input_key(item), *results]
 
     def _check(self, number: int) -> None:
         """Find out which of an item's outlets are current."""
-        item_report, pending = self._item_reports[number], {}
+        item_report, pending = self.item_reports[number], {}
         item_report.outputs = []
-        for name, outlet in self._outlets.items():
+        for name, outlet in self.outlets.items():
             paths = outlet.check(number)
             if number in outlet.current:
                 item_report.frames = outlet.record(number).frames
@@ -111,7 +109,7 @@ class Batch:
 
     def _assign(self, number: int) -> Assignment | None:
         """The work that an item needs, if any."""
-        program, item, item_report = self.program, self._items[number], self._item_reports[number]
+        program, item, item_report = self.program, self._items[number], self.item_reports[number]
         if (pending := self._pending.get(number)) is None:
             item_report.status = "current"
             self._count_rows(number)
@@ -152,22 +150,22 @@ class Batch:
                     del fractions[update.number]
                 done, seconds = ended + sum(fractions.values()), max(time.monotonic() - start, 1e-6)
                 left = (total - done) * seconds / done if done else None
-                item = self._item_reports[update.number] if update.is_last else None
+                item = self.item_reports[update.number] if update.is_last else None
                 watcher(Progress(done, total, frames, frames / seconds, left, item))
 
     def _apply(self, update: Update) -> None:
         """Enter a worker's files and rows into the folder."""
         number, is_full = update.number, update.disk_is_full
-        item, pending = self._item_reports[number], self._pending[number]
+        item, pending = self.item_reports[number], self._pending[number]
         item.reason = item.reason or update.failure
         item.frames = update.frames or item.frames
         if update.new_types is not None:
             for name in pending:
-                self._outlets[name].note_types(number, update.new_types, update.frames == 1)
+                self.outlets[name].note_types(number, update.new_types, update.frames == 1)
         for name, file in update.files:
             path = self.program.prefix + file.path
             try:
-                self._outlets[name].place(number, file._replace(path=path))
+                self.outlets[name].place(number, file._replace(path=path))
             except JournalError:
                 raise
             except MediaError as error:
@@ -191,20 +189,20 @@ class Batch:
         """Write an update's rows to the journal, with the state of each slot that it changes."""
         number, journal = update.number, self._folder.journal
         for name, rows in update.rows:
-            slot = self._outlets[name].slots[number]
+            slot = self.outlets[name].slots[number]
             if update.frames == 1:
                 journal.forget_rows(slot)
             journal.add_rows(slot, rows)
         for name, paths in self._pending[number].items():
-            outlet = self._outlets[name]
+            outlet = self.outlets[name]
             if succeeded:
                 outlet.finish(number, update.frames, len(paths), update.is_whole)
             elif update.new_types is not None:
                 outlet.save(number, outlet.record(number))
 
     def _count_rows(self, number: int) -> None:
-        item = self._item_reports[number]
-        for name, outlet in self._outlets.items():
+        item = self.item_reports[number]
+        for name, outlet in self.outlets.items():
             if outlet.is_table:
                 counts = self._folder.journal.row_counts(outlet.slots[number])
                 item.rows[name] = sum(counts)
@@ -213,6 +211,6 @@ class Batch:
 
     def _list_outputs(self) -> None:
         prefix = self.program.prefix
-        paths = (path.removeprefix(prefix) for item in self._item_reports for path in item.outputs)
+        paths = (path.removeprefix(prefix) for item in self.item_reports for path in item.outputs)
         tops = dict.fromkeys(path.partition("/")[0] for path in paths)
         self._report.outputs += [prefix + top for top in tops]

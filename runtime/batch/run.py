@@ -6,7 +6,7 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pixloom.runtime.batch import application
 from pixloom.runtime.batch.batch import Batch
@@ -31,11 +31,13 @@ def run_batch(
     options: RunOptions,
     watcher: Watcher,
     stop: threading.Event,
+    summarise: Callable[[Sequence[Batch], OutputFolder], str] | None = None,
 ) -> Report:
     """Make what the output folder lacks, until `stop` is set.
 
     A wrong call, a faulty document and an input that can't be found are raised. All else that goes
-    wrong is in the report, and so is a question that the user has to answer first.
+    wrong is in the report, and so is a question that the user has to answer first. `summarise`
+    may write one more file from the results, and returns its path below the folder.
     """
     start, report = time.monotonic(), Report()
     programs = _prepared_programs(document, workspace, options)
@@ -56,6 +58,8 @@ def run_batch(
             if isinstance(body, schema.Application) and body.display and not stop.is_set():
                 application.write_display(body.display, batches, folder)
                 report.outputs.append(application.DISPLAY)
+            if summarise:
+                report.outputs.append(summarise(batches, folder))
         except SettingError:
             raise
         except PixloomError as error:

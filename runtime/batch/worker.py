@@ -9,13 +9,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pixloom.runtime.batch.encoders import Encoders, rows_of, submit
+from pixloom.runtime.batch.frames import FrameRunner, frame_count, reason_of
 from pixloom.runtime.batch.items import Item
 from pixloom.runtime.batch.journal import InputTypes
 from pixloom.runtime.batch.messages import Assignment, Update, WorkerSetup, disk_is_full
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import MediaError, PixloomError
-from pixloom.runtime.execution.graph import Graph
+from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.media import outlets, tables
 from pixloom.runtime.media.geometry import Geometry
@@ -23,9 +23,6 @@ from pixloom.runtime.media.inlets import Frames
 from pixloom.runtime.media.reader import Frame, result_frame
 from pixloom.runtime.model.placement import Placement, placement
 from pixloom.runtime.model.typed import Model
-
-_COMPILING = threading.Lock()
-"""Held while a thread compiles, so that the others wait and then find the code in the cache."""
 
 
 def input_types(model: Model) -> InputTypes:
@@ -39,15 +36,8 @@ class BatchWorker:
         self, document: Document, workspace: Workspace, setup: WorkerSetup, threads: int
     ) -> None:
         self._setup, self._threads = setup, threads
-        self._graph = Graph(
-            document,
-            workspace,
-            backend=setup.backend,
-            threads=threads,
-            settings=setup.settings,
-            file_types=dict.fromkeys(document.sources),
-        )
-        self._compiled: set[object] = set()
+        self._runner = FrameRunner(document, workspace, setup.backend, threads, setup.settings)
+        self._graph = self._runner.graph
         self._placements: dict[str, Placement | None] = {}
         self._placed_for: object = None
         """The types and shapes of the inputs that `_placements` hold for."""
@@ -61,7 +51,7 @@ class BatchWorker:
         except _StoppedError:
             return
         except Exception as error:  # whatever one file causes, the others are still done
-            reason = str(error) if isinstance(error, PixloomError) else repr(error)
+            reason = reason_of(error)
             if assignment.item.source and str(assignment.item.source) not in reason:
                 reason = f"{assignment.item.source}: {reason}"
             if is_full := disk_is_full(error):
@@ -75,7 +65,7 @@ class BatchWorker:
             with Frames(files, self._setup.inlets[name]) as source:
                 frames[name] = source.frame(0)
         self._graph.reset()
-        results, model = self._run_graph(frames), self._graph.model
+        results, model = self._runner.run(frames), self._graph.model
         arrays = {name: frame.array for name, frame in frames.items()} | results
         return {
             name: (array, model.tensors[model.flat.outputs.get(name, name)].type)
@@ -89,7 +79,7 @@ class BatchWorker:
         sequences, stills = self._open(assignment.item, stack)
         lead = next(iter(sequences.values()), None)
         is_live = any(source.is_live for source in sequences.values())
-        count = _frame_count(sequences, setup.frames)
+        count = frame_count(sequences, setup.frames)
         is_whole = all(len(source) == count for source in sequences.values())
         encoders = Encoders(setup, assignment, lead, stack)
         page = next((inlet.page for inlet in setup.inlets.values() if inlet.page), 0)
@@ -111,7 +101,7 @@ class BatchWorker:
                 next_read = submit(pool, read, number + 1)
             if not follows:
                 self._graph.reset()
-            results = self._run_graph(frames)
+            results = self._runner.run(frames)
             total = None if is_live else count
             update = Update(
                 assignment.number, number + 1, total, is_last=is_last, is_whole=is_whole
@@ -147,18 +137,6 @@ class BatchWorker:
             stills[name] = self._stills[name][1]
         return sequences, stills
 
-    def _run_graph(self, frames: Mapping[str, Frame]) -> dict[str, NDArray]:
-        arrays = {name: frame.array for name, frame in frames.items()}
-        types = {name: frame.type for name, frame in frames.items() if frame.type}
-        self._graph.set_file_types(types)
-        self._graph.set_geometries({name: frame.geometry for name, frame in frames.items()})
-        if (key := frozenset(types.items())) in self._compiled:
-            return self._graph.run(arrays)
-        with _COMPILING:
-            results = self._graph.run(arrays)
-        self._compiled.add(key)
-        return results
-
     def _results(
         self, outlet: str, array: NDArray, inputs: Mapping[str, Frame]
     ) -> list[tuple[int | None, Frame]]:
@@ -192,12 +170,3 @@ class BatchWorker:
 
 class _StoppedError(Exception):
     """Unwinds an item, so that its unfinished files are removed."""
-
-
-def _frame_count(sequences: Mapping[str, Frames], limit: int | None) -> int:
-    counts = {name: min(len(source), limit or len(source)) for name, source in sequences.items()}
-    finite = {name: count for name, count in counts.items() if not sequences[name].is_live}
-    if len(set(finite.values())) > 1:
-        listed = ", ".join(f"{name} has {count}" for name, count in finite.items())
-        raise MediaError(f"the inlets differ in their number of frames: {listed}")
-    return min(counts.values(), default=1)

@@ -32,6 +32,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse(path: Path, content: bytes) -> Document:
+    return Document(path, parse_object(path, content))
+
+
+def parse_object(path: Path, content: bytes) -> dict[str, Any]:
+    """Raises DocumentError."""
     line = None
     try:
         if len(content) > MAX_DOCUMENT_BYTES:
@@ -39,7 +44,7 @@ def parse(path: Path, content: bytes) -> Document:
         tree = json.loads(content, object_pairs_hook=_unique)
         _inline(tree).encode()  # what can't be saved again is refused now
         if isinstance(tree, dict):
-            return Document(path, tree)
+            return tree
         message = 'a document is a JSON object, such as {"format": 1}'
     except json.JSONDecodeError as error:
         line, message = error.lineno, f"not valid JSON at column {error.colno}: {_cause(error)}"
@@ -123,7 +128,12 @@ def _lines(value: Any, indent: str, depth: int) -> str:
 
 
 def render(document: Document) -> bytes:
-    return (_lines(dict(document.tree), "", 2) + "\n").encode()
+    return render_object(dict(document.tree), 2)
+
+
+def render_object(tree: dict[str, Any], depth: int) -> bytes:
+    """With a line for each member, down to this depth."""
+    return (_lines(tree, "", depth) + "\n").encode()
 
 
 def save(document: Document) -> None:

@@ -64,6 +64,11 @@ def _inert(cell: Any) -> Any:
     return int(cell) if isinstance(cell, bool) else cell
 
 
+def from_inert(cell: str) -> str:
+    """The text of a CSV cell, without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _csv_cell(cell: Any) -> Any:
     return None if cell != cell else _inert(cell)
 

@@ -1,0 +1,179 @@
+"""The file beside a program that says what its samples should give, and how it follows renames."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta
+
+from pixloom.runtime.documents import storage
+from pixloom.runtime.documents.decoding import Fault, decode
+from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.schema import Count, Entry
+from pixloom.runtime.errors import Diagnostic, DocumentError, Place
+from pixloom.runtime.files import save_bytes
+from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
+
+FORMAT = 1
+_MOST_FAULTS = 20
+
+Tolerance = (
+    Annotated[float, Meta(ge=0, le=1e300)] | Annotated[str, Meta(pattern=r"^\d+(\.\d+)? ?%$")]
+)
+
+
+class Expectation(Entry, frozen=True, omit_defaults=True):
+    """What one outlet, or one column of it, should be. In the file, a bare value means `value`."""
+
+    value: Any = UNSET
+    """What the column holds in every row. None is a missing value."""
+    count: Count | None = None
+    """The outlet's rows, or the images of a sequence."""
+    tolerance: Tolerance | None = None
+    """How far `value` or `count` may be off: a number, or a share such as `2%`."""
+    mask: str | None = None
+    overlap: Annotated[float, Meta(gt=0, le=1)] | None = None
+    """The least intersection over union with `mask`."""
+    digest: str | None = None
+    """Of the whole outlet, which then must not change by a bit."""
+
+
+Marks = Mapping[str, Expectation]
+"""One sample's expectations, by `OUTLET` or `OUTLET.COLUMN`."""
+
+
+class _Body(Entry, frozen=True):
+    format: int = FORMAT
+    note: str = ""
+    inlets: dict[str, str] = msgspec.field(default_factory=dict)
+    outlets: dict[str, str] = msgspec.field(default_factory=dict)
+    samples: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
+    contents: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Expectations:
+    path: Path
+    note: str = ""
+    inlets: Mapping[str, str] = field(default_factory=dict)
+    """Where the samples lie, if not where the program says."""
+    outlets: Mapping[str, str] = field(default_factory=dict)
+    """Each outlet's source, by which it is known after a rename."""
+    samples: Mapping[str, Marks] = field(default_factory=dict)
+    contents: Mapping[str, str] = field(default_factory=dict)
+    """A digest of each item's files, by which it is known after a rename."""
+
+    @property
+    def mask_folder(self) -> Path:
+        return self.path.with_suffix("")
+
+
+def path_for(document: Path) -> Path:
+    """`x.program.expected.json` for `x.program.json`."""
+    return document.with_suffix(".expected.json")
+
+
+def read(path: Path) -> Expectations:
+    """With no such file, nothing is expected. Raises DocumentError."""
+    if not path.exists():
+        return Expectations(path)
+    tree = storage.parse_object(path, storage.read_bytes(path))
+    faults: list[Fault] = []
+    body: _Body = decode(tree, _Body, faults)
+    if body.format > FORMAT:
+        faults = [((), f"format {body.format} is newer than this Pixloom; upgrade Pixloom")]
+    samples = {
+        name: {key: _decoded(raw, ("samples", name, key), faults) for key, raw in marks.items()}
+        for name, marks in (body.samples.items() if body.format <= FORMAT else ())
+    }
+    if faults:
+        messages = (": ".join((*keys, message)) for keys, message in faults[:_MOST_FAULTS])
+        raise DocumentError(Diagnostic(Place(path), message) for message in messages)
+    return Expectations(path, body.note, body.inlets, body.outlets, samples, body.contents)
+
+
+def save(expected: Expectations) -> None:
+    """Writes a line for each expectation. Raises DocumentError or OSError."""
+    samples = {
+        name: {key: _encoded(each) for key, each in marks.items()}
+        for name, marks in expected.samples.items()
+    }
+    tree = {
+        "format": FORMAT,
+        "note": expected.note,
+        "inlets": dict(expected.inlets),
+        "outlets": dict(expected.outlets),
+        "samples": samples,
+        "contents": dict(expected.contents),
+    }
+    content = storage.render_object({key: part for key, part in tree.items() if part}, 3)
+    if len(content) > MAX_DOCUMENT_BYTES:
+        message = f"it would pass {MAX_DOCUMENT_BYTES >> 20} MB; choose results with --only"
+        raise DocumentError([Diagnostic(Place(expected.path), message)])
+    save_bytes(expected.path, content)
+
+
+def following_blocks(expected: Expectations, document: Document) -> Expectations:
+    """With the present names of inlets and outlets that were renamed."""
+    sinks = {name: sink.source for name, sink in document.sinks.items()}
+    gone = {name: source for name, source in expected.outlets.items() if name not in sinks}
+    new = {source: name for name, source in sinks.items() if name not in expected.outlets}
+    outlets = {name: new.pop(source) for name, source in gone.items() if source in new}
+    outlets |= _only_pair(gone.keys() - outlets.keys(), new.values())
+    known = expected.inlets.keys() & document.sources.keys()
+    inlets = _only_pair(expected.inlets.keys() - known, document.sources.keys() - known)
+
+    def renamed(key: str) -> str:
+        outlet, dot, column = key.partition(".")
+        return outlets.get(outlet, outlet) + dot + column
+
+    return replace(
+        expected,
+        inlets={inlets.get(name, name): path for name, path in expected.inlets.items()},
+        samples={
+            name: {renamed(key): each for key, each in marks.items()}
+            for name, marks in expected.samples.items()
+        },
+    )
+
+
+def _only_pair(gone: Collection[str], new: Collection[str]) -> dict[str, str]:
+    return dict(zip(gone, new, strict=True)) if len(gone) == len(new) == 1 else {}
+
+
+def _decoded(raw: Any, keys: tuple[str, ...], faults: list[Fault]) -> Expectation:
+    known = len(faults)
+    each: Expectation = decode(
+        raw if isinstance(raw, dict) else {"value": raw}, Expectation, faults, keys
+    )
+    if len(faults) == known and (message := _fault(each, "." in keys[-1])):
+        faults.append((keys, message))
+    return each
+
+
+def _fault(each: Expectation, is_column: bool) -> str | None:
+    of_outlet = (each.count, each.mask, each.digest) != (None, None, None)
+    if is_column and (of_outlet or each.value is UNSET):
+        return "a column takes a value; a count, a mask or a digest goes with the outlet's name"
+    if not is_column and (not of_outlet or each.value is not UNSET):
+        return "an outlet takes a count, a mask or a digest; for a value, write OUTLET.COLUMN"
+    if isinstance(each.value, float) and each.value - each.value != 0:
+        return 'write null for a missing value, and "inf" for infinity'
+    if each.overlap is not None and each.mask is None:
+        return "an overlap needs a mask"
+    if each.tolerance is not None and each.count is None and not is_number(each.value):
+        return "a tolerance needs a count, or a value that is a number"
+    return None
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < 1e308
+
+
+def _encoded(each: Expectation) -> Any:
+    fields = msgspec.to_builtins(each)
+    return fields["value"] if fields.keys() == {"value"} else fields

@@ -1,0 +1,161 @@
+"""What a program gives for one sample, wherever it was computed, and the limits that judge it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pixloom.runtime.batch.items import Item
+from pixloom.runtime.ir.tensors import NDArray, TensorType
+from pixloom.runtime.language.column_formulas import named_formulas
+from pixloom.runtime.media import tables
+from pixloom.runtime.model.settings import SettingError, present_value
+from pixloom.runtime.model.typed import Model
+
+VERDICT = "pass"
+"""The column that holds a verdict."""
+DIGEST_LENGTH = 16
+
+Limits = tuple[float | None, float | None]
+
+
+@dataclass
+class Table:
+    """A table, a vector or a scalar. `read` gives a column's cells, which few callers need."""
+
+    columns: Sequence[str]
+    length: int
+    read: Callable[[str], Sequence[Any]]
+
+    @staticmethod
+    def of_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
+        return Table(columns, len(rows), lambda name: [row[columns.index(name)] for row in rows])
+
+    @staticmethod
+    def of_array(array: NDArray, rank: int) -> Table:
+        table = tables.as_table(array, rank)
+
+        def read(name: str) -> list[Any]:
+            return [cell for (cell,) in tables.cells(table[[name]])]
+
+        return Table(table.dtype.names or (), len(table), read)
+
+    def column(self, name: str) -> list[Any]:
+        """As JSON can hold it: a missing value is None, and infinity a text."""
+        return list(map(_plain, self.read(name)))
+
+    @cached_property
+    def digest(self) -> str:
+        text = json.dumps([(name, self.column(name)) for name in self.columns])
+        return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+class Tensors(NamedTuple):
+    """An image or another tensor, or those of a sequence."""
+
+    arrays: Sequence[NDArray]
+    type: TensorType
+
+    @property
+    def length(self) -> int:
+        return len(self.arrays)
+
+    @property
+    def image(self) -> NDArray | None:
+        return self.arrays[0] if self.type.is_image and not self.type.item else None
+
+    @property
+    def digest(self) -> str:
+        found = hashlib.sha256()
+        for array in self.arrays:
+            if array.dtype.kind == "f":  # back ends differ in the bits of a NaN
+                array = np.where(np.isnan(array), np.nan, array)
+            found.update(f"{array.dtype.name} {array.shape}".encode())
+            found.update(array.tobytes())
+        return found.hexdigest()[:DIGEST_LENGTH]
+
+
+Output = Table | Tensors
+
+
+@dataclass
+class SampleResult:
+    """A sample is one frame of one file, or of one set of paired files."""
+
+    name: str
+    outputs: Mapping[str, Output] = field(default_factory=dict)
+    failure: str | None = None
+    """Why the sample couldn't be read or run. It then has no outputs."""
+    inputs: Sequence[Tensors] = ()
+
+    @property
+    def verdict(self) -> bool | None:
+        """Whether every `pass` holds, or None if the program judges nothing.
+
+        Tables of one row judge the frame, and so go before those that judge each object.
+        """
+        judging = [
+            t for t in self.outputs.values() if isinstance(t, Table) and VERDICT in t.columns
+        ]
+        deciding = [table for table in judging if table.length == 1] or judging
+        return all(t.length and all(t.column(VERDICT)) for t in deciding) if deciding else None
+
+    @property
+    def picture(self) -> Tensors | None:
+        """The first image that it gives, or else the first that it takes."""
+        tensors = (t for t in (*self.outputs.values(), *self.inputs) if isinstance(t, Tensors))
+        return next((each for each in tensors if each.image is not None), None)
+
+
+def output_of(result: Any, kind: TensorType) -> Output:
+    if kind.item:
+        return Tensors(result, kind)
+    if kind.columns is not None or kind.rank < 2:
+        return Table.of_array(result, kind.rank)
+    return Tensors([result], kind)
+
+
+def sample_name(item: Item | str, frame: int | None = None) -> str:
+    """Such as `a/x.png`, or `belt.mp4 [3]`. Bytes that are no text are escaped."""
+    name = item if isinstance(item, str) else item.name
+    return name.encode(errors="backslashreplace").decode() + (
+        "" if frame is None else f" [{frame}]"
+    )
+
+
+def limits_of(model: Model) -> dict[str, Limits]:
+    """The limits of the `record` nodes that lead to each outlet, by `OUTLET.COLUMN`."""
+    flat, found = model.flat, {}
+    for outlet, tensor in flat.outputs.items():
+        columns = {column.name for column in model.tensors[tensor].type.columns or ()}
+        for node in map(flat.nodes.__getitem__, model.upstream([tensor])):
+            if node.operation != "record":
+                continue
+            low, high = (_listed_limits(model, f"{node.name}.{end}") for end in ("low", "high"))
+            for place, name in enumerate(named_formulas(node.params["values"], "values")):
+                if name in columns and (place in low or place in high):
+                    found[f"{outlet}.{name}"] = low.get(place), high.get(place)
+    return found
+
+
+def _listed_limits(model: Model, path: str) -> dict[int, float]:
+    try:
+        limits = present_value(model.flat, path)
+    except SettingError:  # they are computed for each frame
+        return {}
+    return {} if limits is None else dict(enumerate(np.ravel(limits).tolist()))
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, list | tuple):
+        return list(map(_plain, cell))
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)
+    return cell
