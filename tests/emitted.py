@@ -3,10 +3,14 @@
 import subprocess
 
 import numpy as np
+import pytest
 
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.emit.emission import emit
 from pixloom.runtime.emit.emittable import of_document
+from pixloom.runtime.emit.emulators import emulator_command
+from pixloom.runtime.emit.folder import EmitError
+from pixloom.runtime.targets import TARGETS
 
 STRICT = ["-std=c11", "-Wall", "-Wextra", "-Werror"]
 SANITISED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -39,3 +43,10 @@ def load_frames(path):
         while file.peek(1):
             frames.append(np.load(file))
     return frames
+
+
+def needs_emulator(target):
+    try:
+        emulator_command(TARGETS[target])
+    except EmitError as error:
+        pytest.skip(str(error))

@@ -9,6 +9,7 @@ import msgspec
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
+    QGridLayout,
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
@@ -103,8 +104,10 @@ class ApplicationPage(Page):
         size.addWidget(self.arrange_button)
         for part in (Caption("Programs", bold=True), self.programs, Caption("Targets", bold=True)):
             column.addWidget(part)
-        for target in self.targets.values():
-            column.addWidget(target)
+        targets = QGridLayout()
+        for position, target in enumerate(self.targets.values()):
+            targets.addWidget(target, *divmod(position, 2))
+        column.addLayout(targets)
         column.addWidget(Caption("Display", bold=True))
         column.addLayout(size)
         column.addWidget(self.panes)

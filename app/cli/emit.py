@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,11 +34,30 @@ Types = Annotated[
     list[str] | None,
     typer.Option("--type", metavar="PORT=TYPE", help="For a kernel's input, such as src=u16x3."),
 ]
+Sizes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--size",
+        metavar="[INPUT=]WxH",
+        help="Fix the size of the image inputs, or of one, so that memory is a constant.",
+    ),
+]
 
 log = functools.partial(print, flush=True)
 
 
-def open_emittable(file: Path, settings: list[str] | None, types: list[str] | None) -> Emittable:
+def open_emittable(
+    file: Path, settings: list[str] | None, types: list[str] | None, sizes: list[str] | None = None
+) -> Emittable:
+    fixed = {}
+    for text in sizes or ():
+        if not (match := re.fullmatch(r"(?:(.+)=)?([1-9]\d{0,5})[x×]([1-9]\d{0,5})", text)):
+            raise typer.BadParameter(f"{text!r} is no size such as 320x240", param_hint="--size")
+        fixed[match[1]] = int(match[2]), int(match[3])
+    return replace(_open(file, settings, types), sizes=fixed)
+
+
+def _open(file: Path, settings: list[str] | None, types: list[str] | None) -> Emittable:
     chosen = options.pairs(settings, "--set")
     entries: dict[str, dict[str, Any]] = {}
     for port, text in options.pairs(types, "--type").items():
@@ -63,8 +83,9 @@ def emit(
     settings: options.Settings = None,
     taps: Taps = None,
     types: Types = None,
+    sizes: Sizes = None,
 ) -> None:
     """Write a kernel or a document as C sources, a Python package or a model."""
-    emittable = open_emittable(file, settings, types)
+    emittable = open_emittable(file, settings, types, sizes)
     folder = out or emittable.folder(form)
     emission.emit(emittable, folder, form or emittable.body.emit.form, taps or (), log)

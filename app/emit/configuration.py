@@ -11,11 +11,11 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
+    QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -63,11 +63,11 @@ class ConfigurationDialog(QDialog):
         self.buttons.clicked.connect(self._note_choice)  # before `accepted`
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        place, boxes, layout = QHBoxLayout(), QVBoxLayout(), QFormLayout(self)
+        place, boxes, layout = QHBoxLayout(), QGridLayout(), QFormLayout(self)
         place.addWidget(self.folder)
         place.addWidget(browse)
-        for box in self.targets.values():
-            boxes.addWidget(box)
+        for position, box in enumerate(self.targets.values()):
+            boxes.addWidget(box, *divmod(position, 2))
             box.toggled.connect(self._need_a_target)
         layout.addRow("Folder", place)
         layout.addRow("Form", self.form)

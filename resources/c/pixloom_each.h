@@ -320,7 +320,7 @@ static inline int px_each_run_band(const void *argument, int number, int worker)
                 failure = PX_EACH_FULL;
         }
         if (!failure) continue;
-        band->values[0] = (double)row;
+        band->values[0] = px_as_double(row);
         px_copy_bytes(band->values + 1, inner->fault.values, (PX_FAULT_VALUES - 1) * sizeof(double));
         return band->failure = failure;
     }

@@ -65,32 +65,40 @@ static inline int px_check_shape(px_graph *graph, const px_tensor_info *tensor, 
     const int64_t most = tensor->rank == 1 || tensor->role >= PX_OUTPUT ? INT32_MAX : PX_MAX_SIDE;
     int64_t pixels = 1;
     for (int i = 0; i < tensor->rank; i++) {
-        graph->fault.values[0] = shape[i];
-        graph->fault.values[1] = tensor->fixed[i];
-        if (tensor->fixed[i] && shape[i] != tensor->fixed[i])
-            return px_fail(graph, PX_ERROR_SHAPE, tensor->name, "a size is {}, and must be {}");
-        if (shape[i] < 1 || shape[i] > most || (pixels *= shape[i]) > INT32_MAX)
-            return px_fail(graph, PX_ERROR_SHAPE, tensor->name,
-                           "with a size of {} it is empty or past the size limits");
+        const bool differs = tensor->fixed[i] && shape[i] != tensor->fixed[i];
+        if (!differs && shape[i] >= 1 && shape[i] <= most && (pixels *= shape[i]) <= INT32_MAX) continue;
+        graph->fault.values[0] = px_as_double(shape[i]);
+        graph->fault.values[1] = px_as_double(tensor->fixed[i]);
+        return px_fail(graph, PX_ERROR_SHAPE, tensor->name,
+                       differs ? "a size is {}, and must be {}" : "with a size of {} it is empty or past the size limits");
     }
     return PX_OK;
 }
 
-static inline int px_check_value(px_graph *graph, const px_variable_info *variable, double value)
+static inline int px_check_range(px_graph *graph, const px_variable_info *variable, double value, bool is_even)
 {
-    const bool is_float = variable->dtype == PX_F32 || variable->dtype == PX_F64;
-    const char *message = NULL;
-    if (!(value >= variable->low && value <= variable->high))
-        message = "is {}, and must be from {} to {}";
-    else if (!is_float && value < 9e18 && (double)(int64_t)value != value)
-        message = "is {}, and must be a whole number";
-    else if (variable->odd && value > -9e15 && value < 9e15 && (int64_t)value % 2 == 0)
-        message = "is {}, and must be odd";
-    if (!message) return PX_OK;
+    const bool is_inside = px_order(value) >= px_order(variable->low) && px_order(value) <= px_order(variable->high);
+    if (is_inside && !(variable->odd && is_even)) return PX_OK;
     graph->fault.values[0] = value;
     graph->fault.values[1] = variable->low;
     graph->fault.values[2] = variable->high;
-    return px_fail(graph, PX_ERROR_VARIABLE, variable->name, message);
+    return px_fail(graph, PX_ERROR_VARIABLE, variable->name,
+                   is_inside ? "is {}, and must be odd" : "is {}, and must be from {} to {}");
+}
+
+/* One of the numbers that a variable holds now. */
+static inline int px_check_variable(px_graph *graph, const px_variable_info *variable, int i)
+{
+    const void *const values = PX_FIELD(void, graph, variable->offset);
+    if (variable->dtype == PX_F64) return px_check_range(graph, variable, ((const double *)values)[i], false);
+    if (variable->dtype == PX_F32)
+        return px_check_range(graph, variable, px_float_as_double(((const float *)values)[i]), false);
+    int64_t whole = 0;
+#define PX_GET(name, type) if (variable->dtype == name) whole = (int64_t)((const type *)values)[i];
+    PX_EACH_INTEGER(PX_GET)
+#undef PX_GET
+    const double value = variable->dtype == PX_U64 ? px_make_double(false, (uint64_t)whole, 0) : px_as_double(whole);
+    return px_check_range(graph, variable, value, !(whole & 1));
 }
 
 /* The memory of a buffer, from its lowest address up. */
@@ -163,9 +171,7 @@ static inline int px_graph_measure(px_graph *graph)
     for (int v = 0; v < model->variable_count; v++) {
         const px_variable_info *const variable = &model->variables[v];
         if (variable->dtype == PX_STRING || variable->is_array) continue;
-        const void *const values = PX_FIELD(void, graph, variable->offset);
-        for (int n = 0; n < variable->count && !status; n++)
-            status = px_check_value(graph, variable, px_get_number(variable->dtype, values, n));
+        for (int n = 0; n < variable->count && !status; n++) status = px_check_variable(graph, variable, n);
     }
     for (; i < stored && model->tensors[i].role < PX_OUTPUT && !status; i++)
         status = px_check_shape(graph, &model->tensors[i], px_buffer_of(graph, i)->shape);
@@ -278,8 +284,8 @@ static inline int px_take_scratch(px_graph *graph, void *scratch, size_t bytes, 
     if (status) return status;
     const int64_t needed = px_lay_out(graph, NULL) + 64;
     if (!scratch || (uint64_t)needed > bytes) {
-        graph->fault.values[0] = scratch ? (double)bytes : 0;
-        graph->fault.values[1] = (double)needed;
+        graph->fault.values[0] = px_make_double(false, scratch ? bytes : 0, 0);
+        graph->fault.values[1] = px_as_double(needed);
         return px_fail(graph, PX_ERROR_SCRATCH, "scratch", "has {} bytes, and needs {}");
     }
     px_lay_out(graph, px_aligned_start(scratch));

@@ -204,6 +204,18 @@ static inline int px_graph_set_buffer(px_graph *graph, int tensor, const void *d
 
 /* ---- Variables and callbacks ---- */
 
+/* Whether a variable could take this value. */
+static inline int px_check_value(px_graph *graph, const px_variable_info *variable, double value)
+{
+    const bool is_integer = variable->dtype != PX_F32 && variable->dtype != PX_F64;
+    const bool is_exact = is_integer && value > -9e15 && value < 9e15;
+    const bool is_whole = !is_exact || (double)(int64_t)value == value;
+    const int status = px_check_range(graph, variable, value, is_exact && is_whole && (int64_t)value % 2 == 0);
+    if (status || is_whole) return status;
+    graph->fault.values[0] = value;
+    return px_fail(graph, PX_ERROR_VARIABLE, variable->name, "is {}, and must be a whole number");
+}
+
 static inline int px_fail_count(px_graph *graph, const px_variable_info *variable, int count)
 {
     graph->fault.values[0] = variable->count;
@@ -263,6 +275,21 @@ static inline int px_graph_get_variable(px_graph *graph, const char *name, doubl
     for (int i = 0; i < count; i++)
         values[i] = px_get_number(variable->dtype, PX_FIELD(void, graph, variable->offset), i);
     return PX_OK;
+}
+
+/* After a fault with `full`: gives every table more room, as Python does, or says that it can't. Ask
+ * for the scratch bytes again, and repeat the frame. */
+static inline bool px_graph_raise_capacity(px_graph *graph)
+{
+    for (int i = 0; i < graph->model->variable_count; i++) {
+        const px_variable_info *const variable = &graph->model->variables[i];
+        if (!px_same_text(variable->name, "/capacity")) continue;
+        void *const place = PX_FIELD(void, graph, variable->offset);
+        const double old = px_get_number(variable->dtype, place, 0), more = old < 256 ? 1024 : 4 * old;
+        px_put_number(variable->dtype, place, 0, more < variable->high ? more : variable->high);
+        return old < variable->high;
+    }
+    return false;
 }
 
 /* A list of strings. The texts are not copied. */

@@ -78,6 +78,53 @@ typedef struct {
     int value_count;
 } px_fault;
 
+/* ---- Doubles by their bits. A frame's checks and faults use only these, so that a graph of
+ * integers links no floating point. ---- */
+
+typedef union {
+    double number;
+    uint64_t bits;
+} px_double_bits;
+
+/* The nearest double to magnitude * 2^exponent, which must be 0 or in a double's normal range. */
+static inline double px_make_double(bool is_negative, uint64_t magnitude, int exponent)
+{
+    px_double_bits made;
+    made.bits = (uint64_t)is_negative << 63;
+    if (!magnitude) return made.number;
+    const int zeros = __builtin_clzll(magnitude);
+    const uint64_t top = magnitude << zeros >> 11, rest = magnitude << zeros & 0x7FF;
+    /* The leading bit of `top` adds one to the exponent. A tie goes to the even neighbour. */
+    made.bits += ((uint64_t)(1085 + exponent - zeros) << 52) + top + (rest + (top & 1) > 0x400);
+    return made.number;
+}
+
+static inline double px_as_double(int64_t value)
+{
+    return px_make_double(value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0);
+}
+
+static inline double px_float_as_double(float value)
+{
+    union { float number; uint32_t bits; } given;
+    given.number = value;
+    const uint32_t exponent = given.bits >> 23 & 0xFF, fraction = given.bits & 0x7FFFFF;
+    if (!exponent) return px_make_double(given.bits >> 31, fraction, -149);
+    px_double_bits made;
+    made.bits = (uint64_t)(given.bits >> 31) << 63 | (uint64_t)fraction << 29
+              | (uint64_t)(exponent == 0xFF ? 0x7FF : exponent + 896) << 52;
+    return made.number;
+}
+
+/* An integer that compares as the double does. A NaN lies beyond an infinity. */
+static inline int64_t px_order(double value)
+{
+    px_double_bits given;
+    given.number = value;
+    const int64_t magnitude = (int64_t)(given.bits << 1 >> 1);
+    return given.bits >> 63 ? -magnitude : magnitude;
+}
+
 /* ---- Threads ---- */
 
 /* Runs one band. No two calls at the same time may have the same `worker`. */
@@ -271,10 +318,11 @@ static inline ptrdiff_t px_dtype_bytes(px_dtype dtype)
     }
 }
 
-#define PX_EACH_NUMBER(do_it)                                                                    \
+#define PX_EACH_INTEGER(do_it)                                                                   \
     do_it(PX_BOOL, uint8_t) do_it(PX_U8, uint8_t) do_it(PX_S8, int8_t) do_it(PX_U16, uint16_t)   \
     do_it(PX_S16, int16_t) do_it(PX_U32, uint32_t) do_it(PX_S32, int32_t) do_it(PX_S64, int64_t) \
-    do_it(PX_U64, uint64_t) do_it(PX_F32, float) do_it(PX_F64, double)
+    do_it(PX_U64, uint64_t)
+#define PX_EACH_NUMBER(do_it) PX_EACH_INTEGER(do_it) do_it(PX_F32, float) do_it(PX_F64, double)
 
 static inline double px_get_number(px_dtype dtype, const void *values, ptrdiff_t i)
 {

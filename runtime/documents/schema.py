@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 from pixloom.runtime.limits import MAX_CHANNELS, MAX_SIDE
+from pixloom.runtime.targets import TARGETS
 
 FORMAT = 1
 
 DTypeName = Literal["bool", "u8", "s8", "u16", "s16", "u32", "s32", "s64", "f32", "f64", "string"]
-Target = Literal["host", "a53-linux", "a53-bare"]
+if TYPE_CHECKING:
+    Target = str
+else:
+    Target = Literal[*TARGETS]
 Layout = Literal["NCHW", "NHWC"]
 Pixels = Literal["gray8", "rgb8", "rgba8", "gray16", "rgb16", "rgba16"]
 RawFormat = Literal[Pixels, "nv12", "yuyv", "raw10", "raw12"]

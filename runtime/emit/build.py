@@ -1,68 +1,42 @@
-"""Build: compiles emitted sources for a target, with the bundled compiler."""
+"""Build: compiles emitted sources for each target, checks the results, and reports their sizes."""
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from importlib.resources import files as package_files
 from pathlib import Path
+from subprocess import CompletedProcess
+from typing import NamedTuple
 
-from pixloom.runtime.compiler.toolchain import zig
-from pixloom.runtime.documents import schema
-from pixloom.runtime.emit import elf, support_kernels
-from pixloom.runtime.emit.c_form import EXECUTABLE_SOURCE, c_files
-from pixloom.runtime.emit.check import ReferenceCheck, scratch_report
+from pixloom.runtime.emit import board, footprint, linking, web
+from pixloom.runtime.emit.c_form import c_files
+from pixloom.runtime.emit.check import ReferenceCheck
 from pixloom.runtime.emit.compiling import BuildFolder, in_build_folder
 from pixloom.runtime.emit.emission import encoded, report_callbacks, write
 from pixloom.runtime.emit.emittable import Emittable
+from pixloom.runtime.emit.emulators import emulator_command, run_built
 from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.log import Log
-from pixloom.runtime.errors import CompileError
+from pixloom.runtime.targets import TARGETS, Target
 
-_COMMON = (
-    "-g0", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-slp-vectorize",
-)  # fmt: skip
-_A53 = "-mcpu=cortex_a53"
+Run = Callable[[Sequence[str], Path], CompletedProcess[str]]
+"""Runs an executable with these arguments, in this working folder."""
 
 
-@dataclass(frozen=True)
-class _BuildTarget:
-    product: str
-    """The file's name, with `{}` for the name of what is built."""
-    flags: tuple[str, ...]
-    emulator: tuple[str, ...] = ()
-    """The qemu command that runs it for a check. Only this machine's own build has none."""
-    checked_as: schema.Target | None = None
-    """For a library, the target whose executable it is linked into for a check."""
-
-    @property
-    def is_library(self) -> bool:
-        return self.checked_as is not None
-
-
-_TARGETS: dict[schema.Target, _BuildTarget] = {
-    "host": _BuildTarget("{}", ("-mcpu=native", *(zig.X86_FLAGS * zig.IS_X86))),
-    "a53-linux": _BuildTarget(
-        "{}.elf",
-        ("-target", "aarch64-linux-musl", _A53, "-static"),
-        emulator=("qemu-aarch64", "-cpu", "cortex-a53"),
-    ),
-    "a53-bare": _BuildTarget(
-        "lib{}.a",
-        ("-target", "aarch64-freestanding", _A53, "-ffreestanding", "-fno-stack-protector"),
-        emulator=("qemu-aarch64", "-cpu", "cortex-a53"),
-        checked_as="a53-linux",
-    ),
-}
+class _Built(NamedTuple):
+    products: list[bytes]
+    """In the order of `_products`."""
+    objects: list[list[bytes]]
+    """Those of each library."""
 
 
 def build(
     emittable: Emittable,
     out: Path,
-    targets: Sequence[schema.Target],
+    targets: Sequence[str],
     check: bool,
     taps: Sequence[str],
     log: Log,
@@ -72,103 +46,105 @@ def build(
     With `check`, a product is left only if it gives the reference's results.
     """
     libraries = emittable.libraries(taps)
-    chosen = {name: _TARGETS[name] for name in targets}
-    emulators = {name: _emulator(target) for name, target in chosen.items() if check}
+    chosen = {name: TARGETS[name] for name in targets}
+    for target in chosen.values() if check else ():
+        emulator_command(target)
     # Only a library can call back into its user's code, so it alone may do without a `main`.
     only_libraries = not check and all(target.is_library for target in chosen.values())
     has_callbacks = any(library.callbacks for library in libraries)
     files = c_files(emittable, libraries, executable=not (only_libraries and has_callbacks))
     folder = Folder(out)
-    products = {name: target.product.format(emittable.name) for name, target in chosen.items()}
-    for product in products.values():
-        folder.require_free_for_build(product)
+    products = {name: _products(target, emittable.name) for name, target in chosen.items()}
+    for names in products.values():
+        for product in names:
+            folder.require_free_for_build(product)
     write(folder, encoded(files), log)
     report_callbacks(libraries, log)
     reference = ReferenceCheck(emittable, libraries, log) if check else None
-
-    def make(name: schema.Target, work: BuildFolder) -> tuple[bytes, int]:
-        target = chosen[name]
-        built, size = _compile(work, target, libraries)
-        if reference:
-            runs = built
-            if target.checked_as:
-                runs = _link(work, _TARGETS[target.checked_as], [], [built.name])
-            reference.run([*emulators[name], str(runs)], work.root, name)
-        return built.read_bytes(), size
-
-    for name, product in products.items():
+    needs = [footprint.memory_needs(library) for library in libraries]
+    for name, target in chosen.items():
         log(f"{name}: compiling")
-        content, size = in_build_folder(files, log, partial(make, name))
-        folder.write_build(product, content, executable=not chosen[name].is_library)
-        log(f"{name}: {out / product} ({len(content):,} bytes), code size {size:,} bytes")
-    for library in libraries:
-        log(scratch_report(library))
+        built = in_build_folder(files, log, partial(_make, name, emittable, libraries, reference))
+        for product, content in zip(products[name], built.products, strict=True):
+            is_executable = product == products[name][0] and not target.is_library
+            folder.write_build(product, content, executable=is_executable)
+            log(f"{name}: {out / product} ({len(content):,} bytes)")
+        for library, objects, memory in zip(libraries, built.objects, needs, strict=True):
+            for line in footprint.report(target, library, objects, memory):
+                log(f"{name}: {library.stem}: {line}")
+    for library, memory in zip(libraries, needs, strict=True):
+        log(f"{library.stem}: {memory}")
 
 
-def _emulator(target: _BuildTarget) -> list[str]:
-    if not target.emulator:
-        return []
-    program, *options = target.emulator
-    if path := shutil.which(program) or shutil.which(f"{program}-static"):
-        return [path, *options]
-    raise EmitError(
-        f"--check runs this build under {program}, which is missing; install the package "
-        "qemu-user (on Debian or Ubuntu: apt install qemu-user)"
-    )
+@contextmanager
+def runnable(emittable: Emittable, name: str, log: Log) -> Iterator[Run]:
+    """The executable that a check runs for a target, for as long as the context lasts.
+
+    Raises EmitError if the target has none, or if its emulator is missing.
+    """
+    target, libraries = TARGETS[name], emittable.libraries()
+    if target.is_microcontroller:
+        raise EmitError(f"{name} has no executable that reads files; use build --check for it")
+    emulator_command(target)
+    with tempfile.TemporaryDirectory(prefix="pixloom-", ignore_cleanup_errors=True) as kept:
+
+        def make(work: BuildFolder) -> str:
+            started = _startable(work, target, _compile(work, target, libraries)[0])
+            for file in work.root.glob("built.*"):
+                file.rename(Path(kept, file.name))
+            return started.name
+
+        file = in_build_folder(c_files(emittable, libraries, executable=True), log, make)
+        yield partial(run_built, target, Path(kept, file))
 
 
-def _object_of(source: str) -> str:
-    return f"{Path(source).stem}.o"
+def _products(target: Target, name: str) -> list[str]:
+    companions = (web.LAUNCHER, web.PAGE) if target.system == "wasi" else ()
+    return [pattern.format(name) for pattern in (target.product, *companions)]
 
 
-def _compile_command(source: str, *flags: str) -> tuple[str, ...]:
-    return ("cc", *_COMMON, *flags, "-c", source, "-o", _object_of(source))
+def _make(
+    name: str,
+    emittable: Emittable,
+    libraries: Sequence[DocumentLibrary],
+    reference: ReferenceCheck | None,
+    work: BuildFolder,
+) -> _Built:
+    target = TARGETS[name]
+    product, objects = _compile(work, target, libraries)
+    if reference and target.is_microcontroller:
+        board.check(work, name, product, libraries, reference)
+    elif reference:
+        run = partial(run_built, target, _startable(work, target, product))
+        reference.run(run, work.root, name)
+    products = [product.read_bytes()]
+    if target.system == "wasi":
+        page = web.page(work, target, emittable.name, libraries, [o for (o,) in objects])
+        products += [web.launcher().encode(), page.encode()]
+    return _Built(products, [[(work.root / o).read_bytes() for o in own] for own in objects])
 
 
 def _compile(
-    work: BuildFolder, target: _BuildTarget, libraries: Sequence[DocumentLibrary]
-) -> tuple[Path, int]:
-    """The product, and the bytes of code and constants in its libraries."""
-    sources = [f"{library.stem}.c" for library in libraries]
-    objects = list(map(_object_of, sources))
-    if target.is_library:
-        work.zig_in_parallel([_compile_command(source, "-O3", *target.flags) for source in sources])
-        built = _archive(work, objects)
-    else:
-        built = _link(work, target, sources, [])
-    return built, sum(elf.code_size((work.root / name).read_bytes()) for name in objects)
+    work: BuildFolder, target: Target, libraries: Sequence[DocumentLibrary]
+) -> tuple[Path, list[list[str]]]:
+    """The product, and the objects of each library."""
+    objects = linking.compile_libraries(work, target, [f"{each.stem}.c" for each in libraries])
+    names = [name for own in objects for name in own]
+    if not target.is_library:
+        return linking.link_executable(work, target, names), objects
+    needed = footprint.needed_symbols([(work.root / name).read_bytes() for name in names])
+    # A 32-bit processor leaves 64-bit division and the like to the compiler's own library.
+    if faults := [n for n in needed if not (target.is_microcontroller and n.startswith("__"))]:
+        raise EmitError(f"the bare library would need {', '.join(faults)}; this is Pixloom's fault")
+    return linking.archive(work, names), objects
 
 
-def _archive(work: BuildFolder, objects: Sequence[str]) -> Path:
-    contents = [(work.root / name).read_bytes() for name in objects]
-    if needed := sorted({name for content in contents for name in elf.undefined_symbols(content)}):
-        raise EmitError(f"the bare library would need {', '.join(needed)}; this is Pixloom's fault")
-    work.zig("ar", "rcsD", "built.a", *objects)
-    return work.root / "built.a"
-
-
-def _link(
-    work: BuildFolder, target: _BuildTarget, sources: Sequence[str], archives: Sequence[str]
-) -> Path:
-    """An executable, from its programs' libraries as sources or as archives."""
-    png = ["-lpng"] * (not target.emulator and _has_libpng(work))
-    own = [*sources, *(n for n in (support_kernels.SOURCE, "main.c") if (work.root / n).exists())]
-    work.zig_in_parallel([_compile_command(source, "-O3", *target.flags) for source in own])
-    # The same text as in the folder, but from where it is installed, so that zig's cache knows it.
-    shared = str(package_files("pixloom.resources") / "c" / EXECUTABLE_SOURCE)
-    work.zig(*_compile_command(shared, "-O2", *target.flags, f"-DPX_PNG={len(png)}"), cached=True)
-    work.zig(
-        "cc", "-O2", "-s", *target.flags, *map(_object_of, [*own, shared]), *archives, *png,
-        "-pthread", "-o", "built.exe",
-        waiting="building the target's C library, which only the first build does",
-    )  # fmt: skip
-    return work.root / "built.exe"
-
-
-def _has_libpng(work: BuildFolder) -> bool:
-    (work.root / "probe.c").write_text("#include <png.h>\n", encoding="utf-8")
-    try:
-        work.zig("cc", "-c", "probe.c")
-    except CompileError:
-        return False
-    return True
+def _startable(work: BuildFolder, target: Target, product: Path) -> Path:
+    """The file that the target's emulator is given."""
+    if target.checked_as:
+        return linking.link_executable(work, TARGETS[target.checked_as], [product.name])
+    if target.system == "wasi":
+        launcher = work.root / web.LAUNCHER.format(product.stem)
+        launcher.write_text(web.launcher(), encoding="utf-8")
+        return launcher
+    return product

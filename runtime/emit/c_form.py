@@ -11,6 +11,7 @@ from pixloom.runtime.emit.c_source import library_files
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import licensed
 from pixloom.runtime.emit.metadata import kernel_metadata
 from pixloom.runtime.emit.support_kernels import SupportKernels
 
@@ -25,8 +26,8 @@ def _executable_files(emittable: Emittable, libraries: Sequence[DocumentLibrary]
     main = print_main(emittable, libraries, kernels)
     folder = EXECUTABLE_SOURCE.removesuffix(".c")
     names = [EXECUTABLE_SOURCE, *sorted(f"{folder}/{f.name}" for f in (support / folder).iterdir())]
-    copies = {name: (support / name).read_text("utf-8") for name in names}
-    return {"main.c": main, **kernels.files(), **copies}
+    texts = kernels.files() | {name: (support / name).read_text("utf-8") for name in names}
+    return {"main.c": main} | {name: licensed(name, text) for name, text in texts.items()}
 
 
 def c_files(

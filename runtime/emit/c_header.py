@@ -7,6 +7,7 @@ from functools import partial
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.emit.c_rows import print_rows
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import OWNERSHIP
 from pixloom.runtime.ir.dtypes import boolean, string
 from pixloom.runtime.language.shapes import shape_name
 from pixloom.runtime.library.c_context import Member, print_context
@@ -62,7 +63,27 @@ def prototype(stem: str, name: str) -> tuple[str, list[str]]:
 
 
 def banner(library: DocumentLibrary) -> list[str]:
-    return c.comment(f"{ORIGIN} from {library.origin}. {library.document.body.note}")
+    return c.comment(f"{ORIGIN} from {library.origin}. {OWNERSHIP} {library.document.body.note}")
+
+
+def _static_memory(library: DocumentLibrary) -> list[str]:
+    """Constants for static allocation, if every input's size is fixed."""
+    if len(library.fixed_shapes) < len(library.inputs):
+        return []
+    scratch, buffers = library.memory(library.fixed_shapes, workers=1)
+    sizes = {"scratch_size": scratch}
+    for entry in library.inputs:
+        if entry.tensor.type.is_image:
+            height, width = library.fixed_shapes[entry.name]
+            sizes |= {f"{entry.member}_width": width, f"{entry.member}_height": height}
+    sizes |= {f"{member}_size": size for member, size in buffers.items()}
+    about = (
+        "For static allocation, in bytes and pixels. They hold on one thread, with the variables "
+        "as emitted and a buffer for each output. A run that needs more scratch fails with "
+        "PX_ERROR_SCRATCH."
+    )
+    names = (f"{library.stem}_{name.replace('.', '_')}" for name in sizes)
+    return [*c.comment(about), *map("#define {} {}".format, names, sizes.values()), ""]
 
 
 def print_header(library: DocumentLibrary) -> str:
@@ -70,6 +91,7 @@ def print_header(library: DocumentLibrary) -> str:
     lines = [*banner(library), f"#ifndef {guard}", f"#define {guard}", ""]
     lines += ['#include "pixloom_graph.h"', "", "#ifdef __cplusplus", 'extern "C" {', "#endif", ""]
     lines += [f"enum {{ {stem}_phase_count = {len(library.plan.phases)} }};", ""]
+    lines += _static_memory(library)
     lines += c.comment(
         "All that a run reads and writes, besides the scratch area. Functions return PX_OK or a "
         "negative PX_ERROR code."
@@ -100,8 +122,15 @@ def describe_variable(variable: ContextVariable) -> str:
         return f"{shape_name(shape)} of {', '.join(variable.fields) or 'f32 pairs of x and y'}"
     text = f"{variable.dtype}" + "".join(f"[{size}]" for size in variable.shape)
     if variable.parameter.low is not None and variable.dtype not in (boolean, string):
-        text += ", from {:.7g} to {:.7g}".format(*variable.parameter.bounds)
+        text += ", from {} to {}".format(
+            *(_exactly(bound, variable) for bound in variable.parameter.bounds)
+        )
     return text + ", odd" * variable.parameter.odd
+
+
+def _exactly(bound: float, variable: ContextVariable) -> str:
+    """With all the digits that tell it from its neighbours."""
+    return repr(float(bound)).removesuffix(".0") if variable.dtype.is_float else str(int(bound))
 
 
 def _note(library: DocumentLibrary, name: str) -> str:

@@ -11,6 +11,7 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.emit.c_header import ORIGIN
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import OWNERSHIP
 from pixloom.runtime.emit.support_kernels import SupportKernels
 from pixloom.runtime.emit.white_levels import white_use
 from pixloom.runtime.ir.tensors import TensorType
@@ -110,7 +111,7 @@ def print_main(
     if any(ports.types[pane.show].alpha is not None for pane in panes):
         fields["blend"] = kernels.blend()
     lines = [
-        *c.comment(f"{ORIGIN}: the executable {emittable.name}."),
+        *c.comment(f"{ORIGIN}: the executable {emittable.name}. {OWNERSHIP}"),
         '#include "pixloom_executable/run.h"',
         "",
         *(f'#include "{library.stem}.h"' for library in libraries),

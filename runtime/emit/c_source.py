@@ -9,6 +9,7 @@ from pixloom.runtime.compiler.printing.phases import support_file
 from pixloom.runtime.compiler.printing.text import string_literal as text
 from pixloom.runtime.emit import c_header
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import licensed
 from pixloom.runtime.library.c_model import ModelWriter
 from pixloom.runtime.library.c_source import HEADERS, INCLUDE, print_standalone
 from pixloom.runtime.library.c_tables import members, record
@@ -20,7 +21,7 @@ def library_files(libraries: Sequence[DocumentLibrary]) -> dict[str, str]:
     for library in libraries:
         files[f"{library.stem}.h"] = c_header.print_header(library)
         files[f"{library.stem}.c"] = print_source(library)
-    return files | {name: support_file(name) for name in HEADERS}
+    return files | {name: licensed(name, support_file(name)) for name in HEADERS}
 
 
 def print_source(library: DocumentLibrary) -> str:

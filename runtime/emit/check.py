@@ -7,8 +7,9 @@ import csv
 import io
 import itertools
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -34,18 +35,18 @@ MOST_FRAMES = 16
 _NOISE_SHAPES = ((), (132,), (72, 132), (3, 12, 132), (1, 3, 12, 132))
 
 
-def _file_of(library: DocumentLibrary, entry: TensorEntry) -> Path | None:
+def sample_file(library: DocumentLibrary, entry: TensorEntry) -> Path | None:
     path = inlet_of(library.document.sources[entry.name]).path
     return library.document.locate(path) if path and not inlets.is_camera(Path(path)) else None
 
 
 def _frames(library: DocumentLibrary, entry: TensorEntry) -> list[NDArray]:
     """An inlet's first frames. A camera, or an input with no sample, gives seeded noise."""
-    if path := _file_of(library, entry):
+    if path := sample_file(library, entry):
         with inlets.Frames(path, inlet_of(library.document.sources[entry.name])) as frames:
             return list(itertools.islice(frames, MOST_FRAMES))
     kind, random = entry.tensor.type, np.random.default_rng(library.inputs.index(entry))
-    shape = kind.shape(_noise_dims(entry))
+    shape = kind.shape(noise_dims(entry))
     if kind.dtype.is_float:
         return [np.asarray(random.random(shape), kind.dtype.numpy)]
     return [random.integers(kind.dtype.lo, kind.peak, shape, kind.dtype.numpy, endpoint=True)]
@@ -58,7 +59,7 @@ def _geometries(library: DocumentLibrary) -> dict[str, Geometry]:
             path, inlet_of(library.document.sources[entry.name])
         ).geometry
         for entry in library.inputs
-        if entry.name in library.measured and (path := _file_of(library, entry))
+        if entry.name in library.measured and (path := sample_file(library, entry))
     }
 
 
@@ -70,7 +71,7 @@ def _unconverted(
     They travel as `.npy`. Where that loses something, such as a PGM's maxval, they stay converted.
     """
     inlet = inlet_of(library.document.sources[entry.name])
-    if not inlet.read_as or not (path := _file_of(library, entry)):
+    if not inlet.read_as or not (path := sample_file(library, entry)):
         return frames
     with inlets.Frames(path, msgspec.structs.replace(inlet, read_as=None)) as source:
         stored = list(itertools.islice(source, len(frames)))
@@ -81,7 +82,7 @@ def _unconverted(
     return frames
 
 
-def _noise_dims(entry: TensorEntry) -> tuple[int, ...]:
+def noise_dims(entry: TensorEntry) -> tuple[int, ...]:
     usual = _NOISE_SHAPES[entry.tensor.type.rank]
     return tuple(fixed or size for fixed, size in zip(entry.fixed, usual, strict=True))
 
@@ -108,10 +109,21 @@ def difference(actual: NDArray, expected: NDArray) -> str | None:
     )
 
 
+def _save_frames(path: Path, frames: Sequence[NDArray]) -> None:
+    with path.open("wb") as file:
+        for frame in frames:
+            np.save(file, frame)
+
+
+def _save_csv(path: Path, frames: Sequence[NDArray]) -> None:
+    rows = (row for frame in frames for row in tables.cells(frame))
+    tables.save(path, "csv", frames[0].dtype.names or (), rows)
+
+
 def csv_differences(path: Path, frames: Sequence[NDArray]) -> list[str]:
     """For tables with lists, which npy can't hold. CSV has every digit of their numbers."""
     names, wanted = frames[0].dtype.names or (), path.with_suffix(".expected")
-    tables.save(wanted, "csv", names, (row for frame in frames for row in tables.cells(frame)))
+    _save_csv(wanted, frames)
     sides = []
     for each in (path, wanted):
         text = each.read_bytes().decode(errors="replace")
@@ -144,7 +156,7 @@ class ReferenceCheck:
     def __init__(
         self, emittable: Emittable, libraries: Sequence[DocumentLibrary], log: Log
     ) -> None:
-        self._log = log
+        self.log = log
         log("running the reference")
         sequences = [{e.name: _frames(lib, e) for e in lib.inputs} for lib in libraries]
         lengths = [len(frames) for inputs in sequences for frames in inputs.values()]
@@ -154,17 +166,22 @@ class ReferenceCheck:
             for library, inputs in zip(libraries, sequences, strict=True)
             for entry in library.inputs
         ]
-        self.options: list[str] = []
-        """For what a file said and its `.npy` can't."""
+        self.converted = {
+            library.document.name: inputs
+            for library, inputs in zip(libraries, sequences, strict=True)
+        }
+        """By program and inlet, the frames as its library takes them."""
+        self.pixel_sizes: dict[str, dict[str, tuple[float, float]]] = {}
+        """By program and inlet, what a file said and its `.npy` can't."""
         self.expected: dict[str, list[NDArray]] = {}
         shown: list[dict[str, tuple[NDArray, TensorType]]] = [{} for _ in range(self.count)]
         for library, inputs in zip(libraries, sequences, strict=True):
             part, settings = library.document, emittable.settings_for(library.document)
             with Graph(part, emittable.workspace, backend="reference", settings=settings) as graph:
                 graph.set_geometries(geometries := _geometries(library))
-                for name, geometry in geometries.items():
-                    size = ",".join(map(repr, geometry.calibrated_size))
-                    self.options += ["--set", f"{part.name}.{metres_path(name)}={size}"]
+                self.pixel_sizes[part.name] = {
+                    name: geometry.calibrated_size for name, geometry in geometries.items()
+                }
                 for number, images in enumerate(shown):
                     given = {name: frames[number % len(frames)] for name, frames in inputs.items()}
                     doing = f"the reference is at frame {number + 1} of {self.count} of {part.name}"
@@ -180,38 +197,63 @@ class ReferenceCheck:
         if emittable.display:
             self.expected["the display"] = [display_frame(emittable.display, i) for i in shown]
 
-    def run(self, command: Sequence[str], folder: Path, target: str) -> None:
+    def run(
+        self,
+        executable: Callable[[Sequence[str], Path], subprocess.CompletedProcess[str]],
+        folder: Path,
+        target: str,
+    ) -> None:
         """Says what matched. Raises EmitError if anything doesn't."""
         given = [folder / f"inlet{number}.npy" for number in range(len(self.inputs))]
         for path, frames in zip(given, self.inputs, strict=True):
-            with path.open("wb") as file:
-                for frame in frames:
-                    np.save(file, frame)
-        got = {
-            name: folder / f"outlet{number}.{file_type(frames[0])}"
-            for number, (name, frames) in enumerate(self.expected.items())
-        }
-        arguments = [str(path) for path in (*given, *got.values())]
-        if displays := len(got) > self.outlets:
+            _save_frames(path, frames)
+        got = self._files(folder)
+        arguments = [path.name for path in (*given, *got.values())]
+        if len(got) > self.outlets:
             arguments.insert(-1, "--display")
-        with reminding(self._log, "the build is still running"):
-            done = subprocess.run(
-                [*command, *self.options, *arguments], capture_output=True, check=False,
-                stdin=subprocess.DEVNULL, encoding="utf-8", errors="replace",
-            )  # fmt: skip
+        for program, sizes in self.pixel_sizes.items():
+            for name, (width, height) in sizes.items():
+                arguments += ["--set", f"{program}.{metres_path(name)}={width!r},{height!r}"]
+        with reminding(self.log, "the build is still running"):
+            done = executable(arguments, folder)
         if done.returncode:
             raise EmitError(
                 f"{target}: the build ends with status {done.returncode}\n{done.stderr}"
             )
+        self._judge(got, target)
+
+    def compare(self, results: Mapping[str, Sequence[Any]], folder: Path, target: str) -> None:
+        """The same for each outlet's frames from a library, which has no display."""
+        got = {name: path for name, path in self._files(folder).items() if name in results}
+        for name, path in got.items():
+            frames = results[name]
+            if path.suffix == ".csv":
+                _save_csv(path, frames)
+            elif isinstance(frames[0], np.ndarray):
+                _save_frames(path, frames)
+            else:
+                for number, array in enumerate(itertools.chain.from_iterable(frames)):
+                    np.save(path.with_stem(f"{path.stem}-{number:06}"), array)
+        self._judge(got, target)
+
+    def _files(self, folder: Path) -> dict[str, Path]:
+        return {
+            name: folder / f"outlet{number}.{file_type(frames[0])}"
+            for number, (name, frames) in enumerate(self.expected.items())
+        }
+
+    def _judge(self, got: Mapping[str, Path], target: str) -> None:
         if faults := self._faults(got):
             raise EmitError("\n".join(f"{target}: {fault}" for fault in faults))
-        outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}" + " and the display" * displays
+        outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}"
+        outlets += " and the display" * (len(got) > self.outlets)
         span = f"{self.count} frame{'s' * (self.count > 1)}"
-        self._log(f"{target}: matches the reference in {outlets}, over {span}")
+        self.log(f"{target}: matches the reference in {outlets}, over {span}")
 
     def _faults(self, got: Mapping[str, Path]) -> list[str]:
         faults = []
-        for name, frames in self.expected.items():
+        for name in got:
+            frames = self.expected[name]
             if got[name].suffix == ".csv":
                 faults += [f"{name} {message}" for message in csv_differences(got[name], frames)]
                 continue
@@ -224,19 +266,3 @@ class ReferenceCheck:
                         faults.append(f"{name}{f' of frame {number}' * (self.count > 1)} {message}")
                         break
         return faults
-
-
-def scratch_report(library: DocumentLibrary) -> str:
-    """What `NAME_scratch_bytes` gives for the inlets' own sizes, when each output has a buffer."""
-    shapes = {entry.name: _noise_dims(entry) for entry in library.inputs}
-    for entry in library.inputs:
-        if path := _file_of(library, entry):
-            shapes[entry.name] = inlets.probe(path, inlet_of(library.document.sources[entry.name]))[
-                1
-            ]
-        elif entry.tensor.type.is_image and not any(entry.fixed):
-            shapes[entry.name] = (1080, 1920)
-    one, four = (library.scratch_bytes(shapes, workers) for workers in (1, 4))
-    sizes = [shapes[e.name][1::-1] for e in library.inputs if e.tensor.type.is_image]
-    at = f" at {', '.join(dict.fromkeys(f'{w}×{h}' for w, h in sizes))}" * bool(sizes)
-    return f"{library.stem}: scratch {one:,} bytes{at} on one thread, and {four:,} on four"

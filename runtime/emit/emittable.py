@@ -36,6 +36,8 @@ class Emittable:
     parts: list[Document]
     settings: Mapping[str, Any] = field(default_factory=dict)
     application: Document | None = None
+    sizes: Mapping[str | None, tuple[int, int]] = field(default_factory=dict)
+    """The width and the height that an image input is fixed at. None stands for all the others."""
 
     @property
     def display(self) -> schema.Display | None:
@@ -76,7 +78,26 @@ class Emittable:
         for name, stem in stems(models).items():
             own = [*models[name].flat.document.body.emit.taps, *saved[name], *asked[name]]
             libraries.append(DocumentLibrary(models[name], stem, own, self.kind == "kernel"))
+        self._fix_sizes(libraries)
         return libraries
+
+    def _fix_sizes(self, libraries: Sequence[DocumentLibrary]) -> None:
+        images = {
+            library.document.name: {e.name for e in library.inputs if e.tensor.type.is_image}
+            for library in libraries
+        }
+        named = route({n: size for n, size in self.sizes.items() if n}, "image input", images)
+        for library in libraries if self.sizes else ():
+            part = library.document.name
+            for entry in library.inputs:
+                size = named[part].get(entry.name, self.sizes.get(None))
+                if size and entry.name in images[part]:
+                    library.fixed_shapes[entry.name] = size[::-1]
+                elif entry.name not in library.fixed_shapes:
+                    raise SettingError(
+                        f"the size of {entry.name} is still open; fix that of each image with "
+                        "--size, and that of any other input with its shape"
+                    )
 
     def _model(self, part: Document) -> Model:
         model = analyse(part, self.workspace, self.settings_for(part)).model

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -60,6 +61,8 @@ class DocumentLibrary(library.Library):
             if name not in known
         ]
         """The tensors that have no buffer."""
+        self.fixed_shapes = {entry.name: entry.fixed for entry in self.inputs if all(entry.fixed)}
+        """The inputs whose sizes are known by now. With all of them, memory is a constant."""
 
     def _entry(self, name: str, role: Role, source: str) -> TensorEntry:
         tensor = self.model.tensors[source]
@@ -138,8 +141,10 @@ class DocumentLibrary(library.Library):
         aliases = self.model.flat.aliases.items()
         return {name: own[source] for name, source in aliases if source in own} | own
 
-    def scratch_bytes(self, shapes: Mapping[str, tuple[int, ...]], workers: int) -> int:
-        """What the C asks for with inputs of these shapes, where each output has its own buffer.
+    def memory(
+        self, shapes: Mapping[str, tuple[int, ...]], workers: int
+    ) -> tuple[int, dict[str, int]]:
+        """For inputs of these shapes, the bytes of scratch, and of each tensor's own buffer.
 
         Raises RunError if the shapes don't suit a node.
         """
@@ -153,7 +158,17 @@ class DocumentLibrary(library.Library):
                 context.set_shape(entry.name, kind.shape(shapes[entry.name][: kind.rank]))
             for name, array in self.model.arrays.items():
                 context.set_shape(name, array.shape)
-            return context.scratch_bytes(with_state=True)
+            scratch = context.scratch_bytes(with_state=True)
+            dims = {e.member: shapes[e.name][: e.tensor.type.rank] for e in self.inputs}
+            dims |= {
+                e.member: context.result_form(e.name)[1][: e.tensor.type.rank]
+                for e in (*self.outputs, *self.taps)
+            }
+            kinds = {entry.member: entry.tensor.type for entry in self.stored}
+            return scratch, {
+                member: math.prod(sizes) * kinds[member].channels * kinds[member].dtype.size
+                for member, sizes in dims.items()
+            }
         except FaultError as fault:
             raise run_error(fault) from None
 

@@ -18,6 +18,7 @@ from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_vari
 from pixloom.runtime.emit.c_source import library_files
 from pixloom.runtime.emit.compiling import BuildFolder, in_build_folder
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import OWNERSHIP, licensed
 from pixloom.runtime.emit.log import Log
 from pixloom.runtime.emit.package_loader import PLATFORM
 from pixloom.runtime.ir.tensors import plain_columns
@@ -49,7 +50,7 @@ def python_files(libraries: Sequence[DocumentLibrary], log: Log) -> dict[str, by
     sources = library_files(libraries)
     includes = "".join(f'#include "{library.stem}.h"\n' for library in libraries)
     sources["pixloom_models.c"] = f"{includes}\n{print_model_list(libraries)}"
-    sources[EXPORTS] = support_file(EXPORTS)
+    sources[EXPORTS] = licensed(EXPORTS, support_file(EXPORTS))
     checksum = hashlib.sha256(repr(sources).encode()).hexdigest()[:12]
     texts = {f"c/{file}": text for file, text in sources.items()} | {
         "__init__.py": _module(libraries, checksum),
@@ -81,7 +82,8 @@ def python_files(libraries: Sequence[DocumentLibrary], log: Log) -> dict[str, by
 def _copy(module: str) -> str:
     """A module's text, with its imports turned to the copies beside it."""
     text = package_files("pixloom.runtime").joinpath(f"{module}.py").read_text("utf-8")
-    return re.sub(r"(?m)^from pixloom[\w.]*\.(\w+) import", r"from ._\1 import", text)
+    text = re.sub(r"(?m)^from pixloom[\w.]*\.(\w+) import", r"from ._\1 import", text)
+    return licensed(f"{module}.py", text)
 
 
 def _docstring(paragraphs: Sequence[str], indent: str) -> str:
@@ -96,7 +98,7 @@ def _docstring(paragraphs: Sequence[str], indent: str) -> str:
 def _module(libraries: Sequence[DocumentLibrary], checksum: str) -> str:
     exported = ["Callback", "State", *(library.stem for library in libraries)]
     parts = [
-        f'"""{ORIGIN}. It needs only NumPy."""',
+        f'"""{ORIGIN}. It needs only NumPy. {OWNERSHIP}"""',
         "",
         "import typing as _typing",
         "",

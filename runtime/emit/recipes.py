@@ -11,18 +11,13 @@ from pathlib import Path
 from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.licence import OWNERSHIP
 from pixloom.runtime.library.library import TensorEntry
 from pixloom.runtime.library.names import stems
+from pixloom.runtime.targets import X86_LEVELS
 
 _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+.-]*")
 _NOT_TARGETS = ("all", "clean", "install", "test", "help", "package")
-
-_LEVEL_FLAGS = (
-    "-msse4.2 -mpopcnt",
-    "-mavx2 -mbmi -mbmi2",
-    "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mbmi -mbmi2",
-)
-"""For each `px_cpu_level` on x86-64."""
 
 _MAKE_FLAGS = f"""\
 # {ORIGIN}. Any C11 compiler that takes gcc's options will do.
@@ -35,11 +30,11 @@ accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null &
 MACROS := $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null 2>/dev/null)
 ARCH :=
 ifeq ($(origin ARCH) $(filter __x86_64__,$(MACROS)),file __x86_64__)
-ARCH := {_LEVEL_FLAGS[0]} -DPX_LEVELS
+ARCH := {X86_LEVELS[0]} -DPX_LEVELS
 LEVELS := 1 2
 endif
-LEVEL_1 := {_LEVEL_FLAGS[1]}
-LEVEL_2 := {_LEVEL_FLAGS[2]}
+LEVEL_1 := {X86_LEVELS[1]}
+LEVEL_2 := {X86_LEVELS[2]}
 PIC := $(if $(filter __unix__,$(MACROS)),-fPIC)
 CFLAGS ?= -O3
 FLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno $(ARCH)
@@ -129,9 +124,9 @@ include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PX_X86)
 option(PX_LEVELS "On x86-64, build for SSE4, AVX2 and AVX-512, and let a run take the best" ON)
 if(PX_X86 AND PX_LEVELS)
-    target_compile_options({target} PRIVATE {_LEVEL_FLAGS[0]} -DPX_LEVELS)
-    set(level_1 {_LEVEL_FLAGS[1]})
-    set(level_2 {_LEVEL_FLAGS[2]})
+    target_compile_options({target} PRIVATE {X86_LEVELS[0]} -DPX_LEVELS)
+    set(level_1 {X86_LEVELS[1]})
+    set(level_2 {X86_LEVELS[2]})
     foreach(n 1 2)
         add_library({target}_level_${{n}} OBJECT {" ".join(phased)})
         target_compile_options({target}_level_${{n}} PRIVATE ${{level_${{n}}}} -DPX_LEVEL=${{n}})
@@ -220,6 +215,7 @@ def _example(library: DocumentLibrary) -> list[str]:
 
 def readme(emittable: Emittable, libraries: Sequence[DocumentLibrary], executable: bool) -> str:
     lines = [f"# {_code(emittable.name)}", "", f"{ORIGIN}. `make` or CMake builds it.", ""]
+    lines += [OWNERSHIP, "The support files are under MIT-0, which asks for no credit.", ""]
     if executable:
         inlets = [_file_for(entry) for library in libraries for entry in library.inputs]
         outlets = [_file_for(entry) for library in libraries for entry in library.outputs]

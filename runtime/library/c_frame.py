@@ -79,7 +79,8 @@ def _print_statements(
     for symbol in walk(roots):
         if isinstance(symbol, Symbol):
             name, member = names(symbol, symbol.name, "value"), library.members[symbol.name]
-            printer.lines.append(f"const {c.value_type(symbol.dtype)} {name} = context->{member};")
+            kind = c.value_type(symbol.dtype)
+            printer.lines.append(f"const {kind} {name} = ({kind})context->{member};")
             printer.name(symbol, name)
     for number, check in enumerate(checks, 1):
         _print_check(number, check, printer)
@@ -96,7 +97,10 @@ def _print_check(number: int, check: Check, printer: Printer) -> None:
     shown = check.values[:FAULT_VALUES]
     printer.declare(value for value in shown if not isinstance(value, Const))
     condition, *values = printer(check.condition, *shown)
-    body = [f"graph->fault.values[{i}] = (double){value};" for i, value in enumerate(values)]
+    body = [
+        f"graph->fault.values[{i}] = {'(double)' if e.dtype.is_float else 'px_as_double'}({value});"
+        for i, (e, value) in enumerate(zip(shown, values, strict=True))
+    ]
     printer.lines += c.braced(f"if (!({condition}))", [*body, f"return {number};"])
 
 
@@ -186,6 +190,10 @@ class _Dispatch:
     def each(self, inner: InnerLibrary) -> c_each.EachWriter:
         return c_each.EachWriter(inner, self.library, self._value, self._rows)
 
+    def _setting(self, expr: Expr) -> str:
+        """A symbol's type is the narrowest for its range, and its member's may be wider."""
+        return f"({c.value_type(expr.dtype)})" * isinstance(expr, Symbol) + self._value(expr)
+
     def _value(self, expr: Expr) -> str:
         if isinstance(expr, Const):
             return constant(expr.value, expr.dtype)
@@ -209,7 +217,7 @@ class _Dispatch:
 
     def _call(self, phase: Group | CallPhase) -> list[str]:
         code = self.code[phase]
-        values = [*map(self._rows, phase.buffers), *map(self._value, phase.settings)]
+        values = [*map(self._rows, phase.buffers), *map(self._setting, phase.settings)]
         fields = [f".{field} = {value}," for field, value in zip(code.fields, values, strict=True)]
         fields.append(".stop = px_stop_flag(graph),")
         body = []

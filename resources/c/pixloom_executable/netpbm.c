@@ -44,8 +44,8 @@ static void read_pfm(px_input *input, int64_t height, int64_t width, int64_t cha
     px_resize_image(input, &input->spare, PX_F32, height, width, channels);
     const size_t row = sizeof(float) * (size_t)(width * channels);
     for (int64_t y = 0; y < height; y++) /* its rows run from the bottom up */
-        memcpy((char *)input->spare.data + y * row,
-            (char *)input->array.data + (height - 1 - y) * row, row);
+        memcpy((char *)input->spare.data + (size_t)y * row,
+            (char *)input->array.data + (size_t)(height - 1 - y) * row, row);
     px_swap_arrays(input);
 }
 

@@ -29,7 +29,7 @@ static void undo_fortran_order(px_input *input)
         int64_t rest = i, to = 0;
         for (int axis = 0; axis < from->rank; rest /= from->shape[axis++])
             to = to * from->shape[axis] + rest % from->shape[axis];
-        memcpy((char *)input->spare.data + to * size, (char *)from->data + i * size, size);
+        memcpy((char *)input->spare.data + (size_t)to * size, (char *)from->data + (size_t)i * size, size);
     }
     px_swap_arrays(input);
 }

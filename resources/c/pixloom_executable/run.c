@@ -136,27 +136,13 @@ static void time_runs(px_graph *graph)
     px_graph_reset(graph);
 }
 
-/* Gives every table more room, as Python does when one is full, or says that it can't. */
-static bool raise_capacity(px_graph *graph)
-{
-    for (int i = 0; i < graph->model->variable_count; i++) {
-        const px_variable_info *const variable = &graph->model->variables[i];
-        if (strcmp(variable->name, "/capacity")) continue;
-        void *const place = PX_FIELD(void, graph, variable->offset);
-        const double old = px_get_number(variable->dtype, place, 0), more = old < 256 ? 1024 : 4 * old;
-        px_put_number(variable->dtype, place, 0, more < variable->high ? more : variable->high);
-        return old < variable->high;
-    }
-    return false;
-}
-
 static void run_frame(px_graph *graph)
 {
     int status;
     do {
         px_fit_scratch(graph, thread_pool);
         status = px_graph_run(graph);
-    } while (status && graph->fault.full && raise_capacity(graph));
+    } while (status && graph->fault.full && px_graph_raise_capacity(graph));
     px_require_success(graph, status);
 }
 
@@ -255,6 +241,7 @@ static void show_display(const px_canvas *canvas)
 
 int px_main(const px_application *application, int argc, char **argv)
 {
+    argv = px_start_process(&argc, argv);
     px_read_options(&request, application, argc, argv);
     open_files();
     thread_pool = px_start_pool(request.threads);

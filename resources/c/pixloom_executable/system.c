@@ -1,21 +1,8 @@
-/* The system layer for POSIX, with Linux's framebuffer. */
-#ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE
-#endif
-#include "system.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <linux/fb.h>
-#include <sys/ioctl.h>
+/* The system layer: what is the same on every system, around the part for POSIX or for Windows. */
+#ifdef _WIN32
+#include "system_windows.c"
+#else
+#include "system_posix.c"
 #endif
 
 #ifndef PX_THREADS
@@ -25,37 +12,14 @@
 #include "../pixloom_threads.h"
 #endif
 
-/* ---- Memory, time and threads ---- */
-
-void *px_try_allocate(size_t bytes)
-{
-    const size_t huge_page = 2 << 20, alignment = bytes < huge_page ? 64 : huge_page;
-    const size_t whole = (bytes / alignment + 1) * alignment;
-    void *const memory = aligned_alloc(alignment, whole);
-#ifdef MADV_HUGEPAGE
-    if (memory && alignment == huge_page) madvise(memory, whole, MADV_HUGEPAGE); /* fewer TLB misses */
-#endif
-    return memory;
-}
-
-void px_free(void *memory)
-{
-    free(memory);
-}
-
-double px_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
+/* ---- Threads ---- */
 
 #if PX_THREADS
 static px_threads process_threads;
 
 const px_pool *px_start_pool(int threads)
 {
-    px_threads_start(&process_threads, threads ? threads : (int)sysconf(_SC_NPROCESSORS_ONLN));
+    px_threads_start(&process_threads, threads ? threads : core_count());
     return &process_threads.pool;
 }
 
@@ -73,76 +37,32 @@ const px_pool *px_start_pool(int threads)
 void px_stop_pool(void) {}
 #endif
 
-/* ---- Interruption ---- */
-
-static volatile sig_atomic_t caught_signal;
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
-
-void px_catch_signals(void)
-{
-    const struct sigaction action = {.sa_handler = note_signal}; /* with no SA_RESTART */
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGPIPE, &action, NULL);
-}
-
-int px_caught_signal(void)
-{
-    return caught_signal;
-}
-
 /* ---- Files ---- */
 
 FILE *px_open_for_reading(const char *path)
 {
-    return strcmp(path, "-") ? fopen(path, "rb") : stdin;
-}
-
-bool px_is_stream(FILE *file)
-{
-    return lseek(fileno(file), 0, SEEK_CUR) < 0;
-}
-
-bool px_same_file(const char *path, const char *other, FILE *standard)
-{
-    struct stat a, b;
-    if (!strcmp(path, "-")) return false;
-    if (stat(path, &a)) return !strcmp(path, other);
-    return S_ISREG(a.st_mode) && !(strcmp(other, "-") ? stat(other, &b) : fstat(fileno(standard), &b))
-        && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return strcmp(path, "-") ? open_file(path, "rb") : stdin;
 }
 
 /* The temporary file lies beside its target, as a rename can't leave a file system. */
 static void create_temporary(px_new_file *created)
 {
-    const char *const slash = strrchr(created->target, '/');
+    const char *const slash = strrchr(created->target, FOLDER_SEPARATOR);
     const int folder = slash ? (int)(slash + 1 - created->target) : 0;
     char *const name = malloc((size_t)folder + 64);
     if (!name) return;
     snprintf(name, (size_t)folder + 64, "%.*s.pixloom-partial-%ld-%p", folder, created->target,
-             (long)getpid(), (void *)created);
-    if ((created->file = fopen(name, "wbx"))) created->temporary = name;
+             process_number(), (void *)created);
+    if ((created->file = open_file(name, "wbx"))) created->temporary = name;
     else free(name);
 }
 
 bool px_create_file(px_new_file *created, const char *path)
 {
-    struct stat old;
-    const bool exists = !stat(path, &old);
-    const bool is_open_already = !strncmp(path, "/dev/fd/", 8) || !strcmp(path, "/dev/stdout");
-    if (!strcmp(path, "-")) {
-        created->file = stdout;
-    } else if (exists && (!S_ISREG(old.st_mode) || is_open_already)) {
-        created->file = fopen(path, "ab");
-    } else if (!exists || !access(path, W_OK)) {
-        created->target = exists ? realpath(path, NULL) : strdup(path);
-        if (created->target) create_temporary(created);
-        if (created->file && exists) fchmod(fileno(created->file), old.st_mode & 0777);
-    }
+    if (!strcmp(path, "-")) created->file = stdout;
+    else if (is_device(path)) created->file = open_file(path, "ab");
+    else if ((created->target = writable_target(path))) create_temporary(created);
+    if (created->temporary) copy_permissions(path, created->file);
     return created->file;
 }
 
@@ -158,7 +78,7 @@ bool px_keep_file(px_new_file *created)
     if (!created->temporary) return true;
     FILE *const file = created->file;
     created->file = NULL;
-    if (fclose(file) || rename(created->temporary, created->target)) return false;
+    if (fclose(file) || replace_file(created->temporary, created->target)) return false;
     forget_file(created);
     return true;
 }
@@ -167,7 +87,7 @@ void px_discard_file(px_new_file *created)
 {
     if (!created->temporary) return;
     if (created->file) fclose(created->file);
-    remove(created->temporary);
+    remove_file(created->temporary);
     forget_file(created);
 }
 

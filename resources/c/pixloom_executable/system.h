@@ -7,6 +7,9 @@
 
 #include "../pixloom_model.h"
 
+/* Call it first. It gives the arguments in UTF-8, and has the standard files carry bytes unchanged. */
+char **px_start_process(int *argc, char **argv);
+
 /* ---- Memory, time and threads ---- */
 
 /* Aligned to 64 bytes, or null. Give it back with px_free. */

@@ -65,7 +65,10 @@ def print_loop(phase: CallPhase, names: c.Names, outer: Printer, shares: bool) -
             address = f"part{len(arguments)}"
         arguments.append(address)
         arguments += [f"{rows}.stride / {store.dtype.size}"] * array.has_rows
-    arguments += outer(*(phase.scalars[i - routine.arrays] for i in routine.scalars_at))
+    scalars = [phase.scalars[i - routine.arrays] for i in routine.scalars_at]
+    for scalar, code in zip(scalars, outer(*scalars), strict=True):
+        is_plain = code.isidentifier() or code.isdigit()  # a formula's C type may be wider
+        arguments.append(code if is_plain else f"({c.value_type(scalar.dtype)})({code})")
     name = file.function(function, types, "PX_LOOP_FUNCTION")
     outer.lines.append("(void)band, (void)bands;")
     outer.lines += [

@@ -20,7 +20,7 @@ STANDARD_HEADERS = {"ctype", "errno", "math", "stdarg", "stdio", "stdlib", "stri
 def symbols(tmp_path_factory):
     """For each file, compiled by itself, the symbols that it defines and those that it uses."""
     folder = tmp_path_factory.mktemp("objects")
-    run("gcc", *STRICT, "-DPX_PNG=1", "-c", *FOLDER.glob("*.c"), cwd=folder)
+    run("gcc", *STRICT, "-DPX_PNG=1", "-c", *(FOLDER / f"{n}.c" for n in LAYERS), cwd=folder)
 
     def listed(name, option):
         return set(run("nm", "-gj", option, folder / f"{name}.o").stdout.decode().split())
@@ -29,7 +29,7 @@ def symbols(tmp_path_factory):
 
 
 def test_every_file_is_in_a_layer_and_has_a_header():
-    assert {path.stem for path in FOLDER.glob("*.c")} == LAYERS.keys()
+    assert {path.stem for path in FOLDER.glob("*.c")} == {*LAYERS, "system_posix", "system_windows"}
     assert all((FOLDER / f"{name}.h").exists() for name in LAYERS)
 
 
@@ -48,6 +48,6 @@ def test_only_the_lowest_layer_knows_the_system():
     """In strict C11, the standard headers declare nothing of POSIX's."""
     for path in FOLDER.iterdir():
         headers = set(re.findall(r"#include <(.+)\.h>", path.read_text())) - STANDARD_HEADERS
-        if path.name != "system.c":
+        if not path.name.startswith("system"):
             assert headers == ({"png"} if path.name == "png_file.c" else set()), path.name
             assert not re.search(r"_SOURCE|pixloom_threads", path.read_text()), path.name

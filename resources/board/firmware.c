@@ -1,0 +1,138 @@
+/* The firmware of a check on a Cortex-M: runs the library LIBRARY on frames from the host.
+ *
+ * job.bin:     the numbers of pixel sizes and of frames; for each pixel size, its variable's position
+ *              and two doubles; for each frame and each input, four sizes and the elements.
+ * results.bin: for each frame, its status and the bytes of stack that it took; then for each output,
+ *              four sizes and the elements. After a failure come the fault's values and its two texts.
+ *
+ * Whole numbers have 32 bits. */
+#include HEADER
+
+#define JOINED(a, b) a##b
+#define NAMED(library, suffix) JOINED(library, suffix)
+
+extern uint32_t stack_bottom[], stack_top[];
+extern unsigned char ram_start[], ram_end[];
+
+static NAMED(LIBRARY, _context) context;
+static px_graph *const graph = &context.graph;
+
+/* ---- The host's files, through Arm's semihosting ---- */
+
+enum { HOST_OPEN = 0x01, HOST_WRITE = 0x05, HOST_READ = 0x06, HOST_EXIT = 0x20 };
+enum { MODE_READ = 1, MODE_WRITE = 5, APPLICATION_EXIT = 0x20026 };
+
+static uintptr_t job, results;
+
+static uintptr_t call_host(uintptr_t operation, uintptr_t a, uintptr_t b, uintptr_t c)
+{
+    const uintptr_t block[] = {a, b, c};
+    register uintptr_t result __asm__("r0") = operation;
+    register const uintptr_t *argument __asm__("r1") = block;
+    __asm__ volatile("bkpt 0xab" : "+r"(result) : "r"(argument) : "memory");
+    return result;
+}
+
+static _Noreturn void stop(uintptr_t status)
+{
+    for (;;) call_host(HOST_EXIT, APPLICATION_EXIT, status, 0);
+}
+
+static size_t length_of(const char *text)
+{
+    size_t length = 0;
+    while (text[length]) length++;
+    return length;
+}
+
+static void take(void *data, size_t bytes)
+{
+    if (call_host(HOST_READ, job, (uintptr_t)data, bytes)) stop(2);
+}
+
+static void give(const void *data, size_t bytes)
+{
+    if (call_host(HOST_WRITE, results, (uintptr_t)data, bytes)) stop(2);
+}
+
+/* ---- A frame ---- */
+
+#define UNUSED_STACK 0xA5C3E187u
+
+static int64_t bytes_of(int tensor)
+{
+    const px_tensor_info *const info = &graph->model->tensors[tensor];
+    return px_row_count(info, px_buffer_of(graph, tensor)) * px_row_bytes(info, px_buffer_of(graph, tensor));
+}
+
+/* The inputs lie at the end of the RAM, and all before them is the scratch area. Gives its bytes. */
+static int64_t take_inputs(void)
+{
+    int64_t free_bytes = ram_end - ram_start;
+    for (int i = 0; graph->model->tensors[i].role == PX_INPUT; i++) {
+        px_buffer *const input = px_buffer_of(graph, i);
+        take(input->shape, sizeof input->shape);
+        if ((free_bytes -= PX_ALIGNED(bytes_of(i))) < 0) return 0;
+        take(input->data = ram_start + free_bytes, (size_t)bytes_of(i));
+    }
+    return free_bytes;
+}
+
+static void run_frame(void)
+{
+    const size_t bytes = (size_t)take_inputs();
+    volatile uint32_t *pointer, *word;
+    __asm__ volatile("mov %0, sp" : "=r"(pointer));
+    for (word = stack_bottom; word < pointer; word++) *word = UNUSED_STACK;
+    int32_t head[2] = {PX_ERROR_SCRATCH, 0};
+    do head[0] = bytes ? NAMED(LIBRARY, _run)(&context, ram_start, bytes, NULL) : head[0];
+    while (head[0] && graph->fault.full && px_graph_raise_capacity(graph));
+    for (word = stack_bottom; word < pointer && *word == UNUSED_STACK;) word++;
+    head[1] = 4 * (pointer - word);
+    give(head, sizeof head);
+    if (head[0]) {
+        give(graph->fault.values, sizeof graph->fault.values);
+        give(graph->fault.where, length_of(graph->fault.where) + 1);
+        give(graph->fault.message, length_of(graph->fault.message) + 1);
+        stop(0);
+    }
+    for (int i = 0; i < graph->model->tensor_count; i++) {
+        if (graph->model->tensors[i].role != PX_OUTPUT) continue;
+        give(px_buffer_of(graph, i)->shape, sizeof px_buffer_of(graph, i)->shape);
+        give(px_buffer_of(graph, i)->data, (size_t)bytes_of(i));
+    }
+}
+
+static __attribute__((noinline)) void run_job(void)
+{
+    job = call_host(HOST_OPEN, (uintptr_t)"job.bin", MODE_READ, length_of("job.bin"));
+    results = call_host(HOST_OPEN, (uintptr_t)"results.bin", MODE_WRITE, length_of("results.bin"));
+    NAMED(LIBRARY, _init)(&context);
+    struct { int32_t pixel_sizes, frames; } counts;
+    take(&counts, sizeof counts);
+    for (int32_t i = 0, variable; i < counts.pixel_sizes; i++) {
+        take(&variable, sizeof variable);
+        take(PX_FIELD(void, graph, graph->model->variables[variable].offset), 2 * sizeof(double));
+    }
+    for (int32_t i = 0; i < counts.frames; i++) run_frame();
+}
+
+/* ---- The processor's start ---- */
+
+_Noreturn void reset(void)
+{
+    *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20; /* CPACR: turns the FPU on */
+    __asm__ volatile("dsb\n isb" ::: "memory");
+    run_job();
+    stop(0);
+}
+
+static _Noreturn void hard_fault(void)
+{
+    stop(3);
+}
+
+__attribute__((section(".vectors"), used)) static const struct {
+    uint32_t *stack;
+    void (*reset)(void), (*non_maskable)(void), (*hard_fault)(void);
+} vectors = {stack_top, reset, hard_fault, hard_fault};

@@ -1,0 +1,113 @@
+"""What a firmware needs of a library: constants for its memory, and no floating point."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from pixloom.runtime.compiler.toolchain import zig
+from pixloom.runtime.emit import build, elf, linking
+from pixloom.runtime.targets import TARGETS
+from tests.emitted import STRICT, emit_file, run, subject_of
+from tests.support import pixloom, write
+
+FIRMWARE = """
+#include <stdio.h>
+#include "mask.h"
+static uint8_t scratch[mask_scratch_size], in[mask_inputs_image_size], out[mask_outputs_mask_size];
+int main(void)
+{
+    static mask_context context;
+    mask_init(&context);
+    context.inputs.image = px_image(in, mask_inputs_image_width, mask_inputs_image_height, 0);
+    context.outputs.mask.data = out;
+    const int too_small = mask_run(&context, scratch, sizeof scratch - 1, NULL);
+    printf("%d %d %zu", too_small, mask_run(&context, scratch, sizeof scratch, NULL), sizeof out);
+}
+"""
+
+DOUBLES = """
+#include <math.h>
+#include "pixloom_model.h"
+int main(void)
+{
+    uint64_t state = 1;
+    double last = 0;
+    for (int i = 0; i < 1000000; i++) {
+        state = state * 6364136223846793005u + 1442695040888963407u;
+        const int64_t whole = (int64_t)state >> i % 64;
+        union { uint32_t bits; float number; } single = {(uint32_t)(state >> 32) >> i % 32};
+        const double wide = px_float_as_double(single.number);
+        if (px_as_double(whole) != (double)whole) return 1;
+        if (px_make_double(false, state, 0) != (double)state) return 2;
+        if (isnan(single.number) ? !isnan(wide) : wide != single.number) return 3;
+        if (isnan(wide)) continue;
+        if ((px_order(wide) < px_order(last)) != (wide < last)) return 4;
+        last = wide;
+    }
+    return px_order(-0.0) != px_order(0.0) || px_as_double(INT64_MIN) != -0x1p63;
+}
+"""
+
+
+@pytest.fixture
+def graph(tmp_path):
+    return write(
+        tmp_path, "mask.graph.json", inputs={"image": {"dtype": "u8", "channels": 1}},
+        variables={"level": {"dtype": "s32", "value": 80, "range": [3, 123456789]}},
+        nodes={
+            "blur": {"kernel": "box_blur", "params": {"size": 3}, "in": {"src": "image"}},
+            "cut": {"kernel": "threshold", "in": {"src": "blur.dst", "level": "level"}},
+            "grow": {"kernel": "dilate", "params": {"size": 3}, "in": {"src": "cut.dst"}},
+        },
+        outputs={"mask": {"from": "grow.dst"}},
+    )  # fmt: skip
+
+
+def test_fixed_sizes_give_constants_that_are_just_enough(graph, tmp_path):
+    done = pixloom("emit", graph, "--out", tmp_path / "c", "--size", "image=96x50")
+    assert done.returncode == 0, done.stderr
+    (tmp_path / "c" / "firmware.c").write_text(FIRMWARE)
+    run("gcc", *STRICT, "firmware.c", "mask.c", "-o", "firmware", cwd=tmp_path / "c")
+    assert run(tmp_path / "c" / "firmware").stdout == b"-5 0 4800"
+    assert "from 3 to 123456789" in (tmp_path / "c" / "mask.h").read_text()
+
+
+def test_a_size_for_no_input_is_refused(graph, tmp_path):
+    done = pixloom("emit", graph, "--out", tmp_path / "c", "--size", "imag=96x50")
+    assert done.returncode == 2 and "'image'" in done.stderr
+
+
+def test_an_integer_graph_has_no_floating_point(graph, tmp_path):
+    """Without an FPU, each operation on a float would be a call of the compiler's library."""
+    emit_file(graph, tmp_path / "c")
+    target = ["-target", "thumb-freestanding-eabi", "-mcpu=cortex_m3", "-fno-unwind-tables"]
+    for level in ("-O1", "-O2", "-Os"):
+        zig.run_zig(
+            ["cc", "-ffreestanding", *target, level, "-c", "mask.c"],
+            tmp_path / "c",
+            tmp_path,
+            tmp_path,
+        )
+        needed = elf.undefined_symbols((tmp_path / "c" / "mask.o").read_bytes())
+        assert set(needed) <= {"__aeabi_ldivmod", "__aeabi_uldivmod"}
+
+
+def test_doubles_by_their_bits_are_the_processors(graph, tmp_path):
+    emit_file(graph, tmp_path / "c")
+    (tmp_path / "c" / "doubles.c").write_text(DOUBLES)
+    run("gcc", *STRICT, "-O1", "doubles.c", "-o", "doubles", cwd=tmp_path / "c")
+    run(tmp_path / "c" / "doubles")
+
+
+def test_the_report_adds_up(graph, tmp_path):
+    lines, subject = [], replace(subject_of(graph), sizes={None: (96, 50)})
+    build.build(subject, tmp_path / "c", ["cortex-m7"], False, (), lines.append)
+    (ram,) = (line.partition("RAM")[2] for line in lines if ": RAM" in line)
+    total, _, _, context, scratch, buffers = map(int, re.findall(r"\d+", ram.replace(",", "")))
+    assert total == context + scratch + buffers and buffers == 2 * 96 * 50
+    assert f"#define mask_scratch_size {scratch}\n" in (tmp_path / "c" / "mask.h").read_text()
+    proof = f'#include "mask.h"\n_Static_assert(sizeof(mask_context) == {context}, "");'
+    (tmp_path / "c" / "proof.c").write_text(proof)
+    command = linking.compile_command(TARGETS["cortex-m7"], "proof.c", "proof.o")
+    zig.run_zig(command, tmp_path / "c", tmp_path, tmp_path)
