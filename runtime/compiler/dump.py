@@ -158,8 +158,8 @@ class _Writer:
         self.show.all(part for each in loop.partials for part in each)
 
     def _body(self, body: Body) -> None:
-        if body.ahead:
-            self.show.add(f"ahead: {self.show.all(body.ahead)}")
+        for kept in body.ahead:
+            self.show.add(f"ahead: {self.show.all(kept)}")
         self.show.all(body.stores)
 
 

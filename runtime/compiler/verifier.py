@@ -37,7 +37,7 @@ _GROWTH = dict.fromkeys(
     (V.WIDEN_LOW, V.WIDEN_HIGH, V.UNPACK_LOW, V.UNPACK_HIGH, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS),
     2.0,
 )
-_GROWTH |= {V.PACK: 0.5, V.NARROW: 0.5}
+_GROWTH |= {V.ADD_PRODUCTS: 2.0, V.PACK: 0.5, V.NARROW: 0.5}
 
 
 def verify_ir(ir: IR) -> None:

@@ -1,21 +1,32 @@
 /* ---- Reductions ---- */
 
-/* Lane `i` takes the pixels `i`, `i + lanes` and so on; then the lanes are folded in halves. */
-#define PX_REDUCE(op, type, start, lanes, channels, out, in, width)                              \
+/* Floats are folded in one order on every target. Of `count` totals, number `i` takes the pixels
+ * `i`, `i + count` and so on; then the totals are joined by halves. */
+#define PX_START_TOTALS(type, totals, count, start)                                              \
+    type totals[count];                                                                          \
+    for (int px_i = 0; px_i < (count); px_i++) totals[px_i] = (start)
+#define PX_TOTAL(totals, x) totals[(size_t)(x) % (sizeof totals / sizeof *totals)]
+#define PX_JOIN_TOTALS(op, result, totals)                                                       \
+    PX_EVERY(px_round, __builtin_ctz(sizeof totals / sizeof *totals)) {                          \
+        const int px_half = (int)(sizeof totals / sizeof *totals) >> (px_round + 1);             \
+        for (int i = 0; i < px_half; i++) totals[i] = op(totals[i], totals[i + px_half]);        \
+    }                                                                                            \
+    result = totals[0]
+
+/* As V_WHOLE_BLOCKS, in rounds of `span` pixels that go once through the totals. A round is
+ * unrolled, so that the totals can stay in registers. */
+#define V_WHOLE_ROUNDS(x, count, span, lanes, most)                                              \
+    PX_SCALAR for (const ptrdiff_t px_last = PX_MIN(x + (most), count) - (span); x <= px_last;)  \
+        _Pragma("GCC unroll 8") for (int px_turn = 0; px_turn < (span); px_turn += (lanes), x += (lanes))
+#define v_store_folded(type, join, totals, at, value)                                            \
     do {                                                                                         \
-        enum { px_n = (lanes) * (channels) };                                                    \
-        type px_lanes[px_n];                                                                     \
-        ptrdiff_t px_at = 0;                                                                     \
-        for (int i = 0; i < px_n; i++) px_lanes[i] = (start);                                    \
-        PX_SCALAR for (; px_at + px_n <= (width) * (channels); px_at += px_n)                    \
-            for (int i = 0; i < px_n; i++)                                                       \
-                px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                            \
-        PX_SCALAR for (int i = 0; i < px_n && px_at + i < (width) * (channels); i++)             \
-            px_lanes[i] = op(px_lanes[i], (type)(in)[px_at + i]);                                \
-        for (int half = px_n / 2; half >= (channels); half /= 2)                                 \
-            for (int i = 0; i < half; i++) px_lanes[i] = op(px_lanes[i], px_lanes[i + half]);    \
-        for (int i = 0; i < (channels); i++) (out)[i] = px_lanes[i];                             \
+        const type px_before = v_load(type, &PX_TOTAL(totals, at)), px_term = (value);           \
+        v_store(type, &PX_TOTAL(totals, at), join(px_before, px_term));                          \
     } while (0)
+
+/* For lanes that no instruction compares. */
+#define V_EACH_INTO_FIRST(op, part)                                                              \
+    for (size_t px_i = 1; px_i < sizeof(part) / sizeof((part)[0]); px_i++) part[0] = op(part[0], part[px_i])
 
 /* Adds a row to a histogram. Neighbours are often alike, and a counter can't be raised again until
  * it has been stored, so the pixels of a long row take turns among four sets of counters. */

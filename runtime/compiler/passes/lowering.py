@@ -48,7 +48,6 @@ from pixloom.runtime.ir.images import (
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Pointwise
 
-_FOLDS = {Op.ADD: PrimitiveOp.SUM, Op.MIN: PrimitiveOp.MIN, Op.MAX: PrimitiveOp.MAX}
 _ALWAYS = ar.every([])
 
 
@@ -88,10 +87,7 @@ def _primitive(expr: Expr, scheduled: ScheduledStage) -> Primitive | Transpositi
         return Transposition(row, result, first, source.size, source.channels, expr.mirrored)
     if isinstance(expr, Unpack):
         return Primitive(PrimitiveOp.UNPACK, row, result, expr.size.width, 1)
-    if isinstance(expr, Reduce):
-        op = _FOLDS[expr.fold]
-    else:
-        op = PrimitiveOp.PACK if isinstance(expr, Pack) else PrimitiveOp.HISTOGRAM
+    op = PrimitiveOp.PACK if isinstance(expr, Pack) else PrimitiveOp.HISTOGRAM
     return Primitive(op, row, result, source.size.width, source.channels)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import itertools
 
 from pixloom.runtime.compiler.plan.phases import Plan
-from pixloom.runtime.compiler.plan.rows import Index, RowAddress, RowLoad, is_fixed
+from pixloom.runtime.compiler.plan.rows import Index, RowAddress, RowLoad, is_fixed, is_setting
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.target import Target
-from pixloom.runtime.ir.expr import Expr
+from pixloom.runtime.ir.expr import Expr, walk
 
 _MOST_OPERATIONS = 160
 
@@ -63,12 +63,26 @@ def _widest_element(loop: RowLoop) -> int:
 
 def _join(first: Stage, second: Stage, target: Target) -> bool:
     """Move the second stage's work into the first one's loop, if that is right and saves work."""
-    timing = [(s.height, s.rate, s.lead, s.behind, len(s.loops)) for s in (first, second)]
-    if timing[0] != timing[1] or len(first.loops) != 1:
+    if len({(s.height, s.rate, s.lead, s.behind) for s in (first, second)}) > 1:
         return False
-    (a,), (b,) = first.loops, second.loops
+    tiles = first.rows_per_source_row > 1 or second.rows_per_source_row > 1
+    if tiles or min(len(first.loops), len(second.loops)) != 1:
+        return False
+    loops = []
+    for a, b in itertools.product(first.loops, second.loops):
+        if (loop := _joined(a, b, first.targets, target)) is None:
+            return False
+        loops.append(loop if len(second.loops) == 1 else loop._replace(condition=b.condition))
+    first.loops = tuple(loops)
+    first.targets = first.targets + second.targets
+    first.nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
+    return True
+
+
+def _joined(a: RowLoop, b: RowLoop, stored: list[Storage], target: Target) -> RowLoop | None:
+    """One loop for two, the first of which writes into `stored`."""
     if a.length is not b.length or a.folds != b.folds:
-        return False
+        return None
     written = {(write.row, write.step, write.offset): write.value for write in a.writes}
 
     def forwarded(expr: Expr) -> Expr:
@@ -77,17 +91,15 @@ def _join(first: Stage, second: Stage, target: Target) -> bool:
         return written.get((expr.row, expr.step, expr.offset), expr)
 
     moved = b.rewritten(forwarded)
-    if not _read_by(replace(second, loops=(moved,))).isdisjoint(first.targets):
-        return False
+    reads = (e for e in walk(moved.values, is_setting) if isinstance(e, RowAddress))
+    if any(row.storage in stored for row in reads):
+        return None
     ours, theirs = a.nodes, moved.nodes
     both = {*ours, *theirs}
     shares = moved != b or not _vectors(ours).isdisjoint(_vectors(theirs))
     rows = {e for e in both if isinstance(e, RowAddress)} | {w.row for w in a.writes + b.writes}
     if not shares or len(rows) > target.address_registers or len(both) > _MOST_OPERATIONS:
-        return False
+        return None
     if _widest_element(a) != _widest_element(b):
-        return False
-    first.loops = (a._replace(writes=a.writes + moved.writes),)
-    first.targets = first.targets + second.targets
-    first.nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
-    return True
+        return None
+    return a._replace(writes=a.writes + moved.writes)

@@ -38,14 +38,15 @@ _FREE = (Fill, Channel, Stack)
 
 _CHEAP = 3
 """An expression of at most this many operations is computed again by each stage that needs it."""
+_SMALL = 16
+"""Up to this many, computing an expression again costs no more than storing its image."""
 _LARGE = 120
 """A stage of this many operations takes in no further node, so that compiles stay linear."""
 
 
 def is_row_primitive(expr: Expr) -> bool:
     """Whether the base header has its loop, which takes its operand from memory."""
-    in_lanes = isinstance(expr, Reduce) and expr.dtype.is_float
-    return in_lanes or isinstance(expr, Histogram | Pack | Unpack | Transpose)
+    return isinstance(expr, Histogram | Pack | Unpack | Transpose)
 
 
 class Read(NamedTuple):
@@ -135,7 +136,10 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], node_results: Collecti
     for expr in reversed(per_pixel):
         stages = users.pop(expr, set())
         too_large = expr in node_results and any(size[stage] > _LARGE for stage in stages)
-        if cost[expr] > _CHEAP and (len(stages) > 1 or too_large or expr in gathering):
+        # Reductions over the same row are merged into one loop later.
+        merges = cost[expr] <= _SMALL and all(isinstance(stage, Reduce) for stage in stages)
+        repeated = len(stages) > 1 and not merges
+        if cost[expr] > _CHEAP and (repeated or too_large or expr in gathering):
             stored.add(expr)
         if expr in stored:
             stages = {expr}

@@ -28,6 +28,11 @@ class Write(NamedTuple):
     value: Expr
     fold: Fold | None = None
 
+    @property
+    def folds_floats(self) -> bool:
+        """Floats fold in a set order: into `REDUCTION_LANES` totals in turn, then by halves."""
+        return self.fold is not None and self.row.dtype.is_float
+
 
 class Interior(NamedTuple):
     """Simpler values for a loop's writes, which are right at the pixels where `inside` holds."""
@@ -78,9 +83,6 @@ class RowLoop(NamedTuple):
 
 
 class PrimitiveOp(enum.Enum):
-    SUM = "sum"
-    MIN = "min"
-    MAX = "max"
     HISTOGRAM = "histogram"
     PACK = "pack"
     UNPACK = "unpack"

@@ -93,6 +93,8 @@ class VectorOp(enum.Enum):
     STORE_PART = enum.auto()
     STORE_CHANNEL = enum.auto()
     STORE_CHANNELS = enum.auto()
+    STORE_FOLDED = enum.auto()
+    """Folds a part of the block into the totals that the write of its number has for floats."""
 
     __hash__ = object.__hash__
 
@@ -162,12 +164,12 @@ class Body(NamedTuple):
     """What a loop does for a block."""
 
     stores: tuple[Expr, ...]
-    ahead: tuple[Expr, ...] = ()
-    """Computed for a run of blocks before any is stored, so that no gather waits for its index."""
+    ahead: tuple[tuple[Expr, ...], ...] = ()
+    """Passes over a run of blocks before any is stored. Each lists what it keeps for later ones."""
 
 
 class VectorLoop(NamedTuple):
-    """A loop along a row, in blocks. It has either stores or, for each write, a partial fold."""
+    """A loop along a row, in blocks. A fold of integers is a partial, and the rest are stores."""
 
     unit: int
     """The bytes of its narrowest lanes."""

@@ -25,11 +25,7 @@ from pixloom.runtime.ir.semantics import REDUCTION_LANES
 
 Argument = Expr | Storage | Prefetch
 
-_FOLDS = {
-    PrimitiveOp.SUM: ("PX_ADD", 0.0),
-    PrimitiveOp.MIN: ("PX_MIN", math.inf),
-    PrimitiveOp.MAX: ("PX_MAX", -math.inf),
-}
+_FLOAT_STARTS = {Op.ADD: 0.0, Op.MIN: math.inf, Op.MAX: -math.inf}
 
 
 def row_function(
@@ -90,10 +86,18 @@ def _folds(loop: RowLoop, printer: Printer) -> tuple[list[str], list[str], list[
     values = printer(*(write.value for write in loop.writes))
     for n, (write, value) in enumerate(zip(loop.writes, values, strict=True), 1):
         like, macro, kind = write.value, f"PX_{write.fold}".upper(), c.element_type(write.row.dtype)
-        start = like.hi if write.fold is Op.MIN else like.lo if write.fold is Op.MAX else 0
-        before.append(f"{kind} total{n} = {c.literal(start, like.dtype)};")
-        printer.lines.append(f"total{n} = ({kind}){macro}(total{n}, ({kind})({value}));")
-        after.append(f"{printer.known[write.row].code}[{write.offset}] = total{n};")
+        result = f"{printer.known[write.row].code}[{write.offset}]"
+        if write.fold and write.folds_floats:
+            first = c.literal(_FLOAT_STARTS[write.fold], write.row.dtype)
+            before.append(f"PX_START_TOTALS({kind}, totals{n}, {REDUCTION_LANES}, {first});")
+            total = f"PX_TOTAL(totals{n}, x)"
+            after.append(f"PX_JOIN_TOTALS({macro}, {result}, totals{n});")
+        else:
+            start = like.hi if write.fold is Op.MIN else like.lo if write.fold is Op.MAX else 0
+            total = f"total{n}"
+            before.append(f"{kind} {total} = {c.literal(start, like.dtype)};")
+            after.append(f"{result} = {total};")
+        printer.lines.append(f"{total} = ({kind}){macro}({total}, ({kind})({value}));")
     return before, printer.lines, after
 
 
@@ -119,13 +123,8 @@ def primitive_function(
     ]
     if op is PrimitiveOp.HISTOGRAM:
         body = [f"PX_COUNT(out, in, width, {n}, {target.storage.grid.width.hi});"]
-    elif op in (PrimitiveOp.PACK, PrimitiveOp.UNPACK):
-        body = [f"px_{op.value}_row(out, in, width);"]
     else:
-        macro, first = _FOLDS[op]
-        start = c.literal(first, target.dtype)
-        lanes = f"{kind}, {start}, {REDUCTION_LANES}, {n}"
-        body = [f"PX_REDUCE({macro}, {lanes}, out, in, width);"]
+        body = [f"px_{op.value}_row(out, in, width);"]
     return c.function(f"PX_ROW_FUNCTION {name}", parameters, body), [
         target,
         source,

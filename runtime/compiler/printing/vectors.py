@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, Prefetch, RowLoop
@@ -13,7 +13,9 @@ from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
 from pixloom.runtime.ir.expr import Expr, walk
+from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
+from pixloom.runtime.ir.semantics import REDUCTION_LANES
 
 _INFIX = {
     V.ADD: "+", V.SUB: "-", V.MUL: "*", V.DIV: "/", V.AND: "&", V.OR: "|", V.XOR: "^",
@@ -47,6 +49,7 @@ _FORMS = {
     V.STORE_PART: "v_store_part({0}, {2}, {1})",
     V.STORE_CHANNEL: "v_store_channel({type}, {0}, {2}, {1})",
     V.STORE_CHANNELS: "v_store_channels({0}, {1}, {2}, {3})",
+    V.STORE_FOLDED: "v_store_folded({type}, {3}, totals{1}, px_turn + {2} * V{bits}, {0})",
 }
 """Numbers count the operands, and then the constants. The rest are `v_NAME_TYPE(operands)`."""
 _PREFIX = frozenset({V.REINTERPRET, V.NEG, V.NOT})
@@ -94,7 +97,7 @@ def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> 
     printer = VectorPrinter(scalars, block)
     numbers = dict(enumerate(prefetches, 1))
     fetches = [f"PX_FETCH(ahead{n}, {each.usual} * {block});" for n, each in numbers.items()]
-    if vectors.partials:
+    if loop.folds:
         blocks = _folds(loop, printer.inner(), count)
     elif vectors.body.ahead or vectors.interior:
         blocks = c.braced(f"V_RUNS(x, {count}, {block})", _run(vectors, printer, fetches))
@@ -120,15 +123,29 @@ def _vector_operands(expr: Vector) -> tuple[Expr, ...]:
 def _folds(loop: RowLoop, printer: VectorPrinter, count: str) -> list[str]:
     assert loop.vectors
     starts, steps, ends, partials = [], [], [], loop.vectors.partials
-    body = printer.print([part for each in partials for part in each])
-    for n, (write, (so_far, start, new)) in enumerate(zip(loop.writes, partials, strict=True), 1):
+    body = printer.print([*loop.vectors.body.stores, *(part for each in partials for part in each)])
+    integers = [(n, write) for n, write in enumerate(loop.writes, 1) if not write.folds_floats]
+    for (n, write), (so_far, start, new) in zip(integers, partials, strict=True):
         kind, macro = c.element_type(write.row.dtype), f"PX_{write.fold}".upper()
-        starts.append(f"v{so_far.dtype} part{n} = {printer.texts[start]};")
+        lanes, first = so_far.dtype, f"part{n}[0]"
+        starts.append(f"v{lanes} part{n} = {printer.texts[start]};")
         steps.append(f"part{n} = {printer.texts[new]};")
-        ends.append(f"V_FOLD({macro}, {kind}, total{n}, part{n});")
-    head = f"V_WHOLE_BLOCKS(x, {count}, {printer.block}, {FOLDED_AT_ONCE})"
+        if write.fold is Op.ADD:
+            ends.append(f"V_FOLD_INTO_FIRST(PX_ADD, v{lanes}, part{n});")
+            first = f"(int{8 * lanes.size}_t){first}" if write.value.lo < 0 else first
+        elif lanes.size < 8:
+            ends.append(f"V_EXTREME_INTO_FIRST({write.fold}, {lanes}, part{n});")
+        else:
+            ends.append(f"V_EACH_INTO_FIRST({macro}, part{n});")
+        ends.append(f"total{n} = ({kind}){macro}(total{n}, ({kind}){first});")
+    span = printer.block
+    if loop.vectors.body.stores:
+        span = f"PX_MAX({span}, {REDUCTION_LANES})"
+        head = f"V_WHOLE_ROUNDS(x, {count}, {span}, {printer.block}, {FOLDED_AT_ONCE})"
+    else:
+        head = f"V_WHOLE_BLOCKS(x, {count}, {span}, {FOLDED_AT_ONCE})"
     chunk = [*starts, *c.braced(head, [*body, *steps]), *ends]
-    return c.braced(f"while (x + {printer.block} <= {count})", chunk)
+    return c.braced(f"while (x + {span} <= {count})", chunk)
 
 
 def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[str]:
@@ -137,18 +154,23 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
     def passes(
         body: Body, first_lines: list[str], mask: Expr | None
     ) -> tuple[list[str], list[str]]:
-        first, second = printer.inner(), printer.inner()
-        lines = [*first_lines, *first.print([*body.ahead, *([mask] if mask else [])])]
-        arrays = [f"V_KEPT(v{e.dtype}, kept{n});" for n, e in enumerate(body.ahead, 1)]
-        for n, expr in enumerate(body.ahead, 1):
-            lines.append(f"kept{n}[i] = {first.texts[expr]};")
-            second.texts[expr] = f"kept{n}[i]"
-        if mask:
-            arrays.append(f"v{mask.dtype} inside = v_splat(v{mask.dtype}, -1);")
-            lines.append(f"inside &= {first.texts[mask]};")
-        head = f"V_IN_RUN(i, x, {printer.block})"
-        before = [*arrays, *c.braced(head, lines)] if lines else []
-        return before, c.braced(head, second.print(body.stores))
+        """Those up to the one that finds the mask, and the rest."""
+        head, kept = f"V_IN_RUN(i, x, {printer.block})", dict[Expr, str]()
+        arrays, loops = [], []
+        for values in body.ahead or [()]:
+            each, masks = printer.inner(kept), [mask] if mask and not loops else []
+            lines = [*([] if loops else first_lines), *each.print([*values, *masks])]
+            for expr in values:
+                name = f"kept{len(kept) + 1}"
+                arrays.append(f"V_KEPT(v{expr.dtype}, {name});")
+                lines.append(f"{name}[i] = {each.texts[expr]};")
+                kept[expr] = f"{name}[i]"
+            for expr in masks:
+                arrays.append(f"v{expr.dtype} inside = v_splat(v{expr.dtype}, -1);")
+                lines.append(f"inside &= {each.texts[expr]};")
+            loops.append(c.braced(head, lines) if lines else [])
+        loops.append(c.braced(head, printer.inner(kept).print(body.stores)))
+        return [*arrays, *loops[0]], [line for lines in loops[1:] for line in lines]
 
     if not loop.interior:
         return [line for lines in passes(loop.body, fetches, None) for line in lines]
@@ -168,10 +190,11 @@ class VectorPrinter:
         self._bare: set[Expr] = set()
         """Those whose text needs brackets beside an operator."""
 
-    def inner(self) -> VectorPrinter:
-        """A printer for one loop."""
+    def inner(self, known: Mapping[Expr, str] | None = None) -> VectorPrinter:
+        """A printer for one loop, which finds the `known` values under these texts."""
         inner = VectorPrinter(self._scalars, self.block)
         inner._numbers, inner._fixed = self._numbers, self._fixed
+        inner.texts |= known or {}
         return inner
 
     def print(self, roots: Sequence[Expr]) -> list[str]:

@@ -1,10 +1,10 @@
-"""Folds the terms of a loop kernel's reduction into one register, in whatever order is cheapest."""
+"""Folds a block's terms: integers in whatever order is cheapest, and floats in their set order."""
 
 from __future__ import annotations
 
 from functools import partial, reduce
 
-from pixloom.runtime.compiler.passes.vectorising import idioms
+from pixloom.runtime.compiler.passes.vectorising import conversions, idioms
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     SIGNED,
     UNSIGNED,
@@ -19,9 +19,8 @@ from pixloom.runtime.compiler.passes.vectorising.sizes import exact_size
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.vectors import Partial
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import boolean, s16, s32, s64, u64
+from pixloom.runtime.ir.dtypes import DType, boolean, s16, s32, s64, u64
 from pixloom.runtime.ir.expr import Expr
-from pixloom.runtime.ir.loops.reductions import Reduction
 from pixloom.runtime.ir.ops import Op
 
 
@@ -29,34 +28,53 @@ def _is_dot_product(term: Expr) -> bool:
     return idioms.is_short_product(term) and term.dtype.size > 1
 
 
-def wanted_size(reduction: Reduction) -> int:
-    """The lanes in which its term is computed, or for a dot product, its factors."""
-    if reduction.op is not Op.ADD:
-        return exact_size(reduction.term)
-    if _is_dot_product(reduction.term):
+def _counted(term: Expr) -> Expr | None:
+    """The condition, if the term is 1 where that holds and otherwise 0."""
+    if term.op is Op.SELECT and all(map(idioms.is_number, term.args[1:], (1, 0))):
+        return term.args[0]
+    return term if term.dtype is boolean else None
+
+
+def wanted_size(op: Op, term: Expr, total: DType) -> int:
+    """The lanes in which a term is computed, or for a dot product, its factors."""
+    if op is not Op.ADD or total.is_float:
+        return exact_size(term)
+    if _is_dot_product(term):
         return 2
-    return min(exact_size(reduction.term), reduction.local.dtype.size)
+    return min(exact_size(term), total.size)
 
 
-def partial_of(number: int, reduction: Reduction, turns: int, values: Values) -> Partial:
-    """`turns` is the most that are summed before the register is folded."""
-    local, op, term = reduction.local, reduction.op, reduction.term
+def partial_of(
+    number: int, op: Op, term: Expr, total: DType, turns: int, values: Values
+) -> Partial:
+    """For integers. `turns` is the most that are summed before the register is folded."""
     if op is Op.ADD:
         lo, hi = min(term.lo, 0) * turns, max(term.hi, 0) * turns
         needed = next((n for n in (1, 2, 4) if integers(n, lo < 0).holds(lo, hi)), 8)
         # A sum is right in its low bytes whatever is lost above them, and its variable holds it.
-        block = _summed(term, max(min(needed, local.dtype.size), values.unit), values)
+        block = _summed(term, max(min(needed, total.size), values.unit), values)
         dtype, start = UNSIGNED[block.size], 0
-        join = partial(lanewise, V.ADD, dtype)
     else:
         dtype = holding(max(exact_size(term), values.unit), term) or u64
         block, start = values.exact(term, dtype), {Op.MIN: term.hi, Op.MAX: term.lo}.get(op, 0)
-        start = 1 if op is Op.AND and local.dtype is boolean else start
-        join = partial(lanewise, V[op.name], dtype)
+        start = 1 if op is Op.AND and total is boolean else start
+    join = partial(conversions.extreme if op in (Op.MIN, Op.MAX) else lanewise, V[op.name], dtype)
     so_far = vector(V.PARTIAL, dtype, constants=(number,))
     # Only the last step waits for the block before.
     own = reduce(join, [Block((part,)) for part in block.as_type(dtype).parts])
     return Partial(so_far, splat(dtype, start), join(Block((so_far,)), own).parts[0])
+
+
+def float_stores(
+    number: int, op: Op, term: Expr, total: DType, values: Values
+) -> list[tuple[float, Expr]]:
+    """Each float has its own place among the totals. A store comes with its start in the block."""
+    join = "PX_ADD" if op is Op.ADD else f"v_{op}_{total}"
+    parts = values.float(term, total).in_order().parts
+    return [
+        (n / len(parts), vector(V.STORE_FOLDED, total, part, constants=(number, n, join)))
+        for n, part in enumerate(parts)
+    ]
 
 
 def _summed(term: Expr, size: int, values: Values) -> Block:
@@ -66,6 +84,8 @@ def _summed(term: Expr, size: int, values: Values) -> Block:
         block = lanewise(V.ADD_PRODUCTS, s16, a, b, result=s32)
         if size == 4 or s32.holds(2 * term.lo, 2 * term.hi):
             return _paired(block, size, True)
+    if (counted := _counted(term)) and values.size_of(counted) > size:
+        return values.integer(counted, values.size_of(counted))  # in its mask's own lanes
     own = max(exact_size(term), values.unit)
     if own >= size or (size == 8 and term.lo < 0):
         return values.integer(term, size)

@@ -179,7 +179,8 @@ def _blocks(rows: _Rows) -> Blocks:
     if any(each.op in (Op.MIN, Op.MAX) and exact_size(each.term) == 8 for each in reductions):
         raise _NoGainError
     wanted = [write.row.dtype.size for write in loop.writes[: len(written)]]
-    values, lanes = rows.values(loop, [*wanted, *map(folds.wanted_size, reductions)])
+    wanted += [folds.wanted_size(each.op, each.term, each.local.dtype) for each in reductions]
+    values, lanes = rows.values(loop, wanted)
     found = [
         each
         for write in loop.writes[: len(written)]
@@ -188,7 +189,7 @@ def _blocks(rows: _Rows) -> Blocks:
     ordered = tuple(store for _, store in sorted(found, key=lambda each: each[0]))
     turns = min(rows.length.hi, FOLDED_AT_ONCE)
     partials = tuple(
-        (each, folds.partial_of(number, each, turns, values))
+        (each, folds.partial_of(number, each.op, each.term, each.local.dtype, turns, values))
         for number, each in enumerate(reductions, 1)
     )
     changed = {rows.rows[a] for a in (*written, *(pair.other for pair in turn.overlaps()))}

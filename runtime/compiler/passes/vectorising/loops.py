@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial, reduce
 
-from pixloom.runtime.compiler.passes.vectorising import conversions
+from pixloom.runtime.compiler.passes.vectorising import folds
 from pixloom.runtime.compiler.passes.vectorising.inner_loops import with_inner_loops
 from pixloom.runtime.compiler.passes.vectorising.memory import stores
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
-    holding,
-    integers,
     lanewise,
-    splat,
-    vector,
 )
-from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, exact_size, lane_sizes
+from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, lane_sizes
 from pixloom.runtime.compiler.passes.vectorising.staging import computed_ahead
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.phases import Plan
@@ -25,9 +21,7 @@ from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, RowLoop, Write
 from pixloom.runtime.compiler.plan.vectors import Body, Partial, Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.target import Target
-from pixloom.runtime.ir.dtypes import narrowest, u64
 from pixloom.runtime.ir.expr import Expr, Y, walk
-from pixloom.runtime.ir.ops import Op
 
 _FEWEST_PIXELS = 16
 """A row that is known to be shorter fills few vectors, or none."""
@@ -50,7 +44,10 @@ def _vectorised(loop: RowLoop) -> RowLoop:
         return loop
     wanted = {loop.interior.inside: 8} if loop.interior else {}
     for values in [loop.values, *([loop.interior.values] if loop.interior else [])]:
-        wanted |= {v: w.row.dtype.size for w, v in zip(loop.writes, values, strict=True)}
+        for write, value in zip(loop.writes, values, strict=True):
+            dtype = write.row.dtype
+            size = folds.wanted_size(write.fold, value, dtype) if write.fold else dtype.size
+            wanted[value] = max(size, wanted.get(value, 0))
     sizes = lane_sizes(wanted)
     unit = choose_unit(loop, sizes)
     vectors = _lowered(loop, Values(loop, sizes, unit, 0), sizes)
@@ -75,9 +72,10 @@ def _cost(loop: VectorLoop) -> int:
 
 
 def _lowered(loop: RowLoop, values: Values, sizes: dict[Expr, int]) -> VectorLoop:
-    body, partials, interior = Body(()), [], None
+    partials: list[Partial] = []
+    interior = None
     if loop.folds:
-        partials = [_partial(n, write, values) for n, write in enumerate(loop.writes, 1)]
+        body, partials = _folds(loop.writes, values)
     else:
         body = _body(loop.writes, values)
     if loop.interior:
@@ -103,18 +101,13 @@ def _body(writes: Sequence[Write], values: Values) -> Body:
     return Body(ordered, computed_ahead(ordered))
 
 
-def _partial(number: int, write: Write, values: Values) -> Partial:
-    """Integers fold in any order, so a block's parts are folded into one register first."""
-    value, fold = write.value, write.fold
-    assert fold is not None
-    if fold is Op.ADD:
-        total = narrowest(min(value.lo, 0) * FOLDED_AT_ONCE, max(value.hi, 0) * FOLDED_AT_ONCE)
-        dtype, start = integers(max(total.size, values.unit), value.lo < 0), 0
-        join = partial(lanewise, V.ADD, dtype)
-    else:
-        dtype = holding(max(exact_size(value), values.unit), value) or u64
-        start = value.hi if fold is Op.MIN else value.lo
-        join = partial(conversions.extreme, V[fold.name], dtype)
-    parts = [Block((part,)) for part in values.exact(value, dtype).parts]
-    so_far = vector(V.PARTIAL, dtype, constants=(number,))
-    return Partial(so_far, splat(dtype, start), reduce(join, parts, Block((so_far,))).parts[0])
+def _folds(writes: Sequence[Write], values: Values) -> tuple[Body, list[Partial]]:
+    floats, partials = [], []
+    for number, write in enumerate(writes, 1):
+        assert write.fold is not None
+        fold = (number, write.fold, write.value, write.row.dtype)
+        if write.folds_floats:
+            floats += folds.float_stores(*fold, values)
+        else:
+            partials.append(folds.partial_of(*fold, FOLDED_AT_ONCE, values))
+    return Body(tuple(store for _, store in sorted(floats, key=lambda each: each[0]))), partials

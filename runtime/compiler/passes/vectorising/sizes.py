@@ -93,6 +93,7 @@ def choose_unit(loop: RowLoop, sizes: dict[Expr, int]) -> int:
     work = [size for expr, size in sizes.items() if not isinstance(expr, RowLoad)]
     stored = [write.row.dtype.size for write in loop.writes if not write.fold]
     work += [size for expr, size in sizes.items() if isinstance(expr, RowLoad) and expr.step > 1]
+    work += [sizes.get(write.value, 1) for write in loop.writes if write.fold]
 
     def cost(unit: int) -> float:
         operations = sum(max(size, unit) for size in work)

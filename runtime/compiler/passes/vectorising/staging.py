@@ -1,12 +1,12 @@
-"""Splits a block's work at its gathers.
+"""Splits a block's work into passes over a run of blocks, each with short chains of operations.
 
-From a computed index, through a gather, to a store is a chain so long that a processor can't
-overlap one block with the next. So the indices of a run of blocks are computed first.
+A processor looks ahead over only so many operations that wait for each other. If a block's chain is
+longer, as through a gather or a polynomial, it can't overlap one block with the next.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector
@@ -14,13 +14,68 @@ from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir.expr import Expr, walk
 
 _SHORT_CHAIN = 4
-_MOST_KEPT = 24
+_MOST_KEPT_FOR_GATHERS, _MOST_KEPT = 24, 72
 """Registers for each block. They wait on the stack."""
+_LONG_CHAIN, _PASS_CYCLES = 48, 24
+"""A chain of so many cycles is cut, into pieces of about so many."""
+_WORK_FOR_KEEPING = 4
+"""The operations that there must be for each register that is kept, which is stored and loaded."""
+_FLOAT_CYCLES = {V.ADD: 3, V.SUB: 3, V.MUL: 3, V.FLOOR: 3, V.RINT: 3, V.DIV: 11, V.SQRT: 14}
+_CYCLES = {V.REINTERPRET: 0, V.CONVERT: 3, V.NEAREST: 3}
+
+Kept = tuple[Expr, ...]
 
 
-def computed_ahead(stores: Sequence[Expr]) -> tuple[Expr, ...]:
-    """What to keep from a first pass: the indices, and what the rest needs of their making."""
-    order = [e for e in walk(stores, is_fixed) if isinstance(e, Vector) and not is_fixed(e)]
+def computed_ahead(stores: Sequence[Expr]) -> tuple[Kept, ...]:
+    """What each pass keeps, but for the last, which stores."""
+    indices = _indices(stores)
+    return tuple(filter(None, [indices, *_pieces(stores, indices)]))
+
+
+def _operations(stores: Sequence[Expr], known: Collection[Expr] = ()) -> list[Vector]:
+    found = walk(stores, lambda expr: is_fixed(expr) or expr in known)
+    return [e for e in found if isinstance(e, Vector) and not is_fixed(e) and e not in known]
+
+
+def _cycles(expr: Vector) -> int:
+    """About how long its result takes."""
+    usual = _CYCLES.get(expr.opcode, 1)
+    return _FLOAT_CYCLES.get(expr.opcode, usual) if expr.dtype.is_float else usual
+
+
+def _pieces(stores: Sequence[Expr], known: Kept) -> list[Kept]:
+    """Cuts long chains. Each operation runs as late as it can, so that little has to be kept."""
+    order = _operations(stores, set(known))
+    to_end: dict[Expr, int] = dict.fromkeys(order, 0)
+    last_use: dict[Expr, int] = {}
+    for expr in reversed(order):
+        to_end[expr] += _cycles(expr)
+        for arg in filter(to_end.__contains__, expr.args):
+            to_end[arg] = max(to_end[arg], to_end[expr])
+            last_use[arg] = min(last_use.get(arg, to_end[expr]), to_end[expr])
+    longest = max(to_end.values(), default=0)
+    if longest < _LONG_CHAIN:
+        return []
+    loaded: set[Expr] = set()  # as cheap to load again as to keep
+    for expr in order:
+        if expr.opcode is V.LOAD or (expr.opcode is V.REINTERPRET and expr.args[0] in loaded):
+            loaded.add(expr)
+    room = min(_MOST_KEPT - len(known), len(order) // _WORK_FOR_KEEPING)
+    for count in range(min(round(longest / _PASS_CYCLES), room + 1), 1, -1):
+        passes: list[list[Expr]] = [[] for _ in range(count)]
+        for expr in order:
+            if expr in last_use and expr not in loaded:
+                own, reader = ((n - 1) * count // longest for n in (to_end[expr], last_use[expr]))
+                if own > reader:
+                    passes[own].append(expr)
+        if sum(map(len, passes)) <= room:
+            return [tuple(kept) for kept in reversed(passes)]
+    return []
+
+
+def _indices(stores: Sequence[Expr]) -> Kept:
+    """What to keep from a first pass: gathers' indices, and what the rest needs of their making."""
+    order = _operations(stores)
     depth: dict[Expr, int] = {}
     after_gather: set[Expr] = set()
     indices = []
@@ -45,4 +100,4 @@ def computed_ahead(stores: Sequence[Expr]) -> tuple[Expr, ...]:
             early.add(expr)
     read_later = (arg for expr in order if expr not in early for arg in expr.args)
     kept = tuple(dict.fromkeys(arg for arg in read_later if arg in early and depth[arg] > 1))
-    return kept if len(kept) <= _MOST_KEPT else ()
+    return kept if len(kept) <= _MOST_KEPT_FOR_GATHERS else ()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from functools import reduce
 
@@ -72,6 +73,10 @@ class Values:
                 block = (self._mask if expr.dtype is boolean else self._integer)(expr, size)
             self._computed[expr, size] = block
         return self._computed[expr, size]
+
+    def size_of(self, expr: Expr) -> int:
+        """The lanes in which it is computed."""
+        return self._sizes.get(expr, self.unit)
 
     def splat(self, dtype: DType, value: Expr | float) -> Block:
         return Block((splat(dtype, value),) * (dtype.size // self.unit))
@@ -253,6 +258,8 @@ class Values:
         condition, a, b = expr.args
         mask, bits = self.mask(condition, dtype.size), UNSIGNED[dtype.size]
         if dtype.is_float:
+            if isinstance(b, Const) and b.value == 0 and math.copysign(1, b.value) > 0:
+                return lanewise(V.AND, bits, mask, self.float(a)).as_type(dtype)
             return lanewise(V.SELECT, dtype, mask, self.float(a), self.float(b))
         if is_number(a, 0):
             mask, a, b = self._negated(mask), b, a
