@@ -88,35 +88,19 @@ def count_pixels(src: px.Image[Number]) -> px.Scalar[px.s64]:
 @px.loop
 def _integral(src: px.Image[Pixel], dtype: px.DType) -> px.Image[Any]:
     sums = px.empty_like(src, dtype)
+    sums[0] = 0
     for y in range(src.height):
-        for c in range(src.channels):
-            along = px.cast(0, px.f64) if src.dtype.is_float else 0
-            for x in range(src.width):
-                along += zero_if_missing(src[y, x, c])
-                above = sums[max(y - 1, 0), x, c] if y else 0
-                sums[y, x, c] = (along + above) & px.u32.peak if dtype is px.u32 else along + above
+        along = px.zeros(src.channels, dtype)
+        for x in range(src.width):
+            for c in range(src.channels):
+                along[c] = _added(along[c], zero_if_missing(src[y, x, c]), dtype)
+                sums[y, x, c] = _added(along[c], sums[max(y - 1, 0), x, c], dtype)
     return sums
 
 
-@px.loop
-def _integral_of_runs(runs: px.Image[px.u16], dtype: px.DType) -> px.Image[Any]:
-    """Each pixel of `runs` is the sum of 16, so the running sum has 16 independent chains.
-
-    Even the tallest column of such sums fits in u32.
-    """
-    sums, n = px.empty_like(runs, dtype), runs.channels
-    columns, line = px.zeros(runs.width * n, px.u32), px.zeros((runs.width + 16) * n, dtype)
-    kept = px.u32.peak if dtype is px.u32 else (1 << 62) - 1  # masks spare overflow checks
-    for y in range(runs.height):
-        for x in range(runs.width):
-            for c in range(n):
-                columns[x * n + c] = (columns[x * n + c] + runs[y, x, c]) & px.u32.peak
-        for i in range(runs.width * n):
-            line[i + 16 * n] = ((line[i] & kept) + columns[i]) & kept
-        for x in range(runs.width):
-            for c in range(n):
-                sums[y, x, c] = line[(x + 16) * n + c]
-    return sums
+def _added(a: Any, b: Any, dtype: px.DType) -> Any:
+    """No image's sum overflows an s64, and wrapping spares the check."""
+    return a + b if dtype.is_float else px.wrap(a + b, dtype)
 
 
 @px.kernel(aliases="integral_image, summed-area table, cumulative sum")
@@ -130,12 +114,7 @@ def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
         wrap: Whether integer sums are u32 and wrap around, which is faster.
     """
     dtype = px.f64 if src.dtype.is_float else px.u32 if wrap else px.s64
-    if src.dtype is not px.u8:
-        return _integral(src, dtype)
-    runs = src
-    for step in (1, 2, 4, 8):
-        runs = runs + runs.at(-step, 0, outside=0)
-    return _integral_of_runs(runs.astype(px.u16), dtype)
+    return _integral(src, dtype)
 
 
 @px.kernel(aliases="reduce, gray_projections, Plot Profile, row sums, column sums")

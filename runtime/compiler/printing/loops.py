@@ -22,6 +22,7 @@ from pixloom.runtime.ir.loops.layout import (
     polls,
     runs_once,
 )
+from pixloom.runtime.ir.loops.scans import is_scan
 from pixloom.runtime.ir.loops.searches import first_test
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Local
@@ -332,7 +333,9 @@ class _FunctionWriter:
         head = f"for ({first}; {test}; {advance})"
         if isinstance(form, Blocks):
             return [*before, *c.braced(f"PX_LEFT_OVER({name}, {stop})", body)]
-        return c.braced(f"PX_STRAIGHT {head}" if _is_straight(loop) else head, body)
+        if _is_straight(loop):  # no C compiler vectorises a scan
+            head = f"{'PX_UNROLLED' if is_scan(loop) else 'PX_STRAIGHT'} {head}"
+        return c.braced(head, body)
 
     def _searching(self, loop: st.For, form: Search) -> list[str]:
         """Only a turn that does nothing looks ahead, so a loop whose turns all do loses no time."""
