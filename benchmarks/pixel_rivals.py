@@ -194,7 +194,7 @@ def _geometry() -> None:
         "nearest": [0.7],
         "linear": [0.3, 0.5, 0.7, 1.5],
         "cubic": [1.5],
-        "area": [0.3, 0.5],
+        "area": [0.125, 0.25, 0.3, 0.5, 0.7],
         "auto": [0.3, 1.5],
     }
     for method, factor in [(method, f) for method, some in factors.items() for f in some]:

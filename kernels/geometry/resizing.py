@@ -17,6 +17,9 @@ from pixloom.kernels.geometry._interpolation import resized
 Method = Literal["auto", "nearest", "linear", "cubic", "area"]
 Factor = Annotated[int, px.Structural, px.Range(1, 16)]
 
+_ROWS = 8
+"""The new rows that `area` makes at once."""
+
 
 @px.kernel(
     aliases="zoom_image_size, Adjust Size, scale image, shrink, enlarge, thumbnail, resample"
@@ -76,52 +79,88 @@ def _without_aliasing(src: Image, width: Any, height: Any) -> Image:
     return px.select(shrinks, px.select(grows, both, shrunk), enlarged).holding(white=src.peak)
 
 
+def _covered(at: Any, old: Any, new: Any) -> tuple[Any, Any]:
+    """The range of old pixels under the new pixel `at`."""
+    return at * old // new, (at * old + old - 1) // new + 1
+
+
+def _cover(at: Any, pixel: Any, old: Any, new: Any) -> Any:
+    """How much of an old pixel lies under the new pixel `at`.
+
+    An old pixel is `new` units long and a new one `old`, so all edges fall on whole numbers. As in
+    OpenCV, shrinking skips slivers of up to a thousandth of a pixel.
+    """
+    cover = px.min((at + 1) * old, (pixel + 1) * new) - px.max(at * old, pixel * new)
+    return px.select((new <= old) & (cover <= new // 1000), 0, cover)
+
+
+@px.loop
+def _halve(src: Any, dst: Any) -> None:
+    for y in px.rows(dst.height):
+        for x in range(src.width // 2):
+            for c in range(src.channels):
+                upper = src[2 * y, 2 * x, c] + src[2 * y, 2 * x + 1, c]
+                four = upper + (src[2 * y + 1, 2 * x, c] + src[2 * y + 1, 2 * x + 1, c])
+                dst[y, x, c] = four * 0.25 if src.dtype.is_float else (four + 2) >> 2
+
+
 @px.loop
 def _area_means(
     src: px.Image[Number], width: Side, height: Side, real: px.DType, needed: bool = True
 ) -> px.Image[Number]:
     """The mean of what each new pixel covers. Unless it is `needed`, it must be 1×1, and is 0.
 
-    Across, an old pixel is `width` units long and a new one `src.width`, so all edges fall on whole
-    numbers; down, likewise. As in OpenCV, shrinking skips slivers of up to a thousandth of a pixel.
+    The sums down the columns of a few new rows are interleaved. The sums across then take the same
+    weight for a whole vector: a column's channels in all those rows.
     """
     dst = px.empty((height, width), src.dtype, channels=src.channels)
-    share = 1 / px.cast(src.width * src.height, real)
-    for y in px.rows(dst.height):
-        line = px.zeros(src.width, real, channels=src.channels)
-        if not needed:
-            for c in range(src.channels):
-                dst[y, 0, c] = 0
-        elif src.width == 2 * width and src.height == 2 * height:
-            for x in range(src.width // 2):
-                for c in range(src.channels):
-                    upper = src[2 * y, 2 * x, c] + src[2 * y, 2 * x + 1, c]
-                    four = upper + (src[2 * y + 1, 2 * x, c] + src[2 * y + 1, 2 * x + 1, c])
-                    dst[y, x, c] = four * 0.25 if src.dtype.is_float else (four + 2) >> 2
-        else:
-            top = y * src.height
-            for row in range(top // height, (top + src.height - 1) // height + 1):
-                cover = min(top + src.height, (row + 1) * height) - max(top, row * height)
-                if height <= src.height and cover <= height // 1000:
-                    continue
-                for x in range(src.width):
-                    for c in range(src.channels):
-                        line[x, c] += src[row, x, c] * px.cast(cover, real)
-            sliver = width // 1000 if width <= src.width else 0
-            for c in range(src.channels):
-                column = 0
-                left = width
-                for x in range(width):
-                    wanted = src.width
-                    amount = 0.0
-                    while wanted > left:
-                        amount += line[column, c] * (left if left > sliver else 0)
-                        wanted -= left
-                        column += 1
-                        left = width
-                    amount += line[column, c] * (wanted if wanted > sliver else 0)
-                    dst[y, x, c] = amount * share
-                    left -= wanted
+    if not needed:
+        dst[0] = 0
+        return dst
+    if src.width == 2 * width and src.height == 2 * height:
+        _halve(src, dst)
+        return dst
+    n, share = src.channels, 1 / px.cast(src.width * src.height, real)
+    columns, weights = px.empty(src.width + width, px.u16), px.empty(src.width + width, real)
+    ends, taps = px.zeros(width + 1, px.s32), 0
+    for x in range(width):
+        first, stop = _covered(x, src.width, width)
+        for column in range(first, stop):
+            cover = _cover(x, column, src.width, width)
+            if cover > 0:
+                columns[taps], weights[taps] = column, cover
+                taps += 1
+        ends[x + 1] = taps
+    for group in px.rows((height + _ROWS - 1) // _ROWS):
+        top = group * _ROWS
+        lines = px.empty((_ROWS, src.width * n), real)
+        woven = px.empty(src.width * n * _ROWS, real)
+        means = px.empty(width * n * _ROWS, src.dtype)
+        for r in range(_ROWS):
+            y = min(top + r, height - 1)
+            lines[r] = 0
+            first, stop = _covered(y, src.height, height)
+            for row in range(first, stop):
+                cover = _cover(y, row, src.height, height)
+                if cover > 0:
+                    for x in range(src.width):
+                        for c in range(n):
+                            lines[r, x * n + c] += src[row, x, c] * px.cast(cover, real)
+        for i in range(src.width * n):
+            for r in tuple(range(_ROWS)):
+                woven[i * _ROWS + r] = lines[r, i]
+        for x in range(width):
+            amounts = px.zeros(n * _ROWS, real)
+            for tap in range(ends[x], ends[x + 1]):
+                start, weight = columns[tap] * n * _ROWS, weights[tap]
+                for i in range(n * _ROWS):
+                    amounts[i] += woven[start + i] * weight
+            for i in range(n * _ROWS):
+                means[x * n * _ROWS + i] = amounts[i] * share
+        for y in range(top, min(top + _ROWS, height)):
+            for x in range(width):
+                for c in range(n):
+                    dst[y, x, c] = means[(x * n + c) * _ROWS + y - top]
     return dst
 
 

@@ -14,7 +14,7 @@ from tests.kernels.compare import (
     images,
     picture,
 )
-from tests.support import load_kernel, noise, run_kernel
+from tests.support import load_kernel, noise, run_both, run_kernel
 
 
 @pytest.mark.parametrize("method", ["linear", "cubic", "area"])
@@ -100,3 +100,10 @@ def test_whole_factors():
     check(
         "downsample", {"factor": 3, "method": "nearest"}, lambda s: blocks(s)[1::3, 1::3], sources
     )
+
+
+def test_area_keeps_a_nan_to_the_pixel_that_covers_it():
+    src = np.ones((9, 12), np.float32)
+    src[4, 5] = np.nan
+    found = run_both("resize", {"src": src}, {"width": 4, "height": 3, "method": "area"})["dst"]
+    assert np.argwhere(np.isnan(found)).tolist() == [[1, 1]]
