@@ -11,6 +11,8 @@ from pixloom.runtime.limits import MAX_PIXELS
 
 Matrix = Annotated[px.Image[Number], px.Channels(1)]
 _MOST_DIMENSIONS = 4
+_TILE = (0, 1, 2, 3)
+"""A product takes so many rows and so many terms at once, so that each load serves several sums."""
 
 
 def _indices(shape: Sequence[Any], channels: int) -> tuple[Any, list[Any]]:
@@ -96,13 +98,25 @@ def reshape(
 @px.loop
 def _product(a: Matrix[Number], b: Matrix[Number], total: px.DType) -> px.Image[Any]:
     dst = px.empty((a.height, b.width), total)
-    for y in px.rows(dst.height):
-        for x in range(b.width):
-            dst[y, x] = 0
-        for k in range(a.width):
-            factor = a[y, k]
+    whole = a.width - a.width % len(_TILE)
+    for group in px.rows((a.height + len(_TILE) - 1) // len(_TILE)):
+        top, sums = group * len(_TILE), px.zeros((len(_TILE), b.width), total)
+        rows = [min(top + r, a.height - 1) for r in _TILE]
+        for k in range(0, whole, len(_TILE)):
+            factors = [[a[y, k + i] for i in _TILE] for y in rows]
             for x in range(b.width):
-                dst[y, x] += factor * b[k, x]
+                column = [b[k + i, x] for i in _TILE]
+                for r in _TILE:
+                    amount = sums[r, x]
+                    for i in _TILE:
+                        amount += factors[r][i] * column[i]
+                    sums[r, x] = amount
+        for y in range(top, min(top + len(_TILE), a.height)):
+            for k in range(whole, a.width):
+                factor = a[y, k]
+                for x in range(b.width):
+                    sums[y - top, x] += factor * b[k, x]
+            dst[y] = sums[y - top]
     return dst
 
 
