@@ -56,13 +56,27 @@ def total(terms: Sequence[Image]) -> Image:
     return reduce(operator.add, terms)
 
 
-def correlate(src: Image, axis: Axis, weights: Sequence[Any], mirror: bool = False) -> Image:
-    """A weighted sum along one axis. Pixels with equal or opposite weights share a product."""
+def correlate(
+    src: Image,
+    axis: Axis,
+    weights: Sequence[Any],
+    mirror: bool = False,
+    dtype: px.DType | None = None,
+) -> Image:
+    """A weighted sum along one axis. Pixels with equal or opposite weights share a product.
+
+    With `dtype`, each pixel is converted as it is read, so `src` is stored in its own type.
+    """
+
+    def read(offset: int) -> Image:
+        pixel = along(src, axis, offset, mirror) if offset else src
+        return pixel.astype(dtype) if dtype else pixel
+
     radius = len(weights) // 2
-    terms = [] if radius and _equal_constants(weights[radius], 0) else [src * weights[radius]]
+    terms = [] if radius and _equal_constants(weights[radius], 0) else [read(0) * weights[radius]]
     for offset in range(1, radius + 1):
         before, after = weights[radius - offset], weights[radius + offset]
-        a, b = along(src, axis, -offset, mirror), along(src, axis, offset, mirror)
+        a, b = read(-offset), read(offset)
         if before is after or _equal_constants(before, after):
             terms.append((a + b) * after)
         elif _equal_constants(before, -after):

@@ -103,8 +103,11 @@ def _gaussian(src: Image, size: int, sigma: Any) -> Image:
     if src.dtype.is_float or size not in _INTEGER_GAUSSIANS:
         return correlate(rows, "x", shares)
     # At a `sigma` of 0 this must round exactly as the integer weights above do.
-    too_wide = src.dtype.hi * sum(_INTEGER_GAUSSIANS[size]) ** 2 > 1 << 24
-    return px.floor(correlate(rows.astype(px.f64) if too_wide else rows, "x", shares) + 0.5)
+    rounded = px.floor(correlate(rows, "x", shares) + 0.5)
+    if src.dtype.hi * sum(_INTEGER_GAUSSIANS[size]) ** 2 <= 1 << 24:
+        return rounded
+    exact = px.floor(correlate(rows, "x", shares, dtype=px.f64) + 0.5)
+    return px.select(sigma == 0, exact.astype(px.f32), rounded)
 
 
 def _gaussian_weights(size: int, sigma: Any) -> list[Any]:
