@@ -160,7 +160,7 @@ class _Writer:
     def _body(self, body: Body) -> None:
         for kept in body.ahead:
             self.show.add(f"ahead: {self.show.all(kept)}")
-        self.show.all(body.stores)
+        self.show.all([*body.prefetches, *body.stores])
 
 
 def _count(number: int, noun: str) -> str:

@@ -151,6 +151,12 @@ PX_GATHER(64, 64, int64_t)
 #define v_gather(bits, element_bits, first, step, index)                                         \
     px_gather_##bits##_##element_bits(first, (step) * (ptrdiff_t)sizeof *(first), &index)
 
+/* Asks for first[index + further], for every fourth lane. That may lie outside the image. */
+#define v_prefetch(first, further, index)                                                        \
+    PX_EVERY(px_i, V32 / 4)                                                                      \
+        __builtin_prefetch((const void *)((uintptr_t)(first) + sizeof *(first) *                 \
+                                          (uintptr_t)((intptr_t)(further) + (int32_t)(index)[4 * px_i])))
+
 /* As a gather, from a table of `size` bytes: a multiple of 64. */
 #if defined(PX_PERMUTES)
 #define PX_LOOK_UP(bits, element_bits)                                                           \

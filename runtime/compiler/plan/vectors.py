@@ -89,6 +89,8 @@ class VectorOp(enum.Enum):
     GATHER = enum.auto()
     LOOK_UP = enum.auto()
     WINDOW = enum.auto()
+    PREFETCH = enum.auto()
+    """Asks for the elements one row below those of a gather. Like a store, it has no result."""
     STORE = enum.auto()
     STORE_PART = enum.auto()
     STORE_CHANNEL = enum.auto()
@@ -166,6 +168,8 @@ class Body(NamedTuple):
     stores: tuple[Expr, ...]
     ahead: tuple[tuple[Expr, ...], ...] = ()
     """Passes over a run of blocks before any is stored. Each lists what it keeps for later ones."""
+    prefetches: tuple[Expr, ...] = ()
+    """These belong to the first pass."""
 
 
 class VectorLoop(NamedTuple):
@@ -183,5 +187,8 @@ class VectorLoop(NamedTuple):
 
     @property
     def roots(self) -> list[Expr]:
-        interior = [self.interior[0], *self.interior[1].stores] if self.interior else []
+        interior = []
+        if self.interior:
+            mask, body = self.interior
+            interior = [mask, *body.prefetches, *body.stores]
         return [*interior, *self.body.stores, *(part for each in self.partials for part in each)]

@@ -45,6 +45,7 @@ _FORMS = {
     V.LOAD_CHANNEL: "v_load_channel({type}, {0}, {1}, {2})",
     V.DOT_CHANNELS: "v_dot_channels({3}, {0}, {4}, {5}, {1}, {6}, {2})",
     V.WINDOW: "v_window({type}, {0}, {1}, x, {block}, {2}, {3})",
+    V.PREFETCH: "v_prefetch({0}, {1}, {2})",
     V.STORE: "v_store({type}, {0}, {1})",
     V.STORE_PART: "v_store_part({0}, {2}, {1})",
     V.STORE_CHANNEL: "v_store_channel({type}, {0}, {2}, {1})",
@@ -62,6 +63,7 @@ _BY_NAME = frozenset(
         V.STORE_CHANNELS,
         V.UNPACK_MASK,
         V.GATHER,
+        V.PREFETCH,
         V.LOOK_UP,
     }
 )
@@ -159,7 +161,8 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
         arrays, loops = [], []
         for values in body.ahead or [()]:
             each, masks = printer.inner(kept), [mask] if mask and not loops else []
-            lines = [*([] if loops else first_lines), *each.print([*values, *masks])]
+            lines, hints = ([], ()) if loops else (list(first_lines), body.prefetches)
+            lines += each.print([*values, *masks, *hints])
             for expr in values:
                 name = f"kept{len(kept) + 1}"
                 arrays.append(f"V_KEPT(v{expr.dtype}, {name});")
@@ -207,7 +210,7 @@ class VectorPrinter:
         lines: list[str] = []
         for expr in filter(uses.__contains__, order):
             text = self._text(expr)
-            if expr.opcode.name.startswith("STORE"):
+            if expr.opcode.name.startswith(("STORE", "PREFETCH")):
                 lines.append(f"{text};")
                 continue
             plain = self._number(expr) is not None or expr.opcode is V.PARTIAL

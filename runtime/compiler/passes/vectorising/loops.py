@@ -7,7 +7,7 @@ from functools import partial, reduce
 
 from pixloom.runtime.compiler.passes.vectorising import folds
 from pixloom.runtime.compiler.passes.vectorising.inner_loops import with_inner_loops
-from pixloom.runtime.compiler.passes.vectorising.memory import stores
+from pixloom.runtime.compiler.passes.vectorising.memory import prefetches, stores
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
     lanewise,
@@ -84,7 +84,9 @@ def _lowered(loop: RowLoop, values: Values, sizes: dict[Expr, int]) -> VectorLoo
         mask = values.mask(inside, max(sizes[inside], values.unit))
         both = partial(lanewise, V.AND, mask.dtype)
         (everywhere,) = reduce(both, (Block((part,)) for part in mask.parts)).parts
-        interior = (everywhere, _body(writes, values))
+        cheaper = _body(writes, values)
+        hints = prefetches(cheaper.stores, set(walk(simpler, is_fixed)))
+        interior = (everywhere, cheaper._replace(prefetches=hints))
     windows, spare = tuple(values.loads.windows.values()), values.loads.spare
     return VectorLoop(values.unit, body, tuple(partials), windows, spare, interior)
 

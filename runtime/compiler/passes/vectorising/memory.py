@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 from pixloom.runtime.compiler.passes.vectorising.registers import (
@@ -10,6 +10,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
     as_type,
     integers,
+    is_op,
     lanewise,
     resized,
     vector,
@@ -21,7 +22,7 @@ from pixloom.runtime.compiler.plan.storage import ALIGNMENT, Buffer, Ring
 from pixloom.runtime.compiler.plan.vectors import Place, Window
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, u8
+from pixloom.runtime.ir.dtypes import DType, u8, u32
 from pixloom.runtime.ir.expr import Expr, Grid, Y, walk
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -240,6 +241,21 @@ def stores(row: RowAddress, channels: list[Block], unit: int) -> list[tuple[floa
         dtype = values[0].dtype
         found.append((n / parts, vector(opcode, dtype, at, *(as_type(v, dtype) for v in values))))
     return found
+
+
+def prefetches(stores: Sequence[Expr], fixed: Collection[Expr]) -> tuple[Expr, ...]:
+    """For a warp, the row below the lowest that it reads, which its own next row mostly needs.
+
+    A processor doesn't foresee a slanting path. `fixed` holds all that the loop is given.
+    """
+    lowest: dict[tuple[Expr, Expr], RowAddress] = {}
+    for gather in walk(stores, is_fixed):
+        if is_op(gather, V.GATHER) and gather.dtype is u32:
+            row, index = gather.args
+            assert isinstance(row, RowAddress)
+            if (pitch := Pitch.make(RowAddress.make(row.storage, _ZERO))) in fixed:
+                lowest[pitch, index] = max(lowest.get((pitch, index), row), row, key=lambda r: r.dy)
+    return tuple(vector(V.PREFETCH, u32, row, *place) for place, row in lowest.items())
 
 
 def _side_by_side(low: Block, high: Block, size: int) -> Block:
