@@ -21,7 +21,14 @@ from pixloom.runtime.ir.points import Local
 from pixloom.runtime.language.loops.closures import Closure, close, unclosed
 from pixloom.runtime.language.loops.facts import Facts
 from pixloom.runtime.language.loops.sharing import ParallelLoop
-from pixloom.runtime.language.loops.structures import ViewTarget, changing_exprs, scalar, with_exprs
+from pixloom.runtime.language.loops.structures import (
+    Structure,
+    ViewTarget,
+    changing_exprs,
+    mapped,
+    scalar,
+    with_exprs,
+)
 from pixloom.runtime.language.loops.variables import VariableRanges, is_variable
 from pixloom.runtime.language.value import Value
 from pixloom.runtime.limits import MAX_PIXELS
@@ -80,7 +87,10 @@ class BodyBuilder:
         """Parses a call of a function in the loop language."""
         self._ceilings: dict[str, Expr] = {}
         self._visits: Counter[Hashable] = Counter()
-        self._locals = 0
+        self._locals: dict[Hashable, int] = {}
+        """How many each statement has made."""
+        self._held: dict[int, Structure] = {}
+        """By `id`, the structures in which nothing can change any more."""
 
     @contextmanager
     def parsing(self, call: Callable[..., Any]) -> Iterator[None]:
@@ -104,10 +114,13 @@ class BodyBuilder:
     # Locals
 
     def local(self, stem: str, dtype: DType = s64, lo: int = 0, hi: int = 0) -> Local:
-        self._locals += 1
+        """It has the same name in every parse, so that they share their expressions."""
+        count = self._locals[self.site] = self._locals.get(self.site, 0) + 1
+        numbers = self.variables.locals
+        number = numbers.setdefault((self.site, count), len(numbers))
         if not dtype.is_integer:
             lo, hi = dtype.lo, dtype.hi
-        local = Local.make(f"{stem}#{self._locals}", dtype, lo, hi)
+        local = Local.make(f"{stem}#{number}", dtype, lo, hi)
         self.facts.declared[local.name] = local
         return local
 
@@ -142,7 +155,15 @@ class BodyBuilder:
 
     def held(self, stem: str, value: Any) -> Any:
         """As `hold`, for each number in a value of any kind."""
-        return with_exprs(value, lambda expr: self.hold(stem, expr))
+
+        def hold(part: Any) -> Any:
+            if id(part) not in self._held:
+                part = with_exprs(part, lambda expr: self.hold(stem, expr))
+                if isinstance(part, Structure):
+                    self._held[id(part)] = part
+            return part
+
+        return mapped(value, hold, (Structure, list))
 
     def with_shared_parts(self, values: tuple[Any, ...]) -> Any:
         """The same values, where the float formulas that several have in common are held."""

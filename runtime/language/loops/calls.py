@@ -39,7 +39,8 @@ class Calls:
 
     def parse(self, source: FunctionSource, arguments: dict[str, Any]) -> Any:
         builder, outer_path, outer_hints = self.builder, self._path, self.builder.hints
-        self._path = (*outer_path, builder.visit(source))
+        numbers = builder.variables.calls
+        self._path = (*outer_path, numbers.setdefault(builder.visit(source), len(numbers)))
         scope = Scope(source, builder, self._path, parse_for)
         arguments = {
             name: builder.held(name, scope.names.named_form(name, value))

@@ -25,6 +25,12 @@ from pixloom.runtime.language.loops.structures import changing_exprs, is_number,
 from pixloom.runtime.language.loops.views import Row, View, field_of, snapshot
 from pixloom.runtime.language.value import Value, lift
 
+_ONLY_COMPUTE = frozenset(
+    {functions.ceil, functions.clamp, functions.floor, functions.max, functions.min,
+     functions.round, functions.select, functions.sqrt, *operators.MATHS.values()}
+)  # fmt: skip
+"""They add no statement and no check, so their results can be used again."""
+
 
 def unpack(target: ast.expr, item: Any) -> list[tuple[str, Any]]:
     """The names that a loop's target binds to one item."""
@@ -66,6 +72,10 @@ class Evaluator:
                 raise KernelError(f"{name!r} may have no value here; assign it on every path")
             case ast.Attribute(owner, name):
                 return self.attribute(self(owner), name)
+            case ast.BinOp(left, op, right):
+                return operators.arithmetic(op, self(left), self(right))
+            case ast.Subscript(owner, index):
+                return self.index(self(owner), self(index))
             case ast.Call():
                 return self._call(node)
             case ast.Tuple(items) | ast.List(items):
@@ -78,8 +88,6 @@ class Evaluator:
                 return {inner(key): inner(item) for inner in self._each(clause)}
             case ast.JoinedStr(parts):
                 return "".join(map(self._text, parts))
-            case ast.BinOp(left, op, right):
-                return operators.arithmetic(op, self(left), self(right))
             case ast.UnaryOp(ast.Not(), operand):
                 return Value(ar.negate(self.condition(operand)))
             case ast.UnaryOp(op, operand):
@@ -91,8 +99,6 @@ class Evaluator:
             case ast.IfExp(test, body, other):
                 arms = (lambda: self(body), lambda: self(other))
                 return self._choose(self.condition(test), *arms, _indexes([body, other]))
-            case ast.Subscript(owner, index):
-                return self.index(self(owner), self(index))
             case ast.Slice(lower, upper, step):
                 return slice(*(part and self(part) for part in (lower, upper, step)))
         raise KernelError(f"a loop kernel can't hold `{ast.unparse(node)}`; use a loop or @px.host")
@@ -269,5 +275,8 @@ def _call_python(function: Any, args: list[Any], named: dict[str, Any]) -> Any:
     if function is bool and args and isinstance(args[0], containers.Container):
         return Value(truth(args[0]))
     if builtin in operators.ON_VALUES and any(isinstance(arg, Value) for arg in args):
-        return operators.ON_VALUES[function](*map(lift, args) if len(args) == 1 else args)
+        function, named = operators.ON_VALUES[function], {}
+        builtin, args = function, [lift(args[0])] if len(args) == 1 else args
+    if not named and builtin in _ONLY_COMPUTE:
+        return operators.computed_once(function, args)
     return function(*args, **named)

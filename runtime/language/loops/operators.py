@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
@@ -22,6 +22,8 @@ from pixloom.runtime.language.loops.objects import opened
 from pixloom.runtime.language.loops.structures import Structure, is_number, leaves, scalar
 from pixloom.runtime.language.loops.views import Row, snapshot
 from pixloom.runtime.language.value import Value, lift
+
+R = TypeVar("R")
 
 ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
@@ -38,6 +40,24 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
 }  # fmt: skip
 
 
+def computed_once(function: Callable[..., R], operands: Sequence[Any]) -> R:
+    """Call a function that only computes. On single numbers, one call serves every parse."""
+    key: list[Any] = [function]
+    for operand in operands:
+        if type(operand) is Value and not operand.dims:
+            key.append((operand.expr, operand.declared, operand.content, operand.layout))
+        elif type(operand) is int:
+            key.append(operand)
+        elif type(operand) is float:
+            key.append(repr(operand))  # as a number, 1.0 would equal 1, and 0.0 would equal -0.0
+        else:
+            return function(*operands)
+    results: dict[Any, R] = current().variables.results
+    if (result := results.get(whole := tuple(key))) is None:
+        result = results[whole] = function(*operands)
+    return result
+
+
 def arithmetic(op: ast.AST, *operands: Any) -> Any:
     if type(op) not in ARITHMETIC:
         raise KernelError("a loop kernel has no `@`; use a loop")
@@ -45,7 +65,7 @@ def arithmetic(op: ast.AST, *operands: Any) -> Any:
         if isinstance(operand, Structure):
             scalar(operand)
     try:
-        return ARITHMETIC[type(op)](*operands)
+        return computed_once(ARITHMETIC[type(op)], operands)
     except KernelError:
         if not all(is_number(operand) and is_constant(operand) for operand in operands):
             raise
@@ -88,6 +108,8 @@ def compare(op: ast.cmpop, a: Any, b: Any) -> Any:
         return _is_in(a, b) ^ isinstance(op, ast.NotIn)
     if isinstance(op, ast.Is | ast.IsNot):
         return _COMPARISONS[type(op)](a, b)
+    if is_number(a) and is_number(b):
+        return computed_once(_COMPARISONS[type(op)], (a, b))
     a, b = snapshot((a, b), tables=True)
     if isinstance(a, tuple) and isinstance(b, tuple) and leaves((a, b), Value):
         return _compare_tuples(op, a, b)
@@ -130,7 +152,7 @@ def extreme(function: Any, args: list[Any]) -> Any:
         args = [*args[0], *args[0][:1]]
     if not any(isinstance(arg, tuple | Row) for arg in args):
         on_values = functions.min if function is min else functions.max
-        return (on_values if leaves(args, Value) else function)(*args)
+        return computed_once(on_values if leaves(args, Value) else function, args)
     beats = ast.Lt() if function is min else ast.Gt()
     items = snapshot(tuple(args), tables=True)
     return reduce(lambda best, new: either(truth(compare(beats, new, best)), new, best), items)
@@ -140,6 +162,10 @@ def _whole(x: Value[Any]) -> Value[Any]:
     """`int(x)`."""
     if x.dtype is u64:
         current().check(ar.le(x.expr, s64.hi), st.OVERFLOW)
+    return computed_once(_truncated, [x])
+
+
+def _truncated(x: Value[Any]) -> Value[Any]:
     if not x.dtype.is_float:
         return x.astype(s64)
     return functions.select(x < 0, functions.ceil(x), functions.floor(x)).astype(s64)
@@ -149,6 +175,7 @@ _OF_MATHS = (
     "exp", "log", "log2", "log10", "pow", "hypot", "tanh", "sin", "cos", "tan", "asin", "acos",
     "atan", "atan2",
 )  # fmt: skip
+MATHS = {getattr(math, name): getattr(maths, name) for name in _OF_MATHS}
 ON_VALUES: dict[Any, Any] = {
     int: _whole, float: functions.as_float, bool: lambda x: x.astype(boolean),
     round: lambda x: x.astype(s64), math.sqrt: functions.sqrt,
@@ -159,6 +186,6 @@ ON_VALUES: dict[Any, Any] = {
     math.degrees: lambda x: functions.as_float(x) * math.degrees(1),
     math.radians: lambda x: functions.as_float(x) * math.radians(1), math.trunc: _whole,
     divmod: lambda a, b: (a // b, a % b),
-    **{getattr(math, name): getattr(maths, name) for name in _OF_MATHS},
+    **MATHS,
 }  # fmt: skip
 """What a builtin does if any of its arguments is known only at run time."""

@@ -49,6 +49,12 @@ class VariableRanges:
         for each part that changes. It is None until the first assignment is parsed."""
         self.sites: dict[Hashable, int] = {}
         """A number for each place that makes an array, the same in every parse."""
+        self.locals: dict[Hashable, int] = {}
+        """The same for each place that makes a local."""
+        self.calls: dict[Hashable, int] = {}
+        """And for each call of a function."""
+        self.results: dict[Hashable, Any] = {}
+        """What operations on numbers gave, since a parse repeats most of those of the last."""
         self._parses = 0
         self._known: dict[Hashable, _Variable] = {}
         self._added: dict[Hashable, tuple[int, int]] = {}
