@@ -104,7 +104,7 @@ class BodyBuilder:
     @property
     def is_draft(self) -> bool:
         """Whether this parse is to be done again, so that only the ranges that it finds count."""
-        return self.variables.widened
+        return self.variables.widenings > 0 or self.variables.is_quick
 
     def visit(self, what: Hashable) -> Hashable:
         """A key for something in this statement. An unrolled loop gives a new one each time."""

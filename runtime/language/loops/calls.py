@@ -18,6 +18,7 @@ from pixloom.runtime.language.loops.builder import BodyBuilder
 from pixloom.runtime.language.loops.iteration import parse_for
 from pixloom.runtime.language.loops.merging import merged
 from pixloom.runtime.language.loops.scope import Exit, Scope
+from pixloom.runtime.language.loops.settled import Counts, SettledCall
 from pixloom.runtime.language.loops.source import FunctionSource
 
 _DEEPEST = 16
@@ -26,9 +27,15 @@ _LONGEST_INLINED = 40
 
 
 class Calls:
-    def __init__(self, builder: BodyBuilder) -> None:
-        self.builder = builder
+    def __init__(self, builder: BodyBuilder, settled: dict[Hashable, SettledCall]) -> None:
+        self.builder, self._settled = builder, settled
         self._path: tuple[Hashable, ...] = ()
+        self._settled_locals = 0
+
+    @property
+    def are_mostly_settled(self) -> bool:
+        """Whether a quick parse would save more than half. Locals are the measure of work."""
+        return 2 * self._settled_locals > len(self.builder.facts.declared)
 
     def __call__(self, source: FunctionSource, /, *args: Any, **named: Any) -> Any:
         if len(self._path) >= _DEEPEST:
@@ -46,6 +53,11 @@ class Calls:
             name: builder.held(name, scope.names.named_form(name, value))
             for name, value in arguments.items()
         }
+        path, start, settled_before = self._path, Counts.of(builder), self._settled_locals
+        if (call := self._settled.pop(path, None)) and call.fits(arguments):
+            self._path, self._settled[path] = outer_path, call
+            self._settled_locals += len(call.declared)
+            return call.repeat(builder)
         builder.hints = {}
         with builder.nested() as body:
             for name, value in arguments.items():
@@ -63,6 +75,8 @@ class Calls:
             return builder.held("result", scope.exits[0].value)
         value = self._invoke(scope, body)
         builder.hints = outer_hints if outer_path else builder.hints
+        if outer_path and (call := SettledCall.just_parsed(builder, start, arguments, value)):
+            self._settled[path], self._settled_locals = call, settled_before + len(call.declared)
         return value
 
     def _invoke(self, scope: Scope, body: list[st.Statement]) -> Any:

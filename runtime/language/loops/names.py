@@ -164,13 +164,13 @@ class LocalNames:
             if (key, path) not in variables:
                 if is_constant(pair[0]) and is_same(*pair):
                     return pair[0]
-                variables.widened = True
+                variables.widenings += 1
             local = self._set((key, path), name, pair[1])
             return local if isinstance(pair[1], Expr) else Value(local)
 
         new = variables.structures[key] = combined([old, value], number)
         options = [[place.options for place in leaves(each, ViewTarget)] for each in (old, new)]
-        variables.widened |= options[0] != options[1]
+        variables.widenings += options[0] != options[1]
         return new
 
     def _suggest(self, name: str, value: Any) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from pixloom.runtime.language.loops.builder import ZERO, BodyBuilder
 from pixloom.runtime.language.loops.calls import Calls
 from pixloom.runtime.language.loops.merging import is_constant
 from pixloom.runtime.language.loops.remembering import is_stored, remembered
+from pixloom.runtime.language.loops.settled import SettledCall
 from pixloom.runtime.language.loops.source import FunctionSource
 from pixloom.runtime.language.loops.structures import (
     Structure,
@@ -55,26 +56,34 @@ def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> 
     variables = VariableRanges()
     parses: list[BodyBuilder] = []  # they keep their expressions alive for the next parse to find
     inputs = [value for value in arguments.values() if isinstance(value, Value) and value.dims]
+    settled: dict[Hashable, SettledCall] = {}
+    quick = False
     while True:
-        variables.start_parse()
+        variables.start_parse(quick)
+        if not variables.is_quick:
+            settled.clear()
         parses.append(builder := BodyBuilder(variables, inputs))
-        with builder.parsing(calls := Calls(builder)):
+        with builder.parsing(calls := Calls(builder, settled)):
             try:
                 returned = named(calls.parse(source, arguments))
             except KernelError:
-                if variables.widened:  # it may come only from a range that is still too narrow
-                    continue
-                raise
-            _drop_stale_arrays(variables, builder)
-            if not variables.widened:
+                if not builder.is_draft:  # a draft's may come from a range that is still too narrow
+                    raise
+                quick = False
+                continue
+            if not variables.is_quick:
+                _drop_stale_arrays(variables, builder)
+            if not builder.is_draft:
                 return _Finisher(builder).finish(source.name, returned)
+            quick = variables.widenings > 0 and calls.are_mostly_settled
 
 
 def _drop_stale_arrays(variables: VariableRanges, builder: BodyBuilder) -> None:
     """An earlier parse may have given a variable an array that the wider ranges no longer make."""
     for key, value in variables.structures.items():
         if any(not place.arrays <= builder.memory.keys() for place in leaves(value, ViewTarget)):
-            variables.structures[key], variables.widened = None, True
+            variables.structures[key] = None
+            variables.widenings += 1
 
 
 class _Finisher:

@@ -43,7 +43,10 @@ class VariableRanges:
     """
 
     def __init__(self) -> None:
-        self.widened = True
+        self.widenings = 0
+        """How many changes this parse has made, each of which calls for another parse."""
+        self.is_quick = False
+        """Whether this parse only looks for such changes."""
         self.structures: dict[Hashable, Any] = {}
         """For each name that changes between arrays, tuples or records: its value, with a variable
         for each part that changes. It is None until the first assignment is parsed."""
@@ -62,14 +65,17 @@ class VariableRanges:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._known
 
-    def start_parse(self) -> None:
-        self.widened, self._parses, self._added = False, self._parses + 1, {}
-        if not self.structures:
+    def start_parse(self, quick: bool) -> None:
+        """The first parses are never quick: the ranges that they find depend on their number."""
+        self.widenings, self._parses, self._added = 0, self._parses + 1, {}
+        self.is_quick = quick and self._parses > _PATIENCE
+        if not self.structures and not self.is_quick:
             self.sites = {}
 
     def add_structure(self, key: Hashable) -> None:
         if key not in self.structures:
-            self.structures[key], self.widened = None, True
+            self.structures[key] = None
+            self.widenings += 1
 
     def admit(self, key: Hashable, stem: str, value: Expr, repeats: bool = False) -> Local:
         """The variable, wide enough for this value. With `repeats`, the assignment is in a loop."""
@@ -103,6 +109,6 @@ class VariableRanges:
             lo = known.lo if lo == known.lo else s32.lo if lo >= s32.lo else s64.lo
             hi = known.hi if hi == known.hi else s32.hi if hi <= s32.hi else s64.hi
         if kind is not known.kind or (kind is s64 and (lo, hi) != (known.lo, known.hi)):
-            self.widened = True
+            self.widenings += 1
         known.kind, known.lo, known.hi = kind, lo, hi
         return Local.make(known.name, kind, *((lo, hi) if kind is s64 else (kind.lo, kind.hi)))
