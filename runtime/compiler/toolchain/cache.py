@@ -9,9 +9,14 @@ import contextlib
 import ctypes
 import functools
 import hashlib
+import os
+import re
 import shutil
+import sys
 import tempfile
 import time
+from collections import Counter
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +26,9 @@ from pixloom.runtime.compiler.toolchain import zig
 
 _WORK_PREFIX = "pixloom-compile-"
 _loaded: dict[Path, ctypes.CDLL] = {}
+_PARSES_TO_PRECOMPILE = 3
+"""Precompiling a header costs as much as parsing it three times, so a first run goes without."""
+_parses: Counter[Path] = Counter()
 
 
 class Unit(NamedTuple):
@@ -71,13 +79,34 @@ def load(unit: Unit) -> ctypes.CDLL:
         for name in unit.includes:
             (work / name).write_text(_support_file(name), encoding="utf-8")
         (work / "unit.c").write_text(unit.source, encoding="utf-8")
-        zig.compile_library(work, "unit.c", path.name, unit.flags, unit.system_headers)
+        flags = (*unit.flags, *_precompiled(unit, work))
+        zig.compile_library(work, "unit.c", path.name, flags, unit.system_headers)
         user_cache.write(path, (work / path.name).read_bytes())
         with contextlib.suppress(OSError):
             _remove_old_work()
         return find(unit) or _loaded.setdefault(path, ctypes.CDLL(str(work / path.name)))
     finally:
         shutil.rmtree(work, ignore_errors=True)
+
+
+def _precompiled(unit: Unit, work: Path) -> tuple[str, ...]:
+    """The flags that spare the compiler from parsing the header that a unit starts with."""
+    first = re.match(r'#include "(.*)"', unit.source)
+    if sys.platform != "linux" or unit.system_headers or first is None:
+        return ()
+    source = Path(str(files("pixloom.resources")), "c", first[1])
+    places = os.fsencode(f"{source}\0{zig.executable()}")
+    key = hashlib.sha256(_setting(unit.includes, unit.flags) + places).hexdigest()
+    if (content := user_cache.read(path := user_cache.folder("headers") / key)) is None:
+        _parses[path] += 1
+        if _parses[path] != _PARSES_TO_PRECOMPILE:
+            return ()
+        content = zig.precompile(work, source, unit.flags)
+        if any(support_file(name) != _support_file(name) for name in unit.includes):
+            return ()  # Pixloom was upgraded under this process
+        user_cache.write(path, content)
+    (header := work / "first.pch").write_bytes(content)
+    return zig.header_flags(header)
 
 
 @functools.cache

@@ -117,3 +117,16 @@ def compile_library(
         source = "unit.o"
     command = ["cc", *_own_flags(), *link_flags(sys.platform), source, "-o", output, *flags]
     run_zig(command, folder, folder, folder)
+
+
+def precompile(folder: Path, header: Path, flags: Sequence[str] = ()) -> bytes:
+    """A header as clang has parsed it, with its text. zig needs the file to stay where it is."""
+    embedded = ("-Xclang", "-fmodules-embed-all-files")
+    command = ["cc", *_own_flags(), "-nostdlib", "-x", "c-header", str(header), "-o", "header.pch"]
+    run_zig([*command, f"-I{header.parent}", *embedded, *flags], folder, folder, folder)
+    return (folder / "header.pch").read_bytes()
+
+
+def header_flags(precompiled: Path) -> tuple[str, ...]:
+    """The caller vouches that it was made from the same files, with the same flags."""
+    return ("-Xclang", "-include-pch", "-Xclang", str(precompiled), "-Xclang", "-fno-validate-pch")

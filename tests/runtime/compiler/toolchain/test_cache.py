@@ -9,6 +9,9 @@ import time
 import numpy as np
 import pytest
 
+from pixloom.runtime.compiler.toolchain import cache
+from pixloom.runtime.errors import CompileError
+from pixloom.runtime.library.c_source import HEADERS, INCLUDE
 from tests.support import EXAMPLE, opencv_edges, photo
 
 SCRIPT = (
@@ -59,3 +62,22 @@ def test_a_damaged_or_unwritable_cache_costs_a_recompile(start, tmp_path):
         file.write_bytes(file.read_bytes()[:2000])
     finishes(start("b.npy"))
     finishes(start("c.npy", cache=tmp_path / "a.npy" / "below a file"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="headers are precompiled only there")
+def test_a_header_that_is_parsed_often_is_precompiled(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIXLOOM_CACHE", str(tmp_path))
+
+    def unit(body):
+        return cache.Unit(f"{INCLUDE}\nPX_EXPORT int f(int x) {{ return {body}; }}", HEADERS)
+
+    headers = []
+    for number in range(4):
+        assert cache.load(unit(f"PX_MAX(x, {number})")).f(1) == max(1, number)
+        headers.append(len(list(tmp_path.glob("headers/*"))))
+    assert headers == [0, 0, 1, 1]
+    with pytest.raises(CompileError, match="undeclared identifier 'y'"):
+        cache.load(unit("PX_MAX(x, y)"))
+    (header,) = tmp_path.glob("headers/*")
+    header.write_bytes(header.read_bytes()[:2000])
+    assert cache.load(unit("-x")).f(1) == -1
