@@ -94,10 +94,14 @@ def choose_unit(loop: RowLoop, sizes: dict[Expr, int]) -> int:
     stored = [write.row.dtype.size for write in loop.writes if not write.fold]
     work += [size for expr, size in sizes.items() if isinstance(expr, RowLoad) and expr.step > 1]
     work += [sizes.get(write.value, 1) for write in loop.writes if write.fold]
+    loads = (expr for expr in sizes if isinstance(expr, RowLoad))
+    byte_loads = sum(load.step == 1 == sizes[load] for load in loads)
 
     def cost(unit: int) -> float:
         operations = sum(max(size, unit) for size in work)
         operations += sum(3 * unit if size < unit else size for size in stored)
+        # Half a vector of bytes takes NEON as long to load as a whole one.
+        operations += byte_loads * (unit == 2)
         return operations * (1 + operations / unit / _LONG_LOOP)
 
     widest = widest_unit(loop, sizes)

@@ -41,12 +41,18 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
             const vu16 v1 = v_load_widened_u16_u8(&rgb_to_gray_in[x]) * 6;
             const vu16 v2 = v_load_widened_u16_u8(&rgb_to_gray_up1[x]) + v_load_widened_u16_u8(&rgb_to_gray_down1[x]);
             const vu16 v3 = v_load_widened_u16_u8(&rgb_to_gray_up2[x]) + v_load_widened_u16_u8(&rgb_to_gray_down2[x]);
             v_store(vu16, &out[x], (v1 + (v2 * 4)) + v3);
+            const vu16 v4 = v_load_widened_u16_u8(&rgb_to_gray_in[x + V16]);
+            const vu16 v5 = v_load_widened_u16_u8(&rgb_to_gray_up1[x + V16]);
+            const vu16 v6 = v_load_widened_u16_u8(&rgb_to_gray_down1[x + V16]);
+            const vu16 v7 = v_load_widened_u16_u8(&rgb_to_gray_up2[x + V16]);
+            const vu16 v8 = v_load_widened_u16_u8(&rgb_to_gray_down2[x + V16]);
+            v_store(vu16, &out[x + V16], ((v4 * 6) + ((v5 + v6) * 4)) + (v7 + v8));
         }
     }
 #endif
@@ -94,13 +100,18 @@ PX_ROW_FUNCTION sobel_row(uint16_t *restrict out0, int16_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
             const vu16 v1 = v_load_widened_u16_u8(&gaussian_blur_in[x]) * 2;
             const vu16 v2 = v_load_widened_u16_u8(&gaussian_blur_up1[x]);
             const vu16 v3 = v_load_widened_u16_u8(&gaussian_blur_down1[x]);
             v_store(vu16, &out0[x], v1 + (v2 + v3));
             v_store(vs16, &out1[x], (vs16)v3 - (vs16)v2);
+            const vu16 v4 = v_load_widened_u16_u8(&gaussian_blur_in[x + V16]);
+            const vu16 v5 = v_load_widened_u16_u8(&gaussian_blur_up1[x + V16]);
+            const vu16 v6 = v_load_widened_u16_u8(&gaussian_blur_down1[x + V16]);
+            v_store(vu16, &out0[x + V16], (v4 * 2) + (v5 + v6));
+            v_store(vs16, &out1[x + V16], (vs16)v6 - (vs16)v5);
         }
     }
 #endif

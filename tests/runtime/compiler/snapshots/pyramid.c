@@ -31,14 +31,20 @@ PX_ROW_FUNCTION pyr_down2_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        PX_PACE(ahead1, V16, count);
-        V_BLOCKS(x, count, V16) {
-            PX_FETCH(ahead1, 1 * V16);
+    if (count >= V8) {
+        PX_PACE(ahead1, V8, count);
+        V_BLOCKS(x, count, V8) {
+            PX_FETCH(ahead1, 1 * V8);
             const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
             const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
             const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
             v_store(vu16, &out[x], v2 + v3);
+            const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
+            const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
+            const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
+            const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
+            const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
+            v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
         }
     }
 #endif
@@ -56,12 +62,18 @@ PX_ROW_FUNCTION pyr_down3_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
             const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
             const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
             const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
             v_store(vu16, &out[x], v2 + v3);
+            const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
+            const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
+            const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
+            const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
+            const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
+            v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
         }
     }
 #endif
