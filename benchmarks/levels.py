@@ -18,11 +18,13 @@ class Level(NamedTuple):
     """The highest level of an emitted Makefile that needs no more. Its AVX-512 needs VBMI."""
 
 
-_AVX512, _UP_TO_AVX2 = "AVX512-SKX,AVX512F", "sse41-avx-f16c-fma-avx2"
+_PAST_V4 = "AVX512-CLX,AVX_VNNI"
+_PAST_V3 = f"{_PAST_V4},AVX512-SKX,AVX512F"
+_UP_TO_AVX2 = "sse41-avx-f16c-fma-avx2"
 _LEVELS = {
-    "-mcpu=x86_64_v2": Level(f"{_AVX512},AVX2,FMA3,FP16,AVX", "sse42", "sse41", 0),
-    "-mcpu=x86_64_v3": Level(_AVX512, "avx2", _UP_TO_AVX2, 1),
-    "-mcpu=x86_64_v4": Level("AVX512-ICL", "avx512", f"{_UP_TO_AVX2}-avx512-avx512_skylake", 1),
+    "-mcpu=x86_64_v2": Level(f"{_PAST_V3},AVX2,FMA3,FP16,AVX", "sse42", "sse41", 0),
+    "-mcpu=x86_64_v3": Level(_PAST_V3, "avx2", _UP_TO_AVX2, 1),
+    "-mcpu=x86_64_v4": Level(_PAST_V4, "avx512", f"{_UP_TO_AVX2}-avx512-avx512_skylake", 1),
 }
 
 

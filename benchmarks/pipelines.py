@@ -18,17 +18,16 @@ import numpy as np
 
 import pixloom as px
 from benchmarks.drawing import Kept, Pipeline
-from benchmarks.suite import PIPELINES
-from benchmarks.suite_six import SIX
+from benchmarks.groups import chosen, pipeline_parser
+from benchmarks.levels import hold_opencv
 from benchmarks.timing import SIZES, interleaved
-from benchmarks.untuned import UNTUNED
 
 COLUMNS = ("Pixloom", "with out=", "OpenCV", "Halide", "copy")
-GROUPS = {"twelve": PIPELINES, "six": SIX, "untuned": UNTUNED}
+SCHEDULERS = ("manual", "Adams2019", "Mullapudi2016")
 
 
 def rivals(
-    pipeline: Pipeline, size: str, threads: int, halide: bool
+    pipeline: Pipeline, size: str, threads: int, schedulers: list[str]
 ) -> dict[str, Callable[[], Any]]:
     """The calls to time, after each one's result has been checked."""
     frames = pipeline.frames(*SIZES[size])
@@ -52,10 +51,10 @@ def rivals(
         "OpenCV": opencv,
         "copy": lambda: np.copyto(target, source),
     }
-    if halide:
+    if schedulers:
         from benchmarks import halide_suite
 
-        for name in halide_suite.SCHEDULERS * (pipeline.name in halide_suite.ALGORITHMS):
+        for name in schedulers * (pipeline.name in halide_suite.ALGORITHMS):
             if call := halide_suite.compiled(
                 pipeline.name, name, frames[0]["image"], result, threads
             ):
@@ -70,7 +69,7 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
     cv2.setNumThreads(threads)
     rows = []
     for (group, pipeline), size in itertools.product(chosen(options), options.sizes):
-        calls = rivals(pipeline, size, threads, not options.no_halide)
+        calls = rivals(pipeline, size, threads, options.schedulers)
         ms = {name: 1e3 * t for name, t in interleaved(calls, options.rounds, 0.04).items()}
         if schedules := [ms.pop(name) for name in list(ms) if name not in COLUMNS]:
             ms["Halide"] = min(schedules)
@@ -87,15 +86,6 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
     return rows
 
 
-def chosen(options: argparse.Namespace) -> list[tuple[str, Pipeline]]:
-    return [
-        (group, pipeline)
-        for group in options.groups
-        for pipeline in GROUPS[group]
-        if not options.only or any(word in pipeline.name for word in options.only)
-    ]
-
-
 def summarise(group: str, rows: list[dict[str, Any]]) -> None:
     classes = (("1080p", "4K"), ("640×480",), ("1283×719",))
     for threads, sizes, rival in itertools.product((2, 1), classes, ("OpenCV", "Halide")):
@@ -108,20 +98,23 @@ def summarise(group: str, rows: list[dict[str, Any]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="words in the names of the pipelines to run")
+    parser = pipeline_parser(__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=["twelve", "six"])
     parser.add_argument("--summary", action="store_true", help="print only each group's figures")
-    parser.add_argument("--no-halide", action="store_true")
+    parser.add_argument(
+        "--schedulers", nargs="+", choices=SCHEDULERS, default=list(SCHEDULERS),
+        help="Halide's, of which the fastest counts; the two autoschedulers take minutes",
+    )  # fmt: skip
+    parser.add_argument("--no-halide", action="store_const", dest="schedulers", const=[])
     parser.add_argument("--json", type=Path, help="save the figures, for benchmarks.chart")
     options = parser.parse_args()
     head = ["Pipeline", "Size", "Threads", *(f"{n}, ms" for n in COLUMNS), "OpenCV ÷", "Halide ÷"]
     if not options.summary:
         print("|", " | ".join(head), f"|\n|{' --- |' * len(head)}", flush=True)
     rows = []
+    hold_opencv()
     for threads in options.threads:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             rows += process.submit(measure, options, threads).result()
