@@ -88,6 +88,16 @@ function totals(rows) {
   return make("div", { class: "totals" }, ...lines.flatMap(parts));
 }
 
+// Up to nine round numbers from `low` to `high`.
+function ticks(low, high, isWhole) {
+  if (low === high) return [low];
+  const least = Math.max((high - low) / 8, isWhole ? 1 : 0);
+  const unit = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map((factor) => factor * unit).find((each) => each >= least);
+  const every = Array.from({ length: 9 }, (_, n) => (Math.ceil(low / step) + n) * step);
+  return every.filter((tick) => tick <= high + step / 1e6);
+}
+
 // `choose` is called with the least and the greatest value of a bar that is clicked.
 function histogram(values, limits, choose) {
   const [width, top, base, side] = [720, 18, 150, 36];
@@ -128,10 +138,7 @@ function histogram(values, limits, choose) {
   });
   svg.append(make("line", { x1: side, x2: width - side, y1: base, y2: base }));
   svg.append(label(side / 2, top + 8, String(tallest)));
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => first + share * (high - first));
-  for (const tick of new Set(isWhole ? ticks.map(Math.round) : ticks)) {
-    svg.append(label(x(tick), base + 15, shown(isWhole ? tick : +tick.toPrecision(5))));
-  }
+  for (const tick of ticks(first, high, isWhole)) svg.append(label(x(tick), base + 15, shown(tick)));
   for (const end of new Set(ends)) {
     svg.append(make("line", { class: "limit", x1: x(end), x2: x(end), y1: top - 4, y2: base }));
     svg.append(label(x(end), top - 8, shown(end)));

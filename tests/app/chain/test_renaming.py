@@ -18,7 +18,9 @@ def test_renames_reach_what_uses_them(start, example):
     user.rename("upsample.graph.json", "edges")
     assert "exists already" in user.dialog().refusal.text()
     user.answer("grow")
+    (example / "upsample.program.expected.json").write_text("{}")
     user.rename("upsample.program.json", "main")
+    assert [path.name for path in example.glob("*.expected.json")] == ["main.program.expected.json"]
     user.rename("kernels/upsample.py", "twice")
     assert px.validate(example) == []  # whole on disk, without the edit that is still unsaved
     assert "larger" not in (example / "main.program.json").read_text()
@@ -65,5 +67,7 @@ def test_taps_follow_renames(start, example):
     assert sorted(tapped()) == ["grow.dst", "process.grow.dst", "upsample.process.grow.dst"]
     user.keys("Ctrl+Z")
     assert not any(file.modified for file in user.project.files)
+    (example / "upsample.program.expected.json").write_text("{}")
     user.rename("upsample.program.json", "main")
+    assert [path.name for path in example.glob("*.expected.json")] == ["main.program.expected.json"]
     assert sorted(tapped()) == ["main.process.up.dst", "process.up.dst", "up.dst"]

@@ -1,0 +1,162 @@
+"""`pixloom check`."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from pixloom.app.batch.progress import printable, say
+from pixloom.app.cli import options
+from pixloom.app.cli.build import Target
+from pixloom.runtime.execution.runner import Backend
+from pixloom.runtime.files import replacing, save_bytes
+from pixloom.runtime.review import built, page
+from pixloom.runtime.review.accepting import Acceptance, save_accepted
+from pixloom.runtime.review.checking import Outcome, Review, junit
+from pixloom.runtime.review.expectations import Marks, Tolerance
+from pixloom.runtime.review.results import SampleResult
+
+
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A program or a graph.")],
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Save the present results as the expected ones.")
+    ] = False,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OUTLET[.COLUMN]", help="Accept only this. May be repeated."),
+    ] = None,
+    tolerance: Annotated[
+        str | None,
+        typer.Option(metavar="N[%]", help="How far the accepted values may be off from now on."),
+    ] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="With --accept, forget the samples that are gone.")
+    ] = False,
+    target: Annotated[
+        Target | None,
+        typer.Option("--target", metavar="TARGET", help="Check a build for this target."),
+    ] = None,
+    junit_file: Annotated[
+        Path | None, typer.Option("--junit", metavar="FILE.xml", help="Write JUnit XML.")
+    ] = None,
+    page_file: Annotated[
+        Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report.")
+    ] = None,
+    inlets: options.Inlets = None,
+    settings: options.Settings = None,
+    backend: Annotated[Backend, typer.Option(help="Compiled C, or NumPy.")] = "native",
+    jobs: options.Jobs = None,
+) -> None:
+    """Run a program on its samples, and say which of them don't give what is expected."""
+    if not accept and (only or tolerance or prune):
+        raise typer.BadParameter("--only, --tolerance and --prune go with --accept")
+    if accept and (target or junit_file or page_file):
+        raise typer.BadParameter("--target, --junit and --report don't go with --accept")
+    for path, suffix in ((junit_file, ".xml"), (page_file, ".html")):
+        if path and path.suffix.lower() != suffix:  # so that a slip replaces no document
+            raise typer.BadParameter(f"the name of {path} must end in {suffix}")
+    reach, start = _tolerance(tolerance), time.monotonic()
+    files, chosen = options.inlet_paths(inlets), options.pairs(settings, "--set")
+    review = Review(file, files, chosen, backend, jobs)
+    for old, new in review.renamed.items():
+        say(f"{old} is now {new}")
+    with review.samples, options.stopping() as stop:
+        if accept:
+            return _accept(review, Acceptance(review.expected, only or (), reach), prune, stop)
+        review.require_marks()
+        outcomes = _outcomes(review, target.value if target else None, page_file, stop)
+    if junit_file:
+        junit_file.parent.mkdir(parents=True, exist_ok=True)
+        name = review.document.name + (f".{target}" if target else "")
+        save_bytes(junit_file, junit(name, outcomes, time.monotonic() - start))
+    broken = [outcome for outcome in outcomes if outcome.misses]
+    for outcome in broken:
+        print(printable("\n  ".join([f"{outcome.sample}:", *outcome.reasons])))
+    unmarked = len(review.samples.items) - len(review.samples.items_of(review.marked))
+    print(
+        f"{len(outcomes) - len(broken)} of {len(outcomes)} samples are as expected"
+        + f" on {target}" * bool(target)
+        + f"; nothing is expected of {unmarked} more" * bool(unmarked)
+    )
+    raise typer.Exit(int(bool(broken)))
+
+
+def _outcomes(
+    review: Review, target: str | None, page_file: Path | None, stop: threading.Event
+) -> list[Outcome]:
+    samples, outcomes = review.samples, []
+
+    def summarise(result: SampleResult) -> tuple[Outcome, page.Row]:
+        outcome = review.outcome(result)
+        return outcome, page.row_of(result, list(map(str, outcome.misses))) if page_file else {}
+
+    def rows() -> Iterator[page.Row]:
+        items = samples.items_of(review.marked)
+        if target:
+            yield from noted(map(summarise, built.results(samples, items, target, say, stop)))
+        else:
+            yield from noted(samples.map(summarise, items, stop))
+        if stop.is_set():
+            raise typer.Exit(options.INTERRUPTED)
+        reached = {outcome.sample for outcome in outcomes}
+        absent = review.completed(outcomes, [n for n in review.marked if n not in reached])
+        yield from noted(summarise(SampleResult(o.sample, failure=o.failure)) for o in absent)
+
+    def noted(summaries: Iterator[tuple[Outcome, page.Row]]) -> Iterator[page.Row]:
+        for outcome, row in summaries:
+            outcomes.append(outcome)
+            yield row
+
+    if page_file:
+        page_file.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(page_file) as partial:
+            name = review.document.name
+            page.write(partial, name, [page.Section(name, review.limits, rows())])
+    else:
+        list(rows())
+    return review.completed(outcomes, review.marked)
+
+
+def _accept(review: Review, acceptance: Acceptance, prune: bool, stop: threading.Event) -> None:
+    samples, before = review.samples, review.expected.samples
+
+    def summarise(result: SampleResult) -> tuple[str, str | None, Marks]:
+        return result.name, result.failure, acceptance.marks(result)
+
+    found = list(samples.map(summarise, samples.items.values(), stop))
+    if stop.is_set():
+        raise typer.Exit(options.INTERRUPTED)
+    failures = {name: failure for name, failure, _ in found if failure}
+    failures |= samples.program.pairing.failures
+    marks = {name: each for name, failure, each in found if not failure}
+    changed = sum(each != before.get(name, {}) for name, each in marks.items())
+    print(f"{len(marks)} samples are accepted, of which {changed} are new or changed")
+    for name in [name for name in review.marked if name not in marks]:
+        is_gone = samples.item_name(name) not in failures
+        if is_gone:
+            say(f"{name} is gone, " + ("and forgotten" if prune else "and --prune would forget it"))
+        if not (is_gone and prune):
+            marks[name] = before[name]
+    save_accepted(samples, review.expected, marks)
+    print(printable(str(review.expected.path)))
+    for name, failure in failures.items():
+        say(f"{name} isn't accepted: {failure}")
+    raise typer.Exit(int(bool(failures)))
+
+
+def _tolerance(text: str | None) -> Tolerance | None:
+    if text is None:
+        return None
+    try:
+        reach: Tolerance = msgspec.convert(text if "%" in text else float(text), Tolerance)
+    except ValueError:
+        message = f"{text!r} is no tolerance such as 0.05 or 2%"
+        raise typer.BadParameter(message, param_hint="--tolerance") from None
+    return reach
