@@ -111,7 +111,7 @@ def _widened(load: RowLoad, pairs: dict[Expr, Expr]) -> Expr | None:
     elif channels == 3:
         four = _at(load, ar.maximum(ar.sub(_first(load), 1), 0), size=4 * row.dtype.size)
         pixel = ar.select(ar.gt(column, 0), ar.shr(four, bits), four)
-    elif channels > 1:
+    elif channels > 1 and size in (2, 4, 8):
         pixel = _at(load, _first(load), size=size)
     else:
         return None

@@ -89,7 +89,7 @@ def test_an_application_writes_its_programs_and_its_display(example, tmp_path):
 @pytest.mark.parametrize(
     ("status", "message", "words"),
     [
-        (2, "Did you mean 'validate'?", ["valdate", "."]),
+        (2, "Did you mean 'validate'", ["valdate", "."]),
         (2, "did you mean 'blur.dst'?", ["emit", "edges.graph.json", "--tap", "blurr.dst"]),
         (2, "must be odd", ["emit", "edges.graph.json", "--set", "blur.size=4"]),
         (2, "unknown variable", ["build", "upsample.app.json", "--set", "level=4"]),

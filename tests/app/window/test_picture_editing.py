@@ -40,6 +40,11 @@ KERNELS = """
 RAMP = np.tile(np.arange(200, dtype=np.uint8), (120, 1))
 
 
+def diameter(pixels):
+    """Of a disc, from its area. Its count of rows jumps by two at a whole radius."""
+    return 2 * np.sqrt(len(pixels) / np.pi)
+
+
 def test_handles_and_markers_edit_a_workspace_s_kernels(start, tmp_path):
     np.save(tmp_path / "in.npy", RAMP)
     np.save(tmp_path / "part.npy", RAMP[:9, :40])
@@ -72,7 +77,7 @@ def test_handles_and_markers_edit_a_workspace_s_kernels(start, tmp_path):
     assert params("spot")["circle"] == pytest.approx({"x": 5, "y": 20, "radius": 15}, abs=0.3)
     drag(user, stage, handle(stage.handles, "radius"), (60, 50), release=False)
     rows, columns = np.nonzero(user.pixels("spot.dst"))  # while the button is still down
-    assert (columns.mean(), rows.mean(), np.ptp(rows)) == pytest.approx((60, 70, 40), abs=1.5)
+    assert (columns.mean(), rows.mean(), diameter(rows)) == pytest.approx((60, 70, 40), abs=1.5)
     QTest.mouseRelease(stage.view, LEFT, pos=on_screen(stage.view, (60, 50)))
     assert history.count() == 2
     kept = params("spot")
@@ -138,4 +143,4 @@ def test_a_drawn_region_offers_the_kernels_that_take_it(start, tmp_path):
     user.menu("disc")
     assert nodes()["disc"].wires == {"src": "rgb_to_gray.dst", "pose": "finder.dst"}
     rows, columns = np.nonzero(user.pixels("disc.dst"))
-    assert (columns.mean(), rows.mean(), np.ptp(rows)) == pytest.approx((60, 70, 40), abs=1.5)
+    assert (columns.mean(), rows.mean(), diameter(rows)) == pytest.approx((60, 70, 40), abs=1.5)

@@ -16,7 +16,7 @@ from tests.kernels.compare import (
     picture,
     result,
 )
-from tests.support import load_kernel, noise, write, write_kernels
+from tests.support import load_kernel, noise, run_both, write, write_kernels
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,9 @@ def test_rectify_is_blank_if_nothing_is_found(tmp_path, backend):
     assert_close(graph.run({"src": src})["out"], np.zeros((256, 256, 3), np.uint8))
     graph.set("find.count", 1)
     assert_close(graph.run({"src": src})["out"], result("rectify", src, corners=PAGE))
+
+
+def test_five_channels_of_bytes():
+    src = noise((12, 70, 5))
+    found = run_both("warp_affine", {"src": src}, {"matrix": [[1, 0, 2], [0, 1, 1]]})["dst"]
+    np.testing.assert_array_equal(found[1:, 2:], src[:-1, :-2])

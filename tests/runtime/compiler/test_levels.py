@@ -139,6 +139,13 @@ int main(void);
 __asm__(".globl _start; _start: call main; mov %eax, %edi; mov $60, %eax; syscall");
 #elif defined(__aarch64__)
 __asm__(".globl _start\\n_start: bl main\\nmov x8, 93\\nsvc 0");
+#else
+__extension__ typedef unsigned __int128 wide;
+wide __multi3(wide a, wide b) {
+    wide product = 0;
+    for (; b; a += a, b >>= 1) product += b & 1 ? a : 0;
+    return product;
+}
 #endif
 """
 """It stands in for a C library, which zig would take a minute to build."""

@@ -39,7 +39,9 @@ def merged(cases):
             own(k): {"from": own(o["from"])} for k, o in each.tree["outputs"].items()
         }
         for key, node in each.tree["nodes"].items():
-            tree["nodes"][own(key)] = node | {"in": {p: own(s) for p, s in node["in"].items()}}
+            tree["nodes"][own(key)] = node | {
+                "in": {p: own(s) for p, s in node.get("in", {}).items()}
+            }
     return of_document(Document(WORKSPACE.path("kernels", "graph"), tree), WORKSPACE, {})
 
 
