@@ -18,7 +18,7 @@ from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise
 from pixloom.runtime.ir.semantics import BIT_TWINS
 from pixloom.runtime.ir.tensors import storage_shape
-from pixloom.runtime.language import tracing, value
+from pixloom.runtime.language import sizes, tracing, value
 from pixloom.runtime.language.value import Value, lift, pointwise, shared_origin, shared_type
 from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
 
@@ -134,7 +134,7 @@ def tile(rows: Sequence[Sequence[Any]], *, like: Value[Any] | None = None) -> Va
         near = tuple(
             ar.clamp(want, ar.sub(have, n - 1), ar.add(have, n - 1)) for want, have, n in sides
         )
-        value.require_same_size(near, like.dims)
+        sizes.require_same_size(near, like.dims)
         expr = Sample.make(expr, Grid(*like.dims), Sampling(beyond=(nx - 1, ny - 1)))
     content = value.content_from(shared_origin(cells), expr)
     return Value(expr, tuple(expr.size), shared_type(cells), content=content)
