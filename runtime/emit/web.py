@@ -68,7 +68,7 @@ def _program(library: DocumentLibrary, is_one_of_several: bool) -> dict[str, Any
         )
 
     controls = [
-        {"variable": position, "is_variable": "." not in variable.path} | control
+        {"variable": position, "is_variable": variable.path in library.model.flat.values} | control
         for position, variable in enumerate(library.variables)
         for control in _controls(variable, prefix)
     ]

@@ -1,5 +1,6 @@
 """What a firmware needs of a library: constants for its memory, and no floating point."""
 
+import platform
 import re
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.emit import build, elf, linking
 from pixloom.runtime.targets import TARGETS
 from tests.emitted import STRICT, emit_file, run, subject_of
-from tests.support import pixloom, write
+from tests.support import EXAMPLE, pixloom, write
 
 FIRMWARE = """
 #include <stdio.h>
@@ -111,3 +112,11 @@ def test_the_report_adds_up(graph, tmp_path):
     (tmp_path / "c" / "proof.c").write_text(proof)
     command = linking.compile_command(TARGETS["cortex-m7"], "proof.c", "proof.o")
     zig.run_zig(command, tmp_path / "c", tmp_path, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["coins.program.json", "upsample.app.json"])
+def test_the_sources_are_clean_under_wconversion(name, tmp_path):
+    emit_file(EXAMPLE / name, tmp_path)
+    levels = [[], ["-mavx2"]] if platform.machine() == "x86_64" else [[]]
+    for level in levels:
+        run("gcc", *STRICT, "-Wconversion", *level, "-fsyntax-only", *tmp_path.glob("*.c"))
