@@ -165,7 +165,7 @@ class _FunctionWriter:
         self._declared = declarations(function)
         self._locals = {*own.values(), *st.locals_in(e for s in every for e in st.operands(s))}
         narrow = _in_lanes(every)
-        self._dtypes = {n: e.dtype if n in narrow else _held_as(e.dtype) for n, e in own.items()}
+        self._dtypes = {name: _c_type(local, narrow) for name, local in own.items()}
         for statement in every:
             if isinstance(statement, st.For):
                 self._dtypes[statement.local.name] = counter_type(statement)
@@ -377,7 +377,8 @@ class _FunctionWriter:
         for array in call.arrays:
             arguments += [self.array_name(array), *[self._step(array)] * array.has_rows]
         scalars = zip(call.arguments, callee.parameters[isinstance(call, st.Fork) :], strict=True)
-        arguments += [printer.as_type(value, _held_as(inside.dtype)) for value, inside in scalars]
+        narrow = _in_lanes(list(st.statements(callee.body)))
+        arguments += [printer.as_type(value, _c_type(inside, narrow)) for value, inside in scalars]
         if isinstance(call, st.Invoke):
             arguments += [f"&{self.names[result.name]}" for result in call.results]
             return c.call(f"PX_TRY({offset}, {self.file.function(callee, types)}", arguments, ");")
@@ -399,6 +400,10 @@ def _in_lanes(every: Sequence[st.Statement]) -> set[str]:
     results = [local for s in every if isinstance(s, st.Invoke) for local in s.results]
     held = {local.name for local in st.locals_in(values)}
     return held - {local.name for local in (*st.locals_in(addresses), *results)}
+
+
+def _c_type(local: Local, narrow: set[str]) -> DType:
+    return local.dtype if local.name in narrow else _held_as(local.dtype)
 
 
 def _held_as(dtype: DType) -> DType:

@@ -114,7 +114,7 @@ def test_the_report_adds_up(graph, tmp_path):
     zig.run_zig(command, tmp_path / "c", tmp_path, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["coins.program.json", "upsample.app.json"])
+@pytest.mark.parametrize("name", ["scan_document.program.json", "upsample.app.json"])
 def test_the_sources_are_clean_under_wconversion(name, tmp_path):
     emit_file(EXAMPLE / name, tmp_path)
     levels = [[], ["-mavx2"]] if platform.machine() == "x86_64" else [[]]
