@@ -178,9 +178,6 @@ enum { PX_RUN = 8 };
 #define V_WHOLE_BLOCKS(x, count, lanes, most)                                                    \
     PX_SCALAR for (const ptrdiff_t px_last = PX_MIN(x + (most), count) - (lanes); x <= px_last;  \
                    x += (lanes))
-#define V_FOLD(op, type, total, part)                                                            \
-    for (size_t px_i = 0; px_i < sizeof(part) / sizeof((part)[0]); px_i++)                       \
-        total = (type)op(total, (type)(part)[px_i])
 /* The pixels that vectors left: those of a short row, or a last few. */
 #define PX_FOR_VECTORS
 #define PX_REST(x, count) PX_SCALAR for (; x < (count); x++, PX_ONE_BY_ONE)

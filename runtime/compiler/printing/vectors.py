@@ -158,7 +158,7 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
     ) -> tuple[list[str], list[str]]:
         """Those up to the one that finds the mask, and the rest."""
         head, kept = f"V_IN_RUN(i, x, {printer.block})", dict[Expr, str]()
-        arrays, loops = [], []
+        arrays, loops = list[str](), list[list[str]]()
         for values in body.ahead or [()]:
             each, masks = printer.inner(kept), [mask] if mask and not loops else []
             lines, hints = ([], ()) if loops else (list(first_lines), body.prefetches)
