@@ -51,9 +51,9 @@ def field(_: int, random: np.random.Generator) -> Sample:
         radius, turn = int(random.integers(8, 13)), np.exp(1j * random.uniform(0, np.pi))
         for offset in ([0], [-0.85, 0.85])[site % 2]:
             at, count = centre + offset * radius * turn, count + 1
-            cv2.circle(dna, (round(at.real), round(at.imag)), radius, random.uniform(110, 150), -1)
+            cv2.circle(dna, (round(at.real), round(at.imag)), radius, random.uniform(70, 90), -1)
         cv2.circle(dna, (int(centre.real) + 30, int(centre.imag) + 30), 1, 200, -1)
-    image = parts.photographed(dna + 20, random, noise=4, blur=0.8)
+    image = parts.photographed(dna + 20, random, noise=16, blur=0.8)
     return {"dna": image, "marker": image}, {"summary.count": count}
 
 

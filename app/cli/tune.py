@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import shlex
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -54,7 +56,8 @@ def tune(
     files, given = options.inlet_paths(inlets), options.pairs(settings, "--set")
     review = Review(file, files, given, jobs=jobs, keep=True)
     program, document = review.samples.program, review.document
-    with review.samples, options.stopping() as stop:
+    kernel_prints = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+    with review.samples, options.stopping() as stop, kernel_prints:
         review.require_marks()
         chosen = tunables.choose(program.model, names)
         found = search.tune(review, chosen, hold_out, trials, _watcher(), stop)
