@@ -70,8 +70,8 @@ def _static_memory(library: DocumentLibrary) -> list[str]:
     """Constants for static allocation, if every input's size is fixed."""
     if len(library.fixed_shapes) < len(library.inputs):
         return []
-    scratch, buffers = library.memory(library.fixed_shapes, workers=1)
-    sizes = {"scratch_size": scratch}
+    buffers = library.buffer_bytes(library.fixed_shapes)
+    sizes = {"scratch_size": library.scratch_bytes(library.fixed_shapes, workers=1)}
     for entry in library.inputs:
         if entry.tensor.type.is_image:
             height, width = library.fixed_shapes[entry.name]

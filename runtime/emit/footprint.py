@@ -45,10 +45,10 @@ def memory_needs(library: DocumentLibrary) -> MemoryNeeds:
             shapes[entry.name] = inlets.probe(path, inlet)[1]
         elif entry.tensor.type.is_image and not any(entry.fixed):
             shapes[entry.name] = (1080, 1920)
-    (one, buffers), (four, _) = (library.memory(shapes, workers) for workers in (1, 4))
+    one, four = (library.scratch_bytes(shapes, workers) for workers in (1, 4))
     sizes = [shapes[e.name][1::-1] for e in library.inputs if e.tensor.type.is_image]
     where = f" at {', '.join(dict.fromkeys(f'{w}×{h}' for w, h in sizes))}" * bool(sizes)
-    return MemoryNeeds(where, one, four, sum(buffers.values()))
+    return MemoryNeeds(where, one, four, sum(library.buffer_bytes(shapes).values()))
 
 
 def needed_symbols(objects: Sequence[bytes]) -> list[str]:

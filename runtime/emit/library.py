@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
@@ -14,7 +15,7 @@ from pixloom.runtime.ir.job import Job
 from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.language.parameters import Parameter
 from pixloom.runtime.library import library
-from pixloom.runtime.library.binding import FaultError
+from pixloom.runtime.library.binding import Context, FaultError
 from pixloom.runtime.library.library import SECTIONS, ContextVariable, Role, symbol_variable
 from pixloom.runtime.library.library import TensorEntry as TensorEntry
 from pixloom.runtime.library.loader import load_sizes
@@ -61,7 +62,7 @@ class DocumentLibrary(library.Library):
             if name not in known
         ]
         """The tensors that have no buffer."""
-        self.fixed_shapes = {entry.name: entry.fixed for entry in self.inputs if all(entry.fixed)}
+        self.fixed_shapes = {e.name: tuple(e.fixed) for e in self.inputs if all(e.fixed)}
         """The inputs whose sizes are known by now. With all of them, memory is a constant."""
 
     def _entry(self, name: str, role: Role, source: str) -> TensorEntry:
@@ -141,13 +142,24 @@ class DocumentLibrary(library.Library):
         aliases = self.model.flat.aliases.items()
         return {name: own[source] for name, source in aliases if source in own} | own
 
-    def memory(
-        self, shapes: Mapping[str, tuple[int, ...]], workers: int
-    ) -> tuple[int, dict[str, int]]:
-        """For inputs of these shapes, the bytes of scratch, and of each tensor's own buffer.
+    def scratch_bytes(self, shapes: Mapping[str, tuple[int, ...]], workers: int) -> int:
+        """What the C asks for with inputs of these shapes, where each output has its own buffer."""
+        with self._sized(shapes, workers) as context:
+            return context.scratch_bytes(with_state=True)
 
-        Raises RunError if the shapes don't suit a node.
-        """
+    def buffer_bytes(self, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, int]:
+        """The bytes of each input, output and tap, by its member of the context."""
+        with self._sized(shapes, workers=1) as context:
+            dims = {e.name: context.result_form(e.name)[1] for e in (*self.outputs, *self.taps)}
+        sizes = {}
+        for entry in (*self.inputs, *self.outputs, *self.taps):
+            kind, shape = entry.tensor.type, (shapes if entry.role == "input" else dims)[entry.name]
+            sizes[entry.member] = math.prod(shape[: kind.rank]) * kind.channels * kind.dtype.size
+        return sizes
+
+    @contextmanager
+    def _sized(self, shapes: Mapping[str, tuple[int, ...]], workers: int) -> Iterator[Context]:
+        """A context with inputs of these shapes. Raises RunError if they don't suit a node."""
         context = load_sizes(self, workers)
         try:
             for variable in self.variables:
@@ -158,17 +170,7 @@ class DocumentLibrary(library.Library):
                 context.set_shape(entry.name, kind.shape(shapes[entry.name][: kind.rank]))
             for name, array in self.model.arrays.items():
                 context.set_shape(name, array.shape)
-            scratch = context.scratch_bytes(with_state=True)
-            dims = {e.member: shapes[e.name][: e.tensor.type.rank] for e in self.inputs}
-            dims |= {
-                e.member: context.result_form(e.name)[1][: e.tensor.type.rank]
-                for e in (*self.outputs, *self.taps)
-            }
-            kinds = {entry.member: entry.tensor.type for entry in self.stored}
-            return scratch, {
-                member: math.prod(sizes) * kinds[member].channels * kinds[member].dtype.size
-                for member, sizes in dims.items()
-            }
+            yield context
         except FaultError as fault:
             raise run_error(fault) from None
 
