@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from elftools.elf.elffile import ELFFile
 
 import pixloom as px
 from pixloom.runtime.documents import schema
@@ -44,12 +45,9 @@ def test_the_upsample_application_on_all_three_targets(tmp_path):
     symbols = run("readelf", "-sW", tmp_path / "libupsample.a").stdout.decode()
     assert "upsample_run" in symbols and not re.search(r"UND +\S", symbols)
     run("ar", "x", "libupsample.a", cwd=tmp_path)
-    text = re.search(
-        r"\.text +PROGBITS +\w+ (\w+) (\w+)",
-        run("readelf", "-SW", tmp_path / "upsample.o").stdout.decode(),
-    )
-    start, size = (int(number, 16) for number in text.groups())
-    code = np.fromfile(tmp_path / "upsample.o", "<u4", size // 4, offset=start)
+    with (tmp_path / "upsample.o").open("rb") as file:
+        texts = [s.data() for s in ELFFile(file).iter_sections() if s.name.startswith(".text")]
+    code = np.frombuffer(b"".join(texts), "<u4")
     assert np.isin(code >> 24, (0x4C, 0x4E)).any()  # NEON's interleaving stores and its zips
 
 
