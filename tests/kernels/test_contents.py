@@ -21,7 +21,7 @@ MIXING = """
     half_scale_gaussian laplacian_pyramid laplacian_step letterbox median_blur nonlinear_filter open
     pyr_down pyr_up rectify remap rescale resize resize_crop resize_like rotate_by running_average
     separable_filter undistort unsharp_mask warp_affine warp_perspective weighted_average
-    rectify_plane
+    rectify_plane region unwrap_polar
 """.split()  # noqa: SIM905
 KEEPING = """
     abs_diff add add_weighted bitwise_not bitwise_xor black_hat clahe clamp colour_matrix compare
@@ -50,7 +50,7 @@ PARAMS = {
     "undistort": {"k1": -0.3, "method": "cubic"},
 }
 """Settings at which a kernel has something to do."""
-PICTURES = ("src", "a", "b", "dx", "dy", "flat", "base", "template")
+PICTURES = ("src", "a", "b", "dx", "dy", "flat", "base", "template", "good")
 """The ports that get the image under test."""
 
 
