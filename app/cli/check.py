@@ -91,7 +91,8 @@ def check(
 def _outcomes(
     review: Review, target: str | None, page_file: Path | None, stop: threading.Event
 ) -> list[Outcome]:
-    samples, outcomes = review.samples, []
+    samples = review.samples
+    outcomes: list[Outcome] = []
 
     def summarise(result: SampleResult) -> tuple[Outcome, page.Row]:
         outcome = review.outcome(result)

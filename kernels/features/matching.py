@@ -6,6 +6,7 @@ import pixloom as px
 from pixloom.kernels._rows import LINE, kinds
 from pixloom.kernels._types import Share
 from pixloom.kernels.features.keypoints import WORDS
+from pixloom.runtime.ir.tensors import MissingColumnError
 
 _BITS = 32 * WORDS
 _SAME_PLACE = 8.0
@@ -15,7 +16,8 @@ _SAME_PLACE = 8.0
 def _require_features(table: Any, port: str) -> None:
     column = kinds(table).get("descriptor")
     if column is None or not column.is_list:
-        raise px.PortError(port, "needs a `descriptor` column, as `find_features` gives it")
+        message = "needs a `descriptor` column, as `find_features` gives it"
+        raise px.PortError(port, message) from MissingColumnError("descriptor", [], px.u32)
 
 
 @px.loop

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import kinds
+from pixloom.runtime.ir.tensors import MissingColumnError
 from pixloom.runtime.media.calibrations import PLANE, SIZE
 
 
@@ -33,7 +34,7 @@ def lens_of(camera: Any, dtype: px.DType = px.f64) -> Lens:
         message = (
             f"needs a camera, as `read_camera` gives it; this table lacks {', '.join(missing)}"
         )
-        raise px.PortError("camera", message)
+        raise px.PortError("camera", message) from MissingColumnError(missing[0], columns)
     row = px.first(camera)
     numbers = (getattr(row, name) if name in columns else 0 for name in Lens._fields)
     return Lens(*(px.cast(number, dtype) for number in numbers))
@@ -44,8 +45,9 @@ def plane_of(camera: Any, millimetre: float = 1) -> tuple[tuple[Any, ...], ...]:
 
     The third row gives a number above 0 for the rays that hit the plane.
     """
-    if not kinds(camera).keys() >= set(PLANE):
-        raise px.PortError("camera", "has no plane; give `pixloom calibrate` one with --plane")
+    if missing := [name for name in PLANE if name not in kinds(camera)]:
+        message = "has no plane; give `pixloom calibrate` one with --plane"
+        raise px.PortError("camera", message) from MissingColumnError(missing[0], [])
     row = px.first(camera)
     numbers = [px.cast(getattr(row, name), px.f64) for name in PLANE]
     numbers[:6] = [number * millimetre for number in numbers[:6]]

@@ -30,11 +30,11 @@ class CapacityError(RunError):
 
 
 class MissingColumnError(KernelError):
-    """A kernel asks a table for a column that it lacks."""
+    """A kernel asks a table for a column that it lacks. With `items`, it wants lists of those."""
 
-    def __init__(self, column: str, known: Iterable[str]) -> None:
+    def __init__(self, column: str, known: Iterable[str], items: DType | None = None) -> None:
         super().__init__(unknown("column", column, known))
-        self.column = column
+        self.column, self.items = column, items
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ import numpy as np
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import EACH
 from pixloom.runtime.errors import Diagnostic, KernelError, PortError
-from pixloom.runtime.ir.dtypes import BY_NAME, f32, s16, s32, string, u8, u16
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, f32, s16, s32, string, u8, u16
 from pixloom.runtime.ir.tensors import Column, MissingColumnError, TensorType, table_type
 from pixloom.runtime.language import tracing
 from pixloom.runtime.language.records import RecordType, item_type
@@ -61,6 +61,7 @@ class _Failure(NamedTuple):
     line: int = 0
     """How far the kernel's function got."""
     missing_column: str | None = None
+    missing_items: DType | None = None
 
 
 class TypeSearch:
@@ -151,11 +152,12 @@ class TypeSearch:
 
     def _with_columns(self, types: Types, failures: Mapping[Diagnostic, _Failure]) -> Types:
         types = dict(types)
-        for fault, (_, missing) in failures.items():
+        for fault, (_, missing, items) in failures.items():
             for name in self.inputs_before(fault) if missing else ():
                 columns = types[name].columns
                 if missing and columns and all(column.name != missing for column in columns):
-                    types[name] = table_type((*columns, Column(missing, columns[0].dtype)))
+                    new = Column(missing, string if items else columns[0].dtype, items=items)
+                    types[name] = table_type((*columns, new))
         return types
 
 
@@ -177,7 +179,9 @@ def _failure(model: Model, name: str) -> _Failure:
             cause = cause.__cause__
         if isinstance(error, AttributeError) and hasattr(error.obj, "_fields"):  # from `px.first`
             return _Failure(line, error.name)
-        return _Failure(line, cause.column if isinstance(cause, MissingColumnError) else None)
+        if isinstance(cause, MissingColumnError):
+            return _Failure(line, cause.column, cause.items)
+        return _Failure(line)
     return _Failure()
 
 

@@ -115,7 +115,7 @@ class Review:
         for name, content in expected.contents.items():
             if name in marked and name not in samples.items:
                 gone.setdefault(content, []).append(name)
-        renamed = {}
+        renamed: dict[str, str] = {}
         for name, item in samples.items.items():
             if name not in marked and any(gone.values()):
                 old = gone.get(samples.content(item))

@@ -47,6 +47,8 @@ PARAMS = {
     "resize": {"method": "auto", "width": 25, "height": 50},
     "resize_like": {"method": "cubic"},
     "rectify": {"corners": [[2, 1], [33, 3], [35, 21], [1, 20]], "width": 30, "height": 30},
+    "region": {"rectangle": {"x": 18, "y": 11, "width": 24, "height": 14, "angle": 10}},
+    "unwrap_polar": {"circle": {"x": 18, "y": 11, "radius": 10}},
     "undistort": {"k1": -0.3, "method": "cubic"},
 }
 """Settings at which a kernel has something to do."""
@@ -169,7 +171,9 @@ def test_an_opaque_image_gives_what_one_without_alpha_does(name):
 def test_no_other_channel_is_taken_for_alpha(name):
     channels = 2 if name in ("gamma", "invert", "resize") else 4
     outputs = run(prepared(name, channels, change=lambda a: a[:, :, [0] * channels]))
-    for image, kind in outputs.values():
+    pictures = [output for output in outputs.values() if output[0].ndim == 3]
+    assert pictures
+    for image, kind in pictures:
         assert kind.alpha is None
         assert_array_equal(image[:, :, -1], image[:, :, 0])
 

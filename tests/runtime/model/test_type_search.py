@@ -85,7 +85,7 @@ def test_many_inputs_each_find_their_own_type(tmp_path):
 def test_no_kernel_or_example_gets_a_false_fault(example):
     workspace = Workspace(example)
     # These can't run without a file, a fixed number of channels, or one of their optional inputs.
-    needy = {"infer", "read_table", "to_image", "draw", "tag_poses"}
+    needy = {"infer", "read_table", "read_camera", "to_image", "draw", "tag_poses"}
     for name in registry().kernels.keys() - needy:
         inputs = {port: {} for port in kernel_graph(workspace, name).sources}
         document = kernel_graph(workspace, name, None, inputs)
