@@ -38,6 +38,8 @@ KERNELS = """
         return rows
 """
 RAMP = np.tile(np.arange(200, dtype=np.uint8), (120, 1))
+CLOSE = 4
+"""A zoom at which the mouse's whole pixels are fine enough, whatever the window's size."""
 
 
 def diameter(pixels):
@@ -70,6 +72,7 @@ def test_handles_and_markers_edit_a_workspace_s_kernels(start, tmp_path):
     history, params = user.canvas.opened.history, lambda n: user.document.diagram.nodes[n].params
     user.select("spot")
     stage = show(user, "spot")
+    stage.view.zoom_to(CLOSE)
 
     # The pose is at 100, 60, turned by a quarter and twice as large.
     assert stage.handles.shapes[0].in_image == pytest.approx((100, 80, 30))
@@ -89,6 +92,7 @@ def test_handles_and_markers_edit_a_workspace_s_kernels(start, tmp_path):
     assert stage.handles.shapes[0].shape == (10, 0, 15) and not params("spot")
 
     stage = show(user, "sum")
+    stage.view.zoom_to(CLOSE)
     drag(user, stage, handle(stage.handles, "side", 1 + 1j), (100, 80))
     expected = {"x": 70, "y": 60, "width": 60, "height": 40, "angle": 0}
     assert params("sum")["area"] == pytest.approx(expected, abs=0.3)
