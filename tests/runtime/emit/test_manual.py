@@ -1,4 +1,4 @@
-"""The commands and samples in docs/emit.md run as they are written."""
+"""The commands and samples in docs/shipping.md and docs/emit.md run as they are written."""
 
 import json
 import re
@@ -9,9 +9,9 @@ from tests.support import pixloom, samples, shell
 
 
 def test_the_commands_and_the_python_sample(example):
-    run(*shell("".join(samples("emit.md", "sh"))), cwd=example)
+    run(*shell("".join(samples("shipping.md", "sh"))), cwd=example)
     assert (example / "edges-c" / "libedges.a").is_file()
-    (sample,) = samples("emit.md", "python")
+    (sample,) = samples("shipping.md", "python")
     run(sys.executable, "-c", sample + "assert mask.shape == (480, 640)", cwd=example)
 
 
@@ -26,7 +26,7 @@ def test_the_c_samples(example):
 
 
 def test_the_configuration(example):
-    (sample,), graph = samples("emit.md", "json"), example / "edges.graph.json"
+    (sample,), graph = samples("shipping.md", "json"), example / "edges.graph.json"
     graph.write_text(json.dumps(json.loads(graph.read_bytes()) | json.loads(sample)))
     assert pixloom("emit", graph).returncode == 0
     assert b"px_buffer blur_dst;" in (example / "build" / "edges" / "edges.h").read_bytes()
