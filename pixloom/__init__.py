@@ -67,6 +67,7 @@ from pixloom.runtime.language.bits import (
     unpack_bits,
     wrap,
 )
+from pixloom.runtime.language.elements import compute, max_over, min_over, reshape, sum_over
 from pixloom.runtime.language.functions import (
     arange,
     as_float,
@@ -200,6 +201,7 @@ __all__ = [
     "cbrt",
     "ceil",
     "clamp",
+    "compute",
     "constant",
     "coords",
     "cos",
@@ -227,7 +229,9 @@ __all__ = [
     "loop",
     "mask",
     "max",
+    "max_over",
     "min",
+    "min_over",
     "pack_bits",
     "parallel",
     "placed",
@@ -237,6 +241,7 @@ __all__ = [
     "queue",
     "require",
     "require_version",
+    "reshape",
     "round",
     "rows",
     "s8",
@@ -250,6 +255,7 @@ __all__ = [
     "stack",
     "string",
     "sum",
+    "sum_over",
     "table",
     "tan",
     "tanh",

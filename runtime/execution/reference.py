@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from pixloom.runtime.ir import semantics
 from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.ir.each import EachRoutine
+from pixloom.runtime.ir.element_semantics import evaluate
+from pixloom.runtime.ir.elements import Compute, is_operand
 from pixloom.runtime.ir.expr import Expr, Fill, Stack, walk
 from pixloom.runtime.ir.images import (
     Array,
@@ -53,8 +55,8 @@ class Reference:
         job = self.job
         results = {("output", name): tensor.expr for name, tensor in job.outputs.items()}
         results |= {("next", array.name): expr for array, expr in job.states.items()}
-        order = walk([*job.effects, *results.values()])
-        uses = Counter([*results.values(), *(arg for expr in order for arg in expr.args)])
+        order = list(filter(is_operand, walk([*job.effects, *results.values()])))
+        uses = Counter([*results.values(), *(arg for expr in order for arg in _operands(expr))])
         self._read = {(expr.source, expr.index) for expr in order if isinstance(expr, Result)}
         values: dict[Expr, Any] = {}
         with np.errstate(all="ignore"):
@@ -62,10 +64,10 @@ class Reference:
                 if isinstance(expr, Array):
                     value = arrays["state" if expr in job.states else "input", expr.name]
                 else:
-                    value = self._evaluate(expr, [values[arg] for arg in expr.args])
+                    value = self._evaluate(expr, [values[arg] for arg in _operands(expr)])
                 values[expr] = value if isinstance(expr, Call) else self._shaped(expr, value)
-                uses.subtract(expr.args)
-                for arg in expr.args:
+                uses.subtract(_operands(expr))
+                for arg in _operands(expr):
                     if not uses[arg]:
                         values.pop(arg, None)
         for key, expr in results.items():
@@ -122,6 +124,8 @@ class Reference:
                 for c in range(channels):
                     counts[0, :, c] = np.bincount(operands[0][:, :, c].ravel(), minlength=width)
                 return counts
+            case Compute():
+                return evaluate(expr, dict(zip(expr.operands, operands, strict=True)))
             case Result():
                 return operands[0][expr.index]
         assert isinstance(expr, Fill | Copy)
@@ -147,6 +151,10 @@ class Reference:
         else:
             run_loop(routine, node, args, results)
         return results
+
+
+def _operands(expr: Expr) -> Sequence[Expr]:
+    return expr.operands if isinstance(expr, Compute) else expr.args
 
 
 def _run_job(job: Job, scalars: Scalars, arrays: Mapping[tuple[str, str], NDArray]) -> None:

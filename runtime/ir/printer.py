@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from pixloom.runtime.ir.calls import Call
 from pixloom.runtime.ir.dtypes import boolean, u64
+from pixloom.runtime.ir.elements import Compute, Element
 from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.images import Array, Data, Sample, Sampling
 from pixloom.runtime.ir.points import Const, Named, Pointwise
@@ -96,6 +97,14 @@ def _operation(expr: Expr, operands: list[str]) -> str:
             return f"data({len(expr.content)} bytes)"
         case Sample():
             parts = [operands[0], *describe_sampling(expr.sampling)]
+        case Element():
+            outside = "" if expr.outside is None else f", else {expr.outside.value!r}"
+            indices, shape = (operands[1:][: len(expr.shape)], operands[1:][len(expr.shape) :])
+            return f"{operands[0]}[{', '.join(indices)}] of ({', '.join(shape)}){outside}"
+        case Compute():
+            value, start, *extents = operands
+            over = f"{expr.fold} from {start} over ({', '.join(extents[expr.rank :])}) of "
+            return f"compute({', '.join(extents[: expr.rank])}): {over * bool(expr.fold)}{value}"
         case Call():
             name, parts = f"call {expr.routine.name}", operands
         case _:

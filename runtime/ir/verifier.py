@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import boolean, s64, string, u64
+from pixloom.runtime.ir.elements import AXIS, Axis, Compute, Element, axes_in
 from pixloom.runtime.ir.expr import LOCAL, Expr, Fill, Stack, walk
 from pixloom.runtime.ir.images import (
     Array,
@@ -37,7 +38,7 @@ Level = tuple[type[Expr], ...]
 
 IMAGE_LEVEL: Level = (
     Const, Symbol, Pointwise, Coord, Array, Data, Channel, Stack, Fill, Copy, Sample, Tile, Gather,
-    Planes, Reduce, Histogram, Pack, Unpack, Call, Result,
+    Planes, Reduce, Histogram, Pack, Unpack, Call, Result, Axis, Element, Compute,
 )  # fmt: skip
 
 
@@ -48,6 +49,8 @@ def verify(roots: Iterable[Expr], level: Level = IMAGE_LEVEL) -> None:
         in_range = expr.dtype.lo <= expr.lo <= expr.hi <= expr.dtype.hi
         require(in_range, expr, "its range must lie inside its type")
         require(all(map(_is_size, expr.grid or ())), expr, "its grid must be made of sizes")
+        per_element = expr.varies & AXIS
+        require(not per_element or (expr.grid, expr.channels) == (None, 1), expr, "it has pixels")
         if isinstance(expr, Pointwise):
             verify_point(expr)
         else:
@@ -96,7 +99,7 @@ def verify_point(point: Pointwise) -> None:
 
 
 def _verify_image(expr: Expr) -> None:
-    if isinstance(expr, Sample | Indexed | Planes | Reduce | Histogram | Pack | Unpack):
+    if isinstance(expr, Sample | Indexed | Element | Planes | Reduce | Histogram | Pack | Unpack):
         require(expr.source.grid, expr, "its source must be an image")
     match expr:
         case Channel():
@@ -125,6 +128,18 @@ def _verify_image(expr: Expr) -> None:
             height, width, channels = expr.shape
             size = height * width * channels * expr.dtype.size
             require(len(expr.content) == size > 0, expr, "its content must fill its shape")
+        case Element():
+            whole = all(_kind(index) is s64 for index in expr.indices)
+            require(whole and len(expr.args) % 2, expr, "it needs an integer for each dimension")
+            require(all(map(_is_size, expr.shape)), expr, "its shape must be made of sizes")
+        case Compute():
+            require(all(map(_is_size, expr.extents)), expr, "its extents must be sizes")
+            require(expr.fold or expr.rank == len(expr.extents), expr, "only a fold has more axes")
+            own = set(axes_in(expr.value)) <= set(expr.axes)
+            starts = set(axes_in(expr.start)) <= set(expr.axes[: expr.rank])
+            require(own and starts, expr, "it uses an axis that it lacks")
+            alike = not expr.fold or _kind(expr.value) is _kind(expr.start)
+            require(alike, expr, "its start must be of its terms' kind")
         case Call():
             require(all(array.grid for array in expr.arrays), expr, "its arrays must be images")
             require(not any(s.grid for s in expr.scalars), expr, "its scalars must have no grid")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir.calls import Call
+from pixloom.runtime.ir.elements import Element
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.images import Gather, Histogram, Pack, Planes, Reduce, Sample, Tile, Unpack
 from pixloom.runtime.language.annotations import Reach, Step
@@ -33,7 +34,7 @@ class _Axis(NamedTuple):
 
 _Window = tuple[_Axis, _Axis] | None
 """What an expression reads of one input, across and down, or None if that may be any pixel."""
-_READS_ANYWHERE = (Reduce, Histogram, Call, Planes, Pack, Unpack)
+_READS_ANYWHERE = (Reduce, Histogram, Call, Planes, Pack, Unpack, Element)
 
 
 def footprints(inputs: Mapping[str, Expr], outputs: Mapping[str, Expr]) -> dict[str, Footprint]:

@@ -12,13 +12,14 @@ import numpy as np
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, f32, f64, string
+from pixloom.runtime.ir.elements import Element
 from pixloom.runtime.ir.expr import Expr, Grid, Stack
 from pixloom.runtime.ir.images import Border, Channel, Gather, Sample, Sampling
 from pixloom.runtime.ir.job import Tensor
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Pointwise, const
 from pixloom.runtime.ir.tensors import Column, TensorType
-from pixloom.runtime.language import sampling, tracing
+from pixloom.runtime.language import axes, sampling, tracing
 from pixloom.runtime.language.content import Content, of_channel, of_stack
 from pixloom.runtime.language.refusals import KnownOnlyAtRunTime
 from pixloom.runtime.language.sizes import require_same_channels, require_same_size
@@ -211,6 +212,21 @@ class Value(KnownOnlyAtRunTime, Generic[T_co]):
         inside = (x >= 0) & (x < Value(width)) & (y >= 0) & (y < Value(height))
         fill = lift(outside, self.dtype).astype(self.dtype)
         return pointwise(ar.select, inside, pixel, fill, declared=self.declared, origin=self)
+
+    def element(self, *indices: Any, outside: Any = None) -> Value[Any]:
+        """One element, by an integer for each size of `shape`. It is clamped, or else `outside`."""
+        shape = [lift(size).expr for size in lift(self).shape]
+        places = [index.expr for index in lift_all(indices)]
+        if len(places) != len(shape):
+            raise KernelError(f"a {self.tensor.type} takes {len(shape)} indices")
+        if any(place.grid or place.channels > 1 or not place.dtype.hi for place in places):
+            raise KernelError("an element's index is one integer; for pixels, write .gather(x, y)")
+        if not shape:
+            return self
+        fill = self._border(outside, False).outside
+        found = Element.make(ar.on_grid(self.expr, ar.grid_of(self.dims)), places, shape, fill)
+        fits = self.declared is not None and self.declared.holds(found.lo, found.hi)
+        return Value(axes.as_number(found), (), self.declared if fits else None)
 
     def channel(self, index: int) -> Value[Any]:
         if not isinstance(index, int) or not -self.channels <= index < self.channels:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Result
 from pixloom.runtime.ir.dtypes import f64
+from pixloom.runtime.ir.elements import Compute
 from pixloom.runtime.ir.expr import MEMORY, Expr, Grid, walk
 from pixloom.runtime.ir.images import Channel, Gather, Histogram, Planes, Reduce, Sample, Tile
 from pixloom.runtime.ir.points import const
@@ -187,6 +188,8 @@ class _InputTracker:
             return self._mapped(expr, [region.image], x, y)
         if isinstance(expr, Reduce | Histogram | Planes):
             return None
+        if isinstance(expr, Compute):
+            return _Lost.MOVED if any(each in self._maps for each in expr.operands) else None
         if isinstance(expr, Sample):
             at = expr.sampling
             x, y = ((n, d + (1 - n) / 2, (n, 1)) for n, d in ((at.sx, at.dx), (at.sy, at.dy)))

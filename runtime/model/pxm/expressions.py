@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from pixloom.runtime.ir import images
+from pixloom.runtime.ir import elements, images
 from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import BY_NAME
 from pixloom.runtime.ir.expr import Expr, Fill, Grid, Stack, walk
@@ -22,6 +22,7 @@ _FOLDS: dict[Literal["add", "min", "max"], images.Fold] = {
     "min": Op.MIN,
     "max": Op.MAX,
 }
+_FOLD_NAMES = {op: name for name, op in _FOLDS.items()}
 
 
 class ExpressionWriter:
@@ -91,14 +92,25 @@ class ExpressionWriter:
             case images.Planes():
                 return schema.Planes(source=args[0])
             case images.Reduce():
-                fold = next(name for name, op in _FOLDS.items() if op is expr.fold)
-                return schema.Reduce(source=args[0], fold=fold)
+                return schema.Reduce(source=args[0], fold=_FOLD_NAMES[expr.fold])
             case images.Histogram():
                 return schema.Histogram(source=args[0], bands=args[1], bins=expr.bins)
             case images.Pack():
                 return schema.Pack(source=args[0])
             case images.Unpack():
                 return schema.Unpack(source=args[0], width=args[1])
+            case elements.Axis():
+                return schema.Axis(extent=args[0], number=expr.number)
+            case elements.Element():
+                return schema.Element(
+                    source=args[0], indices=self.all(expr.indices), shape=self.all(expr.shape),
+                    outside=None if expr.outside is None else self(expr.outside),
+                )  # fmt: skip
+            case elements.Compute():
+                return schema.Compute(
+                    value=args[0], start=args[1], extents=args[2:], rank=expr.rank,
+                    fold=expr.fold and _FOLD_NAMES[expr.fold],
+                )  # fmt: skip
             case Call() if isinstance(expr.routine, Routine | HostRoutine):
                 return schema.Call(routine=write_routine(expr.routine, self), arguments=args)
             case Result():
@@ -127,6 +139,12 @@ class ExpressionReader:
     def _grid(self, record: schema.Coord | schema.Array | schema.Fill | schema.Sample) -> Grid:
         return Grid(self(record.height), self(record.width))
 
+    def _outside(self, record: schema.Sample | schema.Element) -> Const | None:
+        outside = None if record.outside is None else self(record.outside)
+        if not isinstance(outside, Const | None):
+            raise ValueError("a border's value must be a constant")
+        return outside
+
     def _expr(self, r: schema.Expression) -> Expr:
         match r:
             case schema.Const():
@@ -152,10 +170,7 @@ class ExpressionReader:
             case schema.Copy():
                 return images.Copy.make(self(r.source), BY_NAME[r.dtype], r.tag)
             case schema.Sample():
-                outside = None if r.outside is None else self(r.outside)
-                if not isinstance(outside, Const | None):
-                    raise ValueError("a border's value must be a constant")
-                border = images.Border(r.border, outside)
+                border = images.Border(r.border, self._outside(r))
                 sampling = images.Sampling(r.dx, r.dy, r.sx, r.sy, border, r.beyond)
                 return images.Sample.make(self(r.source), self._grid(r), sampling)
             case schema.Tile():
@@ -172,6 +187,14 @@ class ExpressionReader:
                 return images.Pack.make(self(r.source))
             case schema.Unpack():
                 return images.Unpack.make(self(r.source), self(r.width))
+            case schema.Axis():
+                return elements.Axis.make(r.number, self(r.extent))
+            case schema.Element():
+                indices, shape = self.all(r.indices), self.all(r.shape)
+                return elements.Element.make(self(r.source), indices, shape, self._outside(r))
+            case schema.Compute():
+                args = self.all([r.value, r.start, *r.extents])
+                return elements.Compute.node(args, r.rank, r.fold and _FOLDS[r.fold])
             case schema.Call():
                 routine, args = read_routine(r.routine, self), self.all(r.arguments)
                 if not isinstance(routine, HostRoutine):

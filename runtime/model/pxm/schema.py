@@ -153,7 +153,7 @@ class Loop(Tagged):
     scalars_at: tuple[int, ...] = ()
 
 
-# ---- Expressions. `ir/points.py`, `ir/images.py` and `ir/calls.py` say what they mean. ----
+# ---- Expressions. The classes of these names in `ir/` say what they mean. ----
 
 
 class Const(Tagged):
@@ -270,6 +270,26 @@ class Unpack(Tagged):
     width: Ref
 
 
+class Axis(Tagged):
+    extent: Ref
+    number: int
+
+
+class Element(Tagged):
+    source: Ref
+    indices: tuple[Ref, ...]
+    shape: tuple[Ref, ...]
+    outside: Ref | None = None
+
+
+class Compute(Tagged):
+    value: Ref
+    start: Ref
+    extents: tuple[Ref, ...]
+    rank: int
+    fold: Literal["add", "min", "max"] | None = None
+
+
 class Call(Tagged):
     routine: Host | Loop
     arguments: tuple[Ref, ...]
@@ -282,7 +302,8 @@ class Result(Tagged):
 
 Expression = (
     Const | Symbol | Local | Point | Coord | Array | Data | Channel | Stack | Fill | Copy | Sample
-    | Tile | Gather | Planes | Reduce | Histogram | Pack | Unpack | Call | Result
+    | Tile | Gather | Planes | Reduce | Histogram | Pack | Unpack | Axis | Element
+    | Compute | Call | Result
 )  # fmt: skip
 
 
