@@ -1,11 +1,12 @@
 /* The firmware of a check on a Cortex-M: runs the library LIBRARY on frames from the host.
  *
  * job.bin:     the numbers of pixel sizes and of frames; for each pixel size, its variable's position
- *              and two doubles; for each frame and each input, four sizes and the elements.
- * results.bin: for each frame, its status and the bytes of stack that it took; then for each output,
- *              four sizes and the elements. After a failure come the fault's values and its two texts.
+ *              and two doubles; for each frame, four sizes for each input, and then their elements.
+ * results.bin: for each frame, its status, the bytes of stack that it took, and in 64 bits the bytes of
+ *              RAM that it needs; then for each output, four sizes and the elements. After a failure
+ *              come the fault's values and its two texts.
  *
- * Whole numbers have 32 bits. */
+ * Other whole numbers have 32 bits. */
 #include HEADER
 
 #define JOINED(a, b) a##b
@@ -65,32 +66,35 @@ static int64_t bytes_of(int tensor)
     return px_row_count(info, px_buffer_of(graph, tensor)) * px_row_bytes(info, px_buffer_of(graph, tensor));
 }
 
-/* The inputs lie at the end of the RAM, and all before them is the scratch area. Gives its bytes. */
+/* The inputs lie at the end of the RAM, and all before them is the scratch area. Gives their bytes. */
 static int64_t take_inputs(void)
 {
-    int64_t free_bytes = ram_end - ram_start;
-    for (int i = 0; graph->model->tensors[i].role == PX_INPUT; i++) {
-        px_buffer *const input = px_buffer_of(graph, i);
-        take(input->shape, sizeof input->shape);
-        if ((free_bytes -= PX_ALIGNED(bytes_of(i))) < 0) return 0;
-        take(input->data = ram_start + free_bytes, (size_t)bytes_of(i));
-    }
-    return free_bytes;
+    int count = 0;
+    for (; graph->model->tensors[count].role == PX_INPUT; count++)
+        take(px_buffer_of(graph, count)->shape, sizeof px_buffer_of(graph, count)->shape);
+    int64_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        if ((bytes += PX_ALIGNED(bytes_of(i))) < ram_end - ram_start)
+            take(px_buffer_of(graph, i)->data = ram_end - bytes, (size_t)bytes_of(i));
+    return bytes;
 }
 
 static void run_frame(void)
 {
-    const size_t bytes = (size_t)take_inputs();
+    const int64_t inputs = take_inputs(), scratch = ram_end - ram_start - inputs;
     volatile uint32_t *pointer, *word;
     __asm__ volatile("mov %0, sp" : "=r"(pointer));
     for (word = stack_bottom; word < pointer; word++) *word = UNUSED_STACK;
-    int32_t head[2] = {PX_ERROR_SCRATCH, 0};
-    do head[0] = bytes ? NAMED(LIBRARY, _run)(&context, ram_start, bytes, NULL) : head[0];
-    while (head[0] && graph->fault.full && px_graph_raise_capacity(graph));
+    struct { int32_t status, stack; int64_t ram; } head = {PX_ERROR_SCRATCH, 0, inputs};
+    if (scratch > 0) {
+        do head.status = NAMED(LIBRARY, _run)(&context, ram_start, (size_t)scratch, NULL);
+        while (head.status && graph->fault.full && px_graph_raise_capacity(graph));
+    }
     for (word = stack_bottom; word < pointer && *word == UNUSED_STACK;) word++;
-    head[1] = 4 * (pointer - word);
-    give(head, sizeof head);
-    if (head[0]) {
+    head.stack = 4 * (pointer - word);
+    if (head.status == PX_ERROR_SCRATCH) head.ram += NAMED(LIBRARY, _scratch_bytes)(&context, 1);
+    give(&head, sizeof head);
+    if (head.status) {
         give(graph->fault.values, sizeof graph->fault.values);
         give(graph->fault.where, length_of(graph->fault.where) + 1);
         give(graph->fault.message, length_of(graph->fault.message) + 1);

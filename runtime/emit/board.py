@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from pixloom.runtime.emit import linking
+from pixloom.runtime.emit import elf, linking
 from pixloom.runtime.emit.check import ReferenceCheck
 from pixloom.runtime.emit.compiling import BuildFolder
 from pixloom.runtime.emit.emulators import run_built
@@ -29,7 +29,20 @@ from pixloom.runtime.model.pixel_sizes import metres_path
 from pixloom.runtime.targets import TARGETS
 
 _SCRATCH_TOO_SMALL = -5
-_NO_ROOM = "needs more than the emulated board's 16 MB of RAM; check it with smaller images"
+_RAM_BYTES, _FLASH_BYTES = 16 << 20, 4 << 20
+"""As `resources/board/mps2.ld` lays them out."""
+_FIRMWARE_BYTES = 16 << 10
+"""More than the firmware's own code takes."""
+
+
+class NoRoomError(EmitError):
+    """The emulated board has too little memory for a check."""
+
+    def __init__(self, what: str, needed: int, memory: str, present: int, advice: str) -> None:
+        super().__init__(
+            f"{what} needs {needed:,} bytes of {memory}, and the emulated board has {present:,}; "
+            f"{advice}, or build without --check for a board of your own"
+        )
 
 
 def check(
@@ -43,6 +56,10 @@ def check(
     target, results, stack = TARGETS[name], dict[str, list[Any]](), 0
     source, script = (linking.resource(f"board/{file}") for file in ("firmware.c", "mps2.ld"))
     for library in libraries:
+        what = f"{name}: {library.stem}"
+        flash = elf.code_size((work.root / f"{library.stem}.o").read_bytes())
+        if flash > (room := _FLASH_BYTES - _FIRMWARE_BYTES):
+            raise NoRoomError(what, flash, "flash", room, "check a smaller program")
         own = ("-I.", f"-DLIBRARY={library.stem}", f'-DHEADER="{work.root / library.stem}.h"')
         work.zig(*linking.compile_command(target, source, "pixloom_firmware.o", *own))
         inputs = ["pixloom_firmware.o", archive.name, "-T", script]
@@ -54,10 +71,11 @@ def check(
             raise EmitError(f"{name}: the board ends with status {done.returncode}\n{done.stderr}")
         answer = io.BytesIO((work.root / "results.bin").read_bytes())
         for _ in range(reference.count):
-            status, used = struct.unpack("<2i", answer.read(8))
+            status, used, ram = struct.unpack("<2iq", answer.read(16))
+            if status == _SCRATCH_TOO_SMALL:
+                raise NoRoomError(what, ram, "RAM", _RAM_BYTES, "check it with smaller images")
             if status:
-                fault = _NO_ROOM if status == _SCRATCH_TOO_SMALL else _fault(answer)
-                raise EmitError(f"{name}: {library.stem} {fault}")
+                raise EmitError(f"{what} {_fault(answer)}")
             stack = max(stack, used)
             for entry in library.outputs:
                 frames = results.setdefault(f"{library.document.name}.{entry.name}", [])
@@ -74,10 +92,12 @@ def _job(library: DocumentLibrary, reference: ReferenceCheck) -> Iterator[bytes]
     for name, size in sizes.items():
         yield struct.pack("<i2d", paths.index(metres_path(name)), *size)
     for number in range(reference.count):
-        for entry in library.inputs:
-            frames, kind = reference.converted[part][entry.name], entry.tensor.type
-            frame = frames[number % len(frames)]
+        given = [reference.converted[part][entry.name] for entry in library.inputs]
+        frames = [each[number % len(each)] for each in given]
+        kinds = [entry.tensor.type for entry in library.inputs]
+        for frame, kind in zip(frames, kinds, strict=True):
             yield struct.pack("<4i", *(*frame.shape[: kind.rank], 0, 0, 0, 0)[:4])
+        for frame, kind in zip(frames, kinds, strict=True):
             yield frame.astype(kind.dtype.numpy).tobytes()
 
 

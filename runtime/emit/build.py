@@ -43,37 +43,78 @@ def build(
 ) -> None:
     """Emit the C into `out`, and leave each target's product beside it.
 
-    With `check`, a product is left only if it gives the reference's results.
+    With `check`, a product is left only if it gives the reference's results. A target that fails
+    doesn't keep the others from being built.
     """
-    libraries = emittable.libraries(taps)
-    chosen = {name: TARGETS[name] for name in targets}
-    for target in chosen.values() if check else ():
-        emulator_command(target)
-    # Only a library can call back into its user's code, so it alone may do without a `main`.
-    only_libraries = not check and all(target.is_library for target in chosen.values())
-    has_callbacks = any(library.callbacks for library in libraries)
-    files = c_files(emittable, libraries, executable=not (only_libraries and has_callbacks))
-    folder = Folder(out)
-    products = {name: _products(target, emittable.name) for name, target in chosen.items()}
-    for names in products.values():
-        for product in names:
-            folder.require_free_for_build(product)
-    write(folder, encoded(files), log)
-    report_callbacks(libraries, log)
-    reference = ReferenceCheck(emittable, libraries, log) if check else None
-    needs = [footprint.memory_needs(library) for library in libraries]
-    for name, target in chosen.items():
+    sources, failures = Build(emittable, out, targets, check, taps, log), []
+    for name in dict.fromkeys(targets):
+        try:
+            sources.make(name)
+        except EmitError as error:
+            failures.append(str(error))
+    for library, memory in zip(sources.libraries, sources.needs, strict=True):
+        log(f"{library.stem}: {memory}")
+    if failures:
+        raise EmitError("\n".join(failures))
+
+
+class Build:
+    """What all targets share: the emitted sources, and the reference's results for a check."""
+
+    def __init__(
+        self,
+        emittable: Emittable,
+        out: Path,
+        targets: Sequence[str],
+        check: bool,
+        taps: Sequence[str],
+        log: Log,
+    ) -> None:
+        self._emittable, self._folder, self._log = emittable, Folder(out), log
+        self.libraries = libraries = emittable.libraries(taps)
+        chosen = [TARGETS[name] for name in targets]
+        for target in chosen if check else ():
+            emulator_command(target)
+        # Only a library can call back into its user's code, so it alone may do without a `main`.
+        only_libraries = not check and all(target.is_library for target in chosen)
+        has_callbacks = any(library.callbacks for library in libraries)
+        needs_main = not (only_libraries and has_callbacks)
+        self._files = c_files(emittable, libraries, executable=needs_main)
+        for target in chosen:
+            for product in _products(target, emittable.name):
+                self._folder.require_free_for_build(product)
+        write(self._folder, encoded(self._files), log)
+        report_callbacks(libraries, log)
+        self.reference = ReferenceCheck(emittable, libraries, log) if check else None
+        self.needs = [footprint.memory_needs(library) for library in libraries]
+
+    def make(self, name: str) -> None:
+        """Build one of the targets, check it and report on it."""
+        target, log = TARGETS[name], self._log
         log(f"{name}: compiling")
-        built = in_build_folder(files, log, partial(_make, name, emittable, libraries, reference))
-        for product, content in zip(products[name], built.products, strict=True):
-            is_executable = product == products[name][0] and not target.is_library
-            folder.write_build(product, content, executable=is_executable)
-            log(f"{name}: {out / product} ({len(content):,} bytes)")
-        for library, objects, memory in zip(libraries, built.objects, needs, strict=True):
+        built = in_build_folder(self._files, log, partial(self._checked, name))
+        products = _products(target, self._emittable.name)
+        for product, content in zip(products, built.products, strict=True):
+            is_executable = product == products[0] and not target.is_library
+            self._folder.write_build(product, content, executable=is_executable)
+            log(f"{name}: {self._folder.root / product} ({len(content):,} bytes)")
+        for library, objects, memory in zip(self.libraries, built.objects, self.needs, strict=True):
             for line in footprint.report(target, library, objects, memory):
                 log(f"{name}: {library.stem}: {line}")
-    for library, memory in zip(libraries, needs, strict=True):
-        log(f"{library.stem}: {memory}")
+
+    def _checked(self, name: str, work: BuildFolder) -> _Built:
+        target, libraries = TARGETS[name], self.libraries
+        product, objects = _compile(work, target, libraries)
+        if self.reference and target.is_microcontroller:
+            board.check(work, name, product, libraries, self.reference)
+        elif self.reference:
+            run = partial(run_built, target, _startable(work, target, product))
+            self.reference.run(run, work.root, name)
+        products = [product.read_bytes()]
+        if target.system == "wasi":
+            page = web.page(work, target, self._emittable.name, libraries, [o for (o,) in objects])
+            products += [web.launcher().encode(), page.encode()]
+        return _Built(products, [[(work.root / o).read_bytes() for o in own] for own in objects])
 
 
 @contextmanager
@@ -101,27 +142,6 @@ def runnable(emittable: Emittable, name: str, log: Log) -> Iterator[Run]:
 def _products(target: Target, name: str) -> list[str]:
     companions = (web.LAUNCHER, web.PAGE) if target.system == "wasi" else ()
     return [pattern.format(name) for pattern in (target.product, *companions)]
-
-
-def _make(
-    name: str,
-    emittable: Emittable,
-    libraries: Sequence[DocumentLibrary],
-    reference: ReferenceCheck | None,
-    work: BuildFolder,
-) -> _Built:
-    target = TARGETS[name]
-    product, objects = _compile(work, target, libraries)
-    if reference and target.is_microcontroller:
-        board.check(work, name, product, libraries, reference)
-    elif reference:
-        run = partial(run_built, target, _startable(work, target, product))
-        reference.run(run, work.root, name)
-    products = [product.read_bytes()]
-    if target.system == "wasi":
-        page = web.page(work, target, emittable.name, libraries, [o for (o,) in objects])
-        products += [web.launcher().encode(), page.encode()]
-    return _Built(products, [[(work.root / o).read_bytes() for o in own] for own in objects])
 
 
 def _compile(

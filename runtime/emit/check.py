@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
+from pixloom.runtime.emit import samples
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import DocumentLibrary
@@ -22,69 +22,29 @@ from pixloom.runtime.errors import RunError
 from pixloom.runtime.execution.graph import Graph
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.library.library import TensorEntry
-from pixloom.runtime.media import inlets, tables
+from pixloom.runtime.media import tables
 from pixloom.runtime.media.conversion import convert
 from pixloom.runtime.media.display import display_frame
-from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.model.inputs import inlet_of
 from pixloom.runtime.model.pixel_sizes import metres_path
 
-MOST_FRAMES = 16
-"""Of a sequence. The reference is slow, and state shows its faults within a few frames."""
-
-_NOISE_SHAPES = ((), (132,), (72, 132), (3, 12, 132), (1, 3, 12, 132))
-
-
-def sample_file(library: DocumentLibrary, entry: TensorEntry) -> Path | None:
-    path = inlet_of(library.document.sources[entry.name]).path
-    return library.document.locate(path) if path and not inlets.is_camera(Path(path)) else None
-
-
-def _frames(library: DocumentLibrary, entry: TensorEntry) -> list[NDArray]:
-    """An inlet's first frames. A camera, or an input with no sample, gives seeded noise."""
-    if path := sample_file(library, entry):
-        with inlets.Frames(path, inlet_of(library.document.sources[entry.name])) as frames:
-            return list(itertools.islice(frames, MOST_FRAMES))
-    kind, random = entry.tensor.type, np.random.default_rng(library.inputs.index(entry))
-    shape = kind.shape(noise_dims(entry))
-    if kind.dtype.is_float:
-        return [np.asarray(random.random(shape), kind.dtype.numpy)]
-    return [random.integers(kind.dtype.lo, kind.peak, shape, kind.dtype.numpy, endpoint=True)]
-
-
-def _geometries(library: DocumentLibrary) -> dict[str, Geometry]:
-    """Those of the first frames of the inlets whose pixel size matters."""
-    return {
-        entry.name: inlets.first_frame(
-            path, inlet_of(library.document.sources[entry.name])
-        ).geometry
-        for entry in library.inputs
-        if entry.name in library.measured and (path := sample_file(library, entry))
-    }
-
 
 def _unconverted(
-    library: DocumentLibrary, entry: TensorEntry, frames: list[NDArray]
+    library: DocumentLibrary, entry: TensorEntry, numbers: Sequence[int], frames: list[NDArray]
 ) -> list[NDArray]:
     """The frames as their file has them, so that the build's conversion is checked too.
 
     They travel as `.npy`. Where that loses something, such as a PGM's maxval, they stay converted.
     """
     inlet = inlet_of(library.document.sources[entry.name])
-    if not inlet.read_as or not (path := sample_file(library, entry)):
+    if not inlet.read_as or not samples.sample_file(library, entry):
         return frames
-    with inlets.Frames(path, msgspec.structs.replace(inlet, read_as=None)) as source:
-        stored = list(itertools.islice(source, len(frames)))
+    stored = list(samples.read_frames(library, entry, numbers, converted=False))
     with contextlib.suppress(ValueError, RunError):
         converted = (convert(array, type_of(array), inlet) for array in stored)
         if not any(map(difference, converted, frames)):
             return stored
     return frames
-
-
-def noise_dims(entry: TensorEntry) -> tuple[int, ...]:
-    usual = _NOISE_SHAPES[entry.tensor.type.rank]
-    return tuple(fixed or size for fixed, size in zip(entry.fixed, usual, strict=True))
 
 
 def difference(actual: NDArray, expected: NDArray) -> str | None:
@@ -158,11 +118,15 @@ class ReferenceCheck:
     ) -> None:
         self.log = log
         log("running the reference")
-        sequences = [{e.name: _frames(lib, e) for e in lib.inputs} for lib in libraries]
-        lengths = [len(frames) for inputs in sequences for frames in inputs.values()]
-        self.count = min((length for length in lengths if length > 1), default=1)
+        with reminding(log, "looking for the frames with results"):
+            self.numbers = numbers = samples.frame_numbers(emittable, libraries)
+        self.count = len(numbers)
+        sequences = [
+            {entry.name: list(samples.read_frames(each, entry, numbers)) for entry in each.inputs}
+            for each in libraries
+        ]
         self.inputs = [
-            _unconverted(library, entry, inputs[entry.name][: self.count])
+            _unconverted(library, entry, numbers, inputs[entry.name])
             for library, inputs in zip(libraries, sequences, strict=True)
             for entry in library.inputs
         ]
@@ -178,7 +142,7 @@ class ReferenceCheck:
         for library, inputs in zip(libraries, sequences, strict=True):
             part, settings = library.document, emittable.settings_for(library.document)
             with Graph(part, emittable.workspace, backend="reference", settings=settings) as graph:
-                graph.set_geometries(geometries := _geometries(library))
+                graph.set_geometries(geometries := samples.geometries(library))
                 self.pixel_sizes[part.name] = {
                     name: geometry.calibrated_size for name, geometry in geometries.items()
                 }
@@ -194,6 +158,8 @@ class ReferenceCheck:
                         key = f"{part.name}.{entry.name}"
                         self.expected.setdefault(key, []).append(results[entry.name])
         self.outlets = len(self.expected)
+        self.empty = [n for n, each in self.expected.items() if all(map(samples.is_empty, each))]
+        """The outlets whose results would also come from code that finds nothing."""
         if emittable.display:
             self.expected["the display"] = [display_frame(emittable.display, i) for i in shown]
 
@@ -248,7 +214,14 @@ class ReferenceCheck:
         outlets = f"{self.outlets} outlet{'s' * (self.outlets > 1)}"
         outlets += " and the display" * (len(got) > self.outlets)
         span = f"{self.count} frame{'s' * (self.count > 1)}"
-        self.log(f"{target}: matches the reference in {outlets}, over {span}")
+        doubt = ""
+        if self.empty:
+            proof = "proves little" + " about them" * (len(self.empty) < self.outlets)
+            doubt = (
+                f", but all results of {', '.join(self.empty)} are empty, so this {proof}; check "
+                "with a sample in which there is something to find"
+            )
+        self.log(f"{target}: matches the reference in {outlets}, over {span}{doubt}")
 
     def _faults(self, got: Mapping[str, Path]) -> list[str]:
         faults = []
@@ -261,7 +234,7 @@ class ReferenceCheck:
                 faults += [f"{name} {text}" for text in _sequence_differences(got[name], frames)]
                 continue
             with got[name].open("rb") as file:
-                for number, expected in enumerate(frames):
+                for number, expected in zip(self.numbers, frames, strict=True):
                     if message := difference(np.load(file), expected):
                         faults.append(f"{name}{f' of frame {number}' * (self.count > 1)} {message}")
                         break

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pixloom.runtime.emit import elf
-from pixloom.runtime.emit.check import noise_dims, sample_file
 from pixloom.runtime.emit.library import DocumentLibrary
+from pixloom.runtime.emit.samples import noise_dims, sample_file
 from pixloom.runtime.media import inlets
 from pixloom.runtime.model.inputs import inlet_of
 from pixloom.runtime.targets import Target
