@@ -92,7 +92,7 @@ static void run_frame(void)
     }
     for (word = stack_bottom; word < pointer && *word == UNUSED_STACK;) word++;
     head.stack = 4 * (pointer - word);
-    if (head.status == PX_ERROR_SCRATCH) head.ram += NAMED(LIBRARY, _scratch_bytes)(&context, 1);
+    if (head.status == PX_ERROR_SCRATCH) head.ram += (int64_t)NAMED(LIBRARY, _scratch_bytes)(&context, 1);
     give(&head, sizeof head);
     if (head.status) {
         give(graph->fault.values, sizeof graph->fault.values);

@@ -71,7 +71,7 @@ class Build:
         log: Log,
     ) -> None:
         self._emittable, self._folder, self._log = emittable, Folder(out), log
-        self.libraries = libraries = emittable.libraries(taps)
+        self.libraries = libraries = emittable.libraries(taps, targets)
         chosen = [TARGETS[name] for name in targets]
         for target in chosen if check else ():
             emulator_command(target)

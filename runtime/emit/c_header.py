@@ -92,6 +92,9 @@ def print_header(library: DocumentLibrary) -> str:
     lines += ['#include "pixloom_graph.h"', "", "#ifdef __cplusplus", 'extern "C" {', "#endif", ""]
     lines += [f"enum {{ {stem}_phase_count = {len(library.plan.phases)} }};", ""]
     lines += _static_memory(library)
+    if fixed := ", ".join(sorted(library.model.fixed)):
+        about = f"It uses no floating point, since these parameters are constants: {fixed}."
+        lines += [*c.comment(f"{about} To change one at run time, wire a variable to it."), ""]
     lines += c.comment(
         "All that a run reads and writes, besides the scratch area. Functions return PX_OK or a "
         "negative PX_ERROR code."

@@ -11,6 +11,7 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.emit.destination import configured_folder, outside_workspace
+from pixloom.runtime.emit.floats import without_floats
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
@@ -20,6 +21,7 @@ from pixloom.runtime.model.routing import route, route_settings
 from pixloom.runtime.model.settings import SettingError
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.model.validation import analyse, display_faults, programs_of
+from pixloom.runtime.targets import TARGETS
 
 
 @dataclass
@@ -60,7 +62,9 @@ class Emittable:
         parts = {each.name: each for each in self.parts}
         return route_settings(self.settings, parts, self.workspace)[part.name]
 
-    def libraries(self, taps: Sequence[str] = ()) -> list[DocumentLibrary]:
+    def libraries(
+        self, taps: Sequence[str] = (), targets: Sequence[str] = ()
+    ) -> list[DocumentLibrary]:
         """Raises DocumentError with every fault of every part, or SettingError for a wrong call."""
         models = {part.name: self._model(part) for part in self.parts}
         faults = [fault for model in models.values() for fault in model.faults or _untyped(model)]
@@ -68,6 +72,8 @@ class Emittable:
             faults += display_faults(self.application, models)
         if faults:
             raise DocumentError(dict.fromkeys(faults))
+        if self.sizes or any(TARGETS[t].is_microcontroller for t in targets or self.body.targets):
+            models = {name: without_floats(model) for name, model in models.items()}
         try:
             saved = self._taps(self.body.emit.taps if self.application else (), models)
         except SettingError as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,12 +26,18 @@ from pixloom.runtime.model.inputs import check_input
 from pixloom.runtime.model.typed import Model
 
 
-def trace(flat: FlatModel, types: Mapping[str, TensorType], made_up: Container[str] = ()) -> Model:
+def trace(
+    flat: FlatModel,
+    types: Mapping[str, TensorType],
+    made_up: Container[str] = (),
+    fixed: Collection[str] = (),
+) -> Model:
     """Type a flat model, given the types of those of its inputs that are known.
 
     A table whose type is `made_up` may be the row of an `each`, so sizes can use its numbers.
+    The tunable parameters whose paths are `fixed` become constants.
     """
-    model = Model(flat, faults=list(flat.faults))
+    model = Model(flat, faults=list(flat.faults), fixed=frozenset(fixed))
     for name, kind in types.items():
         shape = getattr(flat.document.sources[name], "shape", None)
         model.tensors[name] = input_tensor(name, kind, shape)
@@ -118,7 +124,6 @@ def node_arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
             value = parameter.parse(value)
         except ValueError as error:
             errors.append(PortError(name, str(error)))
-        model.tunables[path] = parameter
         given[name] = _tunable_argument(model, path, parameter, value)
     for fault in errors:
         _report(model, node.place, fault)
@@ -127,6 +132,11 @@ def node_arguments(model: Model, node: FlatNode) -> dict[str, Any] | None:
 
 def _tunable_argument(model: Model, path: str, parameter: Parameter, value: Any) -> Any:
     symbols, arrays = run_values(path, value)
+    if path in model.fixed and not arrays:
+        dtype = parameter.dtype
+        assert isinstance(dtype, DType)
+        return map_leaves(path, value, lambda _, number: Value(const(number, dtype), (), dtype))
+    model.tunables[path] = parameter
     model.symbols.update(symbols)
     model.arrays.update(arrays)
     if not arrays:

@@ -32,6 +32,8 @@ class Model:
     traces: dict[str, Trace] = field(default_factory=dict)
     origins: dict[Expr, str] = field(default_factory=dict)
     faults: list[Diagnostic] = field(default_factory=list)
+    fixed: frozenset[str] = frozenset()
+    """The paths of the tunable parameters that were traced as constants."""
 
     def resolve(self, name: str) -> str:
         """A tensor's own name, from any of its names."""

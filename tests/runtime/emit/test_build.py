@@ -81,6 +81,32 @@ def test_the_check_covers_conversion_on_arm(tmp_path):
     assert "a53-linux: matches the reference in 3 outlets, over 1 frame" in lines
 
 
+def late_spot(folder, frames, at):
+    """A program whose only result is in the frame `at`, if there is one."""
+    (folder / "frames").mkdir()
+    for number in range(frames):
+        outlets.write(folder / "frames" / f"{number}.pgm", np.eye(8, dtype="u1") * (number == at))
+    return subject_of(write(
+        folder, "spot.program.json", inlets={"image": {"path": "frames"}},
+        nodes={"cut": {"kernel": "threshold", "params": {"level": 0}, "in": {"src": "image"}}},
+        outlets={"mask": {"from": "cut.dst"}},
+    ))  # fmt: skip
+
+
+def test_the_check_takes_in_the_frame_with_the_first_result(tmp_path):
+    program = late_spot(tmp_path, frames=60, at=50)
+    reference = check.ReferenceCheck(program, program.libraries(), print)
+    assert reference.numbers == [*range(16), *range(35, 51)] and not reference.empty
+    assert reference.expected["spot.mask"][-1].any()
+
+
+def test_a_check_of_empty_results_says_that_it_proves_little(tmp_path):
+    program, lines = late_spot(tmp_path, frames=20, at=None), []
+    build.build(program, tmp_path / "c", ["host"], True, (), lines.append)
+    (line,) = (line for line in lines if "matches" in line)
+    assert "16 frames, but all results of spot.mask are empty, so this proves little;" in line
+
+
 def test_a_wrong_pixel_fails_the_check(tmp_path, monkeypatch):
     printed = c_source.print_source
     monkeypatch.setattr(

@@ -82,6 +82,20 @@ def test_a_wrong_pixel_fails_on_the_board(varied, tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.a"))
 
 
+@pytest.mark.parametrize("side", [3000, 4200])  # the second leaves no room for its input
+def test_a_board_without_the_memory_gives_the_figures(side, tmp_path):
+    needs_emulator("cortex-m7")
+    inputs = {"image": GREY["image"] | {"shape": [side, side]}}
+    nodes = {"turn": {"kernel": "bitwise_not", "in": {"src": "image"}}}
+    outputs = {"turned": {"from": "turn.dst"}}
+    big = write(tmp_path, "big.graph.json", inputs=inputs, nodes=nodes, outputs=outputs)
+    with pytest.raises(EmitError, match="of RAM, and the emulated board has 16,777,216") as caught:
+        build.build(subject_of(big), tmp_path / "c", ["cortex-m7", "host"], True, (), print)
+    needed = int(re.search(r"needs ([\d,]+)", str(caught.value))[1].replace(",", ""))
+    assert 0 <= needed - 2 * side * side < 10_000
+    assert (tmp_path / "c" / "big").is_file()
+
+
 @pytest.mark.parametrize(
     ("target", "package"),
     [("wasm", "nodejs"), ("windows", "wine"), ("cortex-m7", "qemu-system-arm")],

@@ -79,19 +79,36 @@ def test_a_size_for_no_input_is_refused(graph, tmp_path):
     assert done.returncode == 2 and "'image'" in done.stderr
 
 
-def test_an_integer_graph_has_no_floating_point(graph, tmp_path):
-    """Without an FPU, each operation on a float would be a call of the compiler's library."""
-    emit_file(graph, tmp_path / "c")
+def needed_without_an_fpu(source, level):
+    """There, each operation on a float is a call of the compiler's library."""
     target = ["-target", "thumb-freestanding-eabi", "-mcpu=cortex_m3", "-fno-unwind-tables"]
+    folder = source.parent
+    command = ["cc", "-ffreestanding", *target, level, "-c", source.name]
+    zig.run_zig(command, folder, folder, folder)
+    needed = elf.undefined_symbols(source.with_suffix(".o").read_bytes())
+    return set(needed) - {"__aeabi_ldivmod", "__aeabi_uldivmod"}
+
+
+def test_an_integer_graph_has_no_floating_point(graph, tmp_path):
+    emit_file(graph, tmp_path / "c")
     for level in ("-O1", "-O2", "-Os"):
-        zig.run_zig(
-            ["cc", "-ffreestanding", *target, level, "-c", "mask.c"],
-            tmp_path / "c",
-            tmp_path,
-            tmp_path,
-        )
-        needed = elf.undefined_symbols((tmp_path / "c" / "mask.o").read_bytes())
-        assert set(needed) <= {"__aeabi_ldivmod", "__aeabi_uldivmod"}
+        assert not needed_without_an_fpu(tmp_path / "c" / "mask.c", level)
+
+
+def test_unused_float_parameters_bring_no_floating_point_to_a_firmware(tmp_path):
+    edges = EXAMPLE / "edges.program.json"
+    assert pixloom("emit", edges, "--out", tmp_path, "--size", "320x240").returncode == 0
+    assert not needed_without_an_fpu(tmp_path / "edges.c", "-O2")
+    assert "find.narrow.scale" in (tmp_path / "edges.h").read_text()
+
+    def variables(settings, targets):
+        (library,) = replace(subject_of(edges), settings=settings).libraries(targets=targets)
+        return [variable.path for variable in library.variables]
+
+    everything = ["find.level", "find.narrow.scale", "find.narrow.offset"]
+    assert variables({}, ["cortex-m7"]) == ["find.level"]
+    assert variables({}, ["host"]) == everything
+    assert variables({"find.narrow.scale": 0.3}, ["cortex-m7"]) == everything
 
 
 def test_doubles_by_their_bits_are_the_processors(graph, tmp_path):
