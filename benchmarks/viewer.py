@@ -112,6 +112,7 @@ def pan(user: Any, node: str, zoom: float) -> list[float]:
 
 
 def measure(root: Path) -> dict[str, list[float]]:
+    from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
     from pixloom.app.widgets.theme import theme
@@ -126,6 +127,7 @@ def measure(root: Path) -> dict[str, list[float]]:
     user = User(root, objects, regions)
     user.window.resize(1920, 1080)
     application.processEvents()
+    user.window.resizeDocks([user.window.docks["Previews"]], [540], Qt.Orientation.Vertical)
     times = {
         "A caliper's handle to its edges": drag(user, "hole", "hole.calipers"),
         "A region's handle to its 1080p mask": drag(user, "area", "area.mask"),

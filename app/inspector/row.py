@@ -63,6 +63,7 @@ class PropertyRow(QObject):
         super().__init__(grid)
         self.prop, self.field, self.remark = prop, _field(prop, document), fields.text_label()
         self._refusal = self._fault = ""
+        self._shown: object = None
         self._label, self.button = QLabel(), QToolButton() if prop.port else None
         self._label.setTextFormat(Qt.TextFormat.PlainText)
         elide = self._label.fontMetrics().elidedText
@@ -102,13 +103,17 @@ class PropertyRow(QObject):
         if prop.value != self.prop.value:
             self._refusal = ""
         self.prop, self._fault = prop, fault
+        if (shown := (repr(prop.value), prop.remark, prop.vocabulary, fault)) == self._shown:
+            return  # each step of a drag shows all rows again
+        self._shown = shown
         if isinstance(self.field, NamesField | FormulasField):
             self.field.offer(prop.vocabulary)
         self.field.show_value(prop.value)
         self._remark()
 
     def refuse(self, reason: str) -> None:
-        self._refusal = reason
+        """Each edit comes by here, since the field may now hold something else than the value."""
+        self._refusal, self._shown = reason, None
         self._remark()
 
     def _remark(self) -> None:

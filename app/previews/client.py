@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from time import monotonic
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -28,7 +30,8 @@ from pixloom.app.previews.protocol.messages import (
 from pixloom.app.previews.protocol.results import Results
 from pixloom.app.previews.worker_process import WorkerProcess
 from pixloom.app.project.project import Project
-from pixloom.runtime.documents.document import kind_of
+from pixloom.runtime.documents import edits
+from pixloom.runtime.documents.document import Document, kind_of
 from pixloom.runtime.errors import Diagnostic, Place
 from pixloom.runtime.ir.tensors import NDArray
 
@@ -36,10 +39,26 @@ T = TypeVar("T")
 
 _DETAILS_MS = 60
 """The least time from one round of thumbnails to the next."""
+_DRAG_SECONDS = 0.25
+"""The same while edits keep coming, as in a drag, whose own result needs the processor."""
 
 
 def _with_unchanged(received: Mapping[str, T | None], last: Mapping[str, T]) -> dict[str, T]:
     return {name: last[name] if item is None else item for name, item in received.items()}
+
+
+def _reading(document: Document, files: Mapping[str, Path]) -> Document:
+    section, key = ("inlets", "path") if document.kind == "program" else ("inputs", "sample")
+    for name in (name for name in files if name in document.sources):
+        document = edits.put(document, (section, name, key), str(files[name]))
+    return document
+
+
+def _without_sizes(results: Results) -> object:
+    types = [
+        {name: info.type for name, info in d.items()} for d in (results.tensors, results.examples)
+    ]
+    return results.faults, results.kernels, results.overrides, types
 
 
 class PreviewClient(QObject):
@@ -61,6 +80,8 @@ class PreviewClient(QObject):
         self.contents = Pictures({}, [], [])
         """The last reply with pictures. It names the panes and describes the stage."""
         self._request = PreviewRequest(project.root, False, {})
+        self.stand_ins: Mapping[Path, Mapping[str, Path]] = {}
+        """For a document, the files that its inlets or inputs read in place of their own."""
         self._content_key: object = None
         self._kernels_serial, self._is_replaying = 0, False
         self._foreground, self._background = WorkerProcess(self, False), WorkerProcess(self, True)
@@ -68,8 +89,11 @@ class PreviewClient(QObject):
         self._sent_thumbnails: dict[WorkerProcess, dict[str, NDArray]] = {}
         self._validation_faults: list[Diagnostic] = []
         self._run_faults: dict[WorkerProcess, list[Diagnostic]] = {}
+        self._details_asked = 0.0
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details_due.timeout.connect(self._ask_details)
+        self._sizes_due = QTimer(self, singleShot=True, interval=_DETAILS_MS)
+        self._sizes_due.timeout.connect(self._publish)
         self._progress_timer = QTimer(self, interval=100)
         self._progress_timer.timeout.connect(self._report_progress)
         self._foreground.finished.connect(self._finish)
@@ -86,9 +110,8 @@ class PreviewClient(QObject):
 
     @property
     def idle(self) -> bool:
-        return not (
-            self._foreground.running or self._background.running or self._details_due.isActive()
-        )
+        is_due = self._details_due.isActive() or self._sizes_due.isActive()
+        return not (self._foreground.running or self._background.running or is_due)
 
     @property
     def frame(self) -> int:
@@ -153,13 +176,16 @@ class PreviewClient(QObject):
     def close(self) -> None:
         self.project.edited.disconnect(self.refresh)
         self.blockSignals(True)
-        self._details_due.stop()
-        self._progress_timer.stop()
+        for timer in (self._details_due, self._sizes_due, self._progress_timer):
+            timer.stop()
         self._foreground.stop()
         self._background.stop()
 
     def _send(self, **changes: object) -> None:
-        trees = {path: opened.document.tree for path, opened in self.project.opened.items()}
+        trees = {
+            path: _reading(opened.document, self.stand_ins.get(path, {})).tree
+            for path, opened in self.project.opened.items()
+        }
         fields: dict[str, object] = {"trees": trees, "trusted": self.project.trusted, **changes}
         fields["serial"] = self._request.serial + 1
         self._request = replace(self._request, **fields)  # type: ignore[arg-type]
@@ -169,6 +195,9 @@ class PreviewClient(QObject):
             self._progress_timer.start()
 
     def _ask_details(self) -> None:
+        if self._foreground.running and monotonic() < self._details_asked + _DRAG_SECONDS:
+            return  # the end of that request asks again
+        self._details_asked = monotonic()
         is_diagram = self.target and kind_of(self.target.path) in ("graph", "program")
         has_kernels = self.project.kernel_files or self.project.has_own_kernels
         if is_diagram or has_kernels or (self.target and self._request.profile):
@@ -225,7 +254,10 @@ class PreviewClient(QObject):
         if old := self.results:  # until the new ones come, so that nodes don't flicker
             results.thumbnails, results.summaries = old.thumbnails, old.summaries
         self.results, self._validation_faults, self._run_faults = results, results.faults, {}
-        self._publish()
+        if not (old and _without_sizes(old) == _without_sizes(results)):
+            self._publish()
+        elif not self._sizes_due.isActive():  # a dragged crop shows before its wires' labels
+            self._sizes_due.start()
 
     def _report_crash(self, worker: WorkerProcess, request: PreviewRequest, how: str) -> None:
         if worker is self._foreground:
@@ -253,6 +285,7 @@ class PreviewClient(QObject):
         self._publish(thumbnails={}, summaries={})
 
     def _publish(self, **changes: object) -> None:
+        self._sizes_due.stop()
         if self.results is not None:
             faults = [
                 *self._validation_faults,

@@ -8,8 +8,8 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -21,6 +21,8 @@ from pixloom.runtime.errors import Place
 
 _TIMEOUT_SECONDS = 8.0
 """A request may never end. If a newer one is waiting, the worker is restarted after this long."""
+_SOCKET_BYTES = 4 << 20
+"""With room for a whole picture, the two ends needn't take turns."""
 
 
 @contextmanager
@@ -32,6 +34,22 @@ def _safe_path() -> Iterator[None]:
         yield
     finally:
         os.environ["PYTHONSAFEPATH"] = before
+
+
+def spawn(target: Callable[..., object], *args: object) -> tuple[BaseProcess, socket.socket]:
+    """Start a process that calls `target(socket, *args)`. Returns it, and our end of the socket."""
+    ours, theirs = socket.socketpair()
+    with theirs, _safe_path():
+        with suppress(OSError):  # some systems refuse a size that others only reduce
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+        context = multiprocessing.get_context("spawn")
+        process = context.Process(target=target, args=[theirs, *args], daemon=True)
+        process.start()
+    return process, ours
+
+
+def exit_reason(code: int) -> str:
+    return (code < 0 and signal.strsignal(-code)) or f"exit status {code}"
 
 
 class WorkerProcess(QObject):
@@ -62,13 +80,7 @@ class WorkerProcess(QObject):
     def start(self) -> socket.socket:
         """Start the worker unless it is running. Returns the socket to it."""
         if self._worker is None:
-            ours, theirs = socket.socketpair()
-            with theirs, _safe_path():
-                process = multiprocessing.get_context("spawn").Process(
-                    target=serve, args=[theirs, self._background], daemon=True
-                )
-                process.start()
-            self._worker = process, ours
+            self._worker = spawn(serve, self._background)
         return self._worker[1]
 
     def ask(self, request: PreviewRequest) -> None:
@@ -114,8 +126,7 @@ class WorkerProcess(QObject):
         self._timeout.stop()
         if reply is not None:
             self._worker[0].join(0.2)
-            code = self.stop() or 0
-            self.died.emit(request, (code < 0 and signal.strsignal(-code)) or f"exit status {code}")
+            self.died.emit(request, exit_reason(self.stop() or 0))
         if waiting:
             self.ask(waiting)
         if reply is None:

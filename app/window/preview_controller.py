@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -110,6 +110,23 @@ class PreviewController(QObject):
             page.toggle_pin(source)
         self.panes.pick(source, finish)
 
+    def show_sample(self, files: Mapping[str, Path], frame: int) -> None:
+        """Go to a frame of these files or folders, which are by the inlet or input that reads them.
+
+        The document doesn't change. The others, and all after a change of program, read their own.
+        """
+        page, client = self.tabs.page, self.client
+        if page is None or self._running is None:
+            return
+        self._frames[self._running] = frame
+        if files == client.stand_ins.get(self._running, {}):
+            self.panes.frame_controls.pause()
+            self.panes.frame_controls.slider.setValue(frame)
+        else:
+            client.stand_ins = {self._running: dict(files)} if files else {}
+            client.show(page.target, page.options, frame)
+            self.panes.frame_controls.start_at(frame)
+
     def close(self) -> None:
         self.tabs.target_changed.disconnect(self._follow_tab)
         self.tabs.project.edited.disconnect(self._show_camera)
@@ -128,6 +145,9 @@ class PreviewController(QObject):
         if running == self._running:
             self.client.show(target, options)
         else:
+            for path in self.client.stand_ins:  # its frame was one of other files
+                self._frames.pop(path, None)
+            self.client.stand_ins = {}
             self._running, self._cameras, frame = running, [], self._frames.get(running, 0)
             self._show_camera()
             self.client.show(target, options, frame)

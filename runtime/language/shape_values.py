@@ -48,6 +48,8 @@ def parse_shape(shape: Shape, value: Any) -> Any:
 
 def shape_fields(shape: Shape, value: Any) -> dict[str, Any]:
     """From an object of the fields, a sequence in their order, or a row of a table."""
+    if type(value) is shape:
+        return dict(value._asdict())
     wanted = f"{with_article(shape_name(shape))} ({', '.join(shape._fields)})"
     if isinstance(value, np.ndarray | np.generic) and (names := value.dtype.names):
         if value.size != 1:

@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from pixloom.app.previews import shading
+from pixloom.app.previews.widgets.kept_painting import KeptPainting
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 
@@ -142,6 +143,8 @@ class ImageView(QWidget):
         self._pressed: QPointF | None = None
         """Where the left button went down, until the mouse has moved away."""
         self._patch = QRect()
+        self._kept_image = KeptPainting(self, self._paint_image)
+        self._kept_layers = KeptPainting(self, self._paint_layers)
         self.setMouseTracking(True)
         self.setMinimumSize(40, 40)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -155,7 +158,8 @@ class ImageView(QWidget):
     def area(self) -> QRectF:
         """Where the whole image lies in the widget."""
         height, width = self.layer.image.shape[:2] if self.layer else (1, 1)
-        across, down, centre = width * self.scale, height * self.scale, self.viewpoint.centre
+        scale, centre = self.scale, self.viewpoint.centre
+        across, down = width * scale, height * scale
         left, top = self.width() / 2 - centre.x() * across, self.height() / 2 - centre.y() * down
         ratio = self.devicePixelRatioF()  # at a whole pixel of the screen, where tiles are sharp
         return QRectF(round(left * ratio) / ratio, round(top * ratio) / ratio, across, down)
@@ -191,13 +195,12 @@ class ImageView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), theme.colour("canvas"))
-            if self.layer:
-                self.draw_layer(painter, self.layer)
-            for paint in self.overlays if self.layer else ():
-                painter.save()
-                paint(painter, self)
-                painter.restore()
+            if self._gesture and isinstance(self._gesture[0], Tool):
+                # A handle moves before its result comes, and a slow paint would hold that up.
+                key = self._gesture, self.layer, self.area(), self.overlays
+                self._kept_layers.draw(painter, key)
+            else:
+                self._paint_layers(painter)
             if self.layer and self.before:
                 self._draw_wipe(painter, self.before, self.layer)
             if self.layer and not self._patch.isNull():
@@ -266,6 +269,18 @@ class ImageView(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
+
+    def _paint_image(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), theme.colour("canvas"))
+        if self.layer:
+            self.draw_layer(painter, self.layer)
+
+    def _paint_layers(self, painter: QPainter) -> None:
+        self._kept_image.draw(painter, (self.layer, self.area()))
+        for paint in self.overlays if self.layer else ():
+            painter.save()
+            paint(painter, self)
+            painter.restore()
 
     def _hover(self, at: QPointF) -> None:
         for tool in self.tools:

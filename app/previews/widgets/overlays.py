@@ -130,6 +130,8 @@ class AreaOverlay(Overlay):
         if step > 1:  # samples lie further apart than pixels, and would miss thin lines
             indices = cv2.dilate(indices, np.ones((2, 2), np.uint8))
         index = cv2.warpAffine(indices, to_image, size, flags=flags)
+        if self.picture.is_mask:
+            index = cv2.threshold(index, 0, _OWN, cv2.THRESH_BINARY)[1]
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
         border = cv2.compare(cv2.erode(index, cross), index, cv2.CMP_NE)
         pixels = cv2.bitwise_or(index, border.astype(np.uint8) & _EDGE)
@@ -156,15 +158,17 @@ class AreaOverlay(Overlay):
             self._halves, self._coloured_by = [self._indices()], column
         while len(self._halves) <= times:
             last = self._halves[-1]
-            widened = cv2.dilate(last, np.ones((2, 2), np.uint8), anchor=(0, 0))
-            self._halves.append(np.ascontiguousarray(widened[::2, ::2]))
+            rows = last[::2].copy()
+            np.maximum(rows[: len(last) // 2], last[1::2], out=rows[: len(last) // 2])
+            widened = cv2.dilate(rows, np.ones((1, 2), np.uint8), anchor=(0, 0))
+            self._halves.append(np.ascontiguousarray(widened[:, ::2]))
         return self._halves[times]
 
     def _indices(self) -> NDArray:
-        """0 for the background, and otherwise one more than the colour's place."""
+        """0 for the background, or one more than the colour's place. A mask stays as it is."""
         values = self.picture.array
         if self.picture.is_mask:
-            return values * np.uint8(_OWN) if values.dtype == bool else values & np.uint8(_OWN)
+            return values.view(np.uint8)
         if self.shapes is None:
             colours = colouring.colour_indices(np.arange(256)).astype(np.uint8) + 1
             return np.asarray(colours[values.astype(np.uint8)] * (values != 0))

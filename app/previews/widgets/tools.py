@@ -100,8 +100,10 @@ class HandleTool(Tool):
         """A shape's handles with their places in the widget, but for those that would crowd it."""
         shape, pose, _ = self.shapes[number]
         found: list[tuple[Handle, QPointF]] = []
-        for handle in handles.handles_of(shape, _STALK / self.view.scale / pose.scale):
-            at = self.view.to_widget(handles.place_in_image(handle.at, pose))
+        origin, scale = self.view.to_widget(0j), self.view.scale
+        for handle in handles.handles_of(shape, _STALK / scale / pose.scale):
+            place = handles.place_in_image(handle.at, pose) * scale
+            at = origin + QPointF(place.real, place.imag)
             is_extra = handle.kind == "insert" or (handle.kind == "side" and abs(handle.which) == 1)
             if not is_extra or all(QLineF(at, other).length() > 2 * _SIDE for _, other in found):
                 found.append((handle, at))

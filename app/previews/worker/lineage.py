@@ -11,6 +11,7 @@ from pixloom.runtime.ir.expr import walk
 from pixloom.runtime.ir.images import Array
 from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.ir.tensors import TensorType
+from pixloom.runtime.language.shapes import Shape, held_shapes
 from pixloom.runtime.language.signature import Port
 from pixloom.runtime.media.geometry import METRES
 from pixloom.runtime.model.each import ENTER, LEAVE, entry_name, output_port
@@ -27,19 +28,32 @@ class Lineage:
         self.evaluator, self.model = evaluator, evaluator.model
         self._symbols: dict[str, set[str]] = {}
         self._in_place: dict[str, tuple[object, str | None]] = {}
+        self._shapes: dict[str, tuple[Shape, ...]] = {}
+        self._images_under: dict[str, list[str]] = {}
 
     def type_of(self, tensor: str) -> TensorType:
         return self.model.tensors[tensor].type
 
+    def follow_sizes(self) -> None:
+        """Call it after an edit, which may have changed a size."""
+        self._images_under = {}
+
+    def shapes_in(self, tensor: str) -> tuple[Shape, ...]:
+        if tensor not in self._shapes:
+            self._shapes[tensor] = held_shapes(self.type_of(tensor).columns or ())
+        return self._shapes[tensor]
+
     def images_under(self, tensor: str) -> list[str]:
         """The images in whose coordinates a tensor is, from itself back to the earliest."""
-        # What was measured in one row's crop has no place outside that row.
-        inside, each_of = self.model.each_of(tensor), self.model.each_of
-        return [
-            name
-            for name in self._ancestors(tensor)
-            if self.type_of(name).is_image and inside.startswith(each_of(name))
-        ]
+        if tensor not in self._images_under:
+            # What was measured in one row's crop has no place outside that row.
+            inside, each_of = self.model.each_of(tensor), self.model.each_of
+            self._images_under[tensor] = [
+                name
+                for name in self._ancestors(tensor)
+                if self.type_of(name).is_image and inside.startswith(each_of(name))
+            ]
+        return self._images_under[tensor]
 
     def origin(self, tensor: str) -> str:
         return "".join(self.images_under(tensor)[-1:])

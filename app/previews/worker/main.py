@@ -25,7 +25,8 @@ def _end_with_parent() -> None:
         os._exit(0)
 
 
-def serve(link: socket.socket, background: bool) -> None:
+def set_up(background: bool) -> None:
+    """What any of the editor's worker processes does first."""
     sys.dont_write_bytecode = True  # it would miss a quick edit of a kernel file's neighbour
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -33,6 +34,10 @@ def serve(link: socket.socket, background: bool) -> None:
     gc.set_threshold(20_000, 20, 20)
     if background and hasattr(os, "nice"):
         os.nice(5)
+
+
+def serve(link: socket.socket, background: bool) -> None:
+    set_up(background)
     session = PreviewSession(partial(channel.send, link))
     with contextlib.suppress(EOFError, ConnectionError):
         while request := channel.receive(link):

@@ -42,6 +42,7 @@ class PictureMaker:
         lineage = self._lineages.get(prefix)
         if lineage is None or lineage.model is not context.shown.model:
             lineage = self._lineages[prefix] = Lineage(context.shown)
+        lineage.follow_sizes()
         tensors, pins = context.tensors(), request.options.pins
         wanted = _panes(context, tensors, pins)
         reply.names += [prefix + name for name in wanted]
@@ -136,10 +137,14 @@ def _has_same_bytes(one: NDArray, other: NDArray) -> bool:
     return all(np.array_equal(first[::step], second[::step]) for step in (1021, 1))
 
 
+def _is_black_or_white(image: NDArray) -> bool:
+    signed = image.view(np.int8)  # in which 255 is -1
+    return bool(signed.min(initial=0) >= -1 and signed.max(initial=0) <= 0)
+
+
 def _finished(picture: Picture, may_be_mask: bool, is_in_application: bool) -> Picture:
     array, kind = picture.array, picture.type
-    # Adding 1 takes 255 to 0.
-    is_mask = may_be_mask and (array.dtype == bool or (array + np.uint8(1)).max(initial=0) < 2)
+    is_mask = may_be_mask and (array.dtype == bool or _is_black_or_white(array))
     is_in_display = is_in_application and kind.is_image and kind.channels <= 4
     return replace(
         picture,

@@ -12,7 +12,7 @@ from pixloom.app.previews.worker.lineage import Lineage
 from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId
 from pixloom.runtime.documents.edits import as_json
 from pixloom.runtime.language.parameters import REQUIRED, Parameter
-from pixloom.runtime.language.shapes import Point, Pose, held_shapes, shape_name
+from pixloom.runtime.language.shapes import Point, Pose, shape_name
 from pixloom.runtime.model.flat import FlatNode
 
 
@@ -164,8 +164,8 @@ class StagePlan:
 
     def _height(self, tensor: str) -> int:
         """Areas lie under outlines, and those under points, which they would hide."""
-        shapes = held_shapes(self._lineage.type_of(tensor).columns or ())
+        shapes = self._lineage.shapes_in(tensor)
         return 0 if not shapes else 2 if shapes[0] is Point else 1
 
     def _holds_shapes(self, tensor: str) -> bool:
-        return bool(held_shapes(self._lineage.type_of(tensor).columns or ()))
+        return bool(self._lineage.shapes_in(tensor))

@@ -113,3 +113,15 @@ def test_rows_are_stepped_through_and_each_document_keeps_its_frame(start, tmp_p
         assert user.pixels("film")[0, 0] == frame and bar.frames.number.text() == f"{frame} / 2"
     user.push(bar.frames.back)
     assert user.pixels("film")[0, 0] == 1
+
+    (tmp_path / "more").mkdir()
+    for number in range(6):
+        save(tmp_path / "more" / f"{number}.png", np.full((4, 4), 10 + number, np.uint8))
+    other = {"film": tmp_path / "more"}
+    for files, frame, value in ((other, 5, 15), (other, 4, 14), ({}, 2, 2), (other, 5, 15)):
+        user.previews.show_sample(files, frame)
+        assert user.pixels("film")[0, 0] == value and bar.frames.number.value() == frame
+    assert not user.canvas.opened.modified
+    user.open("b.program.json")
+    user.open("a.program.json")
+    assert user.pixels("film")[0, 0] == 0
