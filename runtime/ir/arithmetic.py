@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from pixloom.runtime.errors import KernelError
-from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s32, u64
+from pixloom.runtime.ir.dtypes import INTEGERS, DType, boolean, f32, f64, s32, u64
 from pixloom.runtime.ir.expr import Expr, Fill, Grid
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol, const
@@ -27,6 +27,7 @@ LEAST_CAPACITY = Symbol.make("/capacity", s32, 0, 1 << 24)
 
 ONE: Expr = const(1)
 POINT_GRID = Grid(ONE, ONE)
+_EXACT = frozenset({boolean, *INTEGERS})
 
 
 def term(value: Term) -> Expr:
@@ -90,7 +91,12 @@ def _bits(a: Term, b: Term) -> tuple[Expr, ...]:
 
 
 def _binary(op: Op, operands: Callable[[Term, Term], tuple[Expr, ...]] = promote) -> Binary:
-    return lambda a, b: Pointwise.node(operands(a, b), op, None)
+    def binary(a: Term, b: Term) -> Expr:
+        a, b = term(a), term(b)
+        exact = a.dtype in _EXACT and b.dtype in _EXACT  # the usual case, and nothing to convert
+        return Pointwise.node((a, b) if exact else operands(a, b), op, None)
+
+    return binary
 
 
 add, sub, mul = _binary(Op.ADD), _binary(Op.SUB), _binary(Op.MUL)

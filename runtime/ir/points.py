@@ -130,7 +130,8 @@ class Pointwise(Expr):
             return None
         if self.dtype.hi and self.lo == self.hi:
             return const(self.lo, self.dtype)
-        if len(known := [arg for arg in args if isinstance(arg, Const)]) == len(args):
+        known = () if self.varies else [arg for arg in args if isinstance(arg, Const)]
+        if len(known) == len(args):
             operands = [np.asarray(a.value, semantics.working_type(a.dtype)) for a in known]
             with np.errstate(all="ignore"):
                 return const(semantics.apply(op, self.dtype, operands).item(), self.dtype)

@@ -30,12 +30,6 @@ class Calls:
     def __init__(self, builder: BodyBuilder, settled: dict[Hashable, SettledCall]) -> None:
         self.builder, self._settled = builder, settled
         self._path: tuple[Hashable, ...] = ()
-        self._settled_locals = 0
-
-    @property
-    def are_mostly_settled(self) -> bool:
-        """Whether a quick parse would save more than half. Locals are the measure of work."""
-        return 2 * self._settled_locals > len(self.builder.facts.declared)
 
     def __call__(self, source: FunctionSource, /, *args: Any, **named: Any) -> Any:
         if len(self._path) >= _DEEPEST:
@@ -53,10 +47,9 @@ class Calls:
             name: builder.held(name, scope.names.named_form(name, value))
             for name, value in arguments.items()
         }
-        path, start, settled_before = self._path, Counts.of(builder), self._settled_locals
+        path, start = self._path, Counts.of(builder)
         if (call := self._settled.pop(path, None)) and call.fits(arguments):
             self._path, self._settled[path] = outer_path, call
-            self._settled_locals += len(call.declared)
             return call.repeat(builder)
         builder.hints = {}
         with builder.nested() as body:
@@ -76,7 +69,7 @@ class Calls:
         value = self._invoke(scope, body)
         builder.hints = outer_hints if outer_path else builder.hints
         if outer_path and (call := SettledCall.just_parsed(builder, start, arguments, value)):
-            self._settled[path], self._settled_locals = call, settled_before + len(call.declared)
+            self._settled[path] = call
         return value
 
     def _invoke(self, scope: Scope, body: list[st.Statement]) -> Any:

@@ -60,8 +60,11 @@ class Scope:
             builder.site = (self.path, node)
             if not self.source.library:
                 builder.line = f"{self.source.file_name}:{node.lineno}"
-            with self.blaming(node.lineno):
+            try:
                 self._statement(node)
+            except Exception:
+                with self.blaming(node.lineno):  # too slow to enter for every statement
+                    raise
             builder.site, builder.line = outer
 
     @contextmanager

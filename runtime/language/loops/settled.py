@@ -1,6 +1,6 @@
 """Lets a parse that only looks for wider ranges skip the calls that widened none the last time.
 
-Late parses often widen a few variables of one function. The kernel's statements always come from a
+Most parses widen the variables of a few functions only. The kernel's statements always come from a
 full parse in which nothing widens, so a call that is wrongly skipped costs only time.
 """
 
@@ -71,8 +71,8 @@ class SettledCall(NamedTuple):
 
 def _inputs(arguments: dict[str, Any]) -> list[Hashable]:
     """An expression holds its range, and a local has the same name in every parse."""
-    numbers = [value.expr for value in leaves(arguments, Value)]
-    return [*numbers, *leaves(arguments, Expr), *leaves(arguments, ViewTarget)]
+    parts = leaves(arguments, (Value, Expr, ViewTarget))
+    return [part.expr if isinstance(part, Value) else part for part in parts]
 
 
 def _last(items: dict[K, V], count: int) -> dict[K, V]:

@@ -40,7 +40,7 @@ class ViewTarget(Structure):
     @property
     def only(self) -> st.ArrayRef:
         """The array, where there is no choice."""
-        (array,) = self.arrays
+        ((_, array),) = self.options
         return array
 
     @property
@@ -86,9 +86,12 @@ def mapped(value: Any, change: Callable[[Any], Any], whole: tuple[type, ...] = (
     """Replace what has no parts, and what is of a type in `whole`."""
     if type(value) is Value or isinstance(value, whole) or (parts := parts_of(value)) is None:
         return change(value)
-    changed = {key: mapped(part, change, whole) for key, part in parts.items()}
-    same = all(changed[key] is part for key, part in parts.items())
-    return value if same else with_parts(value, changed)
+    changed = parts
+    for key, part in parts.items():
+        if (new := mapped(part, change, whole)) is not part:
+            changed = dict(parts) if changed is parts else changed
+            changed[key] = new
+    return value if changed is parts else with_parts(value, changed)
 
 
 def with_exprs(value: Any, change: Callable[[Expr], Expr]) -> Any:
@@ -107,11 +110,17 @@ def with_exprs(value: Any, change: Callable[[Expr], Expr]) -> Any:
     return mapped(value, leaf, (list,))
 
 
-def leaves(value: Any, kind: type[Any]) -> list[Any]:
+def leaves(value: Any, kind: type[Any] | tuple[type[Any], ...]) -> list[Any]:
     """The parts of one type, at any depth."""
-    if isinstance(value, kind):
-        return [value]
-    return [leaf for part in (parts_of(value) or {}).values() for leaf in leaves(part, kind)]
+    found, pending = [], [value]
+    while pending:
+        if isinstance(part := pending.pop(), kind):
+            found.append(part)
+        elif isinstance(part, (tuple, list)):
+            pending += reversed(part)
+        elif isinstance(part, (Structure, dict)):
+            pending += reversed((part if isinstance(part, dict) else vars(part)).values())
+    return found
 
 
 def changing_exprs(value: Any) -> list[Expr]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pixloom.runtime import collector
+from pixloom.runtime import call_stack, collector
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call, Result
@@ -52,14 +52,14 @@ def trace_call(
 
 
 @collector.paused()
+@call_stack.with_room
 def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> dict[str, Any]:
     variables = VariableRanges()
     parses: list[BodyBuilder] = []  # they keep their expressions alive for the next parse to find
     inputs = [value for value in arguments.values() if isinstance(value, Value) and value.dims]
     settled: dict[Hashable, SettledCall] = {}
-    quick = False
     while True:
-        variables.start_parse(quick)
+        variables.start_parse(may_be_quick=bool(settled))
         if not variables.is_quick:
             settled.clear()
         parses.append(builder := BodyBuilder(variables, inputs))
@@ -69,13 +69,11 @@ def _parse(source: FunctionSource, arguments: dict[str, Any], named: Naming) -> 
             except KernelError:
                 if not builder.is_draft:  # a draft's may come from a range that is still too narrow
                     raise
-                quick = False
                 continue
             if not variables.is_quick:
                 _drop_stale_arrays(variables, builder)
             if not builder.is_draft:
                 return _Finisher(builder).finish(source.name, returned)
-            quick = variables.widenings > 0 and calls.are_mostly_settled
 
 
 def _drop_stale_arrays(variables: VariableRanges, builder: BodyBuilder) -> None:

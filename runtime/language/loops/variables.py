@@ -65,10 +65,10 @@ class VariableRanges:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._known
 
-    def start_parse(self, quick: bool) -> None:
-        """The first parses are never quick: the ranges that they find depend on their number."""
+    def start_parse(self, may_be_quick: bool) -> None:
+        """A parse that follows a change is likely to find more, so it is a quick one."""
+        self.is_quick = may_be_quick and self.widenings > 0
         self.widenings, self._parses, self._added = 0, self._parses + 1, {}
-        self.is_quick = quick and self._parses > _PATIENCE
         if not self.structures and not self.is_quick:
             self.sites = {}
 

@@ -130,13 +130,12 @@ class View(Structure, Made):
         axis, origin = self.axes[number], list(self.origin)
         origin[axis.base] = _stepped(origin[axis.base], position, axis.step)
         known = bool(left) and isinstance(left[0].size, Const) and left[0].size.hi > 1
-        return replace(
-            self,
-            origin=tuple(origin),
-            axes=(*self.axes[:number], *left, *self.axes[number + 1 :]),
-            has_channels=self.has_channels and (number + 1 < len(self.axes) or known),
-            kind=None,
-        )
+        axes = (*self.axes[:number], *left, *self.axes[number + 1 :])
+        has_channels = self.has_channels and (number + 1 < len(self.axes) or known)
+        return View(
+            self.place, self.item, self.strides, tuple(origin), axes, has_channels, None,
+            self.bounds, self.only_field,
+        )  # fmt: skip
 
     def _sliced(self, number: int, cut: slice) -> View:
         builder, axis = current(), self.axes[number]

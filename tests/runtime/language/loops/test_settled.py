@@ -11,7 +11,6 @@ from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language import tracing
 from pixloom.runtime.language.inputs import input_tensor
 from pixloom.runtime.language.loops import dependencies
-from pixloom.runtime.language.loops.calls import Calls
 from pixloom.runtime.language.loops.settled import SettledCall
 from pixloom.runtime.language.value import Value
 
@@ -28,7 +27,7 @@ def statements(name):
 def test_the_statements_are_those_of_full_parses(monkeypatch, skips):
     monkeypatch.setattr(dependencies, "digest", lambda *_: None)  # nothing is remembered
     with monkeypatch.context() as patch:
-        patch.setattr(Calls, "are_mostly_settled", False)
+        patch.setattr(SettledCall, "just_parsed", lambda *_: None)
         wanted = statements("contours")
     skipped, repeat = [], SettledCall.repeat
     monkeypatch.setattr(SettledCall, "repeat", lambda *args: skipped.append(1) or repeat(*args))
