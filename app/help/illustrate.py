@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -171,7 +172,10 @@ def _is_telling(array: NDArray, kind: TensorType, inputs: Iterable[NDArray]) -> 
 
 def _remark(use: Use, node: FlatNode) -> str:
     params = _holder(use, node).diagram.nodes[node.place.node or ""].params
-    values = ", ".join(f"{name} = {json.dumps(value):.40}" for name, value in params.items())
+    texts = {
+        name: textwrap.shorten(json.dumps(v), 50, placeholder="…") for name, v in params.items()
+    }
+    values = ", ".join(f"{name} = {text}" for name, text in texts.items())
     where = "On a sample" if use.is_made_up else f"In the program {use.program.name}"
     return f"{where}, with {values}." if values else f"{where}."
 

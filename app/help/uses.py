@@ -38,6 +38,7 @@ def _node(kernel: str, source: str, port: str = "src", **params: Any) -> dict[st
     return {"kernel": kernel, "in": {port: source}, "params": params}
 
 
+_CAMERA = original_example() / "camera.yml"
 _FILES = {
     "astronaut": ("astronaut.png", "rgb8"),
     "targets": ("targets.png", "rgb8"),
@@ -63,6 +64,13 @@ _NODES = {
     "circles": _node("enclose", "polygons.polygons", shape="circle"),
     "histogram": _node("histogram", "gray.dst", bins=8),
     "tensor": _node("to_nchw", "photo.dst"),
+    "scores": _node("convert", "histogram.dst", dtype="f32"),
+    "levels": _node("histogram", "gray.dst"),
+    "curve": _node("convert", "levels.dst", dtype="u8", scale=0.3),
+    "pyramid": _node("laplacian_pyramid", "photo.dst", levels=1),
+    "boxes": _node("add_column", "objects.objects", name="score", formula="area"),
+    "tracks": _node("add_column", "objects.objects", name="track", formula="label"),
+    "camera": {"kernel": "read_camera", "in": {}, "params": {"file": str(_CAMERA)}},
 }
 _QUICK = {
     **{name: f"{name}.dst" for name in ("photo", "figures", "gray", "gray_figures", "cells")},
@@ -82,6 +90,9 @@ SAMPLES = _QUICK | {
     "number": "labels.count",
     "histogram": "histogram.dst",
     "tensor": "tensor.dst",
+    **{name: f"{name}.dst" for name in ("scores", "curve", "boxes", "tracks", "camera")},
+    "base": "pyramid.base",
+    "band": "pyramid.band0",
 }
 """What an input can be fed, in the order of preference, and its source."""
 _MASKS = ("mask", "figure_mask")
@@ -90,13 +101,13 @@ _NODE, _MOST_MADE_UP = "shown", 8
 
 def uses_of(reference: str, workspace: Workspace) -> Iterator[Use]:
     """The likeliest to show much come first. Raises KernelError."""
-    kinds = _in_programs(reference, workspace), _made_up(reference, workspace)
+    home = workspace if reference.startswith(PREFIX) else Workspace(original_example())
+    kinds = _in_programs(reference, home), _made_up(reference, home)
     is_asked_for = shown_with(workspace.kernel(reference).function.__doc__ or "")
     return itertools.chain(*(reversed(kinds) if is_asked_for else kinds))
 
 
-def _in_programs(reference: str, workspace: Workspace) -> Iterator[Use]:
-    home = workspace if reference.startswith(PREFIX) else Workspace(original_example())
+def _in_programs(reference: str, home: Workspace) -> Iterator[Use]:
     for path in home.paths("program"):
         with contextlib.suppress(PixloomError):
             nodes = flatten(program := home.open(path), home).nodes.values()

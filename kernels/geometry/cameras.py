@@ -35,6 +35,8 @@ def read_camera(file: Path) -> px.Table:
 
     Args:
         file: A YAML file from `pixloom calibrate`, OpenCV or ROS.
+
+    Shown with: file="camera.yml"
     """
     if not Path(file).name:
         raise px.PortError("file", "choose a .yml file, such as `pixloom calibrate` writes")
@@ -52,6 +54,8 @@ def undistort_points(src: px.Table, camera: px.Table) -> px.Table:
 
     That costs far less than straightening the image. Of other shapes the centre moves, and the
     other columns stay. A point that the lens's model doesn't reach becomes NaN.
+
+    Shown with: src="polygons", camera="camera"
     """
     held, lens = px.shapes_of(src), lens_of(camera)
     pairs = _point_columns(held)
@@ -108,6 +112,8 @@ def rectify_plane(
             centred on the point that the lens looks at.
         method: How a value between pixels is found. `nearest` is the fastest, and `cubic` the
             sharpest.
+
+    Shown with: src="photo", camera="camera"
     """
     require_calibrated_size(camera, src)
     lens, plane = lens_of(camera, px.f32), plane_of(camera)

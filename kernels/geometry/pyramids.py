@@ -124,6 +124,8 @@ def laplacian_reconstruct(
 
     Args:
         levels: How many bands there are. Each is an input.
+
+    Shown with: base="base", band0="band", levels=1
     """
     image = base.holding()
     for n in reversed(range(levels)):

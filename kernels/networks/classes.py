@@ -129,7 +129,7 @@ def top_k(
         labels: A text file with one class name on each line.
         names: The class names, in place of a file.
 
-    Shown with: src="histogram", k=3
+    Shown with: src="scores", k=3
     """
     rows = as_rows(src)
     total = rows.height * rows.width * rows.channels

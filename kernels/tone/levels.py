@@ -214,6 +214,8 @@ def lookup(
 
     Args:
         offset: What is added to each value to give its index in the table.
+
+    Shown with: src="gray", table="curve"
     """
     rank = len(table.shape) - (table.channels > 1)
     if rank not in (1, 2):

@@ -177,5 +177,7 @@ def count_in_zone(
         zone: The polygon to count in.
         margin: How many pixels past the outline an object must get, so that jitter counts nothing.
         capacity: The objects that are remembered. Those longest unseen are forgotten first.
+
+    Shown with: tracks="tracks", zone=[[40, 30], [200, 50], [180, 170], [30, 150]]
     """
     return Occupancy(*_counted(_visit_zone, tracks, zone, margin, capacity))

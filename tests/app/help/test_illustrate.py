@@ -17,11 +17,17 @@ def test_every_kernel_has_a_page_and_asks_for_samples_and_values_that_exist():
     for name, kernel in registry().kernels.items():
         page = pages.kernel_page(kernels[name], kernels, "")
         assert all(f"<b>{parameter}</b>" in page for parameter in kernel.signature.parameters)
-        for key, value in shown_with(kernel.function.__doc__).items():
-            if key in kernel.signature.parameters:
-                kernel.signature.parameters[key].parse(value)
-            else:
-                assert value in SAMPLES and key in kernel.signature.inputs
+        wanted, parameters = shown_with(kernel.function.__doc__), kernel.signature.parameters
+        params = {key: parameters[key].parse(wanted[key]) for key in wanted if key in parameters}
+        for key in wanted.keys() - params.keys():
+            defaults = {key: each.default for key, each in parameters.items()}
+            assert wanted[key] in SAMPLES and key in kernel.signature_for(defaults | params).inputs
+
+
+@pytest.mark.parametrize("name", ["read_camera", "rectify_plane", "laplacian_reconstruct"])
+def test_a_kernel_that_needs_a_file_or_another_kernel_s_results_is_shown(tmp_path, name):
+    illustration = of_kernel(name, Workspace(tmp_path))
+    assert illustration.after and illustration.remark.startswith("On a sample")
 
 
 def test_a_table_of_shapes_is_drawn_and_listed(tmp_path):
