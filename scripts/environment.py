@@ -8,8 +8,8 @@ It runs on Python 3.9 and later, so that it can install a Python that is new eno
 
 from __future__ import annotations
 
+import contextlib
 import csv
-import fcntl
 import hashlib
 import os
 import runpy
@@ -19,11 +19,31 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, BinaryIO
+
+if sys.platform == "win32":
+    import msvcrt
+
+    PROGRAMS, SITE_PACKAGES = "Scripts", "Lib/site-packages"
+
+    def lock(file: BinaryIO) -> None:
+        file.seek(1 << 30)  # past the end, since nobody else can read a locked byte
+        while True:
+            with contextlib.suppress(OSError):  # each try gives up after ten seconds
+                return msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+
+else:
+    import fcntl
+
+    PROGRAMS, SITE_PACKAGES = "bin", "lib/python*/site-packages"
+
+    def lock(file: BinaryIO) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX)
+
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / "bin" / "python"
+PYTHON = VENV / PROGRAMS / "python"
 UNFINISHED = VENV / "unfinished"
 """Exists while pip runs. A pip that was killed may have left anything behind."""
 
@@ -116,12 +136,12 @@ def base_python() -> str:
 
 
 def site_packages() -> list[Path]:
-    return sorted(VENV.glob("lib/python*/site-packages/*"))
+    return sorted(VENV.glob(f"{SITE_PACKAGES}/*"))
 
 
 def fingerprint() -> str:
     """Changes when the requirements do, the clone moves, or a package or a program goes."""
-    present = [p for p in (*site_packages(), *sorted(VENV.glob("bin/*"))) if p.exists()]
+    present = [p for p in (*site_packages(), *sorted(VENV.glob(f"{PROGRAMS}/*"))) if p.exists()]
     names = [str(path) for path in present if path.name != "__pycache__"]
     return hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + repr(names).encode()).hexdigest()
 
@@ -166,8 +186,8 @@ def install_python_packages(for_tests: bool) -> None:
 
 
 def main(command: str, *arguments: str) -> None:
-    with Path(__file__).open("rb") as lock:  # two commands must not make the environment at once
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with Path(__file__).open("rb") as file:  # two commands must not make the environment at once
+        lock(file)
         if command == "test":
             install_system_packages("the test suite", missing_for_tests())
         elif opens_editor(arguments) and (platform := system.qt_platform()):

@@ -1,0 +1,8 @@
+@echo off
+rem Sets up what is missing, and runs the tests. Arguments go to pytest. PYTHON names another Python.
+setlocal
+call "%~dp0environment.cmd" test
+if errorlevel 1 exit /b 1
+cd /d "%~dp0.."
+.venv\Scripts\python.exe -m pytest --numprocesses auto --dist worksteal %*
+exit /b %errorlevel%
