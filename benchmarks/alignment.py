@@ -1,4 +1,8 @@
-"""Aligning two photos against OpenCV, in time and in error: python -m benchmarks.alignment."""
+"""Aligning two photos against OpenCV, in time and in error: python -m benchmarks.alignment.
+
+Both sides find 1,000 features in each image, and use a ratio of 0.8 and a tolerance of 3 pixels.
+`graf` is images 1 and 3 of that set in OpenCV's samples, at 800×640.
+"""
 
 from __future__ import annotations
 

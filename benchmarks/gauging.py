@@ -2,6 +2,9 @@
 
 `python -m benchmarks.gauging [errors | times]`. OpenCV has no calipers. The rival is the usual
 recipe: unwrap the ring, put a parabola through each ray's steepest slope, and fit a circle.
+
+Each row of errors is over 30 rendered parts. Blur and noise are Gaussian, and are given by their
+standard deviation. When it is timed, the rival reads the ring once and rejects no outlier.
 """
 
 from __future__ import annotations

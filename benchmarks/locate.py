@@ -2,7 +2,8 @@
 
 .venv/bin/python -m benchmarks.locate [--accuracy]
 
-Both use two threads, and both learn the template in each call.
+Both use two threads, and both learn the template in each call. Each rendered part is timed on a
+plain ground and among 200 other shapes. `--accuracy` gives the RMS errors over 12 noisy poses.
 """
 
 from __future__ import annotations

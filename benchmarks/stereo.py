@@ -1,4 +1,12 @@
-"""Stereo matching against OpenCV's, in time and in bad pixels: python -m benchmarks.stereo."""
+"""Stereo matching against OpenCV's, in time and in bad pixels: python -m benchmarks.stereo.
+
+Both pairs are from the Middlebury sets: `aloe` at 1282×1110 from OpenCV's samples, and
+scikit-image's `motorcycle` at 741×500. Neither side removes specks.
+
+A pixel is bad if it has no value or is more than 2 pixels off, so hidden pixels count. "Inner"
+leaves out the columns that OpenCV doesn't match. "False" is the share of the inner values that are
+more than 2 pixels off.
+"""
 
 from __future__ import annotations
 

@@ -1,26 +1,38 @@
 """Makes the pictures in docs/images, by doing in the real window what the pages describe.
 
-.venv/bin/python -m scripts.screenshots
+.venv/bin/python -m scripts.screenshots [editor | inspection | viewer | gallery | tutorial]...
 """
 
 from __future__ import annotations
 
 import os
 import shutil
+import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
-from PIL import Image
+import av
+from PIL import Image, ImageOps
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from pixloom.app.user_data.example import example_workspace
+from pixloom.app.user_data.example import data_folder, example_workspace
 from pixloom.app.widgets.theme import theme
 from tests.app.user import User, wait_until
 from tests.app.viewing import show
+from tests.support import pixloom
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
+_TILE = (480, 320)
+_GALLERY = {
+    "inspection": ("marked", 4),
+    "nuclei": ("marked", 0),
+    "count_line": ("marked", 110),
+    "tags": ("marked", 0),
+}
+"""For each example in the gallery, the outlet to show and its frame."""
 
 
 def save(user: User, name: str, widget: QWidget | None = None) -> None:
@@ -50,6 +62,17 @@ def editor() -> None:
     user.leave()
 
 
+def inspection() -> None:
+    user = User(example_workspace(), "inspection.program.json")
+    assert user.faults == []
+    user.previews.panes.frame_controls.slider.setValue(4)
+    user.window.resizeDocks([user.window.docks["Previews"]], [480], Qt.Orientation.Vertical)
+    show(user, "surface")
+    user.keys("Home")
+    save(user, "inspection")
+    user.leave()
+
+
 def viewer() -> None:
     user = User(example_workspace(), "inspection.program.json")
     assert user.faults == []
@@ -62,8 +85,24 @@ def viewer() -> None:
     user.leave()
 
 
-def tutorial(root: Path) -> None:
-    root.mkdir()
+def gallery() -> None:
+    """The examples' own results, as `pixloom run` writes them."""
+    for name, (outlet, frame) in _GALLERY.items():
+        out = data_folder() / "results" / name
+        run = pixloom("run", example_workspace() / f"{name}.program.json", "--out", out)
+        assert run.returncode == 0, run.stderr
+        (result,) = out.glob(f"{outlet}*")
+        if result.suffix == ".mp4":
+            with av.open(result) as video:
+                picture = next(islice(video.decode(video=0), frame, None)).to_image()
+        else:
+            picture = Image.open(sorted(result.iterdir())[frame] if result.is_dir() else result)
+        ImageOps.pad(picture.convert("RGB"), _TILE).save(IMAGES / f"job-{name}.webp", quality=82)
+
+
+def tutorial() -> None:
+    theme.use(dark=False)
+    (root := data_folder().parent / "tutorial").mkdir()
     shutil.copy(example_workspace() / "images" / "in_grey_256x256.png", root / "in.png")
     user = User(root)
     user.window.resize(1280, 800)
@@ -113,17 +152,15 @@ def tutorial(root: Path) -> None:
 
 
 def main() -> None:
-    IMAGES.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(QT_QPA_PLATFORM="offscreen", PIXLOOM_HOME=f"{folder}/home")
-        application = QApplication([])
-        theme.use(dark=True)
-        editor()
-        viewer()
-        os.environ["PIXLOOM_HOME"] = f"{folder}/other home"
-        theme.use(dark=False)
-        tutorial(Path(folder) / "tutorial")
-        application.quit()
+    parts = {part.__name__: part for part in (editor, inspection, viewer, gallery, tutorial)}
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application = QApplication([])
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["PIXLOOM_HOME"] = f"{folder}/home"
+            theme.use(dark=True)
+            parts[name]()
+    application.quit()
 
 
 if __name__ == "__main__":
