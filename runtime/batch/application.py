@@ -63,8 +63,9 @@ def write_display(display: schema.Display, batches: Sequence[Batch], folder: Out
         return
     images: dict[str, tuple[NDArray, TensorType]] = {}
     for batch, item in firsts:
-        document, workspace = batch.program.document, batch.program.workspace
-        first = BatchWorker(document, workspace, batch.setup, 1).first_frame(item)
+        program, document = batch.program, batch.program.document
+        worker = BatchWorker(document, program.workspace, batch.setup, 1, program.libraries)
+        first = worker.first_frame(item)
         images |= {f"{document.name}.{name}": image for name, image in first.items()}
     partial = partial_in(folder.staging)
     with outlets.writing(folder.root / DISPLAY):

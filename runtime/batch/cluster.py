@@ -22,6 +22,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import PREFIX, Workspace
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.files import TemporaryFolder
+from pixloom.runtime.library.native import LoadedLibraries
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.settings import SettingError
 
@@ -31,6 +32,8 @@ _CONNECT_SECONDS = 10
 _QUIET_SECONDS = 2
 """After this long with no result, the user is told if the scheduler has no worker."""
 _thread = threading.local()
+_libraries = LoadedLibraries()
+"""For all the threads of a worker process."""
 
 
 @dataclass(frozen=True)
@@ -158,14 +161,14 @@ def _unpack(program: _PackedProgram, scratch: Path) -> BatchWorker:
     if not setup.staging.is_dir():
         raise PixloomError(f"a worker can't see {setup.folder}; it must be shared storage")
     if program.model_file:
-        return BatchWorker(*open_file(program.model_file), setup, threads=1)
+        return BatchWorker(*open_file(program.model_file), setup, 1, _libraries)
     for path, source in program.kernels.items():
         (scratch / path).parent.mkdir(parents=True, exist_ok=True)
         (scratch / path).write_bytes(source)
     documents = {path: Document(path, tree) for path, tree in program.trees.items()}
     workspace = Workspace(program.path.parent, documents)
     workspace.own = Workspace(scratch).own
-    return BatchWorker(documents[program.path], workspace, setup, threads=1)
+    return BatchWorker(documents[program.path], workspace, setup, 1, _libraries)
 
 
 def _work(program: _PackedProgram, assignment: Assignment) -> list[Update]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,11 +11,9 @@ from pixloom.runtime.errors import MediaError, PixloomError
 from pixloom.runtime.execution.graph import Graph
 from pixloom.runtime.execution.runner import Backend
 from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.library.native import LoadedLibraries
 from pixloom.runtime.media.inlets import Frames
 from pixloom.runtime.media.reader import Frame
-
-_COMPILING = threading.Lock()
-"""Held while a thread compiles, so that the others wait and then find the code in the cache."""
 
 
 class FrameRunner:
@@ -29,6 +26,7 @@ class FrameRunner:
         backend: Backend,
         threads: int,
         settings: Mapping[str, Any],
+        libraries: LoadedLibraries,
     ) -> None:
         self.graph = Graph(
             document,
@@ -38,19 +36,14 @@ class FrameRunner:
             settings=settings,
             file_types=dict.fromkeys(document.sources),
         )
-        self._compiled: set[object] = set()
+        self.graph.libraries = libraries
 
     def run(self, frames: Mapping[str, Frame]) -> dict[str, NDArray]:
         arrays = {name: frame.array for name, frame in frames.items()}
         types = {name: frame.type for name, frame in frames.items() if frame.type}
         self.graph.set_file_types(types)
         self.graph.set_geometries({name: frame.geometry for name, frame in frames.items()})
-        if (key := frozenset(types.items())) in self._compiled:
-            return self.graph.run(arrays)
-        with _COMPILING:
-            results = self.graph.run(arrays)
-        self._compiled.add(key)
-        return results
+        return self.graph.run(arrays)
 
 
 def frame_count(sequences: Mapping[str, Frames], limit: int | None) -> int:

@@ -31,7 +31,11 @@ def run(
     def work() -> None:
         try:
             worker = BatchWorker(
-                program.document, program.workspace, setup, jobs if count == 1 else 1
+                program.document,
+                program.workspace,
+                setup,
+                jobs if count == 1 else 1,
+                program.libraries,
             )
             while not stop.is_set():
                 try:

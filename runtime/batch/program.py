@@ -21,6 +21,7 @@ from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, MediaError, Place, unknown
+from pixloom.runtime.library.native import LoadedLibraries
 from pixloom.runtime.media import inlets, outlets, tables
 from pixloom.runtime.media.listing import is_many
 from pixloom.runtime.media.networks import network_files
@@ -59,17 +60,23 @@ class BatchProgram:
         self.is_live = any(map(inlets.is_camera, self.paths.values()))
         if self.is_live and options.scheduler:
             raise SettingError("a camera can't be read through --scheduler")
+        self.libraries = LoadedLibraries()
         self._resolve = functools.cache(os.path.realpath)
         self._job_digests: dict[InputTypes, dict[str, str]] = {}
 
-    def prepare(self) -> None:
-        """List the items and validate. Raises SettingError, DocumentError or MediaError."""
+    def validate(self, pairing: Pairing | None = None) -> None:
+        """List the items, if none are given. Raises SettingError, DocumentError or MediaError."""
         document, out = self.document, self.options.out
         if document.faults or len(self.paths) < len(self.inlets):
             raise DocumentError(analyse(document, self.workspace, files=self.paths).faults)
         folders = [out / f"{self.prefix}{name}" for name in document.sinks]
-        self.pairing = pair(self.paths, self.inlets, [out, *folders])
-        self.model = model = self._first_model()
+        self.pairing = pairing or pair(self.paths, self.inlets, [out, *folders])
+        self.model = self._first_model()
+
+    def prepare(self) -> None:
+        """Validate, and find out what the output folder is to hold. Raises as `validate` does."""
+        self.validate()
+        document, model = self.document, self.model
         self.file_types = {
             name: sink.type
             if isinstance(sink, schema.Outlet)

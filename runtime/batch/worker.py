@@ -17,6 +17,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray, TensorType
+from pixloom.runtime.library.native import LoadedLibraries
 from pixloom.runtime.media import outlets, tables
 from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.media.inlets import Frames
@@ -33,10 +34,17 @@ class BatchWorker:
     """For one thread. For an item with several frames, the codecs get `threads` more."""
 
     def __init__(
-        self, document: Document, workspace: Workspace, setup: WorkerSetup, threads: int
+        self,
+        document: Document,
+        workspace: Workspace,
+        setup: WorkerSetup,
+        threads: int,
+        libraries: LoadedLibraries,
     ) -> None:
         self._setup, self._threads = setup, threads
-        self._runner = FrameRunner(document, workspace, setup.backend, threads, setup.settings)
+        self._runner = FrameRunner(
+            document, workspace, setup.backend, threads, setup.settings, libraries
+        )
         self._graph = self._runner.graph
         self._placements: dict[str, Placement | None] = {}
         self._placed_for: object = None

@@ -19,7 +19,7 @@ from pixloom.runtime.execution.runner import Backend, Runner, input_sizes
 from pixloom.runtime.ir.dtypes import string
 from pixloom.runtime.ir.tensors import NDArray, TensorType, type_of
 from pixloom.runtime.language.inputs import input_tensor
-from pixloom.runtime.library.native import Native
+from pixloom.runtime.library.native import LoadedLibraries, Native
 from pixloom.runtime.media import inlets
 from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.model.flat import FlatModel
@@ -81,6 +81,8 @@ class Graph(Runnable):
         super().__init__(list(document.sources), threads, taps)
         self.document, self.workspace = document, workspace or Workspace(document.path.parent)
         self.backend = backend
+        self.libraries: LoadedLibraries | None = None
+        """Graphs that are given the same ones plan an equal job only once."""
         self._state: Results = {}
         self._last: _LastRun | None = None
         self._traced: dict[Any, Model] = {}
@@ -191,7 +193,7 @@ class Graph(Runnable):
 
     def _new_runner(self, model: Model, wanted: Mapping[str, str]) -> Runner:
         inputs = {name: model.tensors[name] for name in (*self._sources, *model.arrays)}
-        return Runner(model.job(wanted), inputs, self.backend, self.threads)
+        return Runner(model.job(wanted), inputs, self.backend, self.threads, self.libraries)
 
     def _run_again(self, inputs: Mapping[str, Any], out: Arrays) -> Results | None:
         model, state = self.model, self._state

@@ -22,7 +22,7 @@ from pixloom.runtime.ir.tables import TableReader
 from pixloom.runtime.ir.tensors import CapacityError, from_storage, plain_columns, storage_shape
 from pixloom.runtime.library.buffers import check_out
 from pixloom.runtime.library.hosts import host_calls, prepare_host
-from pixloom.runtime.library.native import Arrays, Native, Results, Symbols
+from pixloom.runtime.library.native import Arrays, LoadedLibraries, Native, Results, Symbols
 from pixloom.runtime.limits import MAX_PIXELS, MAX_SIDE
 
 Backend = Literal["native", "reference"]
@@ -37,7 +37,12 @@ class Runner:
     """
 
     def __init__(
-        self, job: Job, inputs: Mapping[str, Tensor], backend: Backend = "native", threads: int = 1
+        self,
+        job: Job,
+        inputs: Mapping[str, Tensor],
+        backend: Backend = "native",
+        threads: int = 1,
+        libraries: LoadedLibraries | None = None,
     ) -> None:
         self.job, self.inputs, self.threads = job, inputs, threads
         self.engines = Engines(threads)
@@ -61,8 +66,12 @@ class Runner:
         """The last symbols that were given, and the same with the capacity."""
         self.scalars = Scalars({})
         """Evaluates the plan's sizes, for the last run that was timed."""
-        kind = Native if backend == "native" else _ReferenceFrames
-        self.backend = kind(replace(job, outputs=arrays), inputs, threads)
+        stored = replace(job, outputs=arrays)
+        self.backend = (
+            Native(stored, inputs, threads, libraries)
+            if backend == "native"
+            else _ReferenceFrames(stored, inputs, threads)
+        )
         self.state: Results = {}
         """What the last run kept for the next. It is replaced and never changed, so it can be
         saved and put back. One that is empty, or doesn't fit, makes a first frame."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -31,12 +31,14 @@ _addresses: dict[Path, dict[str, int]] = {}
 
 
 class Loaded(NamedTuple):
-    context: Context
+    library: Library
     code: Code
+    new_context: Callable[[int], Context]
+    """Takes the number of threads. Contexts share the code, and nothing that a run changes."""
 
 
-def load(library: Library, threads: int) -> Loaded:
-    """A new context of the library, with its phases and its constants linked in."""
+def load(library: Library) -> Loaded:
+    """The library in this process, with its phases and its constants linked in."""
     code = print_phases(library, zig.EXPORT)
     addresses = _addresses.setdefault(cache.folder(), {})
     parts = phase_units(code.values(), available_cores())
@@ -49,7 +51,10 @@ def load(library: Library, threads: int) -> Loaded:
     functions = [addresses[phase.struct + phase.text] for phase in code.values()]
     constants = [data.content for member in library.family for data in member.constants.values()]
     model, interface = model_in(built[-1], 0), describe(library)
-    return Loaded(Context(_runtime(), model, interface, threads, functions, constants), code)
+    new_context = functools.partial(
+        Context, _runtime(), model, interface, code=functions, constants=constants
+    )
+    return Loaded(library, code, new_context)
 
 
 def load_sizes(library: Library, threads: int) -> Context:

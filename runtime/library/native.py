@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -16,21 +17,48 @@ from pixloom.runtime.library.binding import FaultError
 from pixloom.runtime.library.buffers import check_out
 from pixloom.runtime.library.hosts import call_host
 from pixloom.runtime.library.library import HostCall, job_library
-from pixloom.runtime.library.loader import load
+from pixloom.runtime.library.loader import Loaded, load
 
 Arrays = Mapping[str, NDArray]
 Results = dict[str, NDArray]
 Symbols = Mapping[str, Any]
 
 _NONE: Results = {}
+_KEPT_LIBRARIES = 8
+
+
+class LoadedLibraries:
+    """The libraries of the last few jobs, for the runners of any thread to share.
+
+    Planning and printing a large job takes seconds, even when its code is in the cache.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loaded: list[tuple[Job, Mapping[str, Tensor], Loaded]] = []
+
+    def of(self, job: Job, inputs: Mapping[str, Tensor]) -> Loaded:
+        """While one thread loads a library, the others wait for it."""
+        with self._lock:
+            entry = next((each for each in self._loaded if each[:2] == (job, inputs)), None)
+            entry = entry or (job, inputs, load(job_library(job, inputs, "loaded")))
+            others = [each for each in self._loaded if each is not entry]
+            self._loaded = [*others, entry][-_KEPT_LIBRARIES:]
+            return entry[2]
 
 
 class Native:
     """Runs a job that gives no text. A table comes as it is stored."""
 
-    def __init__(self, job: Job, inputs: Mapping[str, Tensor], threads: int = 1) -> None:
-        self._library = job_library(job, inputs, "loaded")
-        self._context, self.code = load(self._library, threads)
+    def __init__(
+        self,
+        job: Job,
+        inputs: Mapping[str, Tensor],
+        threads: int = 1,
+        libraries: LoadedLibraries | None = None,
+    ) -> None:
+        self._library, self.code, new_context = (libraries or LoadedLibraries()).of(job, inputs)
+        self._context = new_context(threads)
         self.plan = self._library.plan
         self.announce: Callable[[str], object] = lambda _: None
         """Told the name of each host node as it starts, and an empty one once it has returned."""

@@ -16,36 +16,50 @@ from pixloom.runtime.media.reader import Frame
 
 
 class TimedRunner(FrameRunner):
-    """Remembers the values that it was given, and tells what its making and first run cost."""
+    """Takes other values for some parameters, and tells the pool its cost after its first run."""
 
     def __init__(self, program: BatchProgram, pool: RunnerPool) -> None:
-        self._start: float | None = time.thread_time()
-        self._pool, self._values = pool, dict[str, Any]()
-        options = program.options
-        super().__init__(program.document, program.workspace, options.backend, 1, options.settings)
+        start = time.thread_time()
+        self._pool, options = pool, program.options
+        self._values: dict[str, Any] = {}
+        self._own_values: dict[str, Any] = {}
+        """The program's, for each path that has had another."""
+        super().__init__(
+            program.document,
+            program.workspace,
+            options.backend,
+            1,
+            options.settings,
+            program.libraries,
+        )
+        self._cost, self._is_new = time.thread_time() - start, True
 
     def set(self, values: Mapping[str, Any]) -> None:
-        for path, value in values.items():
-            if self._values.get(path) != value:
+        """All that isn't named gets the program's own value back."""
+        for path in values.keys() - self._own_values.keys():
+            self._values[path] = self._own_values[path] = self.graph.get(path)
+        for path, value in {**self._own_values, **values}.items():
+            if self._values[path] != value:
                 self.graph.set(path, value)
                 self._values[path] = value
 
     def run(self, frames: Mapping[str, Frame]) -> dict[str, NDArray]:
-        results = super().run(frames)
-        if self._start is not None:
-            self._pool.cost, self._start = time.thread_time() - self._start, None
-        return results
+        try:
+            return super().run(frames)
+        finally:
+            if self._is_new:
+                self._pool.cost, self._is_new = self._cost, False
 
 
 class RunnerPool:
-    """Tracing and planning a program can take as long as a thousand runs, and holds the GIL.
+    """Tracing a program can take as long as a hundred runs, and holds the GIL.
 
     So threads share the runners that there are, until they have waited as long as another costs.
     """
 
     def __init__(self, program: BatchProgram) -> None:
         self.cost: float | None = None
-        """The seconds that the last runner took to get ready. None while one is being made."""
+        """The seconds that the last runner took to make. None until it has run, and so compiled."""
         self._program = program
         self._idle: queue.SimpleQueue[TimedRunner] = queue.SimpleQueue()
         self._lock, self._count, self._waited = threading.Lock(), 0, 0.0
