@@ -21,7 +21,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from pixloom.runtime.review import tunables
+from pixloom.runtime.review import opening, tunables
 from pixloom.runtime.review.checking import Review
 from scripts import rendered_parts as parts
 from scripts.example_images import IMAGES
@@ -104,7 +104,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(IMAGES.parent, folder, dirs_exist_ok=True)
             mark(program := Path(folder, f"{name}.program.json"), make, seed=1)
-            review = Review(program, {}, {}, keep=True)
+            review = opening.one_program(opening.Call(program), keep=True)
             before = met(review, detuned)  # this also compiles
             command = [sys.executable, "-m", "pixloom", "tune", str(program), *detuned, "--json"]
             command += [f"--set={path}={value}" for path, value in detuned.items()]
@@ -114,7 +114,7 @@ def main() -> None:
             after = met(review, found["values"])
             rival = at_random(review, [*detuned], found["trials"])
             mark(program, make, seed=2)
-            unseen = Review(program, {}, {})
+            unseen = opening.one_program(opening.Call(program))
             print(
                 f"{name}: {before} → {after} of {SAMPLES} in {seconds:.1f} s, of which the search "
                 f"takes {found['seconds']:.1f} s for {found['trials']} trials. Of {SAMPLES} new "

@@ -26,13 +26,24 @@ MAX_EACH_NESTING = 4
 """Nodes with `each` inside each other."""
 
 MAX_KEPT_SAMPLE_BYTES = 1 << 30
-"""Decoded samples that stay in memory between the trials of a search. The rest are read again."""
+"""Decoded samples that stay in memory between edits or trials. The rest are read again."""
 
 MAX_THUMBNAILS = 20_000
-"""In one report. Later samples have their row, and no picture."""
+"""In one report or results view. Later samples have their row, and no picture."""
 
 MAX_REPORT_CELLS = 1_000_000
 """Cells of tables with several rows that a report holds. Past that, it has only their counts."""
+
+MAX_REVIEWED_SAMPLES = 100_000
+"""Rows of the editor's results view."""
+
+MAX_PLOTTED_CELLS = 10_000_000
+"""Cells of tables with several rows that the results view keeps for its histogram."""
+
+MAX_SWEPT_VALUES = 25
+
+MAX_SWEPT_SAMPLES = 1000
+"""Samples that a sweep runs with each value. Of more, it takes an even spread."""
 
 MAX_TUNED = 12
 """Numbers that one search varies."""

@@ -16,15 +16,17 @@ from pixloom.app.cli import options
 from pixloom.app.cli.build import Target
 from pixloom.runtime.execution.runner import Backend
 from pixloom.runtime.files import replacing, save_bytes
-from pixloom.runtime.review import built, page
-from pixloom.runtime.review.accepting import Acceptance, save_accepted
-from pixloom.runtime.review.checking import Outcome, Review, junit
+from pixloom.runtime.review import built, opening, page
+from pixloom.runtime.review.accepting import Acceptance, save_marks
+from pixloom.runtime.review.checking import Outcome, Review, Suite, junit
 from pixloom.runtime.review.expectations import Marks, Tolerance
 from pixloom.runtime.review.results import SampleResult
 
 
 def check(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A program or a graph.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A program, a graph, an application or a model.")
+    ],
     accept: Annotated[
         bool, typer.Option("--accept", help="Save the present results as the expected ones.")
     ] = False,
@@ -49,6 +51,7 @@ def check(
     page_file: Annotated[
         Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report.")
     ] = None,
+    expected_file: options.Expected = None,
     inlets: options.Inlets = None,
     settings: options.Settings = None,
     backend: Annotated[Backend, typer.Option(help="Compiled C, or NumPy.")] = "native",
@@ -62,67 +65,99 @@ def check(
     for path, suffix in ((junit_file, ".xml"), (page_file, ".html")):
         if path and path.suffix.lower() != suffix:  # so that a slip replaces no document
             raise typer.BadParameter(f"the name of {path} must end in {suffix}")
-    reach, start = _tolerance(tolerance), time.monotonic()
+    reach, name = _tolerance(tolerance), target.value if target else None
     files, chosen = options.inlet_paths(inlets), options.pairs(settings, "--set")
-    review = Review(file, files, chosen, backend, jobs)
-    for old, new in review.renamed.items():
-        say(f"{old} is now {new}")
-    with review.samples, options.stopping() as stop:
+    call = opening.Call(file, files, chosen, expected_file, backend, jobs)
+    with options.stopping() as stop:
         if accept:
-            return _accept(review, Acceptance(review.expected, only or (), reach), prune, stop)
-        review.require_marks()
-        outcomes = _outcomes(review, target.value if target else None, page_file, stop)
+            review = opening.one_program(call, "check PROGRAM --accept")
+            with review.samples:
+                _say_renamed(review)
+                return _accept(review, Acceptance(review.expected, only or (), reach), prune, stop)
+        reviews, unmarked = opening.marked_programs(call)
+        suites = _suites(reviews, name, page_file, stop)
     if junit_file:
         junit_file.parent.mkdir(parents=True, exist_ok=True)
-        name = review.document.name + (f".{target}" if target else "")
-        save_bytes(junit_file, junit(name, outcomes, time.monotonic() - start))
+        save_bytes(junit_file, junit(suites))
+    for review, suite in zip(reviews, suites, strict=True):
+        title = f"{review.document.name}: " * (len(reviews) + len(unmarked) > 1)
+        _print_outcomes(review, suite.outcomes, title, name)
+    for program in unmarked:
+        print(printable(f"{program}: nothing is expected of it"))
+    raise typer.Exit(int(any(outcome.misses for suite in suites for outcome in suite.outcomes)))
+
+
+def _say_renamed(review: Review) -> None:
+    for old, new in review.renamed.items():
+        say(f"{old} is now {new}")
+
+
+def _print_outcomes(
+    review: Review, outcomes: list[Outcome], title: str, target: str | None
+) -> None:
     broken = [outcome for outcome in outcomes if outcome.misses]
     for outcome in broken:
-        print(printable("\n  ".join([f"{outcome.sample}:", *outcome.reasons])))
+        print(printable("\n  ".join([f"{title}{outcome.sample}:", *outcome.reasons])))
     unmarked = len(review.samples.items) - len(review.samples.items_of(review.marked))
     print(
-        f"{len(outcomes) - len(broken)} of {len(outcomes)} samples are as expected"
+        printable(
+            f"{title}{len(outcomes) - len(broken)} of {len(outcomes)} samples are as expected"
+        )
         + f" on {target}" * bool(target)
         + f"; nothing is expected of {unmarked} more" * bool(unmarked)
     )
-    raise typer.Exit(int(bool(broken)))
 
 
-def _outcomes(
-    review: Review, target: str | None, page_file: Path | None, stop: threading.Event
-) -> list[Outcome]:
-    samples = review.samples
-    outcomes: list[Outcome] = []
+def _suites(
+    reviews: list[Review], target: str | None, page_file: Path | None, stop: threading.Event
+) -> list[Suite]:
+    """The report is written while the samples run, so that their pictures needn't be kept."""
+    suites: list[Suite] = []
 
-    def summarise(result: SampleResult) -> tuple[Outcome, page.Row]:
-        outcome = review.outcome(result)
-        return outcome, page.row_of(result, list(map(str, outcome.misses))) if page_file else {}
+    def rows(review: Review) -> Iterator[page.Row]:
+        start, outcomes = time.monotonic(), []
+        _say_renamed(review)
+        with review.samples:
+            for outcome, row in _checked(review, target, bool(page_file), stop):
+                outcomes.append(outcome)
+                yield row
+        name = review.document.name + f".{target}" * bool(target)
+        outcomes = review.completed(outcomes, review.marked)
+        suites.append(Suite(name, outcomes, time.monotonic() - start))
 
-    def rows() -> Iterator[page.Row]:
-        items = samples.items_of(review.marked)
-        if target:
-            yield from noted(map(summarise, built.results(samples, items, target, say, stop)))
-        else:
-            yield from noted(samples.map(summarise, items, stop))
-        if stop.is_set():
-            raise typer.Exit(options.INTERRUPTED)
-        reached = {outcome.sample for outcome in outcomes}
-        absent = review.completed(outcomes, [n for n in review.marked if n not in reached])
-        yield from noted(summarise(SampleResult(o.sample, failure=o.failure)) for o in absent)
-
-    def noted(summaries: Iterator[tuple[Outcome, page.Row]]) -> Iterator[page.Row]:
-        for outcome, row in summaries:
-            outcomes.append(outcome)
-            yield row
-
+    sections = [page.Section(each.document.name, each.limits, rows(each)) for each in reviews]
     if page_file:
         page_file.parent.mkdir(parents=True, exist_ok=True)
         with replacing(page_file) as partial:
-            name = review.document.name
-            page.write(partial, name, [page.Section(name, review.limits, rows())])
+            page.write(partial, ", ".join(section.title for section in sections), sections)
     else:
-        list(rows())
-    return review.completed(outcomes, review.marked)
+        for section in sections:
+            list(section.rows)
+    return suites
+
+
+def _checked(
+    review: Review, target: str | None, has_rows: bool, stop: threading.Event
+) -> Iterator[tuple[Outcome, page.Row]]:
+    """Each sample that was run, and then each marked one that wasn't found."""
+
+    def summarise(result: SampleResult) -> tuple[Outcome, page.Row]:
+        outcome = review.outcome(result)
+        return outcome, page.row_of(result, list(map(str, outcome.misses))) if has_rows else {}
+
+    samples, reached = review.samples, {}
+    items = samples.items_of(review.marked)
+    for outcome, row in (
+        map(summarise, built.results(samples, items, target, say, stop))
+        if target
+        else samples.map(summarise, items, stop)
+    ):
+        reached[outcome.sample] = outcome
+        yield outcome, row
+    if stop.is_set():
+        raise typer.Exit(options.INTERRUPTED)
+    absent = review.completed(reached.values(), [n for n in review.marked if n not in reached])
+    yield from (summarise(SampleResult(each.sample, failure=each.failure)) for each in absent)
 
 
 def _accept(review: Review, acceptance: Acceptance, prune: bool, stop: threading.Event) -> None:
@@ -143,9 +178,9 @@ def _accept(review: Review, acceptance: Acceptance, prune: bool, stop: threading
         is_gone = samples.item_name(name) not in failures
         if is_gone:
             say(f"{name} is gone, " + ("and forgotten" if prune else "and --prune would forget it"))
-        if not (is_gone and prune):
-            marks[name] = before[name]
-    save_accepted(samples, review.expected, marks)
+        if is_gone and prune:
+            marks[name] = {}
+    save_marks(samples, review.expected, marks)
     print(printable(str(review.expected.path)))
     for name, failure in failures.items():
         say(f"{name} isn't accepted: {failure}")

@@ -25,6 +25,10 @@ Jobs = Annotated[
     int | None,
     typer.Option(min=1, max=MOST_THREADS, metavar="N", help="Cores to use; by default, all."),
 ]
+Expected = Annotated[
+    Path | None,
+    typer.Option("--expected", metavar="FILE", help="The expectations, if they lie elsewhere."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Settings = Annotated[
     list[str] | None,

@@ -17,8 +17,7 @@ from pixloom.app.batch.progress import printable, say
 from pixloom.app.cli import options
 from pixloom.runtime.documents import edits, storage
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.review import search, tunables
-from pixloom.runtime.review.checking import Review
+from pixloom.runtime.review import opening, search, tunables
 from pixloom.runtime.review.search import SearchProgress, Tally, Tuning
 from pixloom.runtime.review.tunables import Tunable
 
@@ -26,7 +25,7 @@ _PROGRESS_SECONDS = 2
 
 
 def tune(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A program or a graph.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A program, a graph or a model.")],
     names: Annotated[
         list[str],
         typer.Argument(metavar="NAME[=LOW:HIGH]...", help="The variables or parameters to vary."),
@@ -47,6 +46,7 @@ def tune(
             help=f"About how many to try; by default {search.TRIALS_FOR_EACH_NUMBER} a name.",
         ),
     ] = None,
+    expected_file: options.Expected = None,
     inlets: options.Inlets = None,
     settings: options.Settings = None,
     jobs: options.Jobs = None,
@@ -54,8 +54,12 @@ def tune(
 ) -> None:
     """Search for the values that meet the most expectations, with the widest margin."""
     files, given = options.inlet_paths(inlets), options.pairs(settings, "--set")
-    review = Review(file, files, given, jobs=jobs, keep=True)
+    call = opening.Call(file, files, given, expected_file, jobs=jobs)
+    review = opening.one_program(call, "tune PROGRAM NAME...", keep=True)
     program, document = review.samples.program, review.document
+    if apply and program.model_file:
+        advice = "tune its program and emit it again, or run the model with --set"
+        raise typer.BadParameter(f"a model file is never changed; {advice}", param_hint="--apply")
     kernel_prints = contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
     with review.samples, options.stopping() as stop, kernel_prints:
         review.require_marks()

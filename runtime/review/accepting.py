@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +15,17 @@ from pixloom.runtime.errors import unknown
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media import outlets
 from pixloom.runtime.model.settings import SettingError
-from pixloom.runtime.review import expectations
+from pixloom.runtime.review import expectations, renames
 from pixloom.runtime.review.comparison import Comparison, allowed, as_mask
-from pixloom.runtime.review.expectations import Expectation, Expectations, Marks, Tolerance
-from pixloom.runtime.review.results import Output, SampleResult, Table, Tensors
+from pixloom.runtime.review.expectations import (
+    VERDICT,
+    Expectation,
+    Expectations,
+    Marks,
+    Tolerance,
+    is_verdict,
+)
+from pixloom.runtime.review.results import Output, SampleResult, Table, Tensors, columns_of
 from pixloom.runtime.review.samples import Samples
 
 _OWN_MASK = re.compile(r".*-[0-9a-f]{8}\.png")
@@ -33,10 +40,11 @@ class Acceptance:
         self._expected, self._only, self._tolerance = expected, only, tolerance or None
         self._comparison = Comparison(expected.path.parent, {})
 
-    def marks(self, result: SampleResult) -> Marks:
+    def marks(self, result: SampleResult, is_whole: bool = False) -> Marks:
         """The sample's expectations from now on. Writes the masks that they name.
 
-        Those that hold stay as they are, and those that broke keep their tolerance.
+        Those that hold stay as they are, and those that broke keep their tolerance. A sample that
+        has some gets no others, unless `only` names them or `is_whole`.
         """
         old = self._expected.samples.get(result.name, {})
         if result.failure:
@@ -48,17 +56,31 @@ class Acceptance:
                     marks[miss.key] = renewed
                 else:
                     del marks[miss.key]
-        for name in self._only or (() if marks else result.outputs):
+        for name in self._only or (() if marks and not is_whole else result.outputs):
             for key, each in self._fresh(result, name):
                 if key not in marks or self._tolerance:
                     marks[key] = each
         return marks
+
+    def present(self, result: SampleResult, key: str) -> Expectation | None:
+        """The least that describes one result: a verdict, a value, a count, a mask or a digest."""
+        output = result.outputs.get(key)
+        if output is None:
+            return self._renewed(result, key, Expectation(value=True))
+        if isinstance(output, Table) or output.type.item:
+            return Expectation(count=output.length)
+        if (image := output.image) is not None and _is_mask(image, output):
+            return Expectation(mask=self._saved_mask(result.name, key, image, output))
+        return Expectation(digest=output.digest)
 
     def _is_chosen(self, key: str) -> bool:
         return not self._only or key in self._only or key.partition(".")[0] in self._only
 
     def _fresh(self, result: SampleResult, name: str) -> Iterator[tuple[str, Expectation]]:
         outlet, dot, column = name.partition(".")
+        if name == VERDICT and name not in result.outputs and result.verdict is not None:
+            yield name, Expectation(value=result.verdict)
+            return
         if (output := result.outputs.get(outlet)) is None:
             raise SettingError(unknown("outlet", outlet, result.outputs))
         columns = output.columns if isinstance(output, Table) else ()
@@ -92,6 +114,8 @@ class Acceptance:
     def _renewed(self, result: SampleResult, key: str, old: Expectation) -> Expectation | None:
         """None if the result no longer has such a thing."""
         outlet, dot, column = key.partition(".")
+        if is_verdict(key, old):
+            return None if result.verdict is None else Expectation(value=result.verdict)
         if (output := result.outputs.get(outlet)) is None:
             return None
         if dot:
@@ -124,31 +148,42 @@ class Acceptance:
         return f"{path.parent.name}/{path.name}"
 
 
-def save_accepted(samples: Samples, before: Expectations, marks: dict[str, Marks]) -> None:
-    """Save these marks in place of the earlier ones, and remove the masks that went with those."""
-    names = dict.fromkeys(samples.item_name(name) for name in natsorted(marks) if marks[name])
+def save_marks(
+    samples: Samples, before: Expectations, changed: Mapping[str, Marks]
+) -> Expectations:
+    """Save these samples' new marks, and remove the masks that went with their old ones.
+
+    Returns all that is now expected. Raises DocumentError or OSError.
+    """
+    marks = {name: each for name, each in {**before.samples, **changed}.items() if each}
+    names, renewed = natsorted(marks), set(map(samples.item_name, changed))
     contents = {
         name: samples.content(samples.items[name])
-        if name in samples.items
+        if name in samples.items and (name in renewed or name not in before.contents)
         else before.contents.get(name)
-        for name in names
+        for name in dict.fromkeys(map(samples.item_name, names))
     }
     after = replace(
         before,
-        outlets={name: sink.source or "" for name, sink in samples.program.document.sinks.items()},
-        samples={name: marks[name] for name in natsorted(marks) if marks[name]},
+        outlets=renames.wires_of(samples.program.document),
+        columns=columns_of(samples.program.model),
+        samples={name: marks[name] for name in names},
         contents={name: content for name, content in contents.items() if content},
     )
     expectations.save(after)
-    for mask in _masks(before) - _masks(after):
-        if mask.parent == before.mask_folder and _OWN_MASK.fullmatch(mask.name):
+    replaced = {name: before.samples.get(name, {}) for name in changed}
+    if old := own_masks(before, replaced):
+        for mask in old - own_masks(after, after.samples):
             with contextlib.suppress(OSError):
                 mask.unlink()
+    return after
 
 
-def _masks(expected: Expectations) -> set[Path]:
-    every = (each for marks in expected.samples.values() for each in marks.values())
-    return {expected.path.parent / each.mask for each in every if each.mask}
+def own_masks(expected: Expectations, samples: Mapping[str, Marks]) -> set[Path]:
+    """Those of these samples' masks that accepting wrote. The user's own are never removed."""
+    every = (each for marks in samples.values() for each in marks.values())
+    masks = {expected.path.parent / each.mask for each in every if each.mask}
+    return {m for m in masks if m.parent == expected.mask_folder and _OWN_MASK.fullmatch(m.name)}
 
 
 def _is_mask(image: NDArray, output: Tensors) -> bool:

@@ -24,8 +24,8 @@ from pixloom.runtime.errors import MediaError, RunError
 from pixloom.runtime.ir.dtypes import boolean
 from pixloom.runtime.ir.tensors import Column, TensorType
 from pixloom.runtime.media import tables
-from pixloom.runtime.media.reader import Frame
 from pixloom.runtime.model.pixel_sizes import metres_path
+from pixloom.runtime.review.decoded import DecodedSample
 from pixloom.runtime.review.results import (
     Output,
     SampleResult,
@@ -54,7 +54,7 @@ def results(
     with build.runnable(emittable, target, log) as run:
         for item in itertools.takewhile(lambda _: not stop.is_set(), items):
             try:
-                for sequence in _sequences(samples.frames(item)):
+                for sequence in _sequences(samples.decoded.of(item)):
                     with tempfile.TemporaryDirectory(prefix="pixloom-") as folder:
                         yield from _run(
                             run, Path(folder), sequence, inlets, library.measured, kinds
@@ -63,16 +63,13 @@ def results(
                 yield SampleResult(sample_name(item), failure=str(error))
 
 
-_Sample = tuple[str, dict[str, Frame], bool]
-
-
-def _sequences(frames: Iterable[_Sample]) -> Iterator[Iterator[_Sample]]:
+def _sequences(frames: Iterable[DecodedSample]) -> Iterator[Iterator[DecodedSample]]:
     """The frames through which state runs, each of which takes one call of the executable."""
     starts = 0
 
-    def number(sample: _Sample) -> int:
+    def number(sample: DecodedSample) -> int:
         nonlocal starts
-        starts += not sample[2]
+        starts += not sample.follows
         return starts
 
     return (group for _, group in itertools.groupby(frames, number))
@@ -81,7 +78,7 @@ def _sequences(frames: Iterable[_Sample]) -> Iterator[Iterator[_Sample]]:
 def _run(
     run: build.Run,
     folder: Path,
-    sequence: Iterable[_Sample],
+    sequence: Iterable[DecodedSample],
     inlets: Sequence[str],
     measured: Iterable[str],
     kinds: Mapping[str, TensorType],

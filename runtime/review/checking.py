@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from pixloom.runtime.batch.options import RunOptions
-from pixloom.runtime.documents import edits
-from pixloom.runtime.documents.document import kind_of
+from pixloom.runtime.documents import edits, storage
+from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, unknown
 from pixloom.runtime.execution.runner import Backend
-from pixloom.runtime.model.settings import SettingError
-from pixloom.runtime.review import expectations
+from pixloom.runtime.model.archive import PackedWorkspace
+from pixloom.runtime.model.inputs import inlet_of
+from pixloom.runtime.review import expectations, renames
 from pixloom.runtime.review.comparison import Comparison, Miss
 from pixloom.runtime.review.expectations import Expectations
-from pixloom.runtime.review.results import SampleResult, limits_of
+from pixloom.runtime.review.results import SampleResult, columns_of, limits_of
 from pixloom.runtime.review.samples import Samples
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -40,36 +41,44 @@ class Review:
 
     def __init__(
         self,
-        file: Path,
+        document: Document,
+        workspace: Workspace,
         inlets: Mapping[str, Path],
         settings: Mapping[str, Any],
+        *,
+        expected: Expectations | None = None,
         backend: Backend = "native",
         jobs: int | None = None,
         keep: bool = False,
+        earlier: Review | None = None,
     ) -> None:
-        """Raises SettingError, DocumentError or MediaError."""
-        if kind_of(file) not in ("graph", "program"):
-            raise SettingError(f"{file.name} is no program or graph, and only those have samples")
-        workspace = Workspace(file.absolute().parent)
-        self.document = document = workspace.open(file)
-        expected = expectations.read(expectations.path_for(document.path))
-        expected = expectations.following_blocks(expected, document)
-        given = {name: edits.written_path(document, path) for name, path in inlets.items()}
+        """By default, `expected` is read from beside the program. `Samples` explains the last two.
+
+        Raises SettingError, DocumentError or MediaError.
+        """
+        self.document = document
+        expected = expected or expectations.read(expectations.path_for(document.path))
+        expected = renames.following(expected, renames.of_blocks(expected, document))
         for name in expected.inlets.keys() - document.sources.keys():
             message = f"inlets: {unknown('inlet', name, document.sources)}"
             raise DocumentError([Diagnostic(Place(expected.path), message)])
+        owner = Document.new(expectations.document_for(expected.path))
+        given = {name: edits.written_path(owner, path) for name, path in inlets.items()}
         expected = replace(expected, inlets={**expected.inlets, **given})
-        paths = {name: document.locate(path) for name, path in expected.inlets.items()}
+        paths = {name: owner.locate(path) for name, path in expected.inlets.items()}
+        if isinstance(workspace, PackedWorkspace):
+            paths = _original_paths(owner.path, document) | paths
         # Nothing in a run's output folder is taken as a sample, and the masks mustn't be.
         options = RunOptions(expected.mask_folder, paths, settings, backend, jobs)
-        self.samples = Samples(document, workspace, options, keep)
+        self.samples = Samples(document, workspace, options, keep, earlier and earlier.samples)
+        model = self.samples.program.model
+        expected = renames.following(expected, renames.of_columns(expected, columns_of(model)))
         self.renamed = self._renamed_items(expected)
-        self.expected = replace(
-            expected,
-            samples={self._present_name(name): marks for name, marks in expected.samples.items()},
-        )
-        self.limits = limits_of(self.samples.program.model)
-        self._comparison = Comparison(workspace.root, self.limits)
+        if self.renamed:
+            marks = {self._present_name(name): each for name, each in expected.samples.items()}
+            expected = replace(expected, samples=marks)
+        self.expected, self.limits = expected, limits_of(model)
+        self.comparison = Comparison(expected.path.parent, self.limits)
 
     @property
     def marked(self) -> list[str]:
@@ -86,7 +95,7 @@ class Review:
 
     def outcome(self, result: SampleResult) -> Outcome:
         marks = self.expected.samples.get(result.name, {})
-        return Outcome(result.name, self._comparison.misses(result, marks), result.failure)
+        return Outcome(result.name, self.comparison.misses(result, marks), result.failure)
 
     def completed(self, outcomes: Iterable[Outcome], names: Iterable[str]) -> list[Outcome]:
         """The outcome of each named sample. One that was never reached misses everything."""
@@ -110,6 +119,8 @@ class Review:
     def _renamed_items(self, expected: Expectations) -> dict[str, str]:
         """For each marked item that is gone, an unmarked one whose files have the same bytes."""
         samples = self.samples
+        if expected.contents.keys() <= samples.items.keys():
+            return {}
         marked = set(map(samples.item_name, expected.samples))
         gone: dict[str | None, list[str]] = {}
         for name, content in expected.contents.items():
@@ -127,18 +138,40 @@ class Review:
         return self.renamed.get(item, item) + sample.removeprefix(item)
 
 
-def junit(name: str, outcomes: list[Outcome], seconds: float) -> bytes:
+def _original_paths(original: Path, packed: Document) -> dict[str, Path]:
+    """A model file names no samples, but the program that it was made from may."""
+    if not original.is_file():
+        return {}
+    document = storage.read(original)
+    paths = {name: inlet_of(entry).path for name, entry in document.sources.items()}
+    return {n: document.locate(path) for n, path in paths.items() if path and n in packed.sources}
+
+
+class Suite(NamedTuple):
+    """One program's check."""
+
+    name: str
+    outcomes: list[Outcome]
+    seconds: float
+
+
+def junit(suites: Sequence[Suite]) -> bytes:
     """A test case for each sample, in the XML that CI servers read."""
-    errors = sum(bool(outcome.failure) for outcome in outcomes)
-    failures = sum(bool(outcome.misses) for outcome in outcomes) - errors
-    counts = {"tests": str(len(outcomes)), "failures": str(failures), "errors": str(errors)}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=name, time=f"{seconds:.3f}")
-    for outcome in outcomes:
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=outcome.sample)
-        if outcome.misses:
-            tag, reasons = "error" if outcome.failure else "failure", outcome.reasons
-            ElementTree.SubElement(case, tag, message=reasons[0]).text = "\n".join(reasons)
+    root = ElementTree.Element("testsuites", _counts([o for s in suites for o in s.outcomes]))
+    for name, outcomes, seconds in suites:
+        counts = _counts(outcomes)
+        suite = ElementTree.SubElement(root, "testsuite", counts, name=name, time=f"{seconds:.3f}")
+        for outcome in outcomes:
+            case = ElementTree.SubElement(suite, "testcase", classname=name, name=outcome.sample)
+            if outcome.misses:
+                tag, reasons = "error" if outcome.failure else "failure", outcome.reasons
+                ElementTree.SubElement(case, tag, message=reasons[0]).text = "\n".join(reasons)
     ElementTree.indent(root)
     text = _NOT_XML.sub(lambda c: ascii(c[0])[1:-1], ElementTree.tostring(root, "unicode"))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'.encode()
+
+
+def _counts(outcomes: Sequence[Outcome]) -> dict[str, str]:
+    errors = sum(bool(outcome.failure) for outcome in outcomes)
+    failures = sum(bool(outcome.misses) for outcome in outcomes) - errors
+    return {"tests": str(len(outcomes)), "failures": str(failures), "errors": str(errors)}

@@ -14,8 +14,15 @@ from pixloom.runtime.documents.schema import Inlet
 from pixloom.runtime.errors import MediaError, unknown
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media import inlets
-from pixloom.runtime.review.expectations import Expectation, Marks, Tolerance, is_number
-from pixloom.runtime.review.results import VERDICT, Limits, Output, SampleResult, Table
+from pixloom.runtime.review.expectations import (
+    VERDICT,
+    Expectation,
+    Marks,
+    Tolerance,
+    is_number,
+    is_verdict,
+)
+from pixloom.runtime.review.results import Limits, Output, SampleResult, Table
 
 USUAL_OVERLAP = 0.9
 """For a mask that names none. No two people draw the same outline."""
@@ -51,6 +58,8 @@ class Comparison:
         outlet, dot, column = key.partition(".")
         if result.failure:
             return f"has no result: {result.failure}", 1
+        if is_verdict(key, expected):
+            return self._verdict_off(result, expected.value)
         if (output := result.outputs.get(outlet)) is None:
             return f"names an {unknown('outlet', outlet, result.outputs)}", 1
         if not dot:
@@ -67,6 +76,15 @@ class Comparison:
                     return f"in row {row} {off[0]}", off[1]
                 return self._explained(outlet, output, off) if column == VERDICT else off
         return None
+
+    def _verdict_off(self, result: SampleResult, wanted: bool) -> _Off | None:
+        if (verdict := result.verdict) is None:
+            return f"is a verdict, and no outlet has a column {VERDICT!r}", 1
+        if (off := _value_off(verdict, wanted, None)) is None:
+            return None
+        rows = [(name, table) for name, table in result.deciding.items() if table.length == 1]
+        wrong = (self._explained(*row, off) for row in rows if row[1].column(VERDICT) != [wanted])
+        return min(wrong, key=lambda each: each[1], default=off)
 
     def _outlet_off(self, output: Output, expected: Expectation) -> _Off | None:
         count = output.length

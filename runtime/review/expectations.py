@@ -1,9 +1,9 @@
-"""The file beside a program that says what its samples should give, and how it follows renames."""
+"""The file beside a program that says what its samples should give."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,13 +12,14 @@ from msgspec import UNSET, Meta
 
 from pixloom.runtime.documents import storage
 from pixloom.runtime.documents.decoding import Fault, decode
-from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.schema import Count, Entry
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place
 from pixloom.runtime.files import save_bytes
 from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
 
 FORMAT = 1
+VERDICT = "pass"
+"""The column that holds a verdict, and the key that expects one of the whole sample."""
 _MOST_FAULTS = 20
 
 Tolerance = (
@@ -43,7 +44,7 @@ class Expectation(Entry, frozen=True, omit_defaults=True):
 
 
 Marks = Mapping[str, Expectation]
-"""One sample's expectations, by `OUTLET` or `OUTLET.COLUMN`."""
+"""One sample's expectations, by `pass`, `OUTLET` or `OUTLET.COLUMN`."""
 
 
 class _Body(Entry, frozen=True):
@@ -51,6 +52,7 @@ class _Body(Entry, frozen=True):
     note: str = ""
     inlets: dict[str, str] = msgspec.field(default_factory=dict)
     outlets: dict[str, str] = msgspec.field(default_factory=dict)
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
     samples: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     contents: dict[str, str] = msgspec.field(default_factory=dict)
 
@@ -63,6 +65,8 @@ class Expectations:
     """Where the samples lie, if not where the program says."""
     outlets: Mapping[str, str] = field(default_factory=dict)
     """Each outlet's source, by which it is known after a rename."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Those of each outlet that is a table. After a rename, a column is known by its place."""
     samples: Mapping[str, Marks] = field(default_factory=dict)
     contents: Mapping[str, str] = field(default_factory=dict)
     """A digest of each item's files, by which it is known after a rename."""
@@ -75,6 +79,11 @@ class Expectations:
 def path_for(document: Path) -> Path:
     """`x.program.expected.json` for `x.program.json`."""
     return document.with_suffix(".expected.json")
+
+
+def document_for(path: Path) -> Path:
+    """The reverse of `path_for`."""
+    return path.with_suffix("").with_suffix(".json")
 
 
 def read(path: Path) -> Expectations:
@@ -90,10 +99,10 @@ def read(path: Path) -> Expectations:
         name: {key: _decoded(raw, ("samples", name, key), faults) for key, raw in marks.items()}
         for name, marks in (body.samples.items() if body.format <= FORMAT else ())
     }
-    if faults:
-        messages = (": ".join((*keys, message)) for keys, message in faults[:_MOST_FAULTS])
-        raise DocumentError(Diagnostic(Place(path), message) for message in messages)
-    return Expectations(path, body.note, body.inlets, body.outlets, samples, body.contents)
+    _raise_any(path, faults)
+    return Expectations(
+        path, body.note, body.inlets, body.outlets, body.columns, samples, body.contents
+    )
 
 
 def save(expected: Expectations) -> None:
@@ -107,6 +116,7 @@ def save(expected: Expectations) -> None:
         "note": expected.note,
         "inlets": dict(expected.inlets),
         "outlets": dict(expected.outlets),
+        "columns": dict(expected.columns),
         "samples": samples,
         "contents": dict(expected.contents),
     }
@@ -117,32 +127,23 @@ def save(expected: Expectations) -> None:
     save_bytes(expected.path, content)
 
 
-def following_blocks(expected: Expectations, document: Document) -> Expectations:
-    """With the present names of inlets and outlets that were renamed."""
-    sinks = {name: sink.source for name, sink in document.sinks.items()}
-    gone = {name: source for name, source in expected.outlets.items() if name not in sinks}
-    new = {source: name for name, source in sinks.items() if name not in expected.outlets}
-    outlets = {name: new.pop(source) for name, source in gone.items() if source in new}
-    outlets |= _only_pair(gone.keys() - outlets.keys(), new.values())
-    known = expected.inlets.keys() & document.sources.keys()
-    inlets = _only_pair(expected.inlets.keys() - known, document.sources.keys() - known)
-
-    def renamed(key: str) -> str:
-        outlet, dot, column = key.partition(".")
-        return outlets.get(outlet, outlet) + dot + column
-
-    return replace(
-        expected,
-        inlets={inlets.get(name, name): path for name, path in expected.inlets.items()},
-        samples={
-            name: {renamed(key): each for key, each in marks.items()}
-            for name, marks in expected.samples.items()
-        },
-    )
+def checked(path: Path, key: str, fields: Mapping[str, Any]) -> Expectation:
+    """The expectation that a file would hold with these fields. Raises DocumentError."""
+    faults: list[Fault] = []
+    each = _decoded(dict(fields), (key,), faults)
+    _raise_any(path, faults)
+    return each
 
 
-def _only_pair(gone: Collection[str], new: Collection[str]) -> dict[str, str]:
-    return dict(zip(gone, new, strict=True)) if len(gone) == len(new) == 1 else {}
+def is_verdict(key: str, each: Expectation) -> bool:
+    """Whether it is about the whole sample's verdict. An outlet of that name takes no value."""
+    return key == VERDICT and isinstance(each.value, bool)
+
+
+def _raise_any(path: Path, faults: list[Fault]) -> None:
+    if faults:
+        messages = (": ".join((*keys, message)) for keys, message in faults[:_MOST_FAULTS])
+        raise DocumentError(Diagnostic(Place(path), message) for message in messages)
 
 
 def _decoded(raw: Any, keys: tuple[str, ...], faults: list[Fault]) -> Expectation:
@@ -150,12 +151,15 @@ def _decoded(raw: Any, keys: tuple[str, ...], faults: list[Fault]) -> Expectatio
     each: Expectation = decode(
         raw if isinstance(raw, dict) else {"value": raw}, Expectation, faults, keys
     )
-    if len(faults) == known and (message := _fault(each, "." in keys[-1])):
+    if len(faults) == known and (message := _fault(keys[-1], each)):
         faults.append((keys, message))
     return each
 
 
-def _fault(each: Expectation, is_column: bool) -> str | None:
+def _fault(key: str, each: Expectation) -> str | None:
+    if key == VERDICT and each.value is not UNSET and not is_verdict(key, each):
+        return "a verdict is true or false"
+    is_column = "." in key or is_verdict(key, each)
     of_outlet = (each.count, each.mask, each.digest) != (None, None, None)
     if is_column and (of_outlet or each.value is UNSET):
         return "a column takes a value; a count, a mask or a digest goes with the outlet's name"

@@ -6,9 +6,10 @@ Nothing is run again, so results that an earlier run or a cluster made are there
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import TypeVar
 
 from pixloom.runtime.batch.batch import Batch
 from pixloom.runtime.batch.fingerprint import digest
@@ -26,6 +27,8 @@ from pixloom.runtime.review.results import (
     limits_of,
     sample_name,
 )
+
+T = TypeVar("T")
 
 _ITEMS_AT_ONCE = 64
 
@@ -46,18 +49,30 @@ def write_report(title: str, batches: Sequence[Batch], folder: OutputFolder) -> 
 
 
 def _rows(batch: Batch, folder: OutputFolder) -> Iterator[page.Row]:
-    """The journal is read on this thread, and the pictures on all cores."""
-    numbers = iter(range(len(batch.item_reports)))
-    with ThreadPoolExecutor(batch.program.options.jobs or available_cores()) as pool:
-        while some := list(islice(numbers, _ITEMS_AT_ONCE)):
-            made = [pool.submit(_pictured, batch, folder, n, _results(batch, n)) for n in some]
-            for rows in made:
-                yield from rows.result()
+    items = (results_of(batch, number) for number in range(len(batch.item_reports)))
+    yield from pictured(batch, folder, items, lambda result, link: page.row_of(result, link=link))
     for file, reason in batch.program.pairing.failures:
         yield page.row_of(SampleResult(sample_name(file), failure=reason))
 
 
-def _results(batch: Batch, number: int) -> list[SampleResult]:
+def pictured(
+    batch: Batch,
+    folder: OutputFolder,
+    items: Iterable[list[SampleResult]],
+    summarise: Callable[[SampleResult, str | None], T],
+) -> Iterator[T]:
+    """Summarise each item's results with their pictures, and those pictures' paths in the folder.
+
+    `items` is read on this thread, as the journal must be, and the pictures on all cores.
+    """
+    waiting = enumerate(items)
+    with ThreadPoolExecutor(batch.program.options.jobs or available_cores()) as pool:
+        while some := list(islice(waiting, _ITEMS_AT_ONCE)):
+            for made in [pool.submit(_pictured, batch, folder, *each, summarise) for each in some]:
+                yield from made.result()
+
+
+def results_of(batch: Batch, number: int) -> list[SampleResult]:
     """An item's samples, with their tables."""
     report = batch.item_reports[number]
     if not report.succeeded:
@@ -80,13 +95,17 @@ def _results(batch: Batch, number: int) -> list[SampleResult]:
 
 
 def _pictured(
-    batch: Batch, folder: OutputFolder, number: int, results: list[SampleResult]
-) -> list[page.Row]:
-    """The rows, with the pictures of the first outlet that has any, or else of the first inlet."""
+    batch: Batch,
+    folder: OutputFolder,
+    number: int,
+    results: list[SampleResult],
+    summarise: Callable[[SampleResult, str | None], T],
+) -> list[T]:
+    """The pictures are those of the first outlet that has any, or else of the first inlet."""
     program, report = batch.program, batch.item_reports[number]
     model, source, written, kind = program.model, None, [], None
     if not report.succeeded:
-        return list(map(page.row_of, results))
+        return [summarise(result, None) for result in results]
     for name, outlet in batch.outlets.items():
         kind = model.tensors[model.flat.outputs[name]].type
         if kind.is_image and not kind.item and outlet.file_type != "raw":
@@ -109,6 +128,6 @@ def _pictured(
                         Tensors([frame.array], kind if kind and is_labels else frame.type)
                     ]
             link = written[min(place, len(written) - 1)] if written else None
-            rows.append(page.row_of(result, link=link))
+            rows.append(summarise(result, link))
             result.inputs = ()
     return rows

@@ -18,9 +18,8 @@ from pixloom.runtime.language.column_formulas import named_formulas
 from pixloom.runtime.media import tables
 from pixloom.runtime.model.settings import SettingError, present_value
 from pixloom.runtime.model.typed import Model
+from pixloom.runtime.review.expectations import VERDICT
 
-VERDICT = "pass"
-"""The column that holds a verdict."""
 DIGEST_LENGTH = 16
 
 Limits = tuple[float | None, float | None]
@@ -33,6 +32,8 @@ class Table:
     columns: Sequence[str]
     length: int
     read: Callable[[str], Sequence[Any]]
+    array: NDArray | None = None
+    """All of it as a structured array, if that is at hand."""
 
     @staticmethod
     def of_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
@@ -45,7 +46,7 @@ class Table:
         def read(name: str) -> list[Any]:
             return [cell for (cell,) in tables.cells(table[[name]])]
 
-        return Table(table.dtype.names or (), len(table), read)
+        return Table(table.dtype.names or (), len(table), read, table)
 
     def column(self, name: str) -> list[Any]:
         """As JSON can hold it: a missing value is None, and infinity a text."""
@@ -96,15 +97,22 @@ class SampleResult:
     inputs: Sequence[Tensors] = ()
 
     @property
-    def verdict(self) -> bool | None:
-        """Whether every `pass` holds, or None if the program judges nothing.
+    def deciding(self) -> dict[str, Table]:
+        """The tables that give the verdict, by their outlets.
 
         Tables of one row judge the frame, and so go before those that judge each object.
         """
-        judging = [
-            t for t in self.outputs.values() if isinstance(t, Table) and VERDICT in t.columns
-        ]
-        deciding = [table for table in judging if table.length == 1] or judging
+        judging = {
+            name: each
+            for name, each in self.outputs.items()
+            if isinstance(each, Table) and VERDICT in each.columns
+        }
+        return {name: table for name, table in judging.items() if table.length == 1} or judging
+
+    @property
+    def verdict(self) -> bool | None:
+        """Whether every `pass` holds, or None if the program judges nothing."""
+        deciding = self.deciding.values()
         return all(t.length and all(t.column(VERDICT)) for t in deciding) if deciding else None
 
     @property
@@ -130,17 +138,22 @@ def sample_name(item: Item | str, frame: int | None = None) -> str:
     )
 
 
+def columns_of(model: Model) -> dict[str, list[str]]:
+    """The columns of each outlet that is a table."""
+    kinds = {outlet: model.tensors[tensor].type for outlet, tensor in model.flat.outputs.items()}
+    return {name: [c.name for c in kind.columns] for name, kind in kinds.items() if kind.columns}
+
+
 def limits_of(model: Model) -> dict[str, Limits]:
     """The limits of the `record` nodes that lead to each outlet, by `OUTLET.COLUMN`."""
-    flat, found = model.flat, {}
+    flat, columns, found = model.flat, columns_of(model), {}
     for outlet, tensor in flat.outputs.items():
-        columns = {column.name for column in model.tensors[tensor].type.columns or ()}
         for node in map(flat.nodes.__getitem__, model.upstream([tensor])):
             if node.operation != "record":
                 continue
             low, high = (_listed_limits(model, f"{node.name}.{end}") for end in ("low", "high"))
             for place, name in enumerate(named_formulas(node.params["values"], "values")):
-                if name in columns and (place in low or place in high):
+                if name in columns.get(outlet, ()) and (place in low or place in high):
                     found[f"{outlet}.{name}"] = low.get(place), high.get(place)
     return found
 

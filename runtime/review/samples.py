@@ -5,24 +5,25 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pixloom.runtime.batch.fingerprint import digest, file_digest
-from pixloom.runtime.batch.frames import frame_count, reason_of
+from pixloom.runtime.batch.frames import reason_of
 from pixloom.runtime.batch.items import Item
 from pixloom.runtime.batch.options import RunOptions
 from pixloom.runtime.batch.program import BatchProgram
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import CompileError
 from pixloom.runtime.limits import MAX_KEPT_SAMPLE_BYTES
-from pixloom.runtime.media.inlets import Frames
-from pixloom.runtime.media.reader import Frame
 from pixloom.runtime.model.settings import SettingError
+from pixloom.runtime.review.decoded import DecodedSamples
 from pixloom.runtime.review.results import (
     DIGEST_LENGTH,
     SampleResult,
@@ -41,30 +42,55 @@ _ITEMS_AT_ONCE = 256
 class Samples:
     """The items of a batch, run in memory. Nothing is written.
 
-    With `keep`, decoded frames stay for the next run, as far as a fixed budget goes. None is
-    evicted: runs go through the samples in order, so the oldest is the one that is needed next.
+    With `keep`, decoded frames stay for the next run. `earlier` is the same program before an
+    edit: what it has listed, decoded and compiled is taken over, as far as that still holds.
     """
 
+    items: dict[str, Item]
+    decoded: DecodedSamples
+    folder_stamps: dict[Path, object]
+    """Of the folders that the items were found in. One changes when a file comes or goes."""
+
     def __init__(
-        self, document: Document, workspace: Workspace, options: RunOptions, keep: bool = False
+        self,
+        document: Document,
+        workspace: Workspace,
+        options: RunOptions,
+        keep: bool = False,
+        earlier: Samples | None = None,
     ) -> None:
         """Raises SettingError, DocumentError or MediaError."""
         self.program = program = BatchProgram(document, workspace, options)
         if program.is_live:
             raise SettingError("a camera gives no samples to run again; name files with --in")
-        program.prepare()
-        self.items = {sample_name(item): item for item in program.pairing.items}
-        self._room = MAX_KEPT_SAMPLE_BYTES if keep else 0
-        self._kept: dict[str, list[tuple[str, dict[str, Frame], bool]]] = {}
-        self._shared: dict[str, Frame] = {}
-        """The stills that every item has."""
-        self._lock, self._runners = threading.Lock(), RunnerPool(program)
+        if earlier:
+            program.libraries = earlier.program.libraries
+            if (earlier.program.paths, earlier.program.inlets) != (program.paths, program.inlets):
+                earlier = None
+        if earlier and all(stamp(path) == old for path, old in earlier.folder_stamps.items()):
+            program.validate(earlier.program.pairing)
+            self.items, self.folder_stamps = earlier.items, earlier.folder_stamps
+        else:
+            program.validate()
+            self._take_listing()
+        room = MAX_KEPT_SAMPLE_BYTES if keep else 0
+        self.decoded = (
+            earlier.decoded
+            if earlier
+            else DecodedSamples(program.inlets, program.pairing.folders, room)
+        )
+        self.decoded.keep_only(self.items)
+        self._has_state = any(record.states for record in program.model.traces.values())
+        self._runners = RunnerPool(program)
         self._pool = ThreadPoolExecutor(options.jobs or available_cores())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
     def item_name(self, sample: str) -> str:
@@ -89,15 +115,17 @@ class Samples:
         items: Iterable[Item],
         stop: threading.Event,
         values: Mapping[str, Any] | None = None,
+        only: Collection[str] | None = None,
     ) -> Iterator[T]:
         """Run the items on all cores, and yield each sample's summary in order, until `stop`.
 
         `summarise` is called on the thread that ran the sample, so that images needn't be kept.
-        `values` change tunables. Once a call has named one, every later call must.
+        `values` change variables and parameters, for this call. `only` names the samples to
+        summarise; other frames are run only if state goes through them.
         """
 
         def work(item: Item) -> list[T]:
-            with contextlib.closing(self._results(item, values or {}, stop)) as results:
+            with contextlib.closing(self._results(item, values or {}, stop, only)) as results:
                 return list(map(summarise, results))
 
         waiting = iter(items)
@@ -105,51 +133,37 @@ class Samples:
             for summaries in self._pool.map(work, some):
                 yield from summaries
 
-    def frames(self, item: Item) -> Iterator[tuple[str, dict[str, Frame], bool]]:
-        """Each sample's name, its frame of each inlet, and whether state carries over into it."""
-        if item.name in self._kept:
-            yield from self._kept[item.name]
-            return
-        kept, size = [], 0
-        for sample in self._decoded(item):
-            size += sum(f.array.nbytes for n, f in sample[1].items() if n not in self._shared)
-            if size < self._room:
-                kept.append(sample)
-            yield sample
-        with self._lock:
-            if size < self._room:
-                self._kept[item.name], self._room = kept, self._room - size
+    def map_named(
+        self,
+        summarise: Callable[[SampleResult], T],
+        names: Collection[str],
+        stop: threading.Event,
+        values: Mapping[str, Any] | None = None,
+    ) -> Iterator[T]:
+        """As `map`, for these samples."""
+        return self.map(summarise, self.items_of(names), stop, values, set(names))
 
-    def _decoded(self, item: Item) -> Iterator[tuple[str, dict[str, Frame], bool]]:
-        with contextlib.ExitStack() as stack:
-            stills, sequences = dict(self._shared), {}
-            for name in [name for name in item.files if name not in stills]:
-                source = stack.enter_context(Frames(item.files[name], self.program.inlets[name]))
-                if len(source) > 1:
-                    sequences[name] = source
-                elif name in self.program.pairing.folders:
-                    stills[name] = source.frame(0)
-                else:
-                    with self._lock:
-                        stills[name] = self._shared.get(name) or source.frame(0)
-                        self._shared = self._shared | {name: stills[name]}
-            lead = next(iter(sequences.values()), None)
-            for number in range(frame_count(sequences, None)):
-                frames = {
-                    name: sequences[name].frame(number) if name in sequences else stills[name]
-                    for name in self.program.inlets
-                }
-                follows = lead is not None and lead.follows(number)
-                yield sample_name(item, None if lead is None else number), frames, follows
+    def _take_listing(self) -> None:
+        pairing = self.program.pairing
+        self.items = {sample_name(item): item for item in pairing.items}
+        parents = {file.parent for file in pairing.inputs}
+        inside = (f for f in parents if any(f.is_relative_to(root) for root in pairing.roots))
+        self.folder_stamps = {folder: stamp(folder) for folder in (*pairing.roots, *inside)}
 
     def _results(
-        self, item: Item, values: Mapping[str, Any], stop: threading.Event
+        self,
+        item: Item,
+        values: Mapping[str, Any],
+        stop: threading.Event,
+        only: Collection[str] | None,
     ) -> Generator[SampleResult, None, None]:
         if stop.is_set():
             return
         try:
-            samples = self.frames(item)
-            first = next(samples)  # it is decoded while another thread has the runner
+            samples = self.decoded.of(item, None if self._has_state else only)
+            # The first is decoded while another thread has the runner.
+            if (first := next(samples, None)) is None:
+                return
             with self._runners.borrowed() as runner:
                 runner.set(values)
                 for name, frames, follows in chain([first], samples):
@@ -158,6 +172,8 @@ class Samples:
                     if not follows:
                         runner.graph.reset()
                     results, model = runner.run(frames), runner.graph.model
+                    if only is not None and name not in only:
+                        continue
                     outputs = {
                         outlet: output_of(results[outlet], model.tensors[tensor].type)
                         for outlet, tensor in model.flat.outputs.items()

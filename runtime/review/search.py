@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import scipy
 
 from pixloom.runtime.review.checking import Outcome, Review
-from pixloom.runtime.review.results import VERDICT, sample_name
+from pixloom.runtime.review.expectations import VERDICT
+from pixloom.runtime.review.results import sample_name
 from pixloom.runtime.review.tunables import Tunable, values_of
 
 Numbers = tuple[float, ...]
@@ -46,6 +47,7 @@ class Tally(NamedTuple):
     met_before: int
     met: int
     broken: list[Outcome]
+    """The samples that miss an expectation with the values that were found."""
 
 
 @dataclass
@@ -103,7 +105,7 @@ def tune(
 
     def outcomes(numbers: Numbers, names: list[str]) -> list[Outcome]:
         samples, values = review.samples, values_of(flat, tunables, numbers)
-        found = samples.map(review.outcome, samples.items_of(names), threading.Event(), values)
+        found = samples.map_named(review.outcome, names, threading.Event(), values)
         return review.completed(found, names)
 
     def tally(names: list[str]) -> Tally:
@@ -248,10 +250,9 @@ class _Search:
         values = values_of(samples.program.model.flat, self._tunables, numbers)
         ended, outcomes, missed = threading.Event(), [], 0
         # This is read to its end, so that no thread is still running when the next trial starts.
-        for outcome in samples.map(review.outcome, self._items, ended, values):
-            if outcome.sample in self._searched or outcome.failure:
-                outcomes.append(outcome)
-                missed += len(outcome.misses) * (outcome.sample in self._searched)
+        for outcome in samples.map(review.outcome, self._items, ended, values, self._searched):
+            outcomes.append(outcome)
+            missed += len(outcome.misses) * (outcome.sample in self._searched)
             if missed > most or self._stop.is_set():
                 ended.set()
         if self._stop.is_set():

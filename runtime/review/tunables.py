@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,8 @@ _WIDE = 300
 """A range is searched by its logarithm if its ends have a greater ratio, with 1 in place of 0."""
 _UNBOUNDED = 1e9
 """A bound past this comes from the element type, and says nothing about useful values."""
+_MOST_PARTS = 32
+"""Of a longer list, only so many numbers are offered."""
 _REACH = 20
 """With no bound, the range ends at this multiple or fraction of the present value."""
 
@@ -42,6 +46,8 @@ class Tunable:
     step: int | None
     """1 for whole numbers, and 2 for odd ones."""
     present: float
+    is_compiled: bool = False
+    """Each of its values compiles, so it can be swept but not searched."""
 
     @property
     def _offset(self) -> float | None:
@@ -74,20 +80,44 @@ def choose(model: Model, wanted: Sequence[str]) -> list[Tunable]:
     """Each is `NAME` or `NAME=LOW:HIGH`. Raises SettingError."""
     if len(wanted) > MAX_TUNED:
         raise SettingError(f"a search varies at most {MAX_TUNED} numbers")
-    chosen = [_tunable(model, *text.partition("=")[::2]) for text in wanted]
+    chosen = [named(model, text) for text in wanted]
+    for each in (each for each in chosen if each.is_compiled):
+        raise SettingError(f"{each.name} is no tunable: it is compiled in")
     if len({(each.path, each.part) for each in chosen}) < len(chosen):
         raise SettingError("one number is named twice")
     return chosen
 
 
-def _tunable(model: Model, name: str, span: str) -> Tunable:
+def every(model: Model) -> Iterator[Tunable]:
+    """The numbers that can be varied, in the order of the nodes. A zero may reach from 0 to 1."""
+    flat = model.flat
+    parameters = (f"{node.name}.{key}" for node in flat.nodes.values() for key in node.params)
+    for path in filter(flat.settable.__contains__, (*flat.values, *parameters)):
+        value = present_value(flat, path)
+        parts = getattr(value, "_fields", range(len(value))) if isinstance(value, tuple) else ()
+        for name in [f"{path}[{part}]" for part in parts[:_MOST_PARTS]] or [path]:
+            for text in (name, f"{name}=0:1"):
+                with contextlib.suppress(SettingError):
+                    yield named(model, text)
+                    break
+
+
+def named(model: Model, text: str) -> Tunable:
+    """From `NAME` or `NAME=LOW:HIGH`. Raises SettingError."""
+    name, _, span = text.partition("=")
     found = re.fullmatch(r"(.+)\[(\w+)\]", name)
     path = full_path(model.flat, found[1] if found else name)
     value = present_value(model.flat, path)
     if value is None:
         raise SettingError(f"{name} has no value to start from; give it one")
-    if (parameter := model.tunables.get(path)) is None:
-        raise SettingError(f"{name} is no tunable: it is compiled in, or a wire brings it")
+    is_compiled = path not in model.tunables
+    parameter = model.tunables.get(path) or model.flat.settable[path]
+    owner, _, key = path.rpartition(".")
+    node = model.flat.nodes.get(owner)
+    if is_compiled and path not in model.flat.values and not (node and key in node.params):
+        raise SettingError(f"{name} is no tunable: a wire brings it")
+    if is_compiled and parameter.kind == "choice":
+        raise SettingError(f"{name} is no tunable: it is compiled in")
     part: int | str | None = None
     if isinstance(value, tuple):
         parts = getattr(value, "_fields", range(len(value)))
@@ -120,7 +150,7 @@ def _tunable(model: Model, name: str, span: str) -> Tunable:
         high = low + (high - low) // step * step
     if low >= high:
         raise SettingError(f"{name}: its range has no two values")
-    return Tunable(name, path, part, low, high, step, value)
+    return Tunable(name, path, part, low, high, step, value, is_compiled)
 
 
 def values_of(
@@ -139,30 +169,43 @@ def values_of(
     return values
 
 
+Changes = dict[Path, dict[tuple[str, ...], Any]]
+"""For each document, the JSON value to put at each path of keys."""
+
+
 def edited(document: Document, workspace: Workspace, values: Mapping[str, Any]) -> list[Document]:
-    """The documents that hold these values, with them put in. Nothing is saved.
+    """The documents that hold these values, with them put in. Nothing is saved."""
+    return list(_applied(workspace, changes_for(document, workspace, values)).values())
+
+
+def changes_for(document: Document, workspace: Workspace, values: Mapping[str, Any]) -> Changes:
+    """Where these values go.
 
     Raises EditError if that would change other values too, as in a graph that is used twice.
     """
     flat = flatten(document, workspace)
     graphs = {graph.name: graph.document for graph in flat.subgraphs[1:]}
-    changed: dict[Any, Document] = {}
+    changes: Changes = {}
     for path, value in values.items():
         owner, _, key = path.rpartition(".")
         parent, _, node = owner.rpartition(".")
         holder = graphs.get(parent, document)
         keys = ("nodes", node, "params", key) if owner else ("variables", key, "value")
-        changed[holder.path] = edits.put(
-            changed.get(holder.path, holder), keys, edits.as_json(value)
-        )
-    after = flatten(changed.get(document.path, document), Workspace(workspace.root, changed))
+        changes.setdefault(holder.path, {})[keys] = edits.as_json(value)
+    changed = {graph.document.path: graph.document for graph in flat.subgraphs}
+    changed |= _applied(workspace, changes)
+    after = flatten(changed[document.path], Workspace(workspace.root, changed, workspace.trusted))
     wanted = flatten(document, workspace, values)
     if after.faults or _numbers(after) != _numbers(wanted):
         raise edits.EditError(
             "the values can't be saved without changing others, as in a graph that is used "
             "twice; make each a variable of its graph, and tune that"
         )
-    return list(changed.values())
+    return changes
+
+
+def _applied(workspace: Workspace, changes: Changes) -> dict[Path, Document]:
+    return {path: edits.put_all(workspace.open(path), each) for path, each in changes.items()}
 
 
 def _numbers(flat: FlatModel) -> list[str]:
