@@ -168,6 +168,10 @@ class Printer:
         first = operands[0]
         if expr.checked:
             return self._checked(expr, opcode, _converted(expr, operands, opcode, lanes))
+        if opcode in (Opcode.FLOORDIV, Opcode.MOD):  # a loop's counter may be wider than its values
+            operands = [
+                _cast(t, lanes) if t.dtype.size > max(lanes.size, 4) else t for t in operands
+            ]
         if opcode in _FUNCTIONS:
             function = _FUNCTIONS[opcode].format(lanes=lanes, operand=expr.args[0].dtype)
             return Text(f"{function}({_listed(operands)})", promoted(lanes))
