@@ -193,6 +193,7 @@ programs.forEach((program, position) => {
   for (const control of program.controls) addControl(program, control);
   for (const outlet of program.outlets) {
     outlet.element = add(addFigure(outlet.name), { image: "canvas", table: "table" }[outlet.kind] ?? "p");
+    if (outlet.kind === "image") outlet.element.width = 0; // hidden until it has a picture
   }
   if (!program.inlets.length) run(program);
 });
