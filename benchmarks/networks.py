@@ -1,9 +1,9 @@
 """Times networks against ONNX Runtime, and against LiteRT with XNNPACK.
 
 `python -m benchmarks.networks [CASE...] [--threads N...] [--model FILE]...`. A case is a part of
-a row's name: `yunet`, `vww`, `resnet8` or `compile`. `--model` adds a file of your own, such as
-ResNet-18. A ratio is the rival's time over Pixloom's, and the difference is the largest one between
-their results: in steps for integers, and as a share of the peak for floats.
+a row's name: `yunet`, `vww`, `resnet8`, `faces`, `decoding` or `compile`. `--model` adds a file
+of your own, such as ResNet-18. A ratio is the rival's time over Pixloom's, and the difference is
+the largest one between their results: in steps for integers, and as a share of the peak for floats.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 import pixloom as px
@@ -25,11 +26,13 @@ from benchmarks.timing import interleaved, photo
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.media.networks import NetworkPort, library, open_network
+from scripts.network_example import YUNET_PORTS
 
 SAMPLES = Path(__file__).absolute().parents[2] / "shared" / "samples" / "networks"
 YUNET = SAMPLES / "yunet_n_320_320.onnx"
 OPEN_SIDE = 320
 """The height and the width of an input that leaves them open."""
+FACE_SCORE, FACE_OVERLAP = 0.6, 0.3
 
 Run = Callable[[], list[np.ndarray]]
 
@@ -108,6 +111,53 @@ def alone(model: Path, threads: int) -> None:
     row(model.stem, threads, rivals, f"{difference(*(run() for run in rivals.values())):.2g}")
 
 
+def face_graph(threads: int) -> px.Graph:
+    built = px.Builder(YUNET.with_name("benchmark.graph.json"))
+    frame = built.input("frame", px.u8, channels=3)
+    small = built.node("resize", src=frame, width=OPEN_SIDE, height=OPEN_SIDE, method="linear")
+    planes = built.node("to_nchw", src=built.node("mean_scale", src=small, scale=[1]))
+    network = built.node("infer", model=YUNET.name, input=planes)
+    heads = {f"{a}_{n}": network[f"{b}_{n}"] for a, b in YUNET_PORTS.items() for n in (8, 16, 32)}
+    found = built.node("decode_heads", image=small, min_score=FACE_SCORE, **heads)
+    best = built.node("non_max_boxes", src=found, overlap=FACE_OVERLAP)
+    back = built.node("unletterbox", src=best, image=frame, boxed=small, made_by="resize")
+    built.output("faces", back)
+    return px.Graph(built.document, threads=threads)
+
+
+def faces(threads: int) -> None:
+    """Both get the frame as BGR, and shrink it to the same size."""
+    frame, size = cv2.resize(photo(1024, 576)[:, :, ::-1], (1920, 1080)), (OPEN_SIDE, OPEN_SIDE)
+    graph = face_graph(threads)
+    cv2.setNumThreads(threads)
+    detector = cv2.FaceDetectorYN.create(str(YUNET), "", size, FACE_SCORE, FACE_OVERLAP)
+    rivals = {
+        "Pixloom": lambda: graph.run({"frame": frame})["faces"],
+        "OpenCV": lambda: detector.detect(cv2.resize(frame, size))[1],
+    }
+    counts = " and ".join(str(len(run())) for run in rivals.values())
+    row("1080p to faces", threads, rivals, f"{counts} faces")
+
+
+def decoding() -> None:
+    """YOLOv8's output for 80 classes, with 50 boxes that pass, against the usual NumPy lines."""
+    raw = np.random.default_rng(0).random((1, 84, 8400), np.float32) * np.float32(0.2)
+    raw[0, 9, ::168] = 0.9
+    built = px.Builder("benchmark.graph.json")
+    source = built.input("raw", px.f32, shape=raw.shape)
+    built.output("boxes", built.node("decode_boxes", src=source))
+    graph = px.Graph(built.document, threads=1)
+
+    def with_numpy() -> tuple[np.ndarray, ...]:
+        passing = raw[0][:, raw[0, 4:].max(0) > 0.25]
+        return passing[4:].argmax(0), passing[:2] - passing[2:4] / 2, passing[2:4]
+
+    rivals = {"Pixloom": lambda: graph.run({"raw": raw})["boxes"], "NumPy": with_numpy}
+    row(
+        "decoding YOLOv8", 1, rivals, f"{len(rivals['Pixloom']())} and {len(with_numpy()[0])} boxes"
+    )
+
+
 def first_run() -> None:
     """Print the seconds from loading YuNet to its first result. Python's imports don't count."""
     library("onnx")
@@ -139,6 +189,10 @@ def main() -> None:
     for model in (model for model in models if is_wanted(model.stem)):
         for threads in asked.threads:
             alone(model, threads)
+    for threads in asked.threads * is_wanted("faces"):
+        faces(threads)
+    if is_wanted("decoding"):
+        decoding()
     if is_wanted("compile"):
         first_compile()
 

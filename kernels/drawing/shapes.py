@@ -39,7 +39,15 @@ from pixloom.kernels.drawing._palettes import (
     row_colours,
 )
 from pixloom.runtime.language.annotations import ColumnOf
-from pixloom.runtime.language.shapes import SHAPES, SIZES, misfit, needed_fields, shape_name
+from pixloom.runtime.language.shapes import (
+    LEAST_SHOWN_SCORE,
+    SHAPES,
+    SIZES,
+    key_points,
+    misfit,
+    needed_fields,
+    shape_name,
+)
 
 ShapeName = Literal[
     "auto", "polygon", "rectangle", "ellipse", "circle", "segment", "box", "pose", "point"
@@ -73,7 +81,8 @@ def draw(
     gray. Without it, a `pass` column gives green or red, and each label has its own colour.
     `colour_by` names a column, which goes through `colour_map` from `low` to `high`, by default its
     own range. With both inputs wired, the objects whose `label` is in the table are drawn in their
-    rows' colours. Points are dots of `radius`, and `shape` chooses among a row's shapes.
+    rows' colours. Points and a row's key points are dots of `radius`, and `shape` chooses among a
+    row's shapes.
 
     Args:
         colour: Red, green and blue from 0 to 255, or one value for gray. By default it follows the
@@ -84,7 +93,7 @@ def draw(
         colour_map: The colours that the values of `colour_by` go through.
         low, high: The values of `colour_by` at the two ends of the map. By default they are its own
             extremes.
-        radius: The radius of the dot that stands for a point, in pixels.
+        radius: The radius of the dot that stands for a point or a key point, in pixels.
         shape: Which shape to draw, if a row holds several.
 
     Shown with: src="cells", labels="labels"
@@ -175,6 +184,17 @@ def _is_drawable(row: Any, shape: Any) -> Any:
 
 
 @px.loop
+def _dot_key_points(canvas: Any, row: Any, columns: Any, radius: Any, brush: Any) -> None:
+    # They go through an array, so that the code of a dot isn't written out for each.
+    points = px.empty((len(columns), 3), px.f32, channels=1)
+    for i, names in enumerate(columns):
+        points[i] = row[names[0]], row[names[1]], row[names[2]] if len(names) > 2 else 1
+    for x, y, score in points:
+        if finite(x, y) and score >= LEAST_SHOWN_SCORE:
+            _disc(canvas, x, y, radius, 0.0, brush)
+
+
+@px.loop
 def _with_shapes(
     src: px.Image[Light],
     table: px.Table,
@@ -217,4 +237,6 @@ def _with_shapes(
             _disc(canvas, row.x, row.y, row.radius, thickness, brush)
         else:
             _disc(canvas, row.x, row.y, radius, 0.0, brush)
+        if key_points(table.columns):
+            _dot_key_points(canvas, row, key_points(table.columns), radius, brush)
     return canvas

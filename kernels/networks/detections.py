@@ -6,67 +6,36 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import BOX, require_columns
-from pixloom.kernels._types import Flag, Share
-from pixloom.kernels.networks._layouts import Names, as_rows, class_names, label_column
+from pixloom.kernels._types import Flag, Number, Share
+from pixloom.kernels.networks._codings import DECODED
+from pixloom.kernels.networks._decoding import Level, decode
+from pixloom.kernels.networks._fields import PointCount, Scales, ZeroPoints, sources, split
+from pixloom.kernels.networks._layouts import Names, class_names
 
-Coding = Literal["yolov8", "yolov5", "corners"]
-
-
-_HIGHEST_SCORE = 1.05
-"""A quantised network's scores can pass 1 a little."""
 _MOST_NUMBERS = 100
 """In one box, if there are fewer boxes than that and no labels vouch for so many classes."""
 
 
-@px.loop
-def _decoded(src: px.Image[px.f32], coding: Coding, min_score: Share, names: Names) -> px.Table:
-    count, fields = (src.width, src.height) if coding == "yolov8" else (src.height, src.width)
-    first = 5 if coding == "yolov5" else 4
-    if coding == "corners":
-        labels = dict.fromkeys(("label",) if names else (), names)
-    else:
-        labels = label_column(names, fields - first)
-    boxes = px.table(count, **dict.fromkeys(BOX, px.f32), score=px.f32, index=px.s32, **labels)
-    for i in range(count):
-        box = src[:, i] if coding == "yolov8" else src[i]
-        index, score = 0, box[first]
-        if coding == "corners":
-            index = round(box[5])
-        else:
-            for field in range(first + 1, fields):
-                if box[field] > score:
-                    index, score = field - first, box[field]
-        if coding == "yolov5":
-            score *= box[4]
-        if score > min_score:
-            if score > _HIGHEST_SCORE:
-                raise ValueError(f"as {coding}, a box has a score above 1; choose another coding")
-            if coding == "corners" and (index != box[5] or index < 0):
-                raise ValueError(
-                    "as corners, a box's class is no whole number; choose another coding"
-                )
-            if names and not 0 <= index < len(names):
-                raise ValueError("a box has a class that has no label")
-            a, b, c, d = box[:4]
-            place = (a, b, c - a, d - b) if coding == "corners" else (a - c / 2, b - d / 2, c, d)
-            cells = dict(zip(BOX, place, strict=True))
-            boxes.append(**cells, score=score, index=index, **dict.fromkeys(labels, index))
-    return boxes
-
-
-@px.kernel(aliases="yolo, object detection, detections")
+@px.kernel(aliases="yolo, object detection, detections, pose estimation")
 def decode_boxes(
-    src: px.Tensor[px.f32],
-    coding: Coding = "yolov8",
+    src: px.Tensor[Number],
+    coding: Literal["yolov8", "yolov5", "corners"] = "yolov8",
     min_score: Share = 0.25,
     labels: Path | None = None,
     names: Names = (),
+    point_count: PointCount = 0,
+    point_scores: Annotated[bool, px.Structural] = True,
+    scale: Scales = None,
+    zero_point: ZeroPoints = None,
+    image: px.Image[Any] | None = None,
 ) -> px.Table[px.Box]:
     """The boxes above `min_score`: `left`, `top`, `width`, `height`, `score` and `index`.
 
     `yolov8` is (1, 4 + classes, boxes): centre, size and class scores. `yolov5` is (1, boxes, 5 +
     classes), with the objectness after the size. `corners` is (1, boxes, 6): x1, y1, x2, y2, score
-    and class. With `labels` or `names`, as in `top_k`, there is a `label` too.
+    and class. With `labels` or `names`, as in `top_k`, there is a `label` too. Key points follow a
+    box's other numbers, and become `point0_x`, `point0_y`, `point0_score` and so on. For a network
+    that leaves its strides or anchors to be applied, use `decode_heads`.
 
     A tensor of another coding is refused: one with a score above 1, or with more than 100 numbers
     in a box, fewer boxes than that, and no labels for its classes.
@@ -76,22 +45,30 @@ def decode_boxes(
         min_score: The score that a box must pass, from 0 to 1. Less finds more boxes.
         labels: A text file with one class name on each line.
         names: The class names, in place of a file.
+        point_count: How many key points a box has, such as 17 for a pose.
+        point_scores: Whether each key point has a score after its x and y.
+        scale, zero_point: The quantisation of an integer tensor.
+        image: The image that the network got, if it gives places from 0 to 1 and not in pixels.
     """
     if len(src.dims) not in (2, 3) or src.channels > 1:
         raise px.PortError("src", f"needs a 2-D or 3-D tensor, and gets a {src.tensor.type}")
     if len(src.dims) == 3:
         px.require(src.shape[0] == 1, "the batch must be 1, and is {}", src.shape[0])
-    fields = src.shape[-2 if coding == "yolov8" else -1]
-    fits = fields == 6 if coding == "corners" else fields > (5 if coding == "yolov5" else 4)
-    px.require(fits, f"a box of {coding} can't have {{}} numbers; choose another coding", fields)
-    count, classes = src.shape[-1 if coding == "yolov8" else -2], class_names(labels, names)
+    own = DECODED[coding]._replace(point_numbers=2 + point_scores)
+    count, total = src.shape[:-3:-1] if own.fields_first else src.shape[-2:]
+    source = sources({"src": src}, scale, zero_point)["src"]
+    form, held = "FN" if own.fields_first else "NF", own.tensors[0].split("+")
+    fields = split(f"a tensor of {coding}", source, form, total, held, own, point_count)
+    classes = class_names(labels, names)
     px.require(
-        (fields <= px.max(count, _MOST_NUMBERS)) | bool(classes),
+        (total - point_count * own.point_numbers <= px.max(count, _MOST_NUMBERS)) | bool(classes),
         f"as {coding}, this is {{}} boxes of {{}} numbers each; choose another coding, or give "
         "labels if there are that many classes",
-        *(count, fields),
+        *(count, total),
     )
-    return _decoded(as_rows(src), coding, min_score, classes)
+    unit = (1, 1) if image is None else (image.width, image.height)
+    fault = f"as {coding}, a box has a score above 1; choose another coding, or give point_count"
+    return decode([Level(count, 1, 0, (unit,), 0, **fields)], own, min_score, classes, fault)
 
 
 @px.loop
@@ -172,6 +149,8 @@ def non_max_boxes(
         overlap: The intersection over the union above which the worse box goes. Less removes more.
         each_class: Whether only boxes of the same class suppress each other.
         limit: The most boxes to give.
+
+    Shown with: src="boxes", each_class=False, overlap=0
     """
     require_columns(src, "src", *BOX, "score", *(["index"] if each_class else []))
     ranking = px.list(score=px.f64, leaf=px.s32, capacity=len(src))

@@ -1,6 +1,6 @@
 """Fits an image of any proportions to the fixed size that a network takes."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import BOX, require_columns
@@ -12,10 +12,12 @@ from pixloom.kernels._types import (
 )
 from pixloom.kernels.geometry._interpolation import resized
 from pixloom.kernels.geometry.resizing import Method, resize
+from pixloom.runtime.language.shapes import key_points
 from pixloom.runtime.limits import MAX_SIDE
 
 Size = Annotated[int, px.Structural, px.Range(1, 16384)]
 """Structural, so that a network's shapes are known, and checked, before a run."""
+Keep = Annotated[float, px.f64, px.Range(0.1, 1)]
 
 
 class _Fit(NamedTuple):
@@ -39,6 +41,10 @@ def _scales(src: Image, width: Any, height: Any) -> tuple[Any, Any]:
 
 def _inside(src: Image, width: Any, height: Any) -> _Fit:
     return _fit(src, width, height, px.min(*_scales(src, width, height)))
+
+
+def _covering(src: Image, width: Any, height: Any, keep: Any) -> _Fit:
+    return _fit(src, width, height, px.max(*_scales(src, width, height)) / keep)
 
 
 def _window(src: Image, fit: _Fit, width: int, height: int, method: Method) -> Image:
@@ -93,7 +99,7 @@ def resize_crop(
     src: px.Image[Pixel],
     width: Size = 224,
     height: Size = 224,
-    keep: Annotated[float, px.f64, px.Range(0.1, 1)] = 1,
+    keep: Keep = 1,
     method: Method = "linear",
 ) -> px.Image[Pixel]:
     """Scale to cover `width` by `height`, and cut out the centre.
@@ -105,16 +111,36 @@ def resize_crop(
         keep: The share of the covering image's sides that is kept. Less zooms in.
         method: How new pixels are made from the old ones. `auto` suits the direction of the change.
     """
-    fit = _fit(src, width, height, px.max(*_scales(src, width, height)) / keep)
-    return _window(src, fit, width, height, method)
+    return _window(src, _covering(src, width, height, keep), width, height, method)
 
 
-@px.loop(aliases="scale boxes back, restore coordinates")
-def unletterbox(src: px.Table, image: px.Image[Any], boxed: px.Image[Any]) -> px.Table:
-    """Move boxes from `boxed`, which `letterbox` made of `image`, to `image`, cut at its edges."""
+def _made_fit(image: Image, boxed: Image, made_by: str, keep: Any) -> _Fit:
+    size = boxed.width, boxed.height
+    if made_by == "resize":
+        return _Fit(*size, 0, 0)
+    return _inside(image, *size) if made_by == "letterbox" else _covering(image, *size, keep)
+
+
+@px.loop(aliases="scale boxes back, restore coordinates, scale_boxes")
+def unletterbox(
+    src: px.Table,
+    image: px.Image[Any],
+    boxed: px.Image[Any],
+    made_by: Literal["letterbox", "resize", "resize_crop"] = "letterbox",
+    keep: Keep = 1,
+) -> px.Table:
+    """Move boxes and their key points from `boxed`, which the network got, back to `image`.
+
+    Boxes are cut at the image's edges. Key points aren't, so one can lie outside it.
+
+    Args:
+        made_by: The kernel that made `boxed` of `image`.
+        keep: That of `resize_crop`.
+    """
     require_columns(src, "src", *BOX)
-    width, height, x, y = _inside(image, boxed.width, boxed.height)
+    width, height, x, y = _made_fit(image, boxed, made_by, keep)
     across, down = image.width / width, image.height / height
+    points = key_points(src.columns)
     moved = px.zeros_like(src)
     for i in range(len(src)):
         box = src[i]
@@ -122,5 +148,7 @@ def unletterbox(src: px.Table, image: px.Image[Any], boxed: px.Image[Any]) -> px
         top = px.clamp((box.top - y) * down, 0, image.height)
         right = px.clamp((box.left + box.width - x) * across, 0, image.width)
         bottom = px.clamp((box.top + box.height - y) * down, 0, image.height)
-        moved.append(box, left=left, top=top, width=right - left, height=bottom - top)
+        xs = {point[0]: (box[point[0]] - x) * across for point in points}
+        ys = {point[1]: (box[point[1]] - y) * down for point in points}
+        moved.append(box, left=left, top=top, width=right - left, height=bottom - top, **xs, **ys)
     return moved

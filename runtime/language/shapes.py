@@ -89,6 +89,8 @@ SHAPES: dict[str, Shape] = {
 
 SIZES = ("width", "height", "radius", "scale")
 """The fields that can't be negative."""
+LEAST_SHOWN_SCORE = 0.5
+"""A key point that scores less is hidden or outside the image, and isn't drawn."""
 _DIFFERING = ("width", "height")
 """The fields that mean something else in each shape that has them."""
 
@@ -130,6 +132,18 @@ def with_article(name: str) -> str:
 
 def held_shapes(columns: Sequence[Column]) -> tuple[Shape, ...]:
     return tuple(shape for shape in SHAPES.values() if misfit(shape, columns) is None)
+
+
+def key_point_columns(number: int) -> tuple[str, str, str]:
+    """The names of a key point's x, its y and its score, which it may lack."""
+    return f"point{number}_x", f"point{number}_y", f"point{number}_score"
+
+
+def key_points(columns: Iterable[Column]) -> list[tuple[str, ...]]:
+    """The columns of each key point that a table's rows hold beside their shapes."""
+    numbers = {c.name for c in columns if c.labels is None and not c.is_list}
+    held = (key_point_columns(number) for number in range(len(numbers)))
+    return [own if own[2] in numbers else own[:2] for own in held if {*own[:2]} <= numbers]
 
 
 def marked(

@@ -218,3 +218,13 @@ def test_refusals(run, params, columns, message):
 def test_something_must_be_wired(tmp_path):
     with pytest.raises(px.DocumentError, match="needs a wire"):
         chain(tmp_path, ("draw", {})).run({"image": BLACK})
+
+
+def test_key_points_are_dots_unless_they_score_low(run):
+    names = "left top width height point0_x point0_y point1_x point1_y point1_score"
+    table = rows(
+        names, (2, 2, 56, 44, 15, 20.5, 30, 12, 0.9), (2, 2, 56, 44, np.nan, 9, 45, 30, 0.3)
+    )
+    found = drawn(run, table, 1, radius=4)
+    found -= drawn(run, rows("left top width height", (2, 2, 56, 44)), 1)
+    assert_covers(found, np.minimum(np.hypot(X - 15, Y - 20.5), np.hypot(X - 30, Y - 12)) <= 4)

@@ -1,5 +1,7 @@
 """The kernels of this family that the usual case doesn't suit."""
 
+import numpy as np
+
 from tests import networks
 from tests.kernels.override import Override, plane
 
@@ -9,7 +11,22 @@ SCORES = ({"kernel": "mean_scale", "in": {"src": "shapes"}}, "dst")
 
 
 OVERRIDES = {
-    "decode_boxes": Override({"coding": "yolov5", "min_score": 0.4}, {"src": plane}, least=(6, 1)),
+    "decode_boxes": Override(
+        {"coding": "yolov5", "min_score": 0.4},
+        {"src": lambda a: np.float32(plane(a) * 0.93 % 1)},
+        least=(6, 1),
+    ),
+    "decode_heads": Override(
+        {
+            "coding": "yolox",
+            "strides": [1],
+            "activation": "sigmoid",
+            "scale": [0.02],
+            "point_count": 1,
+            "tensors": ["boxes+objectness+points+scores"],
+        },
+        {"head": lambda a: np.resize(a, (plane(a).size, 9))},
+    ),
     "infer": Override({"model": str(networks.doubler())}, {"x": lambda a: plane(a)[None, None]}),
     "letterbox": Override({"width": 20, "height": 16}),
     "resize_crop": Override({"width": 20, "height": 16}),

@@ -6,6 +6,7 @@ import pytest
 
 import pixloom as px
 from tests.kernels.compare import chain
+from tests.support import run_both
 
 
 @pytest.mark.parametrize("coding", ["yolov8", "yolov5", "corners"])
@@ -74,3 +75,26 @@ def test_a_tensor_of_another_coding_is_refused(tmp_path, made_as, read_as, scale
     graph = chain(tmp_path, ("decode_boxes", {"coding": read_as}), image={"shape": [1, None, None]})
     with pytest.raises(px.RunError, match="choose another coding"):
         graph.run({"image": raw[None].astype(np.float32)})
+
+
+@pytest.mark.parametrize(("coding", "numbers"), [("yolov8", 3), ("yolov5", 2), ("corners", 3)])
+def test_key_points_stay_with_their_box(tmp_path, coding, numbers):
+    points = np.arange(3 * 17 * numbers).reshape(3, -1) * 1.5
+    scores = np.array([[0.5], [0.9], [0.7]])
+    boxes = [[20, 20, 40, 40], [21, 21, 40, 40], [200, 200, 220, 220]]
+    after = {"yolov8": [scores], "yolov5": [scores, scores**0], "corners": [scores, scores * 0]}
+    raw = np.hstack([boxes, *after[coding], points], dtype=np.float32)
+    decode = {"coding": coding, "point_count": 17, "point_scores": numbers == 3}
+    steps = ("decode_boxes", decode), ("non_max_boxes", {})
+    graph = chain(tmp_path, *steps, image={"shape": [1, None, None]}, backend="reference")
+    found = graph.run({"image": (raw.T if coding == "yolov8" else raw)[None]})["out"]
+    names = [f"point{i}_{part}" for i in range(17) for part in ("x", "y", "score")[:numbers]]
+    assert list(found.dtype.names[6:]) == names
+    np.testing.assert_array_equal(found[names].tolist(), points[1:])
+
+
+def test_a_quantised_tensor_with_places_from_0_to_1():
+    raw = np.int8([[-64, 0, 0, 64, 64, -128], [0, 0, 64, 64, -100, -128]])
+    inputs = {"src": raw, "image": np.zeros((100, 200), np.uint8)}
+    params = {"coding": "corners", "scale": [1 / 256], "zero_point": [-128]}
+    assert run_both("decode_boxes", inputs, params)["dst"].tolist() == [(50, 50, 50, 25, 0.75, 0)]

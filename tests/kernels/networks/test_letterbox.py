@@ -55,3 +55,23 @@ def test_boxes_return_to_the_photo(tmp_path):
     raw = np.array([[8, 20, 24, 60, 1, 0]], np.float32)
     boxes = graph.run({"image": noise((128, 256, 3)), "raw": raw})["boxes"]
     assert boxes[["left", "top", "width", "height"]].tolist() == [(32, 16, 64, 112)]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "more"), [("letterbox", {}), ("resize", {}), ("resize_crop", {"keep": 0.8})]
+)
+def test_a_box_and_its_key_point_return_to_what_they_were_found_on(kernel, more):
+    image = np.zeros((200, 320), np.uint8)
+    image[60:140, 120:200] = 255
+    built = px.Builder("back.graph.json")
+    source = built.input("image", px.u8, channels=1)
+    small = built.node(kernel, src=source, width=80, height=100, method="nearest", **more)
+    blobs = built.node("connected_components", src=built.node("threshold", src=small, level=200))
+    found = blobs["blobs"]
+    for name, formula in (("point0_x", "left + width / 2"), ("point0_y", "top + height / 4")):
+        found = built.node("add_column", src=found, name=name, formula=formula)
+    back = built.node("unletterbox", src=found, image=source, boxed=small, made_by=kernel, **more)
+    built.output("boxes", back)
+    (row,) = px.Graph(built.document, backend="reference").run({"image": image})["boxes"]
+    moved = row[["left", "top", "width", "height", "point0_x", "point0_y"]].tolist()
+    np.testing.assert_allclose(moved, (120, 60, 80, 80, 160, 80), atol=1.6)
