@@ -199,7 +199,10 @@ class Graph(Runnable):
         model, state = self.model, self._state
         if self._current is None or self._geometries or (native := self._current[1].direct) is None:
             return None
-        if (frame := native.run_again(inputs, model.symbols, out, state)) is None:
+        if not native.holds(inputs, model.symbols, out):
+            return None
+        self._last = None  # the next state can then take the memory of the one before this
+        if (frame := native.run_again(state)) is None:
             return None
         self._last = model, model.arrays, model.symbols, state, {}
         results, self._state = frame

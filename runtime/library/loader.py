@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple
 
+from pixloom.runtime import collector
 from pixloom.runtime.compiler.plan.phases import Group
 from pixloom.runtime.compiler.toolchain import cache, zig
 from pixloom.runtime.cores import available_cores
+from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.library.binding import Context, Interface, TensorForm
 from pixloom.runtime.library.c_frame import Code
 from pixloom.runtime.library.c_source import EXPORTS, HEADERS, INCLUDE, print_loadable, print_phases
 from pixloom.runtime.library.exports import Runtime, model_in
-from pixloom.runtime.library.library import Library, TensorEntry
+from pixloom.runtime.library.library import Library, TensorEntry, job_library
 from pixloom.runtime.library.units import SMALL_UNIT, PhaseUnit, phase_units
 
 _UNOPTIMISED = ("-Xclang", "-O0", "-DPX_VECTOR=0")
@@ -37,16 +40,20 @@ class Loaded(NamedTuple):
     """Takes the number of threads. Contexts share the code, and nothing that a run changes."""
 
 
-def load(library: Library) -> Loaded:
-    """The library in this process, with its phases and its constants linked in."""
-    code = print_phases(library, zig.EXPORT)
+def load(job: Job, inputs: Mapping[str, Tensor]) -> Loaded:
+    """A job's library in this process, with its phases and its constants linked in."""
     addresses = _addresses.setdefault(cache.folder(), {})
-    parts = phase_units(code.values(), available_cores())
-    units = _units(parts, library, code)
-    if not all(map(cache.find, units)):  # after an edit, most of the code is in memory already
-        parts = phase_units(code.values(), available_cores(), addresses)
-        units = _units(parts, library, code)
-    built = _build(units)
+    with _preparing() as planned:
+        with collector.paused():
+            library = job_library(job, inputs, "loaded")
+            code = print_phases(library, zig.EXPORT)
+        planned()
+        frame = functools.cache(collector.paused()(lambda: print_loadable(library, code)))
+        parts = phase_units(code.values(), available_cores())
+        if not all(map(cache.find, _units(parts, library, code, frame))):
+            # After an edit, most of the code is in memory already.
+            parts = phase_units(code.values(), available_cores(), addresses)
+        built = _build(_units(parts, library, code, frame))
     _link(list(zip(parts, built, strict=False)), addresses)
     functions = [addresses[phase.struct + phase.text] for phase in code.values()]
     constants = [data.content for member in library.family for data in member.constants.values()]
@@ -59,15 +66,40 @@ def load(library: Library) -> Loaded:
 
 def load_sizes(library: Library, threads: int) -> Context:
     """A context that can be measured but not run, for which no phase is compiled."""
-    (shared,) = _build([_frame_unit(library, print_phases(library))])
+    code = print_phases(library)
+    with _preparing() as planned:
+        planned()
+        shared = cache.load(_frame_unit(library, code, print_loadable(library, code)))
     return Context(_runtime(), model_in(shared, 0), describe(library), threads)
 
 
-def _units(parts: list[PhaseUnit], library: Library, code: Code) -> list[cache.Unit]:
-    """One for each part. The last has the frame, or else one more has."""
+@contextlib.contextmanager
+def _preparing() -> Iterator[Callable[[], object]]:
+    """While Python plans, another core compiles what a new cache lacks and all graphs need.
+
+    Call what it gives once the plan is made. That waits for a header that is begun, and leaves the
+    others to a later load. A compiler that fails here fails again where its work is needed.
+    """
+    with ThreadPoolExecutor(1) as helper:
+        if not _runtime.cache_info().currsize and cache.find(_RUNTIME) is None:
+            helper.submit(cache.load, _RUNTIME)
+        kinds = filter(cache.lacks_header, [_unit(), _unit()._replace(flags=_UNOPTIMISED)])
+        headers = [helper.submit(cache.precompile, unit) for unit in kinds]
+        yield lambda: wait([header for header in headers if not header.cancel()])
+
+
+def _units(
+    parts: list[PhaseUnit], library: Library, code: Code, frame: Callable[[], str]
+) -> Iterator[cache.Unit]:
+    """One for each part. The last has the frame, or else one more has.
+
+    The frame is printed last, so that the parts can be compiling by then.
+    """
     if len(parts) == 1 and parts[0].size <= SMALL_UNIT and len(parts[0].phases) == len(code):
-        return [_unit(parts[0].text, print_loadable(library, code))]
-    return [*(_unit(part.text) for part in parts), _frame_unit(library, code)]
+        yield _unit(parts[0].text, frame())
+    else:
+        yield from (_unit(part.text) for part in parts)
+        yield _frame_unit(library, code, frame())
 
 
 def _link(units: list[tuple[PhaseUnit, ctypes.CDLL]], addresses: dict[str, int]) -> None:
@@ -87,9 +119,9 @@ def _unit(*texts: str) -> cache.Unit:
     return cache.Unit("\n".join([INCLUDE, *texts]), HEADERS)
 
 
-def _frame_unit(library: Library, code: Code) -> cache.Unit:
+def _frame_unit(library: Library, code: Code, frame: str) -> cache.Unit:
     structs = (phase.struct for phase in code.values())
-    unit = _unit(*structs, print_loadable(library, code))
+    unit = _unit(*structs, frame)
     return unit if library.inner else unit._replace(flags=_UNOPTIMISED)  # it runs for each row
 
 
@@ -99,14 +131,14 @@ def _runtime() -> Runtime:
     return Runtime(cache.load(_RUNTIME))
 
 
-def _build(units: Sequence[cache.Unit]) -> list[ctypes.CDLL]:
-    needed = units if _runtime.cache_info().currsize else [*units, _RUNTIME]
-    if missing := [unit for unit in needed if cache.find(unit) is None]:
-        # The longest first, so that the others fill the time beside it.
-        missing.sort(key=lambda unit: len(unit.source), reverse=True)
-        with ThreadPoolExecutor(available_cores()) as compilers:
-            list(compilers.map(cache.load, missing))
-    return [cache.load(unit) for unit in units]
+def _build(units: Iterable[cache.Unit]) -> list[ctypes.CDLL]:
+    # With one compiler more than there are cores, the frame doesn't wait for a whole part to end.
+    with ThreadPoolExecutor(available_cores() + 1) as compilers:
+        found = [cache.find(unit) or compilers.submit(cache.load, unit) for unit in units]
+        try:
+            return [each.result() if isinstance(each, Future) else each for each in found]
+        finally:
+            compilers.shutdown(cancel_futures=True)
 
 
 def describe(library: Library) -> Interface:

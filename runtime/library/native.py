@@ -16,7 +16,7 @@ from pixloom.runtime.ir.tensors import CapacityError, NDArray
 from pixloom.runtime.library.binding import FaultError
 from pixloom.runtime.library.buffers import check_out
 from pixloom.runtime.library.hosts import call_host
-from pixloom.runtime.library.library import HostCall, job_library
+from pixloom.runtime.library.library import HostCall
 from pixloom.runtime.library.loader import Loaded, load
 
 Arrays = Mapping[str, NDArray]
@@ -41,7 +41,7 @@ class LoadedLibraries:
         """While one thread loads a library, the others wait for it."""
         with self._lock:
             entry = next((each for each in self._loaded if each[:2] == (job, inputs)), None)
-            entry = entry or (job, inputs, load(job_library(job, inputs, "loaded")))
+            entry = entry or (job, inputs, load(job, inputs))
             others = [each for each in self._loaded if each is not entry]
             self._loaded = [*others, entry][-_KEPT_LIBRARIES:]
             return entry[2]
@@ -104,12 +104,12 @@ class Native:
         except FaultError as fault:
             raise run_error(fault) from None
 
-    def run_again(
-        self, inputs: Mapping[str, Any], symbols: Symbols, out: Mapping[str, Any], state: Results
-    ) -> tuple[Results, Results] | None:
-        """As `run` if C has these very arrays and symbols in place already, and otherwise None."""
-        if symbols is not self._symbols or _layouts_of(inputs, out) != self._layouts:
-            return None
+    def holds(self, inputs: Mapping[str, Any], symbols: Symbols, out: Mapping[str, Any]) -> bool:
+        """Whether C has these very arrays and symbols in place already."""
+        return symbols is self._symbols and _layouts_of(inputs, out) == self._layouts
+
+    def run_again(self, state: Results) -> tuple[Results, Results] | None:
+        """As `run`, on what it `holds`. None if memory is short."""
         try:
             return self._context.run(state, self._callbacks)
         except MemoryError:  # the usual way reports it

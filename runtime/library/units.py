@@ -42,7 +42,10 @@ class PhaseUnit(NamedTuple):
 def phase_units(
     phases: Iterable[PhaseCode], compilers: int, loaded: Container[str] = ()
 ) -> list[PhaseUnit]:
-    """Units for the phases and row functions whose text isn't `loaded` already."""
+    """Units for the phases and row functions whose text isn't `loaded` already.
+
+    The largest comes first, so that the others fill the time beside it.
+    """
     units: list[PhaseUnit] = []
     for phase in phases:
         if phase.struct + phase.text in loaded:
@@ -54,7 +57,7 @@ def phase_units(
                 before.phases + own.phases, before.rows + own.rows, before.borrowed + own.borrowed
             )
         units += [*others, own]
-    return units
+    return sorted(units, key=lambda unit: unit.size, reverse=True)
 
 
 def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:

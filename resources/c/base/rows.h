@@ -39,5 +39,8 @@ PX_INLINE px_span px_share(int64_t common, int64_t all, int band, int bands)
 
 /* The rows of a stage in one step: `rate` of them, `lead` ahead, from `behind` above the band. */
 #define PX_ROWS(y, step, steps, rate, lead, behind, height)                                      \
-    PX_SCALAR for (int32_t y = (step) * (rate) + (lead), px_left = (rate); px_left; y++, px_left--) \
+    PX_SCALAR for (y = (step) * (rate) + (lead); y < (step) * (rate) + (lead) + (rate); y++)     \
         if (y >= 0 && y >= (steps).start * (rate) - (behind) && y < (int32_t)(height))
+/* The same for one row. A loop that runs once would only cost the C compiler time. */
+#define PX_ROW(y, step, steps, lead, behind, height)                                             \
+    if ((y = (step) + (lead)) >= 0 && y >= (steps).start - (behind) && y < (int32_t)(height))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from pixloom.runtime.ir import arithmetic as ar
@@ -66,13 +67,18 @@ class Ring:
     @property
     def margin(self) -> int:
         """The bytes before a row's first pixel."""
-        return aligned(self.left * self.channels * self.dtype.size).hi
+        return -(self.left * self.channels * self.dtype.size // -ALIGNMENT) * ALIGNMENT
 
     @property
     def stride(self) -> Expr:
         """A row ends in one vector of slack, which may be read but holds nothing."""
-        size = ar.mul(ar.add(self.grid.width, self.right), self.channels * self.dtype.size)
-        return ar.add(aligned(size), self.margin + ALIGNMENT)
+        pixel_bytes = self.channels * self.dtype.size
+        return _ring_stride(self.grid.width, self.right, pixel_bytes, self.margin)
+
+
+@lru_cache(maxsize=256)
+def _ring_stride(width: Expr, right: int, pixel_bytes: int, margin: int) -> Expr:
+    return ar.add(aligned(ar.mul(ar.add(width, right), pixel_bytes)), margin + ALIGNMENT)
 
 
 Storage = Buffer | Ring

@@ -21,6 +21,7 @@ _MOST_INLINE_STAGES = 24
 much faster than its length."""
 _ROW_NAMES = re.compile(r"(?!px_)\w+_(row|rows|in|up\d+|down\d+|value)")
 _STAGE_NAMES = re.compile(r"(?!px_)\w+_(stage|rows|ring|value)|t\d+")
+_Y = "int32_t y;"
 
 
 class Function(NamedTuple):
@@ -44,6 +45,26 @@ class _Functions(dict[tuple[int | str, ...], Function]):
         shape = tuple([numbers.get(token, token) for token in tokens])
         text = "\n".join([*c.comment(_describe(stage)), *lines])
         return self.setdefault(shape, Function(name, text)).name
+
+
+class _Sides(dict[str, Function]):
+    """The functions that fill the borders of a ring's row. Rings that are alike share one."""
+
+    def __init__(self, group: Group, names: c.Names) -> None:
+        self._group, self._names = group, names
+
+    def add(self, ring: Ring) -> str:
+        """The name by which to call it."""
+        kind, mode = c.element_type(ring.dtype), ring.border.mode
+        sizes = f"{ring.channels}, {ring.left}, {ring.right}"
+        line = f"PX_{mode.upper()}_SIDES({kind}, row, width, {sizes});"
+        if line not in self:
+            name = self._names((self._group, line), f"{mode}_{ring.dtype}", "sides")
+            lines = c.function(
+                f"PX_HELPER void {name}", [f"{kind} *row", "ptrdiff_t width"], [line]
+            )
+            self[line] = Function(name, "\n".join(lines))
+        return self[line].name
 
 
 def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Function], list[str]]:
@@ -73,19 +94,20 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Fu
         "if (steps.start == steps.stop) return 0;",
     ]
     rows, stages = _Functions(_ROW_NAMES), _Functions(_STAGE_NAMES)
+    sides = _Sides(group, names)
     types = _types(group, printer) if len(group.stages) > _MOST_INLINE_STAGES else None
-    body = ["if (*stop) return 1;"]
+    body = ["if (*stop) return 1;", *[_Y] * (not types)]
     for stage in group.stages:
-        lines = _stage(stage, names, printer, rows)
+        lines = _stage(stage, names, printer, rows, sides)
         if types:
             used = [word for word in dict.fromkeys(c.words("\n".join(lines))) if word in types]
             name, parameters = names(stage, stage.name, "stage"), (f"{types[w]}{w}" for w in used)
-            function = c.function(f"PX_HELPER void {name}", parameters, lines)
+            function = c.function(f"PX_HELPER void {name}", parameters, [_Y, *lines])
             lines = c.call(stages.add(name, stage, function), used, ";")
         body += [*c.comment(_describe(stage)), *lines]
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
-    return list(rows.values()), [function.text for function in stages.values()]
+    return list(rows.values()), [function.text for function in (*sides.values(), *stages.values())]
 
 
 def _types(group: Group, printer: Printer) -> dict[str, str]:
@@ -110,7 +132,9 @@ def _describe(stage: Stage) -> str:
     return f"{work}: {'; '.join(map(result, stage.targets))}."
 
 
-def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) -> list[str]:
+def _stage(
+    stage: Stage, names: c.Names, outer: Printer, functions: _Functions, sides: _Sides
+) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
     calls = []
@@ -133,11 +157,10 @@ def _stage(stage: Stage, names: c.Names, outer: Printer, functions: _Functions) 
     for target in stage.targets:
         if isinstance(target, Ring) and (target.left or target.right) and not target.border.outside:
             place = ", ".join(printer(row_of(target, y), target.grid.width))
-            sides = f"{target.channels}, {target.left}, {target.right}"
-            macro = f"PX_{target.border.mode.upper()}_SIDES"
-            printer.lines.append(f"{macro}({c.element_type(target.dtype)}, {place}, {sides});")
+            printer.lines.append(f"{sides.add(target)}({place});")
     (height,) = outer(stage.height)
-    head = f"PX_ROWS(y, step, steps, {stage.rate}, {stage.lead}, {stage.behind}, {height})"
+    macro, rate = ("PX_ROW", "") if stage.rate == 1 else ("PX_ROWS", f" {stage.rate},")
+    head = f"{macro}(y, step, steps,{rate} {stage.lead}, {stage.behind}, {height})"
     return c.braced(head, printer.lines)
 
 

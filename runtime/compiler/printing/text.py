@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 import textwrap
@@ -13,6 +14,7 @@ import numpy as np
 from pixloom.runtime.ir.dtypes import DType, boolean, f32, f64, s32, s64, string, u64
 
 
+@functools.cache
 def element_type(dtype: DType) -> str:
     """The type in memory."""
     special: dict[DType, str] = {
@@ -118,4 +120,5 @@ class Names(Distinct):
 
 
 def words(code: str) -> list[str]:
-    return re.findall(r"\w+", code)
+    """The names in code, without those of members."""
+    return re.findall(r"(?<![\w.])\w+", code)

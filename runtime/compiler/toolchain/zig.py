@@ -22,6 +22,8 @@ LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 X86_FLAGS = ("-mprefer-vector-width=512", "-mno-gather", "-mno-scatter", "-mno-sse4a")
 """For the loops of loop kernels, which the C compiler vectorises."""
 IS_X86 = platform.machine() in ("x86_64", "AMD64")
+_CALLS_CLANG = IS_X86 and sys.platform == "linux"
+"""`zig cc` adds 13 ms to clang and the linker. Here both need so few flags that we give them."""
 
 
 def code_flags(system: str, is_x86: bool) -> tuple[str, ...]:
@@ -68,6 +70,16 @@ def _own_flags() -> tuple[str, ...]:
     return (*code_flags(sys.platform, IS_X86), cpu_flag())
 
 
+def _compiler() -> tuple[str, ...]:
+    """The command for a source that needs no headers but clang's own."""
+    if not _CALLS_CLANG:
+        return ("cc", *_own_flags(), "-nostdlib")
+    *flags, cpu = _own_flags()
+    headers = ("-nostdinc", "-isystem", str(executable().with_name("lib") / "include"))
+    march = "-march=" + cpu.removeprefix("-mcpu=").replace("_", "-")
+    return ("clang", "--no-default-config", "--target=x86_64-linux-gnu", *headers, march, *flags)
+
+
 @functools.cache
 def executable() -> Path:
     spec = importlib.util.find_spec("ziglang")
@@ -86,7 +98,9 @@ def identity() -> str:
             cpu = [
                 line for line in first if line.startswith(("model", "flags", "Features", "CPU "))
             ]
-    return repr((executable().stat().st_size, _own_flags(), link_flags(sys.platform), cpu))
+    return repr(
+        (executable().stat().st_size, _own_flags(), link_flags(sys.platform), cpu, _CALLS_CLANG)
+    )
 
 
 def run_zig(arguments: Sequence[str], folder: Path, local_cache: Path, global_cache: Path) -> None:
@@ -111,6 +125,11 @@ def compile_library(
 
     `-nostdlib` hides the system's headers, so a source that needs them is linked in a second step.
     """
+    if _CALLS_CLANG and not system_headers:
+        run_zig([*_compiler(), *flags, "-c", source, "-o", "unit.o"], folder, folder, folder)
+        link = ["ld.lld", "-shared", "-znow", "--eh-frame-hdr", "--threads=1"]
+        run_zig([*link, "unit.o", "-o", output], folder, folder, folder)
+        return
     if system_headers:
         command = ["cc", *_own_flags(), *NO_INTRINSICS, *flags, "-c", source, "-o", "unit.o"]
         run_zig(command, folder, folder, folder)
@@ -122,7 +141,7 @@ def compile_library(
 def precompile(folder: Path, header: Path, flags: Sequence[str] = ()) -> bytes:
     """A header as clang has parsed it, with its text. zig needs the file to stay where it is."""
     embedded = ("-Xclang", "-fmodules-embed-all-files")
-    command = ["cc", *_own_flags(), "-nostdlib", "-x", "c-header", str(header), "-o", "header.pch"]
+    command = [*_compiler(), "-x", "c-header", str(header), "-o", "header.pch"]
     run_zig([*command, f"-I{header.parent}", *embedded, *flags], folder, folder, folder)
     return (folder / "header.pch").read_bytes()
 

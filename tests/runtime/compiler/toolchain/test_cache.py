@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from pixloom.runtime.compiler.toolchain import cache
+from pixloom.runtime.compiler.toolchain import cache, zig
 from pixloom.runtime.errors import CompileError
 from pixloom.runtime.library.c_source import HEADERS, INCLUDE
 from tests.support import EXAMPLE, opencv_edges, photo
@@ -65,19 +65,23 @@ def test_a_damaged_or_unwritable_cache_costs_a_recompile(start, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="headers are precompiled only there")
-def test_a_header_that_is_parsed_often_is_precompiled(tmp_path, monkeypatch):
+def test_a_precompiled_header_is_used_until_it_is_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("PIXLOOM_CACHE", str(tmp_path))
 
     def unit(body):
         return cache.Unit(f"{INCLUDE}\nPX_EXPORT int f(int x) {{ return {body}; }}", HEADERS)
 
-    headers = []
-    for number in range(4):
-        assert cache.load(unit(f"PX_MAX(x, {number})")).f(1) == max(1, number)
-        headers.append(len(list(tmp_path.glob("headers/*"))))
-    assert headers == [0, 0, 1, 1]
+    assert cache.lacks_header(unit("x"))
+    cache.precompile(unit("x"))
+    assert not cache.lacks_header(unit("x"))
+    commands, run_zig = [], zig.run_zig
+    monkeypatch.setattr(zig, "run_zig", lambda *args: commands.append(args[0]) or run_zig(*args))
+    assert cache.load(unit("PX_MAX(x, 3)")).f(1) == 3
+    assert "-include-pch" in commands[0]
     with pytest.raises(CompileError, match="undeclared identifier 'y'"):
         cache.load(unit("PX_MAX(x, y)"))
     (header,) = tmp_path.glob("headers/*")
     header.write_bytes(header.read_bytes()[:2000])
+    monkeypatch.setattr(cache, "_headers", {})  # as in a new process
     assert cache.load(unit("-x")).f(1) == -1
+    assert cache.lacks_header(unit("x"))
