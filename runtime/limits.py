@@ -16,6 +16,18 @@ MAX_LISTED = 4096
 
 MAX_DOCUMENT_BYTES = 16 << 20
 
+MAX_CSV_BYTES = 8 << 20
+"""The table becomes a constant of the C code."""
+
+MAX_CSV_COLUMNS = 1000
+"""Each is compiled by itself, in every kernel that takes the table."""
+
+MAX_CALIBRATION_BYTES = 1 << 20
+"""Enough for OpenCV's files with the corners of some hundred pictures. YAML is slow to parse."""
+
+MAX_LABELS_BYTES = 4 << 20
+"""The names of a network's classes."""
+
 MAX_NODES = 20_000
 """Nodes after nested graphs are flattened."""
 

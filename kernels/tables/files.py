@@ -1,5 +1,6 @@
 """A table from a CSV file."""
 
+import functools
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,9 +11,11 @@ from pixloom.kernels.tables._groups import Names
 from pixloom.runtime.files import read_once
 from pixloom.runtime.ir.tables import WORD_BYTES, write_table
 from pixloom.runtime.ir.tensors import plain_columns, row_bytes
-from pixloom.runtime.media.csv_tables import CsvOptions, parse_csv, read_text
+from pixloom.runtime.media.csv_tables import CsvOptions, parse_csv, read_csv
 
 _MARKS = {"auto": "", "point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+_parsed = functools.lru_cache(maxsize=4)(parse_csv)
+"""A graph is traced after every edit, and a large file takes seconds to parse."""
 
 
 @px.kernel(aliases="read_csv, load csv, spreadsheet, import table")
@@ -40,7 +43,7 @@ def read_table(
         raise px.PortError("file", "choose a .csv file")
     options = CsvOptions(_MARKS[delimiter], _MARKS[decimal], header_line, text_columns)
     try:
-        cells = parse_csv(read_once(file, read_text), options)
+        cells = _parsed(read_once(file, read_csv), options)
     except px.MediaError as error:
         raise px.PortError("file", f"{Path(file).name}: {error}") from None
     columns = tuple(cells)

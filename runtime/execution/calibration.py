@@ -25,6 +25,8 @@ Source = str | os.PathLike[str]
 
 _FINDER = "find_chessboard"
 _LEAST_VIEWS = 3
+_MOST_VIEWS = 100
+"""The solver's time grows with the cube of their number, and a video's frames are much alike."""
 _LEAST_TILT = 5
 """Degrees between two boards. Parallel ones look the same at any focal length."""
 
@@ -150,12 +152,15 @@ def _solve(views: list[NDArray], size: tuple[int, int]) -> tuple[Camera, list[fl
     """The camera, and the error of each view."""
     import cv2
 
-    boards, pixels = zip(*map(_places, views), strict=True)
+    places = [_places(view) for view in views]
+    chosen = np.linspace(0, len(views) - 1, min(len(views), _MOST_VIEWS)).round().astype(int)
+    boards, pixels = zip(*(places[number] for number in chosen), strict=True)
     unknown: Any = None
     try:
-        error, matrix, distortion, turns, *_, errors = cv2.calibrateCameraExtended(
+        _, matrix, distortion, turns, _ = cv2.calibrateCamera(
             boards, pixels, size, unknown, unknown
         )
+        misses = [_squared_misses(*each, matrix, distortion) for each in places]
     except cv2.error:
         raise CalibrationError("these pictures fix no camera; take more, of a flat board") from None
     normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns])
@@ -166,7 +171,18 @@ def _solve(views: list[NDArray], size: tuple[int, int]) -> tuple[Camera, list[fl
         )
     (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
     k1, k2, p1, p2, k3 = distortion.ravel().tolist()
-    return Camera(fx, fy, cx, cy, k1, k2, p1, p2, k3, size, error=error), errors.ravel().tolist()
+    error = math.sqrt(np.concatenate(misses).mean())
+    camera = Camera(fx, fy, cx, cy, k1, k2, p1, p2, k3, size, error=error)
+    return camera, [math.sqrt(each.mean()) for each in misses]
+
+
+def _squared_misses(board: NDArray, pixels: NDArray, matrix: Any, distortion: Any) -> Any:
+    """For each corner of one picture, from where the camera shows it in the board's best pose."""
+    import cv2
+
+    _, turn, shift = cv2.solvePnP(board, pixels, matrix, distortion)
+    shown = cv2.projectPoints(board.astype(float), turn, shift, matrix, distortion)[0]
+    return np.square(shown[:, 0] - pixels).sum(axis=1)
 
 
 def _plane(camera: Camera, corners: NDArray, square: float) -> tuple[float, ...]:

@@ -11,6 +11,8 @@ from typing import Any
 from pixloom.runtime import arguments
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.files import save_bytes
+from pixloom.runtime.limits import MAX_CALIBRATION_BYTES
+from pixloom.runtime.media.texts import read_text
 
 LENS = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3")
 SIZE = ("image_width", "image_height")
@@ -20,7 +22,6 @@ PLANE = tuple(f"h{row}{column}" for row in "123" for column in "123")
 _MATRIX, _DISTORTION, _PLANE = "camera_matrix", "distortion_coefficients", "plane_homography"
 _ERROR = "avg_reprojection_error"
 _MODELS = ("plumb_bob", "rational_polynomial")
-_MAX_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -100,16 +101,10 @@ def _entries(path: Path) -> dict[str, Any]:
     """The file's nodes by name. They are never made into objects, so their tags don't matter."""
     import yaml
 
+    text = read_text(path, MAX_CALIBRATION_BYTES)
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise MediaError(f"it is larger than {_MAX_BYTES >> 20} MB")
-        text = path.read_text(encoding="utf-8-sig")
         # Before version 5, OpenCV wrote a first line that isn't YAML.
         root = yaml.compose(text.replace("%YAML:", "#YAML:", 1), yaml.BaseLoader)
-    except OSError as error:
-        raise MediaError(f"it can't be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise MediaError("it is no UTF-8 text; save it as that") from None
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise MediaError(f"{line}it is no valid YAML: {error.problem}") from None
@@ -135,13 +130,17 @@ def _fault(node: Any, message: str) -> MediaError:
 def _numbers(entries: dict[str, Any], name: str, *counts: int) -> list[float]:
     """From a matrix's `data`, a list, or a list of rows."""
     node = entries[name]
-    cells = [_fields(node).get("data", node) if node.id == "mapping" else node]
-    for _ in range(2):
-        cells = [item for c in cells for item in (c.value if c.id == "sequence" else [c])]
-    if len(cells) not in counts:
+    data = _fields(node).get("data", node) if node.id == "mapping" else node
+    rows = [_items(row) for row in _items(data)]
+    # Counted before they are listed, since aliases let a short file repeat a long row many times.
+    if (count := sum(map(len, rows))) not in counts:
         wanted = " or ".join(map(str, counts[:2]))
-        raise _fault(node, f"{name} needs {wanted} numbers, and has {len(cells)}")
-    return [_number(cell, name) for cell in cells]
+        raise _fault(node, f"{name} needs {wanted} numbers, and has {count}")
+    return [_number(cell, name) for row in rows for cell in row]
+
+
+def _items(node: Any) -> Any:
+    return node.value if node.id == "sequence" else [node]
 
 
 def _number(node: Any, name: str) -> float:

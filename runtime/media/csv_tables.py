@@ -17,9 +17,8 @@ import numpy as np
 from pixloom.runtime.errors import MediaError, unknown
 from pixloom.runtime.ir.dtypes import boolean, f64, s32, s64, string
 from pixloom.runtime.ir.tensors import Column
-
-MAX_BYTES = 8 << 20
-"""The table becomes a constant of the C code."""
+from pixloom.runtime.limits import MAX_CSV_BYTES, MAX_CSV_COLUMNS
+from pixloom.runtime.media.texts import read_text
 
 _DELIMITERS = "\t;|,"
 """Of two that fit equally well, the first wins: a comma is the likeliest to be part of a cell."""
@@ -35,7 +34,6 @@ _NUMBERS = {
     )
     for mark, other in ((".", ","), (",", "."))
 }
-_PLAIN_SIGNS = str.maketrans("−\xa0\u202f", "-  ")
 _ESCAPED = re.compile(r"'(?=\s*[-+=@])")
 """The apostrophe with which a text is kept from being a spreadsheet's formula."""
 
@@ -61,23 +59,16 @@ class _Row(NamedTuple):
         return self.cells[position] if position < len(self.cells) else ""
 
 
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise MediaError(f"it is larger than {MAX_BYTES >> 20} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise MediaError(f"it can't be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise MediaError(f'line {line} is not UTF-8; save the file as "CSV UTF-8"') from None
+def read_csv(path: Path) -> str:
+    return read_text(path, MAX_CSV_BYTES, '"CSV UTF-8"')
 
 
 def parse_csv(text: str, options: CsvOptions) -> dict[Column, list[Any]]:
     """The cells of each column. Raises MediaError with the line, the value and the fix."""
     if "\0" in text:
         raise MediaError('it is no UTF-8 text; save the file as "CSV UTF-8"')
-    text = unicodedata.normalize("NFC", text)  # so that its keys equal those that are typed
+    # So that its keys equal those that are typed, and look the same.
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
     delimiters = options.delimiter or _DELIMITERS
     if stated := _STATED_DELIMITER.match(text):
         text, delimiters = text[stated.end() :], options.delimiter or stated[1]
@@ -207,6 +198,10 @@ def _headings(header: _Row, body: Sequence[_Row]) -> dict[str, int]:
             name = " ".join(_unescaped(heading).split()) or f"column_{place + 1}"
             if places.setdefault(name, place) != place:
                 raise MediaError(f"line {header.line} has two columns {name!r}; rename one")
+        if len(places) > MAX_CSV_COLUMNS:
+            raise MediaError(
+                f"line {header.line} has more columns than the limit of {MAX_CSV_COLUMNS:,}"
+            )
     return places
 
 
@@ -223,7 +218,7 @@ def _are_truths(cells: Iterable[str]) -> bool:
 
 def _readings(cell: str) -> dict[str, int | float]:
     """The number that a cell is, for each decimal mark with which it is one."""
-    plain, found = cell.translate(_PLAIN_SIGNS), {}
+    plain, found = cell.replace("−", "-"), {}
     if plain.lower().lstrip("+-") == "inf" and len(plain) <= len("-inf"):
         return dict.fromkeys(_NUMBERS, float(plain))
     for mark, pattern in _NUMBERS.items():

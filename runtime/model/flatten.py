@@ -297,6 +297,8 @@ class _Flattener:
             signature = kernel.signature
             if len(self.model.faults) == before:
                 signature = kernel.signature_for(params)
+            elif kernel.has_varying_ports and not node.bypass:
+                return False  # its ports aren't known, so its wires can't be judged
         except PortError as error:
             self.fault(place, error.message, error.port)
             return False

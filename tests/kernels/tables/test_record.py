@@ -1,5 +1,7 @@
 """`record`: its values, its verdicts, and what it does with missing ones."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -76,3 +78,19 @@ def test_the_example_of_the_manual(tmp_path, monkeypatch):
     exec(samples("tables.md", "python")[0], names)  # noqa: S102
     assert names["row"]["scratches_pass"]
     assert not names["row"]["longest_pass"]
+
+
+def test_a_faulty_limit_is_the_only_fault(tmp_path):
+    nodes = {
+        "number": {"kernel": "count_pixels", "in": {"src": "mask"}},
+        "row": {
+            "kernel": "record",
+            "params": {"values": ["area"], "low": ["n/a"]},
+            "in": {"area": "number.dst"},
+        },
+    }
+    tree = {"format": 1, "inputs": {"mask": {}}, "nodes": nodes}
+    tree["outputs"] = {"row": {"from": "row.dst"}}
+    (path := tmp_path / "a.graph.json").write_text(json.dumps(tree))
+    (fault,) = px.validate(path)
+    assert "row.low: needs a number" in str(fault)

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pixloom as px
+from pixloom.runtime.execution import calibration
 from pixloom.runtime.media.calibrations import load_camera
 from tests.kernels.detection import boards
 from tests.support import SHARED, pixloom
@@ -81,3 +82,16 @@ def test_pictures_of_two_sizes_are_refused(folder, tmp_path):
     cv2.imwrite(str(tmp_path / "cut.png"), boards.photographed(BELT)[:, :310])
     with pytest.raises(px.CalibrationError, match=r"cut.png is 310×240, and 0.png is 320×240"):
         px.calibrate([folder / "0.png", tmp_path / "cut.png"])
+
+
+def test_of_many_pictures_some_are_solved_and_all_are_measured(folder, monkeypatch):
+    files = sorted(folder.glob("?.png"))
+    whole = px.calibrate(files)
+    monkeypatch.setattr(calibration, "_MOST_VIEWS", len(files))
+    solved, solve = [], cv2.calibrateCamera
+    monkeypatch.setattr(cv2, "calibrateCamera", lambda *a: solved.append(len(a[0])) or solve(*a))
+    many = px.calibrate([file for file in files for _ in range(3)])
+    assert solved == [len(files)]
+    assert_allclose([*many.camera.cells().values()], [*whole.camera.cells().values()], atol=1e-6)
+    errors = np.repeat([view.error for view in whole.views], 3)
+    assert_allclose([view.error for view in many.views], errors, atol=1e-6)

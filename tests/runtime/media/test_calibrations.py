@@ -67,6 +67,8 @@ def test_the_files_of_opencv_and_ros(tmp_path):
         ("distortion_coefficients", "dist", "no distortion_coefficients"),
         ("0, 1]", "0, 1", "no valid YAML"),
         (ROS, "", "no YAML file with a camera_matrix"),
+        pytest.param("left", "x" * 2**20, "the limit of 1 MB", id="long"),
+        ("[500.5, 0, 320, 0, 501, 240, 0, 0, 1]", "[&a [1, 2], *a, *a]", "9 numbers, and has 6"),
     ],
 )
 def test_a_fault_is_named(tmp_path, old, new, message):

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_equal
 
 from pixloom.runtime.errors import MediaError
-from pixloom.runtime.media.csv_tables import CsvOptions, parse_csv, read_text
+from pixloom.runtime.media.csv_tables import CsvOptions, parse_csv, read_csv
 
 CLEAN = {"part": ["bolt", "nut, M4"], "count": [3, 1200], "size": [2.5, -0.125]}
 
@@ -22,6 +22,7 @@ def parsed(text, **options):
         "\ufeffpart;count;size\r\nbolt;3;2,5\r\nnut, M4;1200;-0,125\r\n",
         "part\tcount\tsize\rbolt\t3\t2.5\rnut, M4\t1,200\t−0.125\r",
         "part;count;size\n;-;-\nbolt;3;2,5\nnut, M4;1200;-0,125\nTotal;1203;\n",
+        "part;count;size\nbolt;3;2,5\nnut,\xa0M4;1\u202f200;-0,125\n",
         "sep=;\npart;count;size\nbolt;3;2,5\nnut, M4;1.200;-1,25E-01\n",
         "Parts, by size\n\npart;count;size\n;;\nbolt;3;2,5\n\nnut, M4;1\xa0200;-0,125\n;;\n",
         'Parts,,,\nSaved:,today,,\n,,,\npart,count,size,\nbolt,3,"2,5",\n"nut, M4",1200,"-0,125",',
@@ -30,7 +31,7 @@ def parsed(text, **options):
 )
 def test_every_form_gives_the_same_table(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert parsed(read_text(tmp_path / "t.csv")) == CLEAN
+    assert parsed(read_csv(tmp_path / "t.csv")) == CLEAN
 
 
 def test_the_types_of_columns():
@@ -71,9 +72,11 @@ def test_an_ambiguous_file_gets_a_message_whose_fix_works(text, message, options
         (b'a,b\n1,"x\n2,y\n', "line 2 opens a quote"),
         ("a,b\n1,é\n".encode("cp1252"), "line 2 is not UTF-8"),
         ("a,b\n".encode("utf-16-le"), "CSV UTF-8"),
+        pytest.param(b"a\n" + b"1\n" * 2**22, "the limit of 8 MB", id="long"),
+        pytest.param(b",".join(b"c%d" % i for i in range(1001)), "limit of 1,000", id="wide"),
     ],
 )
 def test_a_broken_file_is_refused(tmp_path, content, message):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(MediaError, match=message):
-        parsed(read_text(tmp_path / "t.csv"))
+        parsed(read_csv(tmp_path / "t.csv"))
