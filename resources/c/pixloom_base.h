@@ -62,6 +62,8 @@
 
 #include "base/reductions.h"
 
+#include "base/tiles.h"
+
 #include "base/bits.h"
 
 #include "base/transposition.h"

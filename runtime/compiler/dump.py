@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall
 from pixloom.runtime.compiler.passes.tasks import TaskGraph
-from pixloom.runtime.compiler.plan.phases import Group, Plan
+from pixloom.runtime.compiler.plan.nests import Counter, Nest, Pointer, Total
+from pixloom.runtime.compiler.plan.phases import Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import Primitive, RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
@@ -45,6 +46,14 @@ class _Writer:
         return self._names.numbered(storage, f"@{storage.name}")
 
     def _describe(self, expr: Expr, operands: list[str]) -> str | None:
+        if isinstance(expr, Total):
+            return "total"
+        if isinstance(expr, Pointer):
+            terms = [f"{a} * {b}" for a, b in zip(operands[::2], operands[1::2], strict=True)]
+            rows, columns = (
+                " + ".join(t) or "0" for t in (terms[: expr.row_terms], terms[expr.row_terms :])
+            )
+            return f"&{expr.storage.name}[{rows}, {columns}]"
         if isinstance(expr, RowAddress):
             return f"row({self._name(expr.storage)}, {operands[0]})"
         if isinstance(expr, RowLoad):
@@ -94,6 +103,8 @@ class _Writer:
                 for storage in phase.stores:
                     self.show.add(f"uses {self._storage(storage)}")
                 self.show.add(f"call {phase.routine.name}({self.show.all(phase.scalars)})")
+                for nest in phase.routine.nests if isinstance(phase, TensorPhase) else ():
+                    self._nest(nest)
                 if isinstance(phase.routine, Routine):
                     for line in function_text(phase.routine.function):
                         self.show.add(line)
@@ -128,6 +139,24 @@ class _Writer:
                     self.show.add(f"{name}({self.show.all(primitive.roots)})")
                 for loop in stage.loops:
                     self._loop(loop)
+
+    def _nest(self, nest: Nest) -> None:
+        show, folded, vectors = self.show, nest.accumulation, nest.vectors
+
+        def loops(counters: Iterable[Counter]) -> list[str]:
+            return [f"{show(index)} < {show(extent)}" for index, extent in counters]
+
+        tile = [f"{loops([nest.tile])[0]} in tiles of {nest.tile_size}"] if nest.tile else []
+        lanes = f"x < {show(nest.width)}{' in vectors' * nest.vectorised}"
+        with show.block(f"for {', '.join([*loops(nest.outer), *tile, lanes])}"):
+            if folded:
+                show.add(f"total = {show.all(vectors.start if vectors else [folded.start])}")
+                with show.block(f"for {', '.join(loops(folded.loops))}"):
+                    show.add(f"total = {show.all(vectors.step if vectors else [folded.step])}")
+            if vectors:
+                show.all(vectors.stores)
+            else:
+                show.add(f"{show(nest.target)}[x] = {show(nest.value)}")
 
     def _loop(self, loop: RowLoop) -> None:
         show = self.show

@@ -25,7 +25,10 @@ from pixloom.runtime.compiler.passes.specialising import (
     unswitch_loops,
 )
 from pixloom.runtime.compiler.passes.tasks import TaskGraph, find_tasks
+from pixloom.runtime.compiler.passes.tensors.calls import lay_out_tensors
+from pixloom.runtime.compiler.passes.tensors.inlining import inline_tensors
 from pixloom.runtime.compiler.passes.vectorising.loops import vectorise
+from pixloom.runtime.compiler.passes.vectorising.nests import vectorise_nests
 from pixloom.runtime.compiler.passes.warps import widen_warp_loads
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.target import PORTABLE, Target
@@ -36,6 +39,8 @@ IR = ImageProgram | TaskGraph | Schedule | Plan
 PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     # The image IR: expressions over whole images.
     drop_unread_results,
+    inline_tensors,
+    lay_out_tensors,
     skip_unused_pixels,
     split_channels,
     pack_masks,
@@ -58,6 +63,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     share_memory,
     # Vectors: each operation on one register.
     vectorise,
+    vectorise_nests,
     hoist_invariants,
 )
 

@@ -6,15 +6,16 @@ from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall
 from pixloom.runtime.compiler.passes.tasks import Task, TaskGraph
-from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan
+from pixloom.runtime.compiler.plan.nests import PANEL_NUMBER, Nest, Total
+from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.rows import Index, Pitch, RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
-from pixloom.runtime.compiler.plan.vectors import Place, Vector, VectorLoop
+from pixloom.runtime.compiler.plan.vectors import Place, Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.planner import IR
 from pixloom.runtime.ir.dtypes import boolean
-from pixloom.runtime.ir.expr import walk
+from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
 from pixloom.runtime.ir.verifier import IMAGE_LEVEL, Level, require, verify
 
@@ -37,7 +38,7 @@ _GROWTH = dict.fromkeys(
     (V.WIDEN_LOW, V.WIDEN_HIGH, V.UNPACK_LOW, V.UNPACK_HIGH, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS),
     2.0,
 )
-_GROWTH |= {V.ADD_PRODUCTS: 2.0, V.PACK: 0.5, V.NARROW: 0.5}
+_GROWTH |= {V.ADD_PRODUCTS: 2.0, V.DOT_PAIRS: 2.0, V.PACK: 0.5, V.NARROW: 0.5}
 
 
 def verify_ir(ir: IR) -> None:
@@ -108,6 +109,8 @@ def _verify_plan(plan: Plan) -> None:
             read = phase.stores[: phase.routine.arrays]
             require(written.issuperset(read), phase.name, "it reads what nothing has written")
             written.update(phase.stores)
+            for nest in phase.routine.nests if isinstance(phase, TensorPhase) else ():
+                _verify_nest(nest, phase.name)
         else:
             _verify_group(phase, written)
     if plan.slots:
@@ -136,12 +139,21 @@ def _verify_loop(loop: RowLoop, stage: Stage) -> None:
         fits = value.dtype.is_float if stored.is_float else stored.holds(value.lo, value.hi)
         require(fits, stage.name, f"a {stored} can't hold {value!r}")
     if loop.vectors:
-        _verify_vectors(loop.vectors)
+        _verify_vectors(loop.vectors.roots)
 
 
-def _verify_vectors(loop: VectorLoop) -> None:
+def _verify_nest(nest: Nest, name: str) -> None:
+    verify(nest.roots, (*_ROW_LEVEL, Total))
+    known = {PANEL_NUMBER, *(counter.index for counter in nest.counters)}
+    used = {expr for expr in walk(nest.roots) if isinstance(expr, Index) and is_fixed(expr)}
+    require(used <= known, name, "it uses a counter that no loop has")
+    if nest.vectors:
+        _verify_vectors([register for registers in nest.vectors for register in registers])
+
+
+def _verify_vectors(roots: list[Expr]) -> None:
     """Each operation gets the types that it takes, and only scalars that hold for the whole row."""
-    for expr in walk(loop.roots, lambda e: not isinstance(e, Vector | Place)):
+    for expr in walk(roots, lambda e: not isinstance(e, Vector | Place)):
         if not isinstance(expr, Vector):
             require(isinstance(expr, Place) or is_fixed(expr), expr, "it has no vector form")
         elif expr.opcode not in _ANY_OPERANDS:
@@ -164,5 +176,6 @@ def _verify_slots(plan: Plan) -> None:
             require(
                 holders.setdefault(slot or 0, buffer) is buffer, buffer.name, "its slot is taken"
             )
-            require(plan.slots[slot or 0] is buffer.size, buffer.name, "its slot has another size")
+            room = plan.slots[slot or 0]
+            require(room is buffer.size or room.lo >= buffer.size.hi, buffer.name, "it has no room")
         holders = {slot: buffer for slot, buffer in holders.items() if last[buffer] is not phase}

@@ -7,16 +7,18 @@ from collections.abc import Iterable
 from pixloom.runtime.ir.dtypes import u8
 from pixloom.runtime.ir.each import EachRoutine
 from pixloom.runtime.ir.expr import MEMORY, Arg, Expr, Grid
-from pixloom.runtime.ir.routines import Allocation, HostRoutine, Routine
+from pixloom.runtime.ir.routines import Allocation, HostRoutine, PlannedRoutine, Routine
+
+AnyRoutine = Routine | HostRoutine | EachRoutine | PlannedRoutine
 
 
 class Call(Expr):
     """Runs a routine on its arrays and then its scalars. It has no value; a `Result` reads it."""
 
-    routine: Routine | HostRoutine | EachRoutine
+    routine: AnyRoutine
 
     @classmethod
-    def make(cls, routine: Routine | HostRoutine | EachRoutine, args: Iterable[Expr]) -> Expr:
+    def make(cls, routine: AnyRoutine, args: Iterable[Expr]) -> Expr:
         return cls.node(tuple(args), routine)
 
     @property
@@ -56,4 +58,6 @@ class Result(Expr):
 
     def infer(self) -> None:
         self.set_type(self.allocation.dtype)
+        if isinstance(routine := self.call.routine, PlannedRoutine):
+            self.lo, self.hi = routine.bounds
         self.set_stored(self.call.grid_of(self.allocation), self.allocation.channels)

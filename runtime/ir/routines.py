@@ -96,3 +96,14 @@ class HostRoutine:
     outputs: tuple[Operand, ...]
     prepare: Callable[..., object] | None = None
     """Loads what the first run would. It takes any of `fixed` by name."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedRoutine:
+    """What the compiler makes of a `Compute`. It can't fail, and has one result."""
+
+    name: str
+    arrays: int
+    allocations: tuple[Allocation, ...]
+    bounds: tuple[int, int]
+    """The range of its result."""

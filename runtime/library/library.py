@@ -22,7 +22,7 @@ from pixloom.runtime.ir.each import RESULTS_FULL, EachRoutine, bytes_for_any_row
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.job import Check, Job, Tensor
 from pixloom.runtime.ir.points import Const, Named, Symbol
-from pixloom.runtime.ir.routines import HostRoutine, Routine
+from pixloom.runtime.ir.routines import HostRoutine, PlannedRoutine, Routine
 from pixloom.runtime.ir.tables import WORD_BYTES
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language.parameters import Parameter
@@ -144,7 +144,7 @@ class Library:
         self.states = list(job.states)
         self.constants = {b: b.data for b in self.plan.buffers if b.data is not None}
         calls = [phase for phase in self.plan.phases if isinstance(phase, CallPhase)]
-        printed = {phase for phase in calls if isinstance(phase.routine, Routine)}
+        printed = {phase for phase in calls if isinstance(phase.routine, Routine | PlannedRoutine)}
         self.compiled = [p for p in self.plan.phases if isinstance(p, Group) or p in printed]
         """Its own phases that are C, in the order of the model's `code`."""
         self.inner: dict[Group | CallPhase, InnerLibrary] = {}
@@ -322,5 +322,7 @@ def _call_failures(phase: CallPhase, inner: InnerLibrary | None) -> list[Failure
     if isinstance(routine, HostRoutine):
         messages = ("its callback failed", "its callback gave a table with a wrong count")
         return [Failure(node, message) for message in messages]
+    if isinstance(routine, PlannedRoutine):
+        return []
     full = routine.capacity_faults
     return [Failure(node, text, full=n in full) for n, text in enumerate(routine.faults, 1)]

@@ -9,7 +9,8 @@ from functools import reduce
 from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall, ScheduledStage
 from pixloom.runtime.compiler.passes.tasks import Read, Task, is_row_primitive, sampling_of
-from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan
+from pixloom.runtime.compiler.plan.nests import TensorRoutine
+from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.rows import (
     BAND,
     Bounds,
@@ -66,6 +67,8 @@ def _group(scheduled: list[ScheduledStage]) -> Group:
 
 def _call(scheduled: ScheduledCall) -> CallPhase:
     call = scheduled.call
+    if isinstance(call.routine, TensorRoutine):
+        return TensorPhase(scheduled.name, (scheduled.name,), call.routine, scheduled.arrays, [])
     scalariser = _Scalariser(scheduled.sources, ar.ONE, ar.ONE, scheduled.task.body)
     scalars = [scalariser[arg][0] for arg in call.scalars]
     return CallPhase(scheduled.name, (scheduled.name,), call.routine, scheduled.arrays, scalars)

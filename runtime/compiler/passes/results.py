@@ -11,7 +11,7 @@ from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.each import EachRoutine
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.loops.passes import drop_stores, write_only
-from pixloom.runtime.ir.routines import Allocation, HostRoutine, Routine
+from pixloom.runtime.ir.routines import Allocation, Routine
 
 
 def drop_unread_results(program: ImageProgram, target: Target) -> ImageProgram:
@@ -21,7 +21,7 @@ def drop_unread_results(program: ImageProgram, target: Target) -> ImageProgram:
     for expr in order:
         args = [new[arg] for arg in expr.args]
         new[expr] = expr.with_args(args)
-        if isinstance(expr, Call) and not isinstance(routine := expr.routine, HostRoutine):
+        if isinstance(expr, Call) and isinstance(routine := expr.routine, Routine | EachRoutine):
             unread = {i for i in range(len(routine.allocations)) if (expr, i) not in read}
             if unread and (smaller := _without(routine, unread, len(args))):
                 new[expr] = Call.make(smaller, [*args, ar.ONE])

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 from pixloom.runtime.compiler.plan.inner_loops import InnerLoops
+from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.plan.rows import RowAddress, is_setting
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.each import EachRoutine
+from pixloom.runtime.ir.calls import AnyRoutine
 from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.points import Const, Symbol
 from pixloom.runtime.ir.routines import HostRoutine, Routine
@@ -20,6 +21,8 @@ from pixloom.runtime.limits import MAX_PIXELS
 
 _SMALLEST_SHARED = 60_000
 """Elements in all of a phase's stages, below which handing bands over costs more than it gains."""
+_LEAST_SHARED_WORK = 150_000
+"""The same for the turns of a tensor's innermost loops."""
 
 
 @dataclass(eq=False)
@@ -155,7 +158,7 @@ class Group(Phase):
 class CallPhase(Phase):
     """A call of a routine: `stores` are its array arguments and then its allocations."""
 
-    routine: Routine | HostRoutine | EachRoutine
+    routine: AnyRoutine
     stores: list[Storage]
     scalars: list[Expr]
     inner_loops: InnerLoops = field(default_factory=dict)
@@ -176,6 +179,26 @@ class CallPhase(Phase):
     @property
     def on_host(self) -> bool:
         return isinstance(self.routine, HostRoutine)
+
+
+@dataclass(eq=False)
+class TensorPhase(CallPhase):
+    """The loop nests of one tensor. The bands share each nest's steps."""
+
+    routine: TensorRoutine
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [expr for expr in walk(self.routine.roots, is_setting) if is_setting(expr)]
+
+    @property
+    def steps(self) -> Expr:
+        return reduce(ar.maximum, (nest.steps for nest in self.routine.nests))
+
+    @cached_property
+    def bands(self) -> Expr:
+        work = reduce(ar.add, (nest.work for nest in self.routine.nests))
+        return ar.select(ar.ge(work, _LEAST_SHARED_WORK), ar.minimum(self.steps, ar.BANDS), 1)
 
 
 @dataclass

@@ -57,6 +57,8 @@ class VectorOp(enum.Enum):
     DOT_HIGH = enum.auto()
     ADD_PRODUCTS = enum.auto()
     """Lanes of twice the size, whose sum is that of the operands' products."""
+    DOT_PAIRS = enum.auto()
+    """Lanes of twice the size, each the sum of the products of the two that it covers."""
     POPCOUNT = enum.auto()
 
     CONVERT = enum.auto()
@@ -93,6 +95,8 @@ class VectorOp(enum.Enum):
     """Asks for the elements one row below those of a gather. Like a store, it has no result."""
     STORE = enum.auto()
     STORE_PART = enum.auto()
+    STORE_UP_TO = enum.auto()
+    """Stores the lanes that lie before the end which its number gives."""
     STORE_CHANNEL = enum.auto()
     STORE_CHANNELS = enum.auto()
     STORE_FOLDED = enum.auto()

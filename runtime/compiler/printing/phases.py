@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 
-from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan
+from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
 from pixloom.runtime.compiler.printing.groups import Function, print_group
 from pixloom.runtime.compiler.printing.loops import print_loop
+from pixloom.runtime.compiler.printing.nests import print_nests
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.points import Symbol
@@ -57,7 +58,7 @@ def print_plan(
     return {
         phase: print_phase(phase, names(phase, phase.name, "phase"), linkage, names)
         for phase in plan.phases
-        if isinstance(phase, Group) or isinstance(phase.routine, Routine)
+        if isinstance(phase, Group | TensorPhase) or isinstance(phase.routine, Routine)
     }
 
 
@@ -105,6 +106,8 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
     if isinstance(phase, Group):
         rows, functions = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
+    elif isinstance(phase, TensorPhase):
+        rows, functions = [print_nests(phase, inner((phase, 0), phase.name, "loops"), printer)], []
     else:
         functions = print_loop(phase, inner, printer, shares=linkage == "static")
     members = [f"{kind} {field};" for field, kind in fields.items()]

@@ -48,6 +48,7 @@ _FORMS = {
     V.PREFETCH: "v_prefetch({0}, {1}, {2})",
     V.STORE: "v_store({type}, {0}, {1})",
     V.STORE_PART: "v_store_part({0}, {2}, {1})",
+    V.STORE_UP_TO: "v_store_up_to({0}, {1}, x, {2})",
     V.STORE_CHANNEL: "v_store_channel({type}, {0}, {2}, {1})",
     V.STORE_CHANNELS: "v_store_channels({0}, {1}, {2}, {3})",
     V.STORE_FOLDED: "v_store_folded({type}, {3}, totals{1}, px_turn + {2} * V{bits}, {0})",

@@ -1,0 +1,139 @@
+"""Makes each stored tensor a call of its loop nests, with a layout that suits its readers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pixloom.runtime.compiler.passes.program import ImageProgram
+from pixloom.runtime.compiler.passes.tensors import indices
+from pixloom.runtime.compiler.passes.tensors.inlining import readings
+from pixloom.runtime.compiler.passes.tensors.layouts import (
+    Choice,
+    Layout,
+    Margins,
+    choices,
+    scalar_choice,
+    usual,
+    wanted_dimension,
+)
+from pixloom.runtime.compiler.passes.tensors.pieces import Piece, piece_of
+from pixloom.runtime.compiler.passes.tensors.tiling import Tiler
+from pixloom.runtime.compiler.plan.nests import TensorRoutine
+from pixloom.runtime.compiler.target import Target
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.calls import Call, Result
+from pixloom.runtime.ir.elements import Compute, inner_nodes, is_operand
+from pixloom.runtime.ir.expr import Expr, Grid, walk
+from pixloom.runtime.ir.routines import Allocation
+
+_WANTED = 0.2
+"""A layout that a reduction asks for counts this much of its cost, since that saves far more."""
+_COPY = 2
+"""Instructions for an element of a copy that changes the layout."""
+
+
+def lay_out_tensors(program: ImageProgram, target: Target) -> ImageProgram:
+    order = [expr for expr in walk(program.roots) if is_operand(expr)]
+    tensors = [expr for expr in order if isinstance(expr, Compute)]
+    if not tensors:
+        return program
+    count, whole = readings(program)
+    fusible = {tensor for tensor in tensors if tensor.fold and count[tensor] == 1} - whole
+    pieces: dict[Expr, Piece] = {}
+    fused: set[Expr | None] = set()
+    for tensor in reversed(tensors):
+        if tensor not in fused:
+            pieces[tensor], included = piece_of(tensor, fusible)
+            fused.add(included)
+    calls = _Calls(pieces)
+    for expr in order:
+        if isinstance(expr, Compute):
+            if expr in pieces:
+                calls.add(expr, expr in whole)
+        else:
+            calls.new[expr] = expr.with_args(calls.new[arg] for arg in expr.args)
+    return program.rewritten(calls.flat | calls.new)
+
+
+class _Calls:
+    def __init__(self, pieces: dict[Expr, Piece]) -> None:
+        self.new: dict[Expr, Expr] = {}
+        """What each expression has become. A tensor is here if it is stored as rows."""
+        self.flat: dict[Expr, Expr] = {}
+        """The arrays of the tensors that have layouts."""
+        self._layouts: dict[Expr, Layout] = {}
+        self._margins: dict[Expr, Margins] = {}
+        self._wanted: dict[Expr, int | None] = {}
+        self._pieces = {tensor: self._noted(piece) for tensor, piece in pieces.items()}
+
+    def _noted(self, piece: Piece) -> Piece:
+        """Note what it asks of its sources. A margin holds one value, so any other is checked."""
+        checks: dict[Expr, Expr] = {}
+        terms = inner_nodes([piece.reduction.term] if piece.reduction else [])
+        for element in piece.elements:
+            if element in terms:
+                self._wanted.setdefault(element.source, wanted_dimension(element, piece))
+            if element.outside is None:
+                continue
+            widths = indices.margins(element)
+            had = self._margins.get(element.source)
+            if widths is None or (had and had.outside is not element.outside):
+                checks[element] = indices.checked(element)
+            elif element.source.dtype.holds(element.lo, element.hi):
+                self._margins[element.source] = Margins(element.outside, _widest(widths, had))
+            else:
+                checks[element] = indices.checked(element)
+        return piece.replaced(checks) if checks else piece
+
+    def add(self, tensor: Compute, as_rows: bool) -> None:
+        piece, wanted = self._pieces[tensor], self._wanted.get(tensor)
+        options = choices(piece, self._layouts)
+        best = min(
+            reversed(options), key=lambda c: c.cost * (_WANTED if c.innermost == wanted else 1)
+        )
+        if as_rows and tensor not in self._margins:
+            direct = self._into_rows(piece, options)
+            if direct.cost <= best.cost + _COPY * usual(indices.product(tensor.shape)):
+                self.new[tensor] = self._call(tensor, direct, None)
+                return
+        layout = Layout(tensor.shape, best.innermost, self._margins.get(tensor))
+        self.flat[tensor] = self._call(tensor, best, layout)
+        self._layouts[tensor] = layout
+        if as_rows:
+            place = tensor.axes[: tensor.rank]
+            copy = Compute.make(indices.Inside.make(tensor, place, tensor.shape), tensor.shape)
+            assert isinstance(copy, Compute)
+            piece, _ = piece_of(copy, ())
+            choice = self._into_rows(piece, choices(piece, self._layouts))
+            self.new[tensor] = self._call(tensor, choice, None)
+
+    def _into_rows(self, piece: Piece, options: list[Choice]) -> Choice:
+        last = (choice for choice in options if choice.innermost == len(piece.place) - 1)
+        return next(last, None) or scalar_choice(piece, self._layouts)
+
+    def _call(self, tensor: Compute, choice: Choice, layout: Layout | None) -> Expr:
+        tiler = Tiler(tensor, layout, self._layouts)
+        nests = tuple(tiler.nest(*part) for part in choice.pieces)
+        arrays = [self.flat.get(each) or self.new.get(each, each) for each in tiler.arrays]
+        grid = Grid(ar.ONE, layout.length) if layout else tensor.size
+        margins = layout.margins if layout else None
+        routine = TensorRoutine(
+            "compute",
+            len(arrays),
+            (Allocation("dst", tensor.dtype, 1, len(arrays), len(arrays) + 1),),
+            (tensor.lo, tensor.hi),
+            (*tiler.arrays.values(), tiler.target),
+            nests,
+            tuple(layout.margin_runs()) if layout else (),
+            margins.outside if margins else None,
+        )
+        return Result.make(Call.make(routine, [*arrays, *grid]), 0)
+
+
+def _widest(
+    widths: Iterable[tuple[Expr, Expr]], had: Margins | None
+) -> tuple[tuple[Expr, Expr], ...]:
+    if had is None:
+        return tuple(widths)
+    pairs = zip(widths, had.widths, strict=True)
+    return tuple((ar.maximum(a[0], b[0]), ar.maximum(a[1], b[1])) for a, b in pairs)
