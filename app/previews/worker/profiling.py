@@ -6,6 +6,7 @@ import time
 
 from pixloom.app.previews.protocol.messages import PhaseProfile
 from pixloom.app.previews.worker.evaluator import DocumentEvaluator
+from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.plan.phases import Group
 from pixloom.runtime.compiler.plan.storage import Buffer
 from pixloom.runtime.execution.runner import Runner
@@ -14,7 +15,7 @@ from pixloom.runtime.ir.routines import HostRoutine, Routine
 from pixloom.runtime.library.native import Native
 
 _MOST_RUNS, _MOST_SECONDS = 15, 0.2
-_KINDS = {Routine: "Loop", HostRoutine: "Host", EachRoutine: "Each"}
+_KINDS = {Routine: "Loop", HostRoutine: "Host", EachRoutine: "Each", TensorRoutine: "Tensor"}
 
 
 def profile(evaluator: DocumentEvaluator, threads: int) -> list[PhaseProfile]:

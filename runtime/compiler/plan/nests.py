@@ -37,7 +37,7 @@ class Total(Expr):
 
 
 class Pointer(RowAddress):
-    """An address in an array, as sums of counters times strides: so many rows, and then elements."""
+    """An address in an array: so many rows and then elements, as counters times strides."""
 
     row_terms: int
 

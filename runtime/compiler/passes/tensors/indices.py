@@ -1,4 +1,4 @@
-"""The indices of elements: as sums of axes, inside their bounds, and in their source's own shape."""
+"""The indices of elements: as sums of axes, inside their bounds, and in their source's shape."""
 
 from __future__ import annotations
 
