@@ -91,7 +91,7 @@ def disassembled(program: Path) -> dict[int, Instruction]:
         if label := re.fullmatch(r"\w+ <(.+)>:", line):
             function = label[1]
         elif found := re.match(r" *(\w+):\s+([^/]+)", line):
-            text = re.sub(r"0x\w+ <.*", "elsewhere", found[2]).strip()
+            text = re.sub(r"0x\w+ <.*|(?<=, )0x\w+$", "elsewhere", found[2].strip())
             code[int(found[1], 16)] = Instruction(function, text)
     return code
 
