@@ -12,8 +12,9 @@ class Target:
     name: str
     cache_bytes: int = 8 << 20
     """Images that take less than this stay in the cache, so their rows aren't prefetched."""
-    address_registers: int = 13
-    """Row addresses that one loop can hold. More of them would go to the stack."""
+    row_addresses: int = 24
+    """The rows that one loop may use. An address on the stack costs less than a ring's row does,
+    but a processor follows only so many streams."""
 
 
 PORTABLE = Target("portable")

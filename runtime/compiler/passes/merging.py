@@ -11,7 +11,7 @@ from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir.expr import Expr, walk
 
-_MOST_OPERATIONS = 160
+_MOST_OPERATIONS = 200
 
 
 def merge_loops(plan: Plan, target: Target) -> Plan:
@@ -19,19 +19,32 @@ def merge_loops(plan: Plan, target: Target) -> Plan:
 
 
 def _merged(stages: list[Stage], target: Target) -> list[Stage]:
-    """Each stage joins the nearest earlier one that it can, short of passing one that it reads."""
-    merged: list[Stage] = []
+    """Each stage joins the nearest earlier one that it can, and what that gives tries again."""
+    reads = {stage: _read_by(stage) for stage in stages}
+    order = list(stages)
+
+    def joined(stage: Stage) -> Stage | None:
+        """The loops meet where the first one is, or else where the second is."""
+        place, needed, can_rise = order.index(stage), set[Storage](), True
+        for earlier in reversed(order[:place]):
+            feeds = not reads[stage].isdisjoint(earlier.targets)
+            related = feeds or not reads[stage].isdisjoint(reads[earlier])
+            if related and (can_rise or needed.isdisjoint(earlier.targets)):
+                others = (reads[each] for each in order if each not in (earlier, stage))
+                if _join(earlier, stage, set[Storage]().union(*others), target):
+                    order[place] = earlier
+                    del order[place if can_rise else order.index(earlier)]
+                    reads[earlier] = _read_by(earlier)
+                    return earlier
+            can_rise &= not feeds
+            needed |= reads[earlier]
+        return None
+
     for stage in stages:
-        needed = _read_by(stage)
-        for earlier in reversed(merged):
-            if _join(earlier, stage, target):
-                break
-            if not needed.isdisjoint(earlier.targets):
-                merged.append(stage)
-                break
-        else:
-            merged.append(stage)
-    return merged
+        grown = joined(stage)
+        while grown:
+            grown = joined(grown)
+    return order
 
 
 def _without_unread_rings(stages: list[Stage]) -> list[Stage]:
@@ -55,13 +68,7 @@ def _vectors(nodes: list[Expr]) -> set[Expr]:
     return {load.row if load.step > 1 else load for load in loads}
 
 
-def _widest_element(loop: RowLoop) -> int:
-    written = [write.row for write in loop.writes if not write.fold]
-    read = [expr for expr in loop.nodes if isinstance(expr, RowAddress)]
-    return max([1, *(row.dtype.size for row in written + read)])
-
-
-def _join(first: Stage, second: Stage, target: Target) -> bool:
+def _join(first: Stage, second: Stage, read_elsewhere: set[Storage], target: Target) -> bool:
     """Move the second stage's work into the first one's loop, if that is right and saves work."""
     if len({(s.height, s.rate, s.lead, s.behind) for s in (first, second)}) > 1:
         return False
@@ -70,7 +77,8 @@ def _join(first: Stage, second: Stage, target: Target) -> bool:
         return False
     loops = []
     for a, b in itertools.product(first.loops, second.loops):
-        if (loop := _joined(a, b, first.targets, target)) is None:
+        loop = _joined(a, b, first.targets)
+        if loop is None or _addresses(loop, read_elsewhere) > target.row_addresses:
             return False
         loops.append(loop if len(second.loops) == 1 else loop._replace(condition=b.condition))
     first.loops = tuple(loops)
@@ -79,7 +87,14 @@ def _join(first: Stage, second: Stage, target: Target) -> bool:
     return True
 
 
-def _joined(a: RowLoop, b: RowLoop, stored: list[Storage], target: Target) -> RowLoop | None:
+def _addresses(loop: RowLoop, read_elsewhere: set[Storage]) -> int:
+    """The rows that a loop uses, once it no longer writes rings that nothing reads."""
+    rows = {write.row for write in loop.writes}
+    kept = {r for r in rows if isinstance(r.storage, Buffer) or r.storage in read_elsewhere}
+    return len(kept) + sum(isinstance(expr, RowAddress) for expr in loop.nodes)
+
+
+def _joined(a: RowLoop, b: RowLoop, stored: list[Storage]) -> RowLoop | None:
     """One loop for two, the first of which writes into `stored`."""
     if a.length is not b.length or a.folds != b.folds:
         return None
@@ -97,9 +112,6 @@ def _joined(a: RowLoop, b: RowLoop, stored: list[Storage], target: Target) -> Ro
     ours, theirs = a.nodes, moved.nodes
     both = {*ours, *theirs}
     shares = moved != b or not _vectors(ours).isdisjoint(_vectors(theirs))
-    rows = {e for e in both if isinstance(e, RowAddress)} | {w.row for w in a.writes + b.writes}
-    if not shares or len(rows) > target.address_registers or len(both) > _MOST_OPERATIONS:
-        return None
-    if _widest_element(a) != _widest_element(b):
+    if not shares or len(both) > _MOST_OPERATIONS:
         return None
     return a._replace(writes=a.writes + moved.writes)

@@ -29,6 +29,7 @@ from pixloom.runtime.ir.images import (
     Tile,
     Unpack,
 )
+from pixloom.runtime.ir.points import Pointwise
 
 _IN_MEMORY = (Array, Data, Result)
 _WHOLE = (Reduce, Histogram, Planes, Transpose)
@@ -130,7 +131,8 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], node_results: Collecti
     for expr in per_pixel:
         update_cost(expr)
     required = set(stored)
-    gathering = _element_gathers(per_pixel, stored, node_results)
+    flat = _element_gathers(per_pixel, stored, node_results)
+    flat |= _before_single_channels(per_pixel, stored, node_results)
     users: dict[Expr, set[Expr]] = {}
     size: Counter[Expr] = Counter()
     for expr in reversed(per_pixel):
@@ -139,7 +141,7 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], node_results: Collecti
         # Reductions over the same row are merged into one loop later.
         merges = cost[expr] <= _SMALL and all(isinstance(stage, Reduce) for stage in stages)
         repeated = len(stages) > 1 and not merges
-        if cost[expr] > _CHEAP and (repeated or too_large or expr in gathering):
+        if cost[expr] > _CHEAP and (repeated or too_large or expr in flat):
             stored.add(expr)
         if expr in stored:
             stages = {expr}
@@ -165,6 +167,27 @@ def _element_gathers(
         if (isinstance(expr, Fetch) and expr.by_element) or not gathering.isdisjoint(inlined):
             gathering.add(expr)
     return gathering.intersection(node_results)
+
+
+def _before_single_channels(
+    order: list[Expr], stored: set[Expr], node_results: Collection[Expr]
+) -> set[Expr]:
+    """The results that treat all channels of several loads alike, for a reader that doesn't.
+
+    Inlined, each of those loads would have its channels taken apart. Stored, only one has.
+    """
+    loads: dict[Expr, set[Expr]] = {}
+    found = set()
+    for expr in order:
+        varying = [arg for arg in expr.args if arg.varies & X or isinstance(arg, Stack)]
+        alike = isinstance(expr, Pointwise) and all(arg in loads for arg in varying)
+        if not alike:
+            found.update(arg for arg in varying if len(loads.get(arg, ())) > 1)
+        if expr.channels > 1 and (expr in stored or isinstance(expr, Sample)):
+            loads[expr] = {expr}
+        elif expr.channels > 1 and alike:
+            loads[expr] = set[Expr]().union(*(loads[arg] for arg in varying))
+    return found.intersection(node_results)
 
 
 def _task(root: Expr, stored: set[Expr]) -> Task:
