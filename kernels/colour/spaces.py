@@ -64,14 +64,19 @@ def rgb_to_hsv(src: Rgb[Light]) -> ThreeChannels[Light]:
 
 def _hue(src: Image, value: Image, spread: Image) -> Image:
     (r, g, b, *_), turn = src, _HUE_TURN[src.dtype]
-    sixths = px.select(
-        value == r,
-        g - b + px.select(g < b, 6 * spread, 0),
-        px.select(value == g, b - r + 2 * spread, r - g + 4 * spread),
+    is_red, is_green = value == r, value == g
+
+    def by_greatest(red: Any, green: Any, blue: Any) -> Image:
+        return px.select(is_red, red, px.select(is_green, green, blue))
+
+    if src.dtype is px.u8:  # choosing comes first, while a vector holds the most pixels
+        start = by_greatest(px.select(g < b, 6, 0), 2, 4)
+        sixths = by_greatest(g, b, r) - by_greatest(b, r, g) + start * spread
+        hue = ((sixths * 30 + spread // 2) & 0xFFFF) // px.max(spread, 1) & 255
+        return px.select(hue == turn, 0, hue)
+    sixths = by_greatest(
+        g - b + px.select(g < b, 6 * spread, 0), b - r + 2 * spread, r - g + 4 * spread
     )
-    if src.dtype is px.u8:
-        hue = ((sixths * 30 + spread // 2) & 0xFFFF) // px.max(spread, 1)
-        return px.select(hue == turn, 0, hue) & 255
     hue = px.select(spread > 0, sixths * (turn / 6) / spread, 0).astype(src.dtype)
     return px.select(hue == turn, 0, hue)
 

@@ -165,6 +165,7 @@ class _Writer:
         head = f"for x < {show(loop.length)}"
         if loop.vectors:
             head += f", in vectors of {8 * loop.vectors.unit}-bit lanes"
+            head += f", {loop.vectors.abreast} abreast" * (loop.vectors.abreast > 1)
         if loop.condition is not ar.every([]):
             head = f"if {show(loop.condition)}, {head}"
         with self.show.block(head):

@@ -33,7 +33,7 @@ _ANY_OPERANDS = frozenset(
         V.LOW_HALVES,
     }
 )
-_OF_ONE_SIZE = frozenset({V.LT, V.LE, V.EQ, V.NE, V.CONVERT, V.NEAREST, V.EACH})
+_OF_ONE_SIZE = frozenset({V.LT, V.LE, V.EQ, V.NE, V.CONVERT, V.NEAREST, V.NEAREST_UP_TO, V.EACH})
 _GROWTH = dict.fromkeys(
     (V.WIDEN_LOW, V.WIDEN_HIGH, V.UNPACK_LOW, V.UNPACK_HIGH, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS),
     2.0,

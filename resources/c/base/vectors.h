@@ -9,6 +9,7 @@
  *   v_average                                       (a + b + 1) >> 1
  *   v_mul_high                                      a * b >> 16
  *   v_nearest_s32                                   half to even; at most 0 for NaN
+ *   v_nearest_up_to_s32                             the same; at least b for an a above b
  *   v_widen_low, v_widen_high                       half of the lanes, at twice the size
  *   v_unpack_low, v_unpack_high                     the same for half of each segment
  *   v_load_widened_TO_FROM                          narrow elements in wide lanes
@@ -141,6 +142,10 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 #include "base/vectors_neon.h"
 #endif
 
+#if !defined(v_nearest_up_to_s32)
+#define v_nearest_up_to_s32(a, b) v_nearest_s32(v_min_f32(a, b))
+#endif
+
 #include "base/vectors_memory.h"
 
 /* v_unpack is v_zip within each segment. Widening in that way puts zeros, or signs, above the lanes. */
@@ -164,15 +169,27 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
     PX_SCALAR for (; __builtin_expect(x <= (count) - (lanes), 1) ||                              \
                      (x < (count) && (x = (count) - (lanes), true));                             \
                    x += (lanes))
+/* A loop may take `abreast` blocks in each turn, as one long block. An ARM core that runs in order
+ * then has other operations to start while a result is on its way. x86 cores gain nothing. */
+#if defined(__aarch64__)
+#define PX_ABREAST(blocks) (blocks)
+#else
+#define PX_ABREAST(blocks) 1
+#endif
+#define V_ABREAST(x, lanes)                                                                      \
+    _Pragma("GCC unroll 4")                                                                      \
+    for (ptrdiff_t px_start = x, px_n = 0, x = px_start; px_n < abreast; px_n++, x += (lanes))
 /* As V_BLOCKS, in runs of up to PX_RUN blocks. Several loops may go over each run. */
 enum { PX_RUN = 8 };
 #define V_RUNS(x, count, lanes)                                                                  \
-    PX_SCALAR for (ptrdiff_t px_first, px_blocks;                                                \
+    PX_SCALAR for (ptrdiff_t px_first, px_turns;                                                 \
                    x < (count) && (px_first = PX_MIN(x, (count) - (lanes)),                      \
-                                   px_blocks = PX_MIN(((count) - px_first) / (lanes), PX_RUN),   \
-                                   x = px_first + px_blocks * (lanes), true);)
+                                   px_turns = PX_MIN(((count) - px_first) / (lanes), PX_RUN / abreast), \
+                                   x = px_first + px_turns * (lanes), true);)
 #define V_IN_RUN(i, x, lanes)                                                                    \
-    PX_SCALAR for (ptrdiff_t i = 0, x = px_first; i < px_blocks; i++, x += (lanes), PX_ONE_BY_ONE)
+    PX_SCALAR for (ptrdiff_t px_at = 0; px_at < px_turns * abreast; px_at += abreast, PX_ONE_BY_ONE) \
+        _Pragma("GCC unroll 4")                                                                  \
+        for (ptrdiff_t px_n = 0, i = px_at, x = px_first + i * (lanes); px_n < abreast; px_n++, i++, x += (lanes))
 #define V_KEPT(type, name) type name[PX_RUN]
 /* Whole blocks from x, over at most `most` pixels. */
 #define V_WHOLE_BLOCKS(x, count, lanes, most)                                                    \

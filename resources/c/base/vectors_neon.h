@@ -57,6 +57,7 @@ PX_UNARY(v_rint_f64, vf64, vf64, float64x2_t, vrndnq_f64)
 PX_UNARY(v_floor_f32, vf32, vf32, float32x4_t, vrndmq_f32)
 PX_UNARY(v_floor_f64, vf64, vf64, float64x2_t, vrndmq_f64)
 PX_UNARY(v_nearest_s32, vs32, vf32, float32x4_t, vcvtnq_s32_f32)
+#define v_nearest_up_to_s32(a, b) ((void)(b), v_nearest_s32(a)) /* it saturates by itself */
 PX_WIDEN(u16, u8, uint8x16_t, vmovl_u8, vmovl_high_u8)
 PX_WIDEN(s16, s8, int8x16_t, vmovl_s8, vmovl_high_s8)
 PX_WIDEN(u32, u16, uint16x8_t, vmovl_u16, vmovl_high_u16)

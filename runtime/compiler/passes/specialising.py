@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
+from pixloom.runtime.compiler.passes.vectorising.idioms import fits, is_number, terms
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import RowLoad, column_index, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop, Stage, Write
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import boolean, s16, u16
+from pixloom.runtime.ir.dtypes import boolean, s16, u8, u16
 from pixloom.runtime.ir.expr import Expr, rewrite, walk
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise, const
@@ -101,12 +102,34 @@ def _narrower_form(expr: Expr) -> Expr:
     inner, last = expr.args[0], expr.args[-1]
     if expr.op is Op.SHR and inner.op is Op.MUL and isinstance(last, Const):
         return _high_half(inner, last.value) or expr
+    if expr.op is Op.SHR and (mean := _mean_of_four(expr)):
+        return mean
     if expr.op is not Op.ABS or inner.op is not Op.SUB or inner.dtype.is_float or is_fixed(inner):
         return expr
     a, b = inner.args
     if inner.dtype.size <= max(a.dtype.size, b.dtype.size):
         return expr
     return ar.sub(ar.maximum(a, b), ar.minimum(a, b))
+
+
+def _mean_of_four(expr: Expr) -> Expr | None:
+    """`(a + b + c + d + 2) >> 2` from averages of two, less what they rounded up too much."""
+    total, shift = expr.args
+    if total.op is not Op.ADD or not all(is_number(e, 2) for e in (shift, total.args[1])):
+        return None
+    if expr.dtype not in (u8, u16):
+        return None
+    four = terms(total, lambda term: not fits(expr.dtype, term))[:-1]
+    if len(four) != 4 or not fits(expr.dtype, *four):
+        return None
+
+    def average(a: Expr, b: Expr) -> Expr:
+        return ar.shr(ar.add(ar.add(a, b), 1), 1)
+
+    first, second = average(*four[:2]), average(*four[2:])
+    is_odd = ar.bit_or(ar.bit_xor(*four[:2]), ar.bit_xor(*four[2:]))
+    excess = ar.bit_and(ar.bit_and(is_odd, ar.bit_xor(first, second)), 1)
+    return ar.wrap(ar.sub(average(first, second), excess), expr.dtype)
 
 
 def _high_half(product: Expr, shift: int) -> Expr | None:

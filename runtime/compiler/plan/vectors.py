@@ -64,6 +64,8 @@ class VectorOp(enum.Enum):
     CONVERT = enum.auto()
     """C's cast between an integer and a float of one size."""
     NEAREST = enum.auto()
+    NEAREST_UP_TO = enum.auto()
+    """As `NEAREST`, for a pack: what lies past its second operand gives that, or more."""
     WIDEN_LOW = enum.auto()
     WIDEN_HIGH = enum.auto()
     UNPACK_LOW = enum.auto()
@@ -188,6 +190,8 @@ class VectorLoop(NamedTuple):
     """How many of the row's last pixels it leaves, since their loads would pass the row's end."""
     interior: tuple[Expr, Body] | None = None
     """A mask, and a cheaper body for a run of blocks in which all of its lanes are set."""
+    abreast: int = 1
+    """The blocks that a core which runs in order should take in one turn of the loop."""
 
     @property
     def roots(self) -> list[Expr]:

@@ -99,18 +99,24 @@ def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> 
     block, count = _lanes(vectors.unit), _count(loop, "count")
     printer = VectorPrinter(scalars, block)
     numbers = dict(enumerate(prefetches, 1))
-    fetches = [f"PX_FETCH(ahead{n}, {each.usual} * {block});" for n, each in numbers.items()]
+    in_runs = bool(vectors.body.ahead or vectors.interior)
+    has_turns = in_runs or vectors.abreast > 1
+    turn = f"abreast * {block}" if has_turns else block
+    paced = block if in_runs else turn
+    fetches = [f"PX_FETCH(ahead{n}, {each.usual} * {paced});" for n, each in numbers.items()]
     if loop.folds:
         blocks = _folds(loop, printer.inner(), count)
-    elif vectors.body.ahead or vectors.interior:
-        blocks = c.braced(f"V_RUNS(x, {count}, {block})", _run(vectors, printer, fetches))
+    elif in_runs:
+        blocks = c.braced(f"V_RUNS(x, {count}, {turn})", _run(vectors, printer, fetches))
     else:
         stores = printer.inner().print(vectors.body.stores)
-        blocks = c.braced(f"V_BLOCKS(x, {count}, {block})", [*fetches, *stores])
-    ahead = [f"PX_PACE(ahead{n}, {block}, count);" for n in numbers]
+        stores = c.braced(f"V_ABREAST(x, {block})", stores) if has_turns else stores
+        blocks = c.braced(f"V_BLOCKS(x, {count}, {turn})", [*fetches, *stores])
+    ahead = [f"PX_PACE(ahead{n}, {paced}, count);" for n in numbers]
     before = [*scalars.lines, *ahead, *blocks]
     usable = [f"v_windows_usable({scalars.operand(window.plan)})" for window in vectors.windows]
-    return c.braced(f"if ({' && '.join([f'{count} >= {block}', *usable])})", before)
+    lines = c.braced(f"if ({' && '.join([f'{count} >= {turn}', *usable])})", before)
+    return [*[f"enum {{ abreast = PX_ABREAST({vectors.abreast}) }};"] * has_turns, *lines]
 
 
 def _is_scalar(expr: Expr) -> bool:

@@ -74,9 +74,9 @@ def _without_nan(block: Block) -> Block:
 
 
 def nearly_rounded(block: Block, dtype: DType) -> Block:
-    """f32 as s32 lanes that are right for a narrower type once they are clamped from below."""
+    """f32 as s32 lanes that are right for a narrower type once a pack has clamped them."""
     number = _without_nan(block) if dtype.lo < 0 else block
-    return lanewise(V.NEAREST, f32, lanewise(V.MIN, f32, number, dtype.hi), result=s32)
+    return lanewise(V.NEAREST_UP_TO, f32, number, dtype.hi, result=s32)
 
 
 def rounded(block: Block, dtype: DType, size: int) -> Block:
@@ -85,7 +85,8 @@ def rounded(block: Block, dtype: DType, size: int) -> Block:
         name = f"px_round_{dtype}_f64"
         return lanewise(V.EACH, f64, widened(block, 8, True), result=dtype, constants=(name,))
     if block.dtype is f32 and dtype.size < 4:
-        return lanewise(V.MAX, s32, nearly_rounded(block, dtype), dtype.lo)
+        number = lanewise(V.MIN, f32, _without_nan(block) if dtype.lo < 0 else block, dtype.hi)
+        return lanewise(V.MAX, s32, lanewise(V.NEAREST, f32, number, result=s32), dtype.lo)
     if block.dtype is f32 and dtype is s32:
         nearest = lanewise(V.NEAREST, f32, _without_nan(block), result=s32)
         return lanewise(V.SELECT, s32, compared(V.LE, f32, 2.0**31, block), s32.hi, nearest)

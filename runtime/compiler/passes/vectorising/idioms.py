@@ -81,6 +81,13 @@ def average(expr: Expr) -> tuple[DType, Expr, Expr] | None:
     return next(((t, pair.args[0], pair.args[1]) for t in (u8, u16) if fits(t, *pair.args)), None)
 
 
+def floored_difference(expr: Expr) -> bool:
+    """Whether it is `max(a - b, 0)`, of operands that its own type of 8 or 16 bits holds."""
+    if expr.op is not Op.MAX or expr.dtype not in (u8, u16) or not is_number(expr.args[1], 0):
+        return False
+    return expr.args[0].op is Op.SUB and fits(expr.dtype, *expr.args[0].args)
+
+
 def counted_bits(expr: Expr) -> Expr | None:
     """The operand of a population count, if it has at most 32 bits and varies along the row."""
     word = expr.args[0]

@@ -13,7 +13,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     lanewise,
 )
 from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, lane_sizes
-from pixloom.runtime.compiler.passes.vectorising.staging import computed_ahead
+from pixloom.runtime.compiler.passes.vectorising.staging import blocks_abreast, computed_ahead
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed
@@ -25,6 +25,7 @@ from pixloom.runtime.ir.expr import Expr, Y, walk
 
 _FEWEST_PIXELS = 16
 """A row that is known to be shorter fills few vectors, or none."""
+_SHORT_ROW = 256
 _ACROSS_SEGMENTS = frozenset(
     {V.WIDEN_LOW, V.WIDEN_HIGH, V.IN_ORDER, V.IN_ORDER_TWICE, V.ZIP_SEGMENTS}
 )
@@ -54,6 +55,8 @@ def _vectorised(loop: RowLoop) -> RowLoop:
     if sum(register.opcode in _ACROSS_SEGMENTS for register in _registers(vectors)) > 1:
         by_segment = _lowered(loop, Values(loop, sizes, unit, unit), sizes)
         vectors = min(vectors, by_segment, key=_cost)
+    if not (loop.folds or vectors.windows or runs_once or loop.length.hi < _SHORT_ROW):
+        vectors = vectors._replace(abreast=blocks_abreast(vectors))
     return loop._replace(vectors=vectors)
 
 

@@ -209,6 +209,8 @@ def resized(block: Block, size: int, like: Expr) -> Block:
     """The integers of `like`, which the block holds exactly, in lanes of another size."""
     if size >= block.size:
         return widened(block, size, like.lo < 0)
+    if size == 1 and block.size == 4 and not holding(1, like) and (short := holding(2, like)):
+        block = packed(block, short)  # half as many registers then need their high bits cleared
     return truncated(block, size, holding(size, like))
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from pixloom.runtime.compiler.passes.vectorising.idioms import (
     average,
     counted_bits,
+    floored_difference,
     has_dot_product,
 )
 from pixloom.runtime.compiler.passes.vectorising.memory import load_size, widest_unit
@@ -38,7 +39,7 @@ def lane_sizes(roots: dict[Expr, int]) -> dict[Expr, int]:
     An operation gets the size that its readers want, but no less than it needs to be exact, and no
     more than its operands come in.
     """
-    least, sizes = {}, {}
+    least, sizes, arriving = {}, {}, dict[Expr, int]()
     for expr in walk(roots, is_fixed):
         if not is_fixed(expr):
             least[expr] = sizes[expr] = _least_size(expr)
@@ -46,6 +47,12 @@ def lane_sizes(roots: dict[Expr, int]) -> dict[Expr, int]:
                 given = [sizes[arg] for arg in expr.args[expr.op is Op.SELECT :] if arg in sizes]
                 usual = expr.dtype.size if expr.op in MODULAR else 1
                 sizes[expr] = max(least[expr], usual, min(given, default=1))
+            arriving[expr] = sizes[expr]
+            if expr.op in MODULAR and _is_flexible(expr):
+                # Its low bytes can be had in the lanes that the whole sum's terms come in.
+                terms = expr.args[expr.op is Op.SELECT :]
+                arriving[expr] = max(least[expr], *(arriving.get(arg, 1) for arg in terms))
+                sizes[expr] = min(sizes[expr], max(arriving[expr], expr.dtype.size))
     wanted = Counter(roots)
     for expr in reversed(sizes):
         size = sizes[expr] = min(max(wanted[expr], least[expr]), sizes[expr])
@@ -58,7 +65,7 @@ def _is_flexible(expr: Expr) -> bool:
     """Whether it can be computed in any lanes that are wide enough."""
     if expr.op not in _FLEXIBLE or expr.args[-1].dtype.is_float:
         return False
-    return expr.op is not Op.SHR or not average(expr)
+    return not (average(expr) if expr.op is Op.SHR else floored_difference(expr))
 
 
 def _least_size(expr: Expr) -> int:
@@ -75,6 +82,8 @@ def _least_size(expr: Expr) -> int:
         return max(own, 4)
     if op is Op.SHR and (found := average(expr)):
         return found[0].size
+    if floored_difference(expr):
+        return own
     first, last = expr.args[0], expr.args[-1]
     if op in (Op.SHR, Op.SHL, Op.POW2):
         # Few instruction sets shift narrow lanes by different amounts, and C none by its width.

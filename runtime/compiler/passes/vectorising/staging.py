@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pixloom.runtime.compiler.plan.rows import is_fixed
-from pixloom.runtime.compiler.plan.vectors import Vector
+from pixloom.runtime.compiler.plan.vectors import Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir.expr import Expr, walk
 
@@ -20,8 +20,12 @@ _LONG_CHAIN, _PASS_CYCLES = 48, 24
 """A chain of so many cycles is cut, into pieces of about so many."""
 _WORK_FOR_KEEPING = 4
 """The operations that there must be for each register that is kept, which is stored and loaded."""
+_MOST_ABREAST = 192
+"""The operations in a turn of several blocks. More would need more registers than NEON has."""
+_WIDEST_TURN = 2
+"""In registers of bytes. A row that is shorter than a turn is left to the plain loop."""
 _FLOAT_CYCLES = {V.ADD: 3, V.SUB: 3, V.MUL: 3, V.FLOOR: 3, V.RINT: 3, V.DIV: 11, V.SQRT: 14}
-_CYCLES = {V.REINTERPRET: 0, V.CONVERT: 3, V.NEAREST: 3}
+_CYCLES = {V.REINTERPRET: 0, V.CONVERT: 3, V.NEAREST: 3, V.NEAREST_UP_TO: 4}
 
 Kept = tuple[Expr, ...]
 
@@ -30,6 +34,14 @@ def computed_ahead(stores: Sequence[Expr]) -> tuple[Kept, ...]:
     """What each pass keeps, but for the last, which stores."""
     indices = _indices(stores)
     return tuple(filter(None, [indices, *_pieces(stores, indices)]))
+
+
+def blocks_abreast(loop: VectorLoop) -> int:
+    """A core that runs in order overlaps nothing by itself, so it gets several blocks at once."""
+    body = loop.interior[1] if loop.interior else loop.body
+    work = sum(expr.opcode is not V.REINTERPRET for expr in _operations(body.stores))
+    most = min(_MOST_ABREAST // work, _WIDEST_TURN * loop.unit)
+    return next((blocks for blocks in (4, 2) if blocks <= most), 1)
 
 
 def _operations(stores: Sequence[Expr], known: Collection[Expr] = ()) -> list[Vector]:

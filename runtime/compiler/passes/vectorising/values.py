@@ -180,6 +180,9 @@ class Values:
             return lanewise(V.MUL_HIGH, dtype, self.exact(first, dtype), self.exact(last, dtype))
         if op is Op.ABS:
             return conversions.absolute(self.exact(first, SIGNED[size]))
+        if size <= 2 and idioms.floored_difference(expr):
+            dtype = UNSIGNED[size]
+            return lanewise(V.SUB_SATURATING, dtype, *(self.exact(e, dtype) for e in first.args))
         if op in (Op.FLOORDIV, Op.MOD):
             return self._divided(expr, size)
         dtype = UNSIGNED[size] if min(first.lo, last.lo) >= 0 else SIGNED[size]

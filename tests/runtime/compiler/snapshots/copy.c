@@ -4,9 +4,12 @@ PX_ROW_FUNCTION dst_row(uint8_t *restrict out, const uint8_t *restrict image_in,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        V_BLOCKS(x, count, V8) {
-            v_store(vu8, &out[x], v_load(vu8, &image_in[x]));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                v_store(vu8, &out[x], v_load(vu8, &image_in[x]));
+            }
         }
     }
 #endif
@@ -29,8 +32,9 @@ static int dst_phase(const void *arguments, void *scratch, int band, int bands)
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* Copy dst: u8 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             dst_row((uint8_t *)px_row(dst_rows, y), (uint8_t *)px_row(image_rows, y),
                 image_width_value);
         }

@@ -4,26 +4,29 @@ PX_ROW_FUNCTION rgb_to_gray_row(uint8_t *restrict out, const uint8_t *restrict i
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        PX_PACE(ahead1, V8, count);
-        PX_PACE(ahead2, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 3 * V8);
-            PX_FETCH(ahead2, 1 * V8);
-            const vs32 v1 = v_dot_channels(0, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-            const vs32 v2 = v_dot_channels(0, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
-            const vs32 v3 = (vs32)((((vu32)v1 + (vu32)v2) + 16384) >> 15);
-            const vs32 v4 = v_dot_channels(1, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-            const vs32 v5 = v_dot_channels(1, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
-            const vs32 v6 = (vs32)((((vu32)v4 + (vu32)v5) + 16384) >> 15);
-            const vs32 v7 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-            const vs32 v8 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
-            const vs32 v9 = (vs32)((((vu32)v7 + (vu32)v8) + 16384) >> 15);
-            const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-            const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
-            const vs32 v12 = (vs32)((((vu32)v10 + (vu32)v11) + 16384) >> 15);
-            const vu8 v13 = v_pack_u8(v_pack_s16(v3, v6), v_pack_s16(v9, v12));
-            v_store(vu8, &out[x], (vu8)v_in_order(v13));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        PX_PACE(ahead1, abreast * V8, count);
+        PX_PACE(ahead2, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 3 * abreast * V8);
+            PX_FETCH(ahead2, 1 * abreast * V8);
+            V_ABREAST(x, V8) {
+                const vs32 v1 = v_dot_channels(0, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+                const vs32 v2 = v_dot_channels(0, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v3 = (vs32)((((vu32)v1 + (vu32)v2) + 16384) >> 15);
+                const vs32 v4 = v_dot_channels(1, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+                const vs32 v5 = v_dot_channels(1, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v6 = (vs32)((((vu32)v4 + (vu32)v5) + 16384) >> 15);
+                const vs32 v7 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+                const vs32 v8 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v9 = (vs32)((((vu32)v7 + (vu32)v8) + 16384) >> 15);
+                const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
+                const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v12 = (vs32)((((vu32)v10 + (vu32)v11) + 16384) >> 15);
+                const vu8 v13 = v_pack_u8(v_pack_s16(v3, v6), v_pack_s16(v9, v12));
+                v_store(vu8, &out[x], (vu8)v_in_order(v13));
+            }
         }
     }
 #endif
@@ -41,18 +44,21 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        V_BLOCKS(x, count, V8) {
-            const vu16 v1 = v_load_widened_u16_u8(&rgb_to_gray_in[x]) * 6;
-            const vu16 v2 = v_load_widened_u16_u8(&rgb_to_gray_up1[x]) + v_load_widened_u16_u8(&rgb_to_gray_down1[x]);
-            const vu16 v3 = v_load_widened_u16_u8(&rgb_to_gray_up2[x]) + v_load_widened_u16_u8(&rgb_to_gray_down2[x]);
-            v_store(vu16, &out[x], (v1 + (v2 * 4)) + v3);
-            const vu16 v4 = v_load_widened_u16_u8(&rgb_to_gray_in[x + V16]);
-            const vu16 v5 = v_load_widened_u16_u8(&rgb_to_gray_up1[x + V16]);
-            const vu16 v6 = v_load_widened_u16_u8(&rgb_to_gray_down1[x + V16]);
-            const vu16 v7 = v_load_widened_u16_u8(&rgb_to_gray_up2[x + V16]);
-            const vu16 v8 = v_load_widened_u16_u8(&rgb_to_gray_down2[x + V16]);
-            v_store(vu16, &out[x + V16], ((v4 * 6) + ((v5 + v6) * 4)) + (v7 + v8));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load_widened_u16_u8(&rgb_to_gray_in[x]) * 6;
+                const vu16 v2 = v_load_widened_u16_u8(&rgb_to_gray_up1[x]) + v_load_widened_u16_u8(&rgb_to_gray_down1[x]);
+                const vu16 v3 = v_load_widened_u16_u8(&rgb_to_gray_up2[x]) + v_load_widened_u16_u8(&rgb_to_gray_down2[x]);
+                v_store(vu16, &out[x], (v1 + (v2 * 4)) + v3);
+                const vu16 v4 = v_load_widened_u16_u8(&rgb_to_gray_in[x + V16]);
+                const vu16 v5 = v_load_widened_u16_u8(&rgb_to_gray_up1[x + V16]);
+                const vu16 v6 = v_load_widened_u16_u8(&rgb_to_gray_down1[x + V16]);
+                const vu16 v7 = v_load_widened_u16_u8(&rgb_to_gray_up2[x + V16]);
+                const vu16 v8 = v_load_widened_u16_u8(&rgb_to_gray_down2[x + V16]);
+                v_store(vu16, &out[x + V16], ((v4 * 6) + ((v5 + v6) * 4)) + (v7 + v8));
+            }
         }
     }
 #endif
@@ -69,20 +75,23 @@ PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        PX_PACE(ahead1, V8, count);
-        PX_PACE(ahead2, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 2 * V8);
-            PX_FETCH(ahead2, 2 * V8);
-            const vu16 v1 = v_load(vu16, &gaussian_blur_in[x - 1]) + v_load(vu16, &gaussian_blur_in[x + 1]);
-            const vu16 v2 = (v_load(vu16, &gaussian_blur_in[x]) * 6) + (v1 * 4);
-            const vu16 v3 = v_load(vu16, &gaussian_blur_in[x - 2]) + v_load(vu16, &gaussian_blur_in[x + 2]);
-            const vu16 v4 = v_load(vu16, &gaussian_blur_in[x + V16 - 1]) + v_load(vu16, &gaussian_blur_in[x + V16 + 1]);
-            const vu16 v5 = (v_load(vu16, &gaussian_blur_in[x + V16]) * 6) + (v4 * 4);
-            const vu16 v6 = v_load(vu16, &gaussian_blur_in[x + V16 - 2]) + v_load(vu16, &gaussian_blur_in[x + V16 + 2]);
-            const vu8 v7 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + v6) + 128) >> 8));
-            v_store(vu8, &out[x], (vu8)v_in_order(v7));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        PX_PACE(ahead1, abreast * V8, count);
+        PX_PACE(ahead2, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 2 * abreast * V8);
+            PX_FETCH(ahead2, 2 * abreast * V8);
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load(vu16, &gaussian_blur_in[x - 1]) + v_load(vu16, &gaussian_blur_in[x + 1]);
+                const vu16 v2 = (v_load(vu16, &gaussian_blur_in[x]) * 6) + (v1 * 4);
+                const vu16 v3 = v_load(vu16, &gaussian_blur_in[x - 2]) + v_load(vu16, &gaussian_blur_in[x + 2]);
+                const vu16 v4 = v_load(vu16, &gaussian_blur_in[x + V16 - 1]) + v_load(vu16, &gaussian_blur_in[x + V16 + 1]);
+                const vu16 v5 = (v_load(vu16, &gaussian_blur_in[x + V16]) * 6) + (v4 * 4);
+                const vu16 v6 = v_load(vu16, &gaussian_blur_in[x + V16 - 2]) + v_load(vu16, &gaussian_blur_in[x + V16 + 2]);
+                const vu8 v7 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + v6) + 128) >> 8));
+                v_store(vu8, &out[x], (vu8)v_in_order(v7));
+            }
         }
     }
 #endif
@@ -100,18 +109,21 @@ PX_ROW_FUNCTION sobel_row(uint16_t *restrict out0, int16_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        V_BLOCKS(x, count, V8) {
-            const vu16 v1 = v_load_widened_u16_u8(&gaussian_blur_in[x]) * 2;
-            const vu16 v2 = v_load_widened_u16_u8(&gaussian_blur_up1[x]);
-            const vu16 v3 = v_load_widened_u16_u8(&gaussian_blur_down1[x]);
-            v_store(vu16, &out0[x], v1 + (v2 + v3));
-            v_store(vs16, &out1[x], (vs16)v3 - (vs16)v2);
-            const vu16 v4 = v_load_widened_u16_u8(&gaussian_blur_in[x + V16]);
-            const vu16 v5 = v_load_widened_u16_u8(&gaussian_blur_up1[x + V16]);
-            const vu16 v6 = v_load_widened_u16_u8(&gaussian_blur_down1[x + V16]);
-            v_store(vu16, &out0[x + V16], (v4 * 2) + (v5 + v6));
-            v_store(vs16, &out1[x + V16], (vs16)v6 - (vs16)v5);
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load_widened_u16_u8(&gaussian_blur_in[x]) * 2;
+                const vu16 v2 = v_load_widened_u16_u8(&gaussian_blur_up1[x]);
+                const vu16 v3 = v_load_widened_u16_u8(&gaussian_blur_down1[x]);
+                v_store(vu16, &out0[x], v1 + (v2 + v3));
+                v_store(vs16, &out1[x], (vs16)v3 - (vs16)v2);
+                const vu16 v4 = v_load_widened_u16_u8(&gaussian_blur_in[x + V16]);
+                const vu16 v5 = v_load_widened_u16_u8(&gaussian_blur_up1[x + V16]);
+                const vu16 v6 = v_load_widened_u16_u8(&gaussian_blur_down1[x + V16]);
+                v_store(vu16, &out0[x + V16], (v4 * 2) + (v5 + v6));
+                v_store(vs16, &out1[x + V16], (vs16)v6 - (vs16)v5);
+            }
         }
     }
 #endif
@@ -129,10 +141,13 @@ PX_ROW_FUNCTION sobel2_row(int16_t *restrict out, const uint16_t *restrict sobel
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
-            const vs16 v1 = (vs16)v_load(vu16, &sobel_in[x + 1]) - (vs16)v_load(vu16, &sobel_in[x - 1]);
-            v_store(vs16, &out[x], v1);
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vs16 v1 = (vs16)v_load(vu16, &sobel_in[x + 1]) - (vs16)v_load(vu16, &sobel_in[x - 1]);
+                v_store(vs16, &out[x], v1);
+            }
         }
     }
 #endif
@@ -147,16 +162,34 @@ PX_ROW_FUNCTION sobel3_row(int16_t *restrict out, const int16_t *restrict sobel_
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
-            const vs16 v1 = v_load(vs16, &sobel_in[x - 1]) + v_load(vs16, &sobel_in[x + 1]);
-            v_store(vs16, &out[x], (v_load(vs16, &sobel_in[x]) * 2) + v1);
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vs16 v1 = v_load(vs16, &sobel_in[x - 1]) + v_load(vs16, &sobel_in[x + 1]);
+                v_store(vs16, &out[x], (v_load(vs16, &sobel_in[x]) * 2) + v1);
+            }
         }
     }
 #endif
     PX_REST(x, count) {
         out[x] = (int16_t)(sobel_in[x] * 2 + (sobel_in[x - 1] + sobel_in[x + 1]));
     }
+}
+
+PX_HELPER void replicate_u16_sides(uint16_t *row, ptrdiff_t width)
+{
+    PX_REPLICATE_SIDES(uint16_t, row, width, 1, 2, 2);
+}
+
+PX_HELPER void replicate_u162_sides(uint16_t *row, ptrdiff_t width)
+{
+    PX_REPLICATE_SIDES(uint16_t, row, width, 1, 1, 1);
+}
+
+PX_HELPER void replicate_s16_sides(int16_t *row, ptrdiff_t width)
+{
+    PX_REPLICATE_SIDES(int16_t, row, width, 1, 1, 1);
 }
 
 /* Banded phase: rgb_to_gray, gaussian_blur, sobel. */
@@ -188,8 +221,9 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start - 6; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* rgb_to_gray: u8 into a ring of 5 rows. */
-        PX_ROWS(y, step, steps, 1, 3, 3, image_height_value) {
+        PX_ROW(y, step, steps, 3, 3, image_height_value) {
             const int32_t t1 = y + 1;
             const int32_t t2 = y - 2;
             const int32_t t3 = PX_MAX(t2, 0);
@@ -200,7 +234,7 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
                 image_width_value);
         }
         /* gaussian_blur: u16 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 1, 1, image_height_value) {
+        PX_ROW(y, step, steps, 1, 1, image_height_value) {
             const int32_t t4 = y - 1;
             const int32_t t5 = PX_MAX(t4, 0);
             const int32_t t6 = y + 1;
@@ -215,10 +249,10 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
                 (uint8_t *)px_row(rgb_to_gray_ring, t7 % 5),
                 (uint8_t *)px_row(rgb_to_gray_ring, t9 % 5),
                 (uint8_t *)px_row(rgb_to_gray_ring, t11 % 5), image_width_value);
-            PX_REPLICATE_SIDES(uint16_t, (uint16_t *)px_row(gaussian_blur_ring, 0), image_width_value, 1, 2, 2);
+            replicate_u16_sides((uint16_t *)px_row(gaussian_blur_ring, 0), image_width_value);
         }
         /* gaussian_blur: u8 into a ring of 3 rows. */
-        PX_ROWS(y, step, steps, 1, 1, 1, image_height_value) {
+        PX_ROW(y, step, steps, 1, 1, image_height_value) {
             gaussian_blur2_row((uint8_t *)px_row(gaussian_blur2_ring, y % 3),
                 (uint16_t *)px_row(gaussian_blur_ring, 0),
                 PX_AHEAD((int16_t *)px_row(dx_rows, PX_MIN(y, image_last_row_value)), prefetch_start_value, prefetch_bytes3_value),
@@ -226,7 +260,7 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
                 image_width_value);
         }
         /* sobel: u16 into a ring of 1 row; s16 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             const int32_t t12 = y - 1;
             const int32_t t13 = PX_MAX(t12, 0);
             const int32_t t14 = y + 1;
@@ -235,16 +269,16 @@ static int sobel_phase(const void *arguments, void *scratch, int band, int bands
                 (uint8_t *)px_row(gaussian_blur2_ring, y % 3),
                 (uint8_t *)px_row(gaussian_blur2_ring, t13 % 3),
                 (uint8_t *)px_row(gaussian_blur2_ring, t15 % 3), image_width_value);
-            PX_REPLICATE_SIDES(uint16_t, (uint16_t *)px_row(sobel_ring, 0), image_width_value, 1, 1, 1);
-            PX_REPLICATE_SIDES(int16_t, (int16_t *)px_row(sobel2_ring, 0), image_width_value, 1, 1, 1);
+            replicate_u162_sides((uint16_t *)px_row(sobel_ring, 0), image_width_value);
+            replicate_s16_sides((int16_t *)px_row(sobel2_ring, 0), image_width_value);
         }
         /* sobel: s16 into the buffer dx. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             sobel2_row((int16_t *)px_row(dx_rows, y), (uint16_t *)px_row(sobel_ring, 0),
                 image_width_value);
         }
         /* sobel: s16 into the buffer dy. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             sobel3_row((int16_t *)px_row(dy_rows, y), (int16_t *)px_row(sobel2_ring, 0),
                 image_width_value);
         }

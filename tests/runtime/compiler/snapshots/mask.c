@@ -3,12 +3,15 @@ PX_ROW_FUNCTION dilate_row(uint8_t *restrict out, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        V_BLOCKS(x, count, V8) {
-            const vs16 v1 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == 0);
-            const vs16 v2 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
-            const vs8 v3 = v_pack_s8(v1, (vs16)(v2 == 0));
-            v_store(vu8, &out[x], -(vu8)v_in_order(v3));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                const vs16 v1 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == 0);
+                const vs16 v2 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+                const vs8 v3 = v_pack_s8(v1, (vs16)(v2 == 0));
+                v_store(vu8, &out[x], -(vu8)v_in_order(v3));
+            }
         }
     }
 #endif
@@ -23,13 +26,16 @@ PX_ROW_FUNCTION dilate2_row(uint32_t *restrict out, uint16_t fixed_value,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
         const vs16 v1 = v_splat(vs16, fixed_value);
         const vu32 v3 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, V16) {
-            const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
-            v_store(vu32, &out[x], (vu32)v_widen_low_s32(v2) & v3);
-            v_store(vu32, &out[x + V32], (vu32)v_widen_high_s32(v2) & v3);
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
+                v_store(vu32, &out[x], (vu32)v_widen_low_s32(v2) & v3);
+                v_store(vu32, &out[x + V32], (vu32)v_widen_high_s32(v2) & v3);
+            }
         }
     }
 #endif
@@ -43,13 +49,16 @@ PX_ROW_FUNCTION dilate3_row(uint8_t *restrict out, uint16_t fixed_value, ptrdiff
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
         const vs16 v1 = v_splat(vs16, fixed_value);
-        V_BLOCKS(x, count, V8) {
-            const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
-            const vs16 v3 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
-            const vs8 v4 = v_pack_s8(v2, (vs16)(v3 == v1));
-            v_store(vu8, &out[x], -(vu8)v_in_order(v4));
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
+                const vs16 v3 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+                const vs8 v4 = v_pack_s8(v2, (vs16)(v3 == v1));
+                v_store(vu8, &out[x], -(vu8)v_in_order(v4));
+            }
         }
     }
 #endif
@@ -74,17 +83,18 @@ static int dilate_phase(const void *arguments, void *scratch, int band, int band
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* dilate: bool into the buffer dilate. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             dilate_row((uint8_t *)px_row(dilate_rows, y), dilate_width_value);
         }
         /* dilate: u32 into the buffer dilate. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             dilate2_row((uint32_t *)px_row(dilate2_rows, y), dilate_last_column_value, fixed_value,
                 dilate_width_value);
         }
         /* dilate: bool into the buffer dilate. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             dilate3_row((uint8_t *)px_row(dilate3_rows, y), dilate_last_column_value,
                 dilate_width_value);
         }
@@ -99,14 +109,17 @@ PX_ROW_FUNCTION threshold_row(uint8_t *restrict out, uint8_t threshold_level_val
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
         const vu8 v1 = v_splat(vu8, threshold_level_value);
-        PX_PACE(ahead1, V8, count);
-        PX_PACE(ahead2, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 1 * V8);
-            PX_FETCH(ahead2, 1 * V8);
-            v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+        PX_PACE(ahead1, abreast * V8, count);
+        PX_PACE(ahead2, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 1 * abreast * V8);
+            PX_FETCH(ahead2, 1 * abreast * V8);
+            V_ABREAST(x, V8) {
+                v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+            }
         }
     }
 #endif
@@ -131,22 +144,25 @@ PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
-            const vu32 v1 = v_load(vu32, &dilate_up2[x]) & v_load(vu32, &dilate_up1[x]);
-            const vu32 v2 = (v1 & v_load(vu32, &dilate_in[x])) & v_load(vu32, &dilate_down1[x]);
-            const vu32 v3 = v2 & v_load(vu32, &dilate_down2[x]);
-            v_store(vu32, &out0[x], v3);
-            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
-            v_store(vu32, &out1[x], v5);
-            const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) & v_load(vu32, &dilate_up1[x + V32]);
-            const vu32 v7 = (v6 & v_load(vu32, &dilate_in[x + V32])) & v_load(vu32, &dilate_down1[x + V32]);
-            const vu32 v8 = v7 & v_load(vu32, &dilate_down2[x + V32]);
-            v_store(vu32, &out0[x + V32], v8);
-            const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-            const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
-            v_store(vu32, &out1[x + V32], v8 ^ v10);
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vu32 v1 = v_load(vu32, &dilate_up2[x]) & v_load(vu32, &dilate_up1[x]);
+                const vu32 v2 = (v1 & v_load(vu32, &dilate_in[x])) & v_load(vu32, &dilate_down1[x]);
+                const vu32 v3 = v2 & v_load(vu32, &dilate_down2[x]);
+                v_store(vu32, &out0[x], v3);
+                const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+                const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+                v_store(vu32, &out1[x], v5);
+                const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) & v_load(vu32, &dilate_up1[x + V32]);
+                const vu32 v7 = (v6 & v_load(vu32, &dilate_in[x + V32])) & v_load(vu32, &dilate_down1[x + V32]);
+                const vu32 v8 = v7 & v_load(vu32, &dilate_down2[x + V32]);
+                v_store(vu32, &out0[x + V32], v8);
+                const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+                const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
+                v_store(vu32, &out1[x + V32], v8 ^ v10);
+            }
         }
     }
 #endif
@@ -166,18 +182,21 @@ PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dila
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
-        PX_PACE(ahead1, V32, count);
-        V_BLOCKS(x, count, V32) {
-            PX_FETCH(ahead1, 20 * V32);
-            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
-            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
-            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
-            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) & ((v3 >> 31) | ((v2 & 2147483647) * 2));
-            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
-            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
-            const vu32 v7 = (v4 & v_load(vu32, &dilate3_in[x])) & ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
-            v_store(vu32, &out[x], v7 & ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
+        PX_PACE(ahead1, abreast * V32, count);
+        V_BLOCKS(x, count, abreast * V32) {
+            PX_FETCH(ahead1, 20 * abreast * V32);
+            V_ABREAST(x, V32) {
+                const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+                const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+                const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+                const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) & ((v3 >> 31) | ((v2 & 2147483647) * 2));
+                const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+                const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+                const vu32 v7 = (v4 & v_load(vu32, &dilate3_in[x])) & ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+                v_store(vu32, &out[x], v7 & ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+            }
         }
     }
 #endif
@@ -200,22 +219,25 @@ PX_ROW_FUNCTION dilate7_row(uint32_t *restrict out0, uint32_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
-        V_BLOCKS(x, count, V16) {
-            const vu32 v1 = v_load(vu32, &dilate_up2[x]) | v_load(vu32, &dilate_up1[x]);
-            const vu32 v2 = (v1 | v_load(vu32, &dilate_in[x])) | v_load(vu32, &dilate_down1[x]);
-            const vu32 v3 = v2 | v_load(vu32, &dilate_down2[x]);
-            v_store(vu32, &out0[x], v3);
-            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
-            v_store(vu32, &out1[x], v5);
-            const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) | v_load(vu32, &dilate_up1[x + V32]);
-            const vu32 v7 = (v6 | v_load(vu32, &dilate_in[x + V32])) | v_load(vu32, &dilate_down1[x + V32]);
-            const vu32 v8 = v7 | v_load(vu32, &dilate_down2[x + V32]);
-            v_store(vu32, &out0[x + V32], v8);
-            const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-            const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
-            v_store(vu32, &out1[x + V32], v8 ^ v10);
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vu32 v1 = v_load(vu32, &dilate_up2[x]) | v_load(vu32, &dilate_up1[x]);
+                const vu32 v2 = (v1 | v_load(vu32, &dilate_in[x])) | v_load(vu32, &dilate_down1[x]);
+                const vu32 v3 = v2 | v_load(vu32, &dilate_down2[x]);
+                v_store(vu32, &out0[x], v3);
+                const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+                const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+                v_store(vu32, &out1[x], v5);
+                const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) | v_load(vu32, &dilate_up1[x + V32]);
+                const vu32 v7 = (v6 | v_load(vu32, &dilate_in[x + V32])) | v_load(vu32, &dilate_down1[x + V32]);
+                const vu32 v8 = v7 | v_load(vu32, &dilate_down2[x + V32]);
+                v_store(vu32, &out0[x + V32], v8);
+                const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+                const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
+                v_store(vu32, &out1[x + V32], v8 ^ v10);
+            }
         }
     }
 #endif
@@ -235,16 +257,19 @@ PX_ROW_FUNCTION dilate8_row(uint32_t *restrict out, const uint8_t *restrict dila
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
-        V_BLOCKS(x, count, V32) {
-            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
-            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
-            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
-            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) | ((v3 >> 31) | ((v2 & 2147483647) * 2));
-            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
-            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
-            const vu32 v7 = (v4 | v_load(vu32, &dilate3_in[x])) | ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
-            v_store(vu32, &out[x], v7 | ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
+        V_BLOCKS(x, count, abreast * V32) {
+            V_ABREAST(x, V32) {
+                const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+                const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+                const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+                const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) | ((v3 >> 31) | ((v2 & 2147483647) * 2));
+                const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+                const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+                const vu32 v7 = (v4 | v_load(vu32, &dilate3_in[x])) | ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+                v_store(vu32, &out[x], v7 | ((v2 >> 2) | ((v6 & 3) * 1073741824)));
+            }
         }
     }
 #endif
@@ -263,6 +288,11 @@ PX_ROW_FUNCTION dilate9_row(uint8_t *restrict out, const uint32_t *restrict in,
     ptrdiff_t width)
 {
     px_unpack_row(out, in, width);
+}
+
+PX_HELPER void replicate_u32_sides(uint32_t *row, ptrdiff_t width)
+{
+    PX_REPLICATE_SIDES(uint32_t, row, width, 1, 1, 1);
 }
 
 /* Banded phase: threshold, dilate. */
@@ -304,8 +334,9 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start - 8; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* threshold: u8 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 4, 4, image_height_value) {
+        PX_ROW(y, step, steps, 4, 4, image_height_value) {
             const int32_t t4 = y + 1;
             const int32_t t5 = y - 3;
             const int32_t t6 = PX_MAX(t5, 0);
@@ -316,12 +347,12 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
                 image_width_value);
         }
         /* dilate: u32 into a ring of 5 rows. */
-        PX_ROWS(y, step, steps, 1, 4, 4, image_height_value) {
+        PX_ROW(y, step, steps, 4, 4, image_height_value) {
             dilate4_row((uint32_t *)px_row(dilate_ring, y % 5), (uint8_t *)px_row(threshold_ring, 0),
                 image_width_value);
         }
         /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 2, 2, image_height_value) {
+        PX_ROW(y, step, steps, 2, 2, image_height_value) {
             const int32_t t7 = y - 2;
             const int32_t t8 = PX_MAX(t7, 0);
             const int32_t t9 = y - 1;
@@ -334,10 +365,10 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
                 (uint32_t *)px_row(dilate_ring, t8 % 5), (uint32_t *)px_row(dilate_ring, t10 % 5),
                 (uint32_t *)px_row(dilate_ring, y % 5), (uint32_t *)px_row(dilate_ring, t12 % 5),
                 (uint32_t *)px_row(dilate_ring, t14 % 5), fixed_value, t1, dilate_width_value);
-            PX_REPLICATE_SIDES(uint32_t, (uint32_t *)px_row(dilate3_ring, 0), dilate_width_value, 1, 1, 1);
+            replicate_u32_sides((uint32_t *)px_row(dilate3_ring, 0), dilate_width_value);
         }
         /* dilate: u32 into a ring of 5 rows. */
-        PX_ROWS(y, step, steps, 1, 2, 2, image_height_value) {
+        PX_ROW(y, step, steps, 2, 2, image_height_value) {
             const int32_t t15 = y - 1;
             const int32_t t16 = PX_MAX(t15, 0);
             dilate6_row((uint32_t *)px_row(dilate4_ring, y % 5), t2,
@@ -346,7 +377,7 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
                 dilate_width_value);
         }
         /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             const int32_t t17 = y - 2;
             const int32_t t18 = PX_MAX(t17, 0);
             const int32_t t19 = y - 1;
@@ -359,15 +390,15 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
                 (uint32_t *)px_row(dilate4_ring, t18 % 5), (uint32_t *)px_row(dilate4_ring, t20 % 5),
                 (uint32_t *)px_row(dilate4_ring, y % 5), (uint32_t *)px_row(dilate4_ring, t22 % 5),
                 (uint32_t *)px_row(dilate4_ring, t24 % 5), fixed_value, t1, dilate_width_value);
-            PX_REPLICATE_SIDES(uint32_t, (uint32_t *)px_row(dilate6_ring, 0), dilate_width_value, 1, 1, 1);
+            replicate_u32_sides((uint32_t *)px_row(dilate6_ring, 0), dilate_width_value);
         }
         /* dilate: u32 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             dilate8_row((uint32_t *)px_row(dilate7_ring, 0), t2, (uint32_t *)px_row(dilate6_ring, 0),
                 (uint32_t *)px_row(dilate5_ring, 0), t3, dilate_width_value);
         }
         /* dilate: u8 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             dilate9_row((uint8_t *)px_row(dst_rows, y), (uint32_t *)px_row(dilate7_ring, 0),
                 image_width_value);
         }

@@ -20,8 +20,9 @@ static int threshold_otsu_phase(const void *arguments, void *scratch, int band, 
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* threshold_otsu: u32 into the buffer threshold_otsu. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             threshold_otsu_row((uint32_t *)px_row(threshold_otsu_rows, band),
                 (uint8_t *)px_row(image_rows, y), image_width_value);
         }
@@ -139,10 +140,13 @@ PX_ROW_FUNCTION threshold_otsu2_row(uint8_t *restrict out, uint8_t fixed_value,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
         const vu8 v1 = v_splat(vu8, fixed_value);
-        V_BLOCKS(x, count, V8) {
-            v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                v_store(vu8, &out[x], (vu8)((vs8)(v1 < v_load(vu8, &image_in[x]))));
+            }
         }
     }
 #endif
@@ -170,8 +174,9 @@ static int threshold_otsu4_phase(const void *arguments, void *scratch, int band,
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* threshold_otsu: u8 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, image_height_value) {
+        PX_ROW(y, step, steps, 0, 0, image_height_value) {
             threshold_otsu2_row((uint8_t *)px_row(dst_rows, y), t3, (uint8_t *)px_row(image_rows, y),
                 image_width_value);
         }
@@ -203,8 +208,9 @@ static int level_phase(const void *arguments, void *scratch, int band, int bands
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* Copy level: u8 into the buffer level. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             level_row((uint8_t *)px_row(level_rows, y), t3, 1);
         }
     }

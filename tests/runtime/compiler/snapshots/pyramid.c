@@ -5,13 +5,16 @@ PX_ROW_FUNCTION pyr_down_row(uint8_t *restrict out0, uint8_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        PX_PACE(ahead1, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 3 * V8);
-            v_store(vu8, &out0[x], v_load_channel(vu8, &image_in[3 * x], 3, 0));
-            v_store(vu8, &out1[x], v_load_channel(vu8, &image_in[3 * x], 3, 1));
-            v_store(vu8, &out2[x], v_load_channel(vu8, &image_in[3 * x], 3, 2));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        PX_PACE(ahead1, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 3 * abreast * V8);
+            V_ABREAST(x, V8) {
+                v_store(vu8, &out0[x], v_load_channel(vu8, &image_in[3 * x], 3, 0));
+                v_store(vu8, &out1[x], v_load_channel(vu8, &image_in[3 * x], 3, 1));
+                v_store(vu8, &out2[x], v_load_channel(vu8, &image_in[3 * x], 3, 2));
+            }
         }
     }
 #endif
@@ -31,20 +34,23 @@ PX_ROW_FUNCTION pyr_down2_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        PX_PACE(ahead1, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 1 * V8);
-            const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
-            const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
-            const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
-            v_store(vu16, &out[x], v2 + v3);
-            const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
-            const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
-            const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
-            const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
-            const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
-            v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        PX_PACE(ahead1, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 1 * abreast * V8);
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
+                const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
+                const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
+                v_store(vu16, &out[x], v2 + v3);
+                const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
+                const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
+                const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
+                const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
+                const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
+                v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+            }
         }
     }
 #endif
@@ -62,18 +68,21 @@ PX_ROW_FUNCTION pyr_down3_row(uint16_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        V_BLOCKS(x, count, V8) {
-            const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
-            const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
-            const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
-            v_store(vu16, &out[x], v2 + v3);
-            const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
-            const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
-            const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
-            const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
-            const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
-            v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        V_BLOCKS(x, count, abreast * V8) {
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
+                const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
+                const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
+                v_store(vu16, &out[x], v2 + v3);
+                const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
+                const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
+                const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
+                const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
+                const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
+                v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+            }
         }
     }
 #endif
@@ -91,53 +100,56 @@ PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8) {
-        PX_PACE(ahead1, V8, count);
-        V_BLOCKS(x, count, V8) {
-            PX_FETCH(ahead1, 2 * V8);
-            const vu16 v1 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 0);
-            const vu16 v2 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 1);
-            const vu16 v3 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 1);
-            const vu16 v4 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 0);
-            const vu16 v5 = v_load_channel(vu16, &pyr_down_in[2 * x + 2], 2, 0);
-            const vu16 v6 = (((v1 * 6) + ((v2 + v3) * 4)) + (v4 + v5)) + 128;
-            const vu16 v7 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 0);
-            const vu16 v8 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 1);
-            const vu16 v9 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 1);
-            const vu16 v10 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 0);
-            const vu16 v11 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 + 2], 2, 0);
-            const vu16 v12 = (((v7 * 6) + ((v8 + v9) * 4)) + (v10 + v11)) + 128;
-            const vu8 v13 = v_pack_u8((vs16)(v6 >> 8), (vs16)(v12 >> 8));
-            const vu8 v14 = (vu8)v_in_order(v13);
-            const vu16 v15 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 0);
-            const vu16 v16 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 1);
-            const vu16 v17 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 1);
-            const vu16 v18 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 0);
-            const vu16 v19 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2], 2, 0);
-            const vu16 v20 = ((v15 * 6) + ((v16 + v17) * 4)) + (v18 + v19);
-            const vu16 v21 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 0);
-            const vu16 v22 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 1);
-            const vu16 v23 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 1);
-            const vu16 v24 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 0);
-            const vu16 v25 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 + 2], 2, 0);
-            const vu16 v26 = ((v21 * 6) + ((v22 + v23) * 4)) + (v24 + v25);
-            const vu8 v27 = v_pack_u8((vs16)((v20 + 128) >> 8), (vs16)((v26 + 128) >> 8));
-            const vu8 v28 = (vu8)v_in_order(v27);
-            const vu16 v29 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 0);
-            const vu16 v30 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 1);
-            const vu16 v31 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 1);
-            const vu16 v32 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 0);
-            const vu16 v33 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2], 2, 0);
-            const vu16 v34 = ((v29 * 6) + ((v30 + v31) * 4)) + (v32 + v33);
-            const vu16 v35 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 0);
-            const vu16 v36 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 1);
-            const vu16 v37 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 1);
-            const vu16 v38 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 0);
-            const vu16 v39 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 + 2], 2, 0);
-            const vu16 v40 = ((v35 * 6) + ((v36 + v37) * 4)) + (v38 + v39);
-            const vu8 v41 = v_pack_u8((vs16)((v34 + 128) >> 8), (vs16)((v40 + 128) >> 8));
-            const vu8 v42 = (vu8)v_in_order(v41);
-            v_store_channels(&out[3 * x], v14, v28, v42);
+    enum { abreast = PX_ABREAST(2) };
+    if (count >= abreast * V8) {
+        PX_PACE(ahead1, abreast * V8, count);
+        V_BLOCKS(x, count, abreast * V8) {
+            PX_FETCH(ahead1, 2 * abreast * V8);
+            V_ABREAST(x, V8) {
+                const vu16 v1 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 0);
+                const vu16 v2 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 1);
+                const vu16 v3 = v_load_channel(vu16, &pyr_down_in[2 * x], 2, 1);
+                const vu16 v4 = v_load_channel(vu16, &pyr_down_in[2 * x - 2], 2, 0);
+                const vu16 v5 = v_load_channel(vu16, &pyr_down_in[2 * x + 2], 2, 0);
+                const vu16 v6 = (((v1 * 6) + ((v2 + v3) * 4)) + (v4 + v5)) + 128;
+                const vu16 v7 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 0);
+                const vu16 v8 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 1);
+                const vu16 v9 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16], 2, 1);
+                const vu16 v10 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 0);
+                const vu16 v11 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 + 2], 2, 0);
+                const vu16 v12 = (((v7 * 6) + ((v8 + v9) * 4)) + (v10 + v11)) + 128;
+                const vu8 v13 = v_pack_u8((vs16)(v6 >> 8), (vs16)(v12 >> 8));
+                const vu8 v14 = (vu8)v_in_order(v13);
+                const vu16 v15 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 0);
+                const vu16 v16 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 1);
+                const vu16 v17 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 1);
+                const vu16 v18 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 0);
+                const vu16 v19 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2], 2, 0);
+                const vu16 v20 = ((v15 * 6) + ((v16 + v17) * 4)) + (v18 + v19);
+                const vu16 v21 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 0);
+                const vu16 v22 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 1);
+                const vu16 v23 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16], 2, 1);
+                const vu16 v24 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 0);
+                const vu16 v25 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 + 2], 2, 0);
+                const vu16 v26 = ((v21 * 6) + ((v22 + v23) * 4)) + (v24 + v25);
+                const vu8 v27 = v_pack_u8((vs16)((v20 + 128) >> 8), (vs16)((v26 + 128) >> 8));
+                const vu8 v28 = (vu8)v_in_order(v27);
+                const vu16 v29 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 0);
+                const vu16 v30 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 1);
+                const vu16 v31 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 1);
+                const vu16 v32 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 0);
+                const vu16 v33 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2], 2, 0);
+                const vu16 v34 = ((v29 * 6) + ((v30 + v31) * 4)) + (v32 + v33);
+                const vu16 v35 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 0);
+                const vu16 v36 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 1);
+                const vu16 v37 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16], 2, 1);
+                const vu16 v38 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 0);
+                const vu16 v39 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 + 2], 2, 0);
+                const vu16 v40 = ((v35 * 6) + ((v36 + v37) * 4)) + (v38 + v39);
+                const vu8 v41 = v_pack_u8((vs16)((v34 + 128) >> 8), (vs16)((v40 + 128) >> 8));
+                const vu8 v42 = (vu8)v_in_order(v41);
+                v_store_channels(&out[3 * x], v14, v28, v42);
+            }
         }
     }
 #endif
@@ -152,6 +164,11 @@ PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
         out[3 * x + 1] = t4;
         out[3 * x + 2] = t6;
     }
+}
+
+PX_HELPER void mirror_u16_sides(uint16_t *row, ptrdiff_t width)
+{
+    PX_MIRROR_SIDES(uint16_t, row, width, 1, 2, 2);
 }
 
 /* Banded phase: pyr_down. */
@@ -187,6 +204,7 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start - 2; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* pyr_down: u8 into a ring of 5 rows; u8 into a ring of 5 rows; u8 into a ring of 5 rows. */
         PX_ROWS(y, step, steps, 2, 1, 2, image_height_value) {
             const uint8_t t1 = (uint8_t)(y % 5);
@@ -197,7 +215,7 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
                 image_width_value);
         }
         /* pyr_down: u16 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             const int32_t t3 = y * 2;
             const int32_t t4 = t3 - 1;
             const int32_t t5 = PX_MAX(t4, (int32_t)-t4);
@@ -228,10 +246,10 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
                 (uint8_t *)px_row(pyr_down_ring, t25 % 5),
                 PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t26, dst_last_row_value)), prefetch_start_value, prefetch_bytes2_value),
                 image_width_value);
-            PX_MIRROR_SIDES(uint16_t, (uint16_t *)px_row(pyr_down4_ring, 0), image_width_value, 1, 2, 2);
+            mirror_u16_sides((uint16_t *)px_row(pyr_down4_ring, 0), image_width_value);
         }
         /* pyr_down: u16 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             const int32_t t27 = y * 2;
             const int32_t t28 = t27 - 1;
             const int32_t t29 = PX_MAX(t28, (int32_t)-t28);
@@ -261,10 +279,10 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
                 (uint8_t *)px_row(pyr_down2_ring, t38 % 5),
                 (uint8_t *)px_row(pyr_down2_ring, t44 % 5),
                 (uint8_t *)px_row(pyr_down2_ring, t49 % 5), image_width_value);
-            PX_MIRROR_SIDES(uint16_t, (uint16_t *)px_row(pyr_down5_ring, 0), image_width_value, 1, 2, 2);
+            mirror_u16_sides((uint16_t *)px_row(pyr_down5_ring, 0), image_width_value);
         }
         /* pyr_down: u16 into a ring of 1 row. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             const int32_t t50 = y * 2;
             const int32_t t51 = t50 - 1;
             const int32_t t52 = PX_MAX(t51, (int32_t)-t51);
@@ -294,10 +312,10 @@ static int pyr_down_phase(const void *arguments, void *scratch, int band, int ba
                 (uint8_t *)px_row(pyr_down3_ring, t61 % 5),
                 (uint8_t *)px_row(pyr_down3_ring, t67 % 5),
                 (uint8_t *)px_row(pyr_down3_ring, t72 % 5), image_width_value);
-            PX_MIRROR_SIDES(uint16_t, (uint16_t *)px_row(pyr_down6_ring, 0), image_width_value, 1, 2, 2);
+            mirror_u16_sides((uint16_t *)px_row(pyr_down6_ring, 0), image_width_value);
         }
         /* pyr_down: u8 x 3 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             const int32_t t73 = y + 1;
             pyr_down5_row((uint8_t *)px_row(dst_rows, y), (uint16_t *)px_row(pyr_down4_ring, 0),
                 (uint16_t *)px_row(pyr_down5_ring, 0), (uint16_t *)px_row(pyr_down6_ring, 0),

@@ -4,23 +4,26 @@ PX_ROW_FUNCTION resize_row(int32_t *restrict out, double fixed_value,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
         const vf64 v3 = v_splat(vf64, fixed_value);
         const vu32 v11 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, V32) {
-            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
-            const vf32 v2 = v1 + 0.5f;
-            const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
-            const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
-            const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vs32 v10 = v_max_s32((vs32)v_low_halves(v6, v9), v_splat(vs32, 0));
-            const vu32 v12 = v_min_u32((vu32)v10, v11) * 3;
-            const vu32 v13 = v12 + 1;
-            const vu32 v14 = v12 + 2;
-            v_store_channels(&out[3 * x], v12, v13, v14);
+        V_BLOCKS(x, count, abreast * V32) {
+            V_ABREAST(x, V32) {
+                const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+                const vf32 v2 = v1 + 0.5f;
+                const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
+                const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
+                const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+                const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
+                const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vs32 v10 = v_max_s32((vs32)v_low_halves(v6, v9), v_splat(vs32, 0));
+                const vu32 v12 = v_min_u32((vu32)v10, v11) * 3;
+                const vu32 v13 = v12 + 1;
+                const vu32 v14 = v12 + 2;
+                v_store_channels(&out[3 * x], v12, v13, v14);
+            }
         }
     }
 #endif
@@ -39,24 +42,27 @@ PX_ROW_FUNCTION resize2_row(uint16_t *restrict out, double fixed_value, ptrdiff_
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        V_BLOCKS(x, count, V16) {
-            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
-            const vf32 v2 = v1 + 0.5f;
-            const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
-            const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
-            const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
-            const vf32 v7 = v_min_f32((v_splat(vf32, 1.0f) - v6) * 65535.0f, v_splat(vf32, 65535.0f));
-            const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
-            const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
-            const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
-            const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
-            const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
-            const vf32 v13 = v_min_f32((v_splat(vf32, 1.0f) - v12) * 65535.0f, v_splat(vf32, 65535.0f));
-            const vu16 v14 = v_pack_u16(v_nearest_s32(v7), v_nearest_s32(v13));
-            const vu16 v15 = (vu16)v_in_order(v14);
-            v_store_channels(&out[3 * x], v15, v15, v15);
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+                const vf32 v2 = v1 + 0.5f;
+                const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
+                const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
+                const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
+                const vs32 v7 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v6) * 65535.0f, v_splat(vf32, 65535.0f));
+                const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+                const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
+                const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
+                const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
+                const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
+                const vs32 v13 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v12) * 65535.0f, v_splat(vf32, 65535.0f));
+                const vu16 v14 = v_pack_u16(v7, v13);
+                const vu16 v15 = (vu16)v_in_order(v14);
+                v_store_channels(&out[3 * x], v15, v15, v15);
+            }
         }
     }
 #endif
@@ -75,27 +81,30 @@ PX_ROW_FUNCTION resize3_row(int32_t *restrict out, double fixed_value,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
         const vf64 v3 = v_splat(vf64, fixed_value);
         const vu32 v15 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, V32) {
-            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
-            const vf32 v2 = v1 + 0.5f;
-            const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
-            const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
-            const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
-            const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-            const vs32 v10 = (vs32)v_low_halves(v6, v9);
-            const vs64 v11 = v_widen_low_s64(v10) + 1;
-            const vs64 v12 = v_select(vs64, (vs64)(v11 < 0), v_splat(vs64, 0), v11);
-            const vs64 v13 = v_widen_high_s64(v10) + 1;
-            const vs64 v14 = v_select(vs64, (vs64)(v13 < 0), v_splat(vs64, 0), v13);
-            const vu32 v16 = v_min_u32(v_low_halves(v12, v14), v15) * 3;
-            const vu32 v17 = v16 + 1;
-            const vu32 v18 = v16 + 2;
-            v_store_channels(&out[3 * x], v16, v17, v18);
+        V_BLOCKS(x, count, abreast * V32) {
+            V_ABREAST(x, V32) {
+                const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+                const vf32 v2 = v1 + 0.5f;
+                const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
+                const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
+                const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+                const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
+                const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vs32 v10 = (vs32)v_low_halves(v6, v9);
+                const vs64 v11 = v_widen_low_s64(v10) + 1;
+                const vs64 v12 = v_select(vs64, (vs64)(v11 < 0), v_splat(vs64, 0), v11);
+                const vs64 v13 = v_widen_high_s64(v10) + 1;
+                const vs64 v14 = v_select(vs64, (vs64)(v13 < 0), v_splat(vs64, 0), v13);
+                const vu32 v16 = v_min_u32(v_low_halves(v12, v14), v15) * 3;
+                const vu32 v17 = v16 + 1;
+                const vu32 v18 = v16 + 2;
+                v_store_channels(&out[3 * x], v16, v17, v18);
+            }
         }
     }
 #endif
@@ -115,24 +124,27 @@ PX_ROW_FUNCTION resize4_row(uint16_t *restrict out, double fixed_value, ptrdiff_
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V16) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V16) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        V_BLOCKS(x, count, V16) {
-            const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
-            const vf32 v2 = v1 + 0.5f;
-            const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
-            const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
-            const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
-            const vf32 v7 = v_min_f32(v6 * 65535.0f, v_splat(vf32, 65535.0f));
-            const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
-            const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
-            const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
-            const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
-            const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
-            const vf32 v13 = v_min_f32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
-            const vu16 v14 = v_pack_u16(v_nearest_s32(v7), v_nearest_s32(v13));
-            const vu16 v15 = (vu16)v_in_order(v14);
-            v_store_channels(&out[3 * x], v15, v15, v15);
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
+                const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
+                const vf32 v2 = v1 + 0.5f;
+                const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
+                const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
+                const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
+                const vs32 v7 = v_nearest_up_to_s32(v6 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+                const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
+                const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
+                const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
+                const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
+                const vs32 v13 = v_nearest_up_to_s32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vu16 v14 = v_pack_u16(v7, v13);
+                const vu16 v15 = (vu16)v_in_order(v14);
+                v_store_channels(&out[3 * x], v15, v15, v15);
+            }
         }
     }
 #endif
@@ -162,22 +174,23 @@ static int resize_phase(const void *arguments, void *scratch, int band, int band
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* resize: s32 x 3 into the buffer resize. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             resize_row((int32_t *)px_row(resize_rows, y), fixed_value, fixed2_value,
                 resize_width_value);
         }
         /* resize: u16 x 3 into the buffer resize. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             resize2_row((uint16_t *)px_row(resize2_rows, y), fixed_value, resize_width_value);
         }
         /* resize: s32 x 3 into the buffer resize. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             resize3_row((int32_t *)px_row(resize3_rows, y), fixed_value, fixed2_value,
                 resize_width_value);
         }
         /* resize: u16 x 3 into the buffer resize. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             resize4_row((uint16_t *)px_row(resize4_rows, y), fixed_value, resize_width_value);
         }
     }
@@ -265,8 +278,9 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* resize: u8 x 3 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             const float t5 = (float)y + 0.5f;
             const double t6 = (double)t5 * fixed_value - 0.5;
             const double t7 = px_floor_f64(t6);

@@ -3,13 +3,16 @@ PX_ROW_FUNCTION warp_affine_row(float *restrict out, double fixed_value, ptrdiff
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
         const vf64 v2 = v_splat(vf64, fixed_value);
-        V_BLOCKS(x, count, V32) {
-            const vu64 v1 = (v_ramp(64) + v_splat(vu64, x)) + UINT64_C(0x4338000000000000);
-            const vu64 v3 = (v_ramp(64) + v_splat(vu64, x + 1 * V64)) + UINT64_C(0x4338000000000000);
-            const vf32 v4 = v_narrow_f32(((vf64)v1 - 6755399441055744.0) * v2, ((vf64)v3 - 6755399441055744.0) * v2);
-            v_store(vf32, &out[x], v4);
+        V_BLOCKS(x, count, abreast * V32) {
+            V_ABREAST(x, V32) {
+                const vu64 v1 = (v_ramp(64) + v_splat(vu64, x)) + UINT64_C(0x4338000000000000);
+                const vu64 v3 = (v_ramp(64) + v_splat(vu64, x + 1 * V64)) + UINT64_C(0x4338000000000000);
+                const vf32 v4 = v_narrow_f32(((vf64)v1 - 6755399441055744.0) * v2, ((vf64)v3 - 6755399441055744.0) * v2);
+                v_store(vf32, &out[x], v4);
+            }
         }
     }
 #endif
@@ -33,13 +36,14 @@ static int warp_affine_phase(const void *arguments, void *scratch, int band, int
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* warp_affine: f32 into the buffer warp_affine. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             warp_affine_row((float *)px_row(warp_affine_rows, y), fixed_value,
                 warp_affine_width_value);
         }
         /* warp_affine: f32 into the buffer warp_affine. */
-        PX_ROWS(y, step, steps, 1, 0, 0, 1) {
+        PX_ROW(y, step, steps, 0, 0, 1) {
             warp_affine_row((float *)px_row(warp_affine2_rows, y), fixed2_value,
                 warp_affine_width_value);
         }
@@ -59,7 +63,8 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V32) {
+    enum { abreast = PX_ABREAST(4) };
+    if (count >= abreast * V32) {
         const vf32 v1 = v_splat(vf32, fixed2_value);
         const vu32 v7 = v_splat(vu32, fixed6_value);
         const vf32 v8 = v_splat(vf32, fixed_value);
@@ -71,7 +76,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
         const vs32 v47 = v_splat(vs32, image_width_value);
         const vs32 v50 = v_splat(vs32, image_height_value);
         const vu32 v61 = v_splat(vu32, warp_affine_colour_0_value);
-        V_RUNS(x, count, V32) {
+        V_RUNS(x, count, abreast * V32) {
             {
                 V_KEPT(vu32, kept1);
                 V_KEPT(vf32, kept2);
@@ -107,7 +112,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                         const vf32 v24 = __builtin_convertvector((vs32)(v23 & 255), vf32);
                         const vf32 v25 = __builtin_convertvector((vs32)(v23 >> 8), vf32);
                         const vf32 v26 = ((v24 + ((v25 - v24) * kept2[i])) - v22) * kept3[i];
-                        const vs32 v27 = v_nearest_s32(v_min_f32(v22 + v26, v_splat(vf32, 255.0f)));
+                        const vs32 v27 = v_nearest_up_to_s32(v22 + v26, v_splat(vf32, 255.0f));
                         const vs16 v28 = v_pack_s16(v27, v27);
                         const vu8 v29 = v_pack_u8(v28, v28);
                         v_store_part(&out[x], 4, (vu8)v_in_order_twice(v29));
@@ -176,7 +181,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                 const vu32 v71 = v_select(vu32, kept9[i], v_select(vu32, kept4[i], v68, v67) & 255, v61);
                 const vf32 v72 = __builtin_convertvector((vs32)v71, vf32) - v70;
                 const vf32 v73 = v66 + (((v70 + (v72 * kept6[i])) - v66) * kept10[i]);
-                const vs32 v74 = v_nearest_s32(v_min_f32(v73, v_splat(vf32, 255.0f)));
+                const vs32 v74 = v_nearest_up_to_s32(v73, v_splat(vf32, 255.0f));
                 const vs16 v75 = v_pack_s16(v74, v74);
                 const vu8 v76 = v_pack_u8(v75, v75);
                 v_store_part(&out[x], 4, (vu8)v_in_order_twice(v76));
@@ -316,8 +321,9 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
         if (*stop) return 1;
+        int32_t y;
         /* warp_affine: u8 into the buffer dst. */
-        PX_ROWS(y, step, steps, 1, 0, 0, dst_height_value) {
+        PX_ROW(y, step, steps, 0, 0, dst_height_value) {
             if (t5) {
                 const double t9 = (double)y;
                 const double t10 = t9 * fixed2_value + fixed3_value;
