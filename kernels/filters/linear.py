@@ -33,6 +33,8 @@ _INTEGER_GAUSSIANS = {
     1: (1,), 3: (1, 2, 1), 5: (1, 4, 6, 4, 1), 7: (2, 7, 14, 18, 14, 7, 2),
     9: (4, 13, 30, 51, 60, 51, 30, 13, 4),
 }  # fmt: skip
+_WIDEST_IN_16_BITS = 63
+"""In a wider Gaussian, the errors of 16-bit products could add up to a quarter of a level."""
 _MOST_WEIGHTS = 31 * 31
 
 
@@ -99,6 +101,8 @@ def _gaussian(src: Image, size: int, sigma: Any) -> Image:
         weights = _INTEGER_GAUSSIANS[size]
         return divided(correlate(correlate(src, "y", weights), "x", weights), sum(weights) ** 2)
     shares = _gaussian_weights(size, sigma)
+    if src.dtype is px.u8 and size <= _WIDEST_IN_16_BITS:
+        return _gaussian_in_16_bits(src, shares, sigma)
     rows = correlate(src, "y", shares)
     if src.dtype.is_float or size not in _INTEGER_GAUSSIANS:
         return correlate(rows, "x", shares)
@@ -108,6 +112,29 @@ def _gaussian(src: Image, size: int, sigma: Any) -> Image:
         return rounded
     exact = px.floor(correlate(rows, "x", shares, dtype=px.f64) + 0.5)
     return px.select(sigma == 0, exact.astype(px.f32), rounded)
+
+
+def _gaussian_in_16_bits(src: Image, shares: list[Any], sigma: Any) -> Image:
+    """Both passes add up the high halves of products, in 256ths of a level.
+
+    The weights add up to 1 and the errors to under half a level, so a flat area keeps its value.
+    """
+    radius = len(shares) // 2
+    pairs = [(share * 131072).astype(px.u16) for share in shares[radius + 1 :]]
+    weights = [px.clamp(65536 - sum(pairs), 0, 65535), *pairs]
+
+    def mixed(means: list[Image]) -> Image:
+        return total([mean * weight >> 16 for mean, weight in zip(means, weights, strict=True)])
+
+    offsets = range(1, radius + 1)
+    rows = mixed([src << 8, *((src.at(0, -n) + src.at(0, n)) << 7 for n in offsets)]) & 0xFFFF
+    both = mixed([rows, *((rows.at(-n, 0) + rows.at(n, 0) + 1) >> 1 for n in offsets)])
+    # On average, each product of the two passes dropped a half.
+    rounded = ((both + 128 + radius + 1) & 0xFFFF) >> 8
+    if (whole := _INTEGER_GAUSSIANS.get(len(shares))) is None:
+        return rounded
+    # At a `sigma` of 0 the first pass is exact, and this rounds as the integer weights do.
+    return px.select(sigma == 0, divided(correlate(rows, "x", whole), 256 * sum(whole)), rounded)
 
 
 def _gaussian_weights(size: int, sigma: Any) -> list[Any]:

@@ -108,3 +108,15 @@ def test_unsharp_mask(amount, least, dtype, channels):
 
     params = {"amount": amount, "threshold": least}
     check("unsharp_mask", params, sharpened, images(dtype, channels, [(67, 131)]), int(amount != 1))
+
+
+@pytest.mark.parametrize("size", [1, 3, 9, 63])
+def test_a_gaussian_of_bytes_keeps_flat_areas_and_rounds_closely(size):
+    levels = np.repeat(np.arange(256, dtype=np.uint8), size)[None].repeat(2, 0)
+    src = noise((70, 131))
+    graph = load_kernel("gaussian_blur", {"src": src}, {"size": size, "sigma": 1})
+    for sigma in (0.01, 0.4, 1.3, 9, 100):
+        graph.variables["gaussian_blur.sigma"] = sigma
+        assert graph.run({"src": levels})["dst"][0, size // 2 :: size].tolist() == [*range(256)]
+        exact = ndimage.gaussian_filter(np.float64(src), sigma, mode="nearest", radius=size // 2)
+        assert np.abs(graph.run({"src": src})["dst"] - exact).max() < 0.7
