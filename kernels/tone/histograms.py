@@ -142,15 +142,23 @@ def _tile_curves(
     With `has_gaps`, a pixel of the level `bins` has no value, and doesn't count.
     """
     curves = px.empty((columns * rows, bins), src.dtype)
+    # A counter can't be raised again until it is stored, so neighbours take turns among sets.
+    sets = 4 if bins <= 256 else 1
     for tile in px.rows(curves.height):
-        counts = px.zeros(bins + has_gaps, px.u32)
+        counts = px.zeros(sets * bins + has_gaps, px.u32)
         left, top = tile % columns * width, tile // columns * height
         for row in range(top, top + height):
             y = _mirrored(row, src.height)
-            for x in range(left, min(left + width, src.width)):
-                counts[src[y, x]] = (counts[src[y, x]] + 1) & px.u32.peak
-            for x in range(max(left, src.width), left + width):
-                counts[src[y, _mirrored(x, src.width)]] += 1
+            turns = max(min(width, src.width - left), 0) // sets
+            for turn in range(turns):
+                for n in tuple(range(sets)):
+                    at = n * bins + src[y, left + turn * sets + n]
+                    counts[at] = (counts[at] + 1) & px.u32.peak
+            for x in range(left + turns * sets, left + width):
+                counts[src[y, x if x < src.width else _mirrored(x, src.width)]] += 1
+        for n in tuple(range(1, sets)):
+            for level in range(bins):
+                counts[level] += counts[n * bins + level]
         area = width * height - (counts[bins] if has_gaps else 0)
         if has_gaps and area == 0:  # an empty tile changes no level
             for level in range(bins):
@@ -168,6 +176,32 @@ def _tile_curves(
             below += counts[level] + excess // bins
             curves[tile, level] = below * (white / area)
     return curves
+
+
+def _from_four_tiles(
+    curves: Image, levels: Image, left: Image, upper: Image, columns: Any, rows: Any
+) -> list[Image]:
+    """Each level on the curves of a tile and of those after it, across and down.
+
+    Four bytes fit one word, so a pixel of u8 takes them from a table with one load.
+    """
+
+    def four(level: Image, column: Image, row: Image) -> list[Image]:
+        return [
+            curves.gather(
+                level,
+                px.clamp(row + dy, 0, rows - 1) * columns + px.clamp(column + dx, 0, columns - 1),
+            )
+            for dy in (0, 1)
+            for dx in (0, 1)
+        ]
+
+    if levels.dtype is not px.u8:
+        return four(levels, left, upper)
+    x, y = px.coords(width=(columns + 1) * 256, height=rows + 1)
+    words = sum(part << 8 * n for n, part in enumerate(four(x % 256, x // 256 - 1, y - 1)))
+    word = words.gather(px.clamp(left + 1, 0, columns) * 256 + levels, upper + 1)
+    return [(word >> 8 * n) & 255 for n in range(4)]
 
 
 @px.kernel(aliases="createCLAHE, equalize_adapthist, Enhance Local Contrast, adaptive equalisation")
@@ -189,23 +223,20 @@ def clahe(
     uneven = px.select((src.width % columns != 0) | (src.height % rows != 0), 1, 0)
     width, height = src.width // columns + uneven, src.height // rows + uneven
 
-    def between(position: Any, size: Any, count: Any) -> tuple[Any, Any, Any]:
+    def between(position: Any, size: Any) -> tuple[Any, Any]:
+        """The last tile whose centre lies before a position, from -1, and how far before."""
         place = position * (1 / size) - 0.5
         before = px.floor(place).astype(px.s16)
-        return px.clamp(before, 0, count - 1), px.clamp(before + 1, 0, count - 1), place - before
+        return before, place - before
 
     x, y = px.coords(src)
-    left, right, across = between(x, width, columns)
-    upper, lower, down = between(y, height, rows)
+    (left, across), (upper, down) = between(x, width), between(y, height)
     channels = []
     for levels in _levels(src):
         curves = _tile_curves(
             levels, _bins(src), _top(src), src.dtype.is_float, limit, columns, rows, width, height
         )
-        above, below = (
-            curves.gather(levels, row * columns + left) * (1 - across)
-            + curves.gather(levels, row * columns + right) * across
-            for row in (upper, lower)
-        )
+        a, b, c, d = _from_four_tiles(curves, levels, left, upper, columns, rows)
+        above, below = a * (1 - across) + b * across, c * (1 - across) + d * across
         channels.append(above * (1 - down) + below * down)
     return _from_curve(px.stack(channels), src)

@@ -13,7 +13,7 @@ from pixloom.runtime.compiler.plan.vectors import Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir.expr import Expr, walk
 
-_SHORT_CHAIN = 4
+_SHORT_CHAIN = 1
 _MOST_KEPT_FOR_GATHERS, _MOST_KEPT = 24, 72
 """Registers for each block. They wait on the stack."""
 _LONG_CHAIN, _PASS_CYCLES = 48, 24
@@ -95,7 +95,7 @@ def _indices(stores: Sequence[Expr]) -> Kept:
         depth[expr] = 1 + max((depth.get(arg, 0) for arg in expr.args), default=0)
         if not after_gather.isdisjoint(expr.args):
             after_gather.add(expr)
-        elif expr.opcode is V.GATHER:
+        elif expr.opcode is V.GATHER or (expr.opcode is V.LOOK_UP and expr.dtype.size > 1):
             after_gather.add(expr)
             indices.append(expr.args[1])
     if all(depth.get(index, 0) <= _SHORT_CHAIN for index in indices):
