@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pixloom.runtime.compiler.passes.byte_tables import tabulate_bytes
 from pixloom.runtime.compiler.passes.downsampling import skip_unused_pixels
 from pixloom.runtime.compiler.passes.fusion import fuse
 from pixloom.runtime.compiler.passes.hoisting import hoist_invariants
@@ -42,6 +43,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     inline_tensors,
     lay_out_tensors,
     skip_unused_pixels,
+    tabulate_bytes,
     split_channels,
     pack_masks,
     clamp_gathers,

@@ -26,6 +26,7 @@ CHAINS = {
     "channel": (3, [("extract_channel", {"channel": 1}), ("convert", {"dtype": "s16"})]),
     "copy": (1, [("copy", {})]),
     "otsu": (1, [("threshold_otsu", {})]),
+    "table": (1, [("colour_map", {})]),
 }
 """The channels of a u8 image, and the kernels that it goes through."""
 
