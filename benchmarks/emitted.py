@@ -27,7 +27,7 @@ from benchmarks.levels import held_level, makefile_level
 from benchmarks.timing import SIZES, interleaved
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.emit.c_form import c_files
-from pixloom.runtime.emit.emission import encoded
+from pixloom.runtime.emit.compiling import encoded
 from pixloom.runtime.emit.folder import Folder
 
 COMPILERS = ("gcc", "clang", "clang-14")

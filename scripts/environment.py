@@ -63,6 +63,7 @@ TEST_FILES = {
     "share/fonts/*/*": Package("fonts-dejavu-core", "dejavu-sans-fonts"),
 }
 """Patterns below /usr."""
+ONNX_RUNTIME_HEADER = "include/onnxruntime/**/onnxruntime_c_api.h"
 
 
 def say(message: str) -> None:
@@ -100,6 +101,21 @@ def missing_for_tests() -> dict[str, Any]:
     programs = {name: p for name, p in TEST_PROGRAMS.items() if not shutil.which(name)}
     files = {p.apt: p for pattern, p in TEST_FILES.items() if not any(Path("/usr").glob(pattern))}
     return programs | files | system.missing_qt_libraries("offscreen")
+
+
+def install_onnx_runtime_header() -> None:
+    """For the tests of the emitted glue. The wheel has ONNX Runtime's library, but no header."""
+    prefix = VENV / "onnxruntime"
+    if any(any(root.glob(ONNX_RUNTIME_HEADER)) for root in (prefix, Path("/usr"))):
+        return
+    if not shutil.which("micromamba"):
+        say("Without micromamba or ONNX Runtime's C header, the tests of its glue are skipped.")
+        return
+    say(f"Installing ONNX Runtime's C header into {prefix} ...")
+    create = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", str(prefix)]
+    package = ["--channel", "conda-forge", "onnxruntime-cpp[version='>=1.16',build=*cpu]"]
+    if subprocess.run([*create, *package], stdout=sys.stderr, check=False).returncode:
+        say("That failed, so the tests of its glue are skipped.")
 
 
 def opens_editor(arguments: Sequence[str]) -> bool:
@@ -196,6 +212,8 @@ def main(command: str, *arguments: str) -> None:
             install_python_packages(for_tests=command == "test")
         except subprocess.CalledProcessError:
             sys.exit("The installation failed; the cause is above.")
+        if command == "test":
+            install_onnx_runtime_header()
 
 
 if __name__ == "__main__":

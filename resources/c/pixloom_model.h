@@ -161,6 +161,12 @@ typedef struct {
     void *user;
 } px_callback;
 
+/* A library's networks, while they are loaded in ONNX Runtime. */
+typedef struct {
+    struct px_sessions *sessions; /* private */
+    char error[512];              /* why loading failed, or the last run of a network */
+} px_networks;
+
 /* ---- The description of a graph. Each `offset` leads into its context. ---- */
 
 /* A cell that holds a list or a text. Its items are in the table's own storage, from

@@ -10,16 +10,17 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import NamedTuple
 
-from pixloom.runtime.emit import board, footprint, linking, web
+from pixloom.runtime.emit import board, footprint, linking, onnx_glue, web
 from pixloom.runtime.emit.c_form import c_files
 from pixloom.runtime.emit.check import ReferenceCheck
-from pixloom.runtime.emit.compiling import BuildFolder, in_build_folder
-from pixloom.runtime.emit.emission import encoded, report_callbacks, write
+from pixloom.runtime.emit.compiling import BuildFolder, encoded, in_build_folder
+from pixloom.runtime.emit.emission import report_callbacks, write
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.emulators import emulator_command, run_built
 from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.log import Log
+from pixloom.runtime.emit.onnx_calls import networks_of
 from pixloom.runtime.targets import TARGETS, Target
 
 Run = Callable[[Sequence[str], Path], CompletedProcess[str]]
@@ -81,10 +82,11 @@ class Build:
         needs_main = not (only_libraries and has_callbacks)
         self._files = c_files(emittable, libraries, executable=needs_main)
         for target in chosen:
-            for product in _products(target, emittable.name):
+            _require_runtime(target, libraries, is_run=check)
+            for product in _products(target, emittable.name, libraries):
                 self._folder.require_free_for_build(product)
         write(self._folder, encoded(self._files), log)
-        report_callbacks(libraries, log)
+        report_callbacks(libraries, log, has_glue=True)
         self.reference = ReferenceCheck(emittable, libraries, log) if check else None
         self.needs = [footprint.memory_needs(library) for library in libraries]
 
@@ -93,7 +95,7 @@ class Build:
         target, log = TARGETS[name], self._log
         log(f"{name}: compiling")
         built = in_build_folder(self._files, log, partial(self._checked, name))
-        products = _products(target, self._emittable.name)
+        products = _products(target, self._emittable.name, self.libraries)
         for product, content in zip(products, built.products, strict=True):
             is_executable = product == products[0] and not target.is_library
             self._folder.write_build(product, content, executable=is_executable)
@@ -114,6 +116,8 @@ class Build:
         if target.system == "wasi":
             page = web.page(work, target, self._emittable.name, libraries, [o for (o,) in objects])
             products += [web.launcher().encode(), page.encode()]
+        if _links_runtime(target, libraries):
+            products.append((work.root / onnx_glue.SHARED_LIBRARY).read_bytes())
         return _Built(products, [[(work.root / o).read_bytes() for o in own] for own in objects])
 
 
@@ -127,11 +131,12 @@ def runnable(emittable: Emittable, name: str, log: Log) -> Iterator[Run]:
     if target.is_microcontroller:
         raise EmitError(f"{name} has no executable that reads files; use build --check for it")
     emulator_command(target)
+    _require_runtime(target, libraries, is_run=True)
     with tempfile.TemporaryDirectory(prefix="pixloom-", ignore_cleanup_errors=True) as kept:
 
         def make(work: BuildFolder) -> str:
             started = _startable(work, target, _compile(work, target, libraries)[0])
-            for file in work.root.glob("built.*"):
+            for file in [*work.root.glob("built.*"), *work.root.glob(onnx_glue.SHARED_LIBRARY)]:
                 file.rename(Path(kept, file.name))
             return started.name
 
@@ -139,8 +144,27 @@ def runnable(emittable: Emittable, name: str, log: Log) -> Iterator[Run]:
         yield partial(run_built, target, Path(kept, file))
 
 
-def _products(target: Target, name: str) -> list[str]:
-    companions = (web.LAUNCHER, web.PAGE) if target.system == "wasi" else ()
+def _links_runtime(target: Target, libraries: Sequence[DocumentLibrary]) -> bool:
+    return not target.triple and bool(onnx_glue.sources(libraries))
+
+
+def _require_runtime(target: Target, libraries: Sequence[DocumentLibrary], is_run: bool) -> None:
+    """Raise EmitError unless the target can have ONNX Runtime, or does without."""
+    if _links_runtime(target, libraries):
+        onnx_glue.header_folder()
+        onnx_glue.shared_library()
+    elif is_run or not target.is_library:
+        for network in (n for library in libraries for n in networks_of(library)):
+            raise EmitError(
+                f"{network.callback.name}: {network.model.name} can't become C and needs ONNX "
+                f"Runtime, which Build has only for the target host. For {target.title}, emit the "
+                f"C and run make with that system's compiler and {onnx_glue.ROOT_VARIABLE}"
+            )
+
+
+def _products(target: Target, name: str, libraries: Sequence[DocumentLibrary]) -> list[str]:
+    companions = [web.LAUNCHER, web.PAGE] * (target.system == "wasi")
+    companions += [onnx_glue.SHARED_LIBRARY] * _links_runtime(target, libraries)
     return [pattern.format(name) for pattern in (target.product, *companions)]
 
 
@@ -151,7 +175,8 @@ def _compile(
     objects = linking.compile_libraries(work, target, [f"{each.stem}.c" for each in libraries])
     names = [name for own in objects for name in own]
     if not target.is_library:
-        return linking.link_executable(work, target, names), objects
+        glue = linking.compile_glue(work, target, onnx_glue.sources(libraries))
+        return linking.link_executable(work, target, [*names, *glue]), objects
     needed = footprint.needed_symbols([(work.root / name).read_bytes() for name in names])
     # A 32-bit processor leaves 64-bit division and the like to the compiler's own library.
     if faults := [n for n in needed if not (target.is_microcontroller and n.startswith("__"))]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib.resources import files as package_files
 
-from pixloom.runtime.emit import recipes
+from pixloom.runtime.emit import onnx_glue, recipes
 from pixloom.runtime.emit.c_main import print_main
 from pixloom.runtime.emit.c_source import library_files
 from pixloom.runtime.emit.emittable import Emittable
@@ -32,16 +32,18 @@ def _executable_files(emittable: Emittable, libraries: Sequence[DocumentLibrary]
 
 def c_files(
     emittable: Emittable, libraries: Sequence[DocumentLibrary], executable: bool
-) -> dict[str, str]:
-    files = library_files(libraries)
+) -> dict[str, str | bytes]:
+    files = onnx_glue.glue_files(libraries) | library_files(libraries)
     if executable:
         files |= _executable_files(emittable, libraries)
     sources = [name for name in files if name.endswith(".c") and "/" not in name]
     included = [name for name in files if name not in sources]
+    glue = onnx_glue.sources(libraries)
+    sources = [name for name in sources if name not in glue]
     product = emittable.name if executable else f"lib{emittable.name}.a"
     phased = [name for name in sources if name not in ("main.c", EXECUTABLE_SOURCE)]
-    files["Makefile"] = recipes.makefile(product, sources, phased, included)
-    files["CMakeLists.txt"] = recipes.cmake_lists(emittable.name, sources, phased)
+    files["Makefile"] = recipes.makefile(product, sources, phased, included, glue)
+    files["CMakeLists.txt"] = recipes.cmake_lists(emittable.name, sources, phased, glue)
     files["README.md"] = recipes.readme(emittable, libraries, executable)
     if product.lower() in (name.partition("/")[0].lower() for name in files):
         raise EmitError(f"the executable would replace {product}; rename the document")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from pixloom.runtime.compiler.printing import text as c
+from pixloom.runtime.emit import onnx_calls
 from pixloom.runtime.emit.c_rows import print_rows
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.licence import OWNERSHIP
@@ -107,7 +108,11 @@ def print_header(library: DocumentLibrary) -> str:
     for name, (help_text, *_) in functions(stem).items():
         lines += ["", *c.comment(help_text)] if help_text else []
         lines += c.call(*prototype(stem, name), ";")
-    lines += ["", "/* For px_graph_create: the graph's tensors, nodes and variables, by name. */"]
+    lines += [
+        "",
+        *onnx_calls.declarations(library),
+        "/* For px_graph_create: the graph's tensors, nodes and variables, by name. */",
+    ]
     lines += [f"extern const px_model {stem}_model;", ""]
     return "\n".join([*lines, "#ifdef __cplusplus", "}", "#endif", "", "#endif", ""])
 

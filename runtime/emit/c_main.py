@@ -12,10 +12,11 @@ from pixloom.runtime.emit.c_header import ORIGIN
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.licence import OWNERSHIP
+from pixloom.runtime.emit.onnx_calls import networks_of
 from pixloom.runtime.emit.support_kernels import SupportKernels
 from pixloom.runtime.emit.white_levels import white_use
 from pixloom.runtime.ir.tensors import TensorType
-from pixloom.runtime.library.c_tables import Tables, members
+from pixloom.runtime.library.c_tables import Tables, members, record
 from pixloom.runtime.model.inputs import inlet_of
 from pixloom.runtime.model.pixel_sizes import metres_path
 
@@ -82,6 +83,12 @@ def _outlets(libraries: Sequence[DocumentLibrary], ports: _Ports) -> Iterator[st
             yield ports.row(f"{library.document.name}.{name}", type=text(getattr(sink, "type", "")))
 
 
+def _loaders(libraries: Sequence[DocumentLibrary]) -> Iterator[str]:
+    for program, library in enumerate(libraries):
+        if networks_of(library):
+            yield record(program, *(f"{library.stem}_{do}_networks" for do in ("open", "close")))
+
+
 def _pane(pane: schema.Pane, ports: _Ports, kernels: SupportKernels) -> str:
     left, top = (str(max(-(1 << 30), min(at, 1 << 30))) for at in pane.at)
     kind, is_open = ports.types[pane.show], pane.show in ports.follow_a_file
@@ -104,6 +111,7 @@ def print_main(
         ("inlet", "px_inlet", list(_inlets(libraries, ports, kernels, table))),
         ("outlet", "px_outlet", list(_outlets(libraries, ports))),
         ("pane", "px_pane", [_pane(pane, ports, kernels) for pane in panes]),
+        ("loader", "px_loader", list(_loaders(libraries))),
     ):
         fields |= {f"{name}_count": len(rows), f"{name}s": table(kind, f"{name}s", rows)}
     if display:

@@ -34,14 +34,20 @@ class BuildFolder:
             list(compilers.map(lambda command: self.zig(*command), commands))
 
 
-def in_build_folder(files: Mapping[str, str], log: Log, work: Callable[[BuildFolder], T]) -> T:
+def encoded(files: Mapping[str, str | bytes]) -> dict[str, bytes]:
+    return {name: own.encode() if isinstance(own, str) else own for name, own in files.items()}
+
+
+def in_build_folder(
+    files: Mapping[str, str | bytes], log: Log, work: Callable[[BuildFolder], T]
+) -> T:
     """Call `work` on a folder of these files. An unusable cache costs only a second try."""
     shared = cache.folder().with_name("zig").absolute()
     with tempfile.TemporaryDirectory(prefix="pixloom-", ignore_cleanup_errors=True) as name:
         root = Path(name)
-        for file, text in files.items():
+        for file, content in encoded(files).items():
             (root / file).parent.mkdir(exist_ok=True)
-            (root / file).write_text(text, encoding="utf-8")
+            (root / file).write_bytes(content)
         try:
             return work(BuildFolder(root, shared, log))
         except CompileError:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pixloom.runtime.emit import onnx_calls
 from pixloom.runtime.emit.c_form import c_files
+from pixloom.runtime.emit.compiling import encoded
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.folder import EmitError, Folder
 from pixloom.runtime.emit.library import DocumentLibrary
@@ -31,7 +33,7 @@ def emit(emittable: Emittable, out: Path, form: str, taps: Sequence[str], log: L
     else:
         executable = emittable.kind in ("program", "app")
         write(Folder(out), encoded(c_files(emittable, libraries, executable)), log)
-    report_callbacks(libraries, log)
+    report_callbacks(libraries, log, has_glue=form != "python")
 
 
 def _models(emittable: Emittable, taps: Sequence[str]) -> dict[str, bytes]:
@@ -40,10 +42,6 @@ def _models(emittable: Emittable, taps: Sequence[str]) -> dict[str, bytes]:
             "a model keeps the document's values and every tensor; pass --set when you run it"
         )
     return {p.name + archive.SUFFIX: archive.pack(p, emittable.workspace) for p in emittable.parts}
-
-
-def encoded(files: Mapping[str, str]) -> dict[str, bytes]:
-    return {name: text.encode() for name, text in files.items()}
 
 
 def write(folder: Folder, files: Mapping[str, bytes], log: Log) -> None:
@@ -56,9 +54,13 @@ def write(folder: Folder, files: Mapping[str, bytes], log: Log) -> None:
         log(f"kept {name}: it is no longer emitted, but it was edited")
 
 
-def report_callbacks(libraries: Sequence[DocumentLibrary], log: Log) -> None:
+def report_callbacks(libraries: Sequence[DocumentLibrary], log: Log, has_glue: bool) -> None:
     for library in libraries:
-        for callback in library.callbacks.values():
+        glued = {n.callback.name: n.model.name for n in onnx_calls.networks_of(library) if has_glue}
+        for name, model in glued.items():
+            source = onnx_calls.SOURCE.format(library.stem)
+            log(f"{name}: {model} can't become C, so {source} runs it on ONNX Runtime")
+        for callback in (each for each in library.callbacks.values() if each.name not in glued):
             log(
                 f"{callback.name}: {callback.routine.name} is a host kernel and can't become C; "
                 f"the caller supplies it as the callback {callback.field}"

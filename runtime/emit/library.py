@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from pixloom.runtime.emit.onnx_calls import networks_of
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, RunError
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, f64, string
@@ -175,7 +176,8 @@ class DocumentLibrary(library.Library):
             raise run_error(fault) from None
 
     def require_no_host(self, form: str) -> None:
-        """Raise DocumentError, naming each node that can't become C."""
+        """Raise DocumentError, naming each node that is neither C nor run by ONNX Runtime."""
+        glued = {network.callback.name for network in networks_of(self)}
         faults = [
             Diagnostic(
                 Place(self.document.path, callback.name),
@@ -183,6 +185,7 @@ class DocumentLibrary(library.Library):
                 "run it; emit its graph as a C library, which takes a callback in its place",
             )
             for callback in self.callbacks.values()
+            if callback.name not in glued
         ]
         if faults:
             raise DocumentError(faults)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from importlib.resources import files as package_files
 from pathlib import Path
 
 from pixloom.runtime.compiler.toolchain import zig
-from pixloom.runtime.emit import support_kernels
+from pixloom.runtime.emit import onnx_glue, support_kernels
 from pixloom.runtime.emit.c_form import EXECUTABLE_SOURCE
 from pixloom.runtime.emit.compiling import BuildFolder
 from pixloom.runtime.errors import CompileError
@@ -79,6 +80,16 @@ def link(work: BuildFolder, target: Target, inputs: Sequence[str], output: str) 
         "-o", output, waiting="building the target's C library, which only the first build does",
     )  # fmt: skip
     return work.root / output
+
+
+def compile_glue(work: BuildFolder, target: Target, sources: Sequence[str]) -> list[str]:
+    """What to link for ONNX Runtime. The executable looks for that library in its own folder."""
+    if not sources:
+        return []
+    headers = "-idirafter", str(onnx_glue.header_folder())
+    work.zig_in_parallel([compile_command(target, s, f"{s}.o", *headers) for s in sources])
+    shutil.copyfile(onnx_glue.shared_library(), work.root / onnx_glue.SHARED_LIBRARY)
+    return [*(f"{s}.o" for s in sources), onnx_glue.SHARED_LIBRARY, "-Wl,-rpath,$ORIGIN"]
 
 
 def link_executable(work: BuildFolder, target: Target, libraries: Sequence[str]) -> Path:

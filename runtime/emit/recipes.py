@@ -8,10 +8,12 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from pixloom.runtime.emit import onnx_glue
 from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
 from pixloom.runtime.emit.emittable import Emittable
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.licence import OWNERSHIP
+from pixloom.runtime.emit.onnx_calls import networks_of
 from pixloom.runtime.library.library import TensorEntry
 from pixloom.runtime.library.names import stems
 from pixloom.runtime.targets import X86_LEVELS
@@ -56,12 +58,59 @@ def _target(name: str) -> str:
     return name if plain else f"{stems([name])[name]}_built"
 
 
+def _make_glue(glue: Sequence[str], is_executable: bool) -> str:
+    """A library leaves the glue out if it can't be built, since its user may have a callback."""
+    root, objects = onnx_glue.ROOT_VARIABLE, " ".join(f"{Path(s).stem}.o" for s in glue)
+    folders = " \\\n    ".join(f'-idirafter "$(ORT)/{f}"' for f in onnx_glue.HEADER_FOLDERS)
+    executable = f"""\
+OBJECTS += {objects}
+LIBRARIES += -L"$(ORT)/lib" -Xlinker -rpath -Xlinker "$(ORT)/lib" -lonnxruntime"""
+    library = f"""\
+ifneq ($({root})$(call accepted,$(ORT_HEADERS) -include {onnx_glue.HEADER}),)
+OBJECTS += {objects}
+else
+$(warning {" ".join(glue)} is left out, since ONNX Runtime wasn't found; set {root})
+endif"""
+    return f"""
+# {root} is the folder with ONNX Runtime's include/ and lib/, if that isn't the system's.
+ORT := $(shell cd "$(or $({root}),/usr)" && pwd)
+ORT_HEADERS = {folders}
+{objects}: FLAGS += $(ORT_HEADERS)
+{executable if is_executable else library}
+"""
+
+
+def _cmake_glue(target: str, glue: Sequence[str], is_executable: bool) -> str:
+    root = onnx_glue.ROOT_VARIABLE
+    hints = f'HINTS "${{{root}}}" "$ENV{{{root}}}"'
+    outcome = 'FATAL_ERROR "' if is_executable else f'WARNING "{" ".join(glue)} is left out. '
+    return f"""
+set({root} "" CACHE PATH "The folder with ONNX Runtime's include/ and lib/")
+find_path(ORT_HEADERS {onnx_glue.HEADER} {hints}
+    PATH_SUFFIXES {" ".join(onnx_glue.HEADER_FOLDERS)})
+find_library(ORT_LIBRARY onnxruntime {hints} PATH_SUFFIXES lib)
+if(ORT_HEADERS AND ORT_LIBRARY)
+    target_sources({target} PRIVATE {" ".join(glue)})
+    target_include_directories({target} SYSTEM PRIVATE "${{ORT_HEADERS}}")
+    target_include_directories({target} PRIVATE "${{CMAKE_CURRENT_SOURCE_DIR}}")
+    target_link_libraries({target} PRIVATE "${{ORT_LIBRARY}}")
+else()
+    message({outcome}ONNX Runtime wasn't found; set {root}.")
+endif()
+"""
+
+
 def makefile(
-    product: str, sources: Sequence[str], phased: Sequence[str], included: Sequence[str]
+    product: str,
+    sources: Sequence[str],
+    phased: Sequence[str],
+    included: Sequence[str],
+    glue: Sequence[str],
 ) -> str:
     """Builds an executable if `main.c` is among the sources, and otherwise a static library.
 
-    The sources that have phases are `phased`, and are compiled for each level of CPU.
+    The sources that have phases are `phased`, and are compiled for each level of CPU. Those
+    that need ONNX Runtime are in `glue`, and not among the others.
     """
     target, is_executable = _target(product), "main.c" in sources
     quoted = shlex.quote(f"./{product}").replace("$", "$$")
@@ -77,7 +126,7 @@ def makefile(
         " \\\n    ".join(
             textwrap.wrap(f"INCLUDED = {' '.join(included)}", 94, break_long_words=False)
         ),
-        "",
+        _make_glue(glue, is_executable) if glue else "",
         ".PHONY: all clean",
         f"all: {target}",
         *([f"\tcp -f {target} {quoted}"] if target != product else []),
@@ -95,8 +144,10 @@ def makefile(
     return "\n".join(lines) + "\n"
 
 
-def cmake_lists(name: str, sources: Sequence[str], phased: Sequence[str]) -> str:
-    target = _target(name)
+def cmake_lists(
+    name: str, sources: Sequence[str], phased: Sequence[str], glue: Sequence[str]
+) -> str:
+    target, is_executable = _target(name), "main.c" in sources
     executable = f"""\
 add_executable({target} {" ".join(sources)})
 find_package(Threads)
@@ -117,9 +168,9 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 
-{executable if "main.c" in sources else library}
+{executable if is_executable else library}
 set(parts {target})
-
+{_cmake_glue(target, glue, is_executable) if glue else ""}
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PX_X86)
 option(PX_LEVELS "On x86-64, build for SSE4, AVX2 and AVX-512, and let a run take the best" ON)
@@ -195,6 +246,11 @@ def _example(library: DocumentLibrary) -> list[str]:
         "",
         f"{stem}_context context;",
         f"{stem}_init(&context);",
+        *[
+            "px_networks networks;",
+            f"if ({stem}_open_networks(&networks, &context.graph, 1)) puts(networks.error);",
+        ]
+        * bool(networks_of(library)),
         *(
             f"context.{entry.member} = px_image({entry.field}_pixels, width, height, 0);"
             if entry.tensor.type.is_image
@@ -216,6 +272,13 @@ def _example(library: DocumentLibrary) -> list[str]:
 def readme(emittable: Emittable, libraries: Sequence[DocumentLibrary], executable: bool) -> str:
     lines = [f"# {_code(emittable.name)}", "", f"{ORIGIN}. `make` or CMake builds it.", ""]
     lines += [OWNERSHIP, "The support files are under MIT-0, which asks for no credit.", ""]
+    if glue := onnx_glue.sources(libraries):
+        lines += [
+            f"`{'`, `'.join(glue)}` needs ONNX Runtime 1.16 or later. Unless the system has it,",
+            f"set `{onnx_glue.ROOT_VARIABLE}` to the folder with its `include/` and `lib/`.",
+            "A program of your own links with `-lonnxruntime`. The `.onnx` files are compiled in.",
+            "",
+        ]
     if executable:
         inlets = [_file_for(entry) for library in libraries for entry in library.inputs]
         outlets = [_file_for(entry) for library in libraries for entry in library.outputs]

@@ -33,13 +33,21 @@ typedef struct {
     const px_model *colours, *colours_with_white;
 } px_pane;
 
+/* A program that has networks for ONNX Runtime. */
+typedef struct {
+    int program;
+    int (*open)(px_networks *networks, px_graph *graph, int threads);
+    void (*close)(px_networks *networks);
+} px_loader;
+
 typedef struct {
     const char *name;
-    int program_count, inlet_count, outlet_count, pane_count;
+    int program_count, inlet_count, outlet_count, pane_count, loader_count;
     const px_model *const *programs;
     const px_inlet *inlets;
     const px_outlet *outlets;
     const px_pane *panes;
+    const px_loader *loaders;
     int32_t display_width, display_height; /* 0 without a display */
     const px_model *blend;                 /* null if no pane has alpha */
 } px_application;

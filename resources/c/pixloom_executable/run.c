@@ -9,6 +9,7 @@
 
 static px_request request;
 static const px_pool *thread_pool;
+static px_networks *networks; /* one for each of the application's loaders */
 
 /* ---- Files ---- */
 
@@ -136,6 +137,24 @@ static void time_runs(px_graph *graph)
     px_graph_reset(graph);
 }
 
+static void open_networks(void)
+{
+    const px_application *const application = request.application;
+    if (!application->loader_count) return;
+    networks = px_allocate((size_t)application->loader_count * sizeof *networks);
+    for (int i = 0; i < application->loader_count; i++) {
+        const px_loader *const loader = &application->loaders[i];
+        if (loader->open(&networks[i], request.graphs[loader->program], thread_pool ? thread_pool->workers : 1))
+            px_die(PX_FAILED, application->name, "%s", networks[i].error);
+    }
+}
+
+static void close_networks(void)
+{
+    for (int i = 0; i < request.application->loader_count; i++) request.application->loaders[i].close(&networks[i]);
+    if (networks) px_free(networks);
+}
+
 static void run_frame(px_graph *graph)
 {
     int status;
@@ -143,6 +162,8 @@ static void run_frame(px_graph *graph)
         px_fit_scratch(graph, thread_pool);
         status = px_graph_run(graph);
     } while (status && graph->fault.full && px_graph_raise_capacity(graph));
+    for (int i = 0; status && i < request.application->loader_count; i++)
+        if (networks[i].error[0]) px_die(PX_FAILED, graph->fault.where, "%s", networks[i].error);
     px_require_success(graph, status);
 }
 
@@ -245,6 +266,7 @@ int px_main(const px_application *application, int argc, char **argv)
     px_read_options(&request, application, argc, argv);
     open_files();
     thread_pool = px_start_pool(request.threads);
+    open_networks();
     px_canvas canvas = {application->display_width, application->display_height, NULL};
     if (request.framebuffer || request.output_count > application->outlet_count)
         canvas.pixels = px_allocate(3 * (size_t)canvas.width * (size_t)canvas.height);
@@ -260,6 +282,7 @@ int px_main(const px_application *application, int argc, char **argv)
     for (px_output *output = request.outputs; output < request.outputs + request.output_count; output++)
         if (!px_keep_file(&output->created)) px_die_of_errno(output->path);
     px_free(canvas.pixels);
+    close_networks();
     px_stop_pool();
     return 0;
 }

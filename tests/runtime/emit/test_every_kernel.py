@@ -13,6 +13,7 @@ from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.emit.c_form import c_files
 from pixloom.runtime.emit.check import csv_differences, file_type
+from pixloom.runtime.emit.compiling import encoded
 from pixloom.runtime.emit.emittable import of_document
 from pixloom.runtime.ir.calls import Call
 from pixloom.runtime.ir.expr import walk
@@ -51,9 +52,9 @@ def emitted(folder, cases, executable=True):
     libraries = emittable.libraries()
     if executable and (hosts := {h.name.split()[0] for h in libraries[0].callbacks.values()}):
         return emitted(folder, [each for each in cases if each.name not in hosts])
-    for name, text in c_files(emittable, libraries, executable).items():
+    for name, content in encoded(c_files(emittable, libraries, executable)).items():
         (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(content)
     return [each.name for each in cases], emittable.parts[0]
 
 

@@ -17,7 +17,8 @@ def test_the_commands_and_the_python_sample(example):
 
 def test_the_c_samples(example):
     printed = b""
-    for number, sample in enumerate(samples("emit.md", "c")):
+    # The sample with a network runs in test_onnx_glue.py.
+    for number, sample in enumerate(s for s in samples("emit.md", "c") if "from: " in s):
         run(*shell(re.search(r"from: (.*) \*/", sample)[1] + f" --out c{number}"), cwd=example)
         (folder := example / f"c{number}").joinpath("sample.c").write_text(sample, encoding="utf-8")
         run("gcc", *STRICT, "-pthread", *folder.glob("*.c"), cwd=folder)
