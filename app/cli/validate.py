@@ -25,6 +25,6 @@ def validate(
         print(*report.faults, sep="\n")
     else:
         print(f"{path}: no faults{' in what can be checked before a run' * bool(report.unchecked)}")
-    for note in report.unchecked:
+    for note in report.unchecked + report.notes:
         print(f"note: {note}", file=sys.stderr)
     raise typer.Exit(1 if report.faults else 0)

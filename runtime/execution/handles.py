@@ -70,6 +70,11 @@ class GraphTensor:
         return self._listed.labels
 
     @property
+    def quantisation(self) -> tuple[float, int] | None:
+        """A scale and a zero point, if an integer `q` stands for `scale * (q - zero_point)`."""
+        return self._listed.quantisation
+
+    @property
     def shapes(self) -> tuple[Shape, ...]:
         """What the rows of a table hold, such as `px.Circle`, the most specific first."""
         return tuple(SHAPES[name] for name in self._listed.shapes)

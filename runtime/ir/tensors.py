@@ -99,6 +99,8 @@ class TensorType:
     """Whether the values number objects or classes, and so are no intensities."""
     item: TensorType | None = None
     """The type of each array, if this is a sequence of arrays."""
+    quantisation: tuple[float, int] | None = None
+    """A scale and a zero point, if an integer `q` stands for `scale * (q - zero_point)`."""
 
     @property
     def peak(self) -> int:

@@ -1,4 +1,4 @@
-"""What an image holds besides numbers: an alpha channel, a white level, or labels."""
+"""What an image holds besides numbers: an alpha channel, a white level, labels, or a scale."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ class Content(NamedTuple):
     alpha: int | None = None
     white: int | None = None
     labels: bool = False
+    quantisation: tuple[float, int] | None = None
 
 
 def of_channel(content: Content | None, index: int) -> Content | None:

@@ -15,7 +15,7 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call
 from pixloom.runtime.ir.expr import MEMORY, Expr
 from pixloom.runtime.ir.images import Array
-from pixloom.runtime.ir.job import Check
+from pixloom.runtime.ir.job import Check, Tensor
 from pixloom.runtime.ir.routines import Routine
 from pixloom.runtime.language.advice import missing_name
 
@@ -41,6 +41,10 @@ class Trace:
     """Each state's next value, or the name of the port that will bring it."""
     regions: dict[Expr, Region] = field(default_factory=dict)
     """What `Value.showing` has noted, and the results whose place isn't known."""
+    layers: dict[str, Tensor] = field(default_factory=dict)
+    """Tensors inside the node that can be looked up, by names that differ from its ports'."""
+    notes: list[str] = field(default_factory=list)
+    """What its user should know about how it runs. These are no faults."""
 
 
 _current: ContextVar[Trace] = ContextVar("trace")

@@ -58,7 +58,7 @@ class Value(KnownOnlyAtRunTime, Generic[T_co]):
     @staticmethod
     def of(tensor: Tensor) -> Value[Any]:
         kind = tensor.type
-        content = Content(kind.alpha, kind.white, kind.labels)
+        content = Content(kind.alpha, kind.white, kind.labels, kind.quantisation)
         return Value(tensor.expr, tensor.dims, kind.dtype, kind.layout, kind.columns, content)
 
     @property
@@ -66,6 +66,8 @@ class Value(KnownOnlyAtRunTime, Generic[T_co]):
         kind = TensorType(self.dtype, len(self.dims), self.channels, self.layout, self.columns)
         if self.content and self.is_image:
             kind = replace(kind, alpha=self.alpha, white=self.content.white, labels=self.labels)
+        if self.quantisation:
+            kind = replace(kind, quantisation=self.quantisation)
         return Tensor(self.expr, kind, self.dims)
 
     @property
@@ -113,6 +115,23 @@ class Value(KnownOnlyAtRunTime, Generic[T_co]):
     def alpha(self) -> int | None:
         """Which channel is alpha, if one is."""
         return self.content.alpha if self.content and self.channels > 1 else None
+
+    @property
+    def quantisation(self) -> tuple[float, int] | None:
+        """The scale and the zero point of a quantised network's integers."""
+        return self.content.quantisation if self.content and self.dtype.is_integer else None
+
+    def quantised(self, quantisation: tuple[float, int] | None) -> Value[Any]:
+        """The same integers, noted to stand for `scale * (q - zero_point)`."""
+        content = (self.content or Content())._replace(quantisation=quantisation)
+        return Value(self.expr, self.dims, self.declared, self.layout, self.columns, content)
+
+    def dequantised(self) -> Value[Any]:
+        """The real numbers that quantised integers stand for, as f32. Others stay as they are."""
+        if self.quantisation is None:
+            return self
+        scale, zero_point = self.quantisation
+        return (self - zero_point) * scale
 
     @property
     def colours(self) -> Value[Any]:

@@ -47,6 +47,8 @@ class ListedTensor(Struct, rename="camel"):
     white: int | None = None
     """The value of white in an image."""
     labels: bool = False
+    quantisation: tuple[float, int] | None = None
+    """The scale and the zero point of a quantised network's integers."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -66,6 +68,8 @@ class ListedNode(Struct, rename="camel"):
     output_index: list[int]
     input_ports: list[str]
     output_ports: list[str]
+    notes: list[str] = []
+    """What there is to know about how it runs, such as why a network isn't compiled."""
 
 
 class ListedGraph(Struct, rename="camel"):
@@ -128,8 +132,9 @@ def list_model(model: Model, shapes: Mapping[str, tuple[int, ...]]) -> ModelList
     for node in flat.nodes.values():
         for name in node.outputs.values():
             tensors[name] = ListedTensor(name, "output" if name in given else "intermediate")
+    tensors |= {name: ListedTensor(name, "intermediate") for name in model.layers}
     scalars = model.scalars({n: shapes[n] for n in flat.document.sources if n in shapes})
-    for name, tensor in model.tensors.items():
+    for name, tensor in (model.tensors | model.layers).items():
         _describe(tensors[name], tensor, scalars)
     for alias, name in flat.aliases.items():
         tensors[name].aliases.append(alias)
@@ -148,6 +153,7 @@ def list_model(model: Model, shapes: Mapping[str, tuple[int, ...]]) -> ModelList
                 [index[name] for name in node.outputs.values()],
                 ports,
                 list(node.outputs),
+                list(model.traces[node.name].notes) if node.name in model.traces else [],
             )
         )
     graphs = _graphs(flat, index)
@@ -183,7 +189,7 @@ def _describe(listed: ListedTensor, tensor: Tensor, scalars: Scalars) -> None:
             sizes[axis] = scalars(size)
     listed.type, listed.dims = kind.dtype.name, list(kind.shape(tuple(sizes)))
     listed.format = kind.layout or ("HWC" if kind.is_image and kind.channels > 1 else None)
-    listed.alpha, listed.labels = kind.alpha, kind.labels
+    listed.alpha, listed.labels, listed.quantisation = kind.alpha, kind.labels, kind.quantisation
     listed.white = kind.peak if kind.is_image else kind.white
 
 

@@ -164,10 +164,10 @@ def _trace_node(model: Model, node: FlatNode) -> None:
         return
     model.traces[node.name] = record
     model.tensors |= {node.outputs[port]: value.tensor for port, value in outputs.items()}
+    model.layers |= {f"{node.name}.{name}": tensor for name, tensor in record.layers.items()}
     kept = [expr for expr in record.states.values() if isinstance(expr, Expr)]
-    _record_origins(
-        model, node.name, [*(value.expr for value in outputs.values()), *record.effects, *kept]
-    )
+    made = [each.expr for each in (*outputs.values(), *record.layers.values())]
+    _record_origins(model, node.name, [*made, *record.effects, *kept])
 
 
 def _trace_each(model: Model, node: FlatNode) -> None:

@@ -23,6 +23,9 @@ class Model:
 
     flat: FlatModel
     tensors: dict[str, Tensor] = field(default_factory=dict)
+    layers: dict[str, Tensor] = field(default_factory=dict)
+    """The tensors inside nodes, such as a network's. They are named as outputs are, but have no
+    wires, and nothing computes them for their own sake until they are asked for."""
     tunables: dict[str, Parameter] = field(default_factory=dict)
     """What can change with no compile, by its path."""
     symbols: dict[str, Any] = field(default_factory=dict)
@@ -38,14 +41,19 @@ class Model:
     def resolve(self, name: str) -> str:
         """A tensor's own name, from any of its names."""
         own = self.flat.aliases.get(name, name)
-        if own not in self.tensors:
-            raise RunError(unknown("tensor", name, [*self.tensors, *self.flat.aliases]))
+        if own not in self.tensors and own not in self.layers:
+            known = [*self.tensors, *self.flat.aliases, *self.layers]
+            raise RunError(unknown("tensor", name, known))
         if each := self.each_of(own):
             raise RunError(
                 f"{name!r} is computed for each row of {each}, so it has no one value; "
                 "make it an output of that graph"
             )
         return own
+
+    def tensor(self, name: str) -> Tensor:
+        """A port's or a layer's, by its own name."""
+        return self.layers.get(name) or self.tensors[name]
 
     def each_of(self, tensor: str) -> str:
         """The innermost node with `each` for whose rows a tensor is computed, if there is one."""
@@ -60,7 +68,7 @@ class Model:
         nodes = self.upstream(wanted.values())
         traces = [self.traces[name] for name in nodes if self.flat.nodes[name].each == each]
         return Job(
-            {name: self.tensors[tensor] for name, tensor in wanted.items()},
+            {name: self.tensor(tensor) for name, tensor in wanted.items()},
             tuple(check for trace in traces for check in trace.checks),
             tuple(effect for trace in traces for effect in trace.effects),
             {a: e for trace in traces for a, e in trace.states.items() if isinstance(e, Expr)},

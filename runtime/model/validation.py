@@ -55,10 +55,13 @@ class ValidationReport:
     faults: list[Diagnostic] = field(default_factory=list)
     unchecked: list[Diagnostic] = field(default_factory=list)
     """What only a run can check, and why. These are no faults."""
+    notes: list[Diagnostic] = field(default_factory=list)
+    """What nodes say about how they run, such as why a network isn't compiled."""
 
     def add(self, other: ValidationReport) -> None:
         self.faults = list(dict.fromkeys(self.faults + other.faults))
         self.unchecked = list(dict.fromkeys(self.unchecked + other.unchecked))
+        self.notes = list(dict.fromkeys(self.notes + other.notes))
 
 
 def analyse(
@@ -175,6 +178,11 @@ def _check_diagram(analysis: Analysis) -> ValidationReport:
         for graph in flat.subgraphs
         for name, node in graph.document.section("nodes").items()
         if node.bypass
+    ]
+    report.notes = [
+        Diagnostic(flat.nodes[name].place, note)
+        for name, record in (analysis.model.traces | search.best.model.traces).items()
+        for note in record.notes
     ]
     return report
 

@@ -30,6 +30,7 @@ class TensorType(Record):
     alpha: int | None = None
     white: int | None = None
     labels: bool = False
+    quantisation: tuple[float, int] | None = None
 
 
 class Tensor(Tagged):

@@ -54,7 +54,7 @@ def write_type(kind: TensorType) -> schema.TensorType:
     return schema.TensorType(
         dtype=dtype_name(kind.dtype), rank=kind.rank, channels=kind.channels, layout=kind.layout,
         columns=None if kind.columns is None else write_columns(kind.columns),
-        alpha=kind.alpha, white=kind.white, labels=kind.labels,
+        alpha=kind.alpha, white=kind.white, labels=kind.labels, quantisation=kind.quantisation,
     )  # fmt: skip
 
 
@@ -62,7 +62,7 @@ def read_type(kind: schema.TensorType) -> TensorType:
     return TensorType(
         BY_NAME[kind.dtype], rank=kind.rank, channels=kind.channels, layout=kind.layout,
         columns=None if kind.columns is None else read_columns(kind.columns),
-        alpha=kind.alpha, white=kind.white, labels=kind.labels,
+        alpha=kind.alpha, white=kind.white, labels=kind.labels, quantisation=kind.quantisation,
     )  # fmt: skip
 
 
