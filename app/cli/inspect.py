@@ -30,7 +30,7 @@ from pixloom.runtime.model.listing import (
     checked_analysis,
     list_model,
 )
-from pixloom.runtime.model.network_listing import list_network
+from pixloom.runtime.model.network_listing import list_network, obstacle_of
 from pixloom.runtime.model.validation import Analysis, programs_of
 
 _MOST_DATA = 1 << 16
@@ -58,6 +58,8 @@ def inspect(
     if not as_json:
         for listing in found if isinstance(found, list) else [found]:
             _print_tables(listing)
+        if networks.is_network(file) and (obstacle := obstacle_of(networks.open_network(file))):
+            print(f"\nnote: {obstacle}")
         return
 
     def plain(array: Any) -> Any:
@@ -138,7 +140,7 @@ def _print_tables(listing: ModelListing) -> None:
                 t.role,
                 t.type or "?",
                 _dims(t),
-                t.format or "",
+                ", ".join(filter(None, (t.format, _quantisation(t)))),
                 "" if t.data is None else _brief(t.data),
             )
             for t in listing.all_tensors
@@ -161,6 +163,15 @@ def _print_tables(listing: ModelListing) -> None:
         for position, row in enumerate(rows):
             table.add_row(str(position), *map(Text, row))
         console.print("", table)
+    for node in listing.nodes:
+        for note in node.notes:
+            console.print(f"\nnote: {node.name}: {note}")
+
+
+def _quantisation(tensor: ListedTensor) -> str:
+    if tensor.quantisation is None:
+        return ""
+    return "scale {:.7g}, zero point {}".format(*tensor.quantisation)
 
 
 def _dims(tensor: ListedTensor) -> str:

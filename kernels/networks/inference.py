@@ -1,9 +1,9 @@
 """Runs a neural network, with the ports that its file declares."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -11,8 +11,16 @@ import pixloom as px
 from pixloom.kernels._types import Image
 from pixloom.runtime.execution.engines import engine
 from pixloom.runtime.ir.dtypes import BY_NUMPY
+from pixloom.runtime.language import tracing
 from pixloom.runtime.media.networks import NetworkFile, NetworkPort, open_network
-from pixloom.runtime.model.network_sizes import output_sizes
+from pixloom.runtime.networks.importing import Imported, import_network, port_shape
+from pixloom.runtime.networks.layers.arranging import remapped, reshape
+from pixloom.runtime.networks.output_sizes import output_sizes
+from pixloom.runtime.networks.sizes import same
+from pixloom.runtime.networks.tensors import Tensor, traced
+
+_Switch = Annotated[bool, px.Structural]
+_PARAMETERS = ("model", "float_inputs", "float_outputs", "use_runtime")
 
 
 def _network(model: Path) -> NetworkFile:
@@ -24,14 +32,18 @@ def _network(model: Path) -> NetworkFile:
         raise px.PortError("model", str(error)) from None
 
 
+def _free_name(own: str, taken: Container[str]) -> str:
+    """A name that a wire can hold, and that differs from the parameters' too."""
+    name = re.sub(r"[^\w-]+", "_", own).strip("_") or "tensor"
+    while name in taken or name in _PARAMETERS:
+        name += "_"
+    return name
+
+
 def _named(ports: Sequence[NetworkPort]) -> dict[str, NetworkPort]:
-    """By names that a wire can hold, and that differ from each other and from the parameter's."""
     named: dict[str, NetworkPort] = {}
     for port in ports:
-        name = re.sub(r"[^\w-]+", "_", port.name).strip("_") or "tensor"
-        while name in named or name == "model":
-            name += "_"
-        named[name] = port
+        named[_free_name(port.name, named)] = port
     return named
 
 
@@ -42,13 +54,19 @@ def _dtype(port: NetworkPort) -> px.DType:
     return dtype
 
 
-def _ports(model: Path) -> tuple[list[px.Port], list[px.Port]]:
+def _ports(
+    model: Path, float_inputs: bool = False, float_outputs: bool = False
+) -> tuple[list[px.Port], list[px.Port]]:
     network = _network(model)
-    inputs, outputs = (
-        [px.Port(name, px.Form.TENSOR, _dtype(port)) for name, port in _named(ports).items()]
-        for ports in (network.inputs, network.outputs)
-    )
-    return inputs, outputs
+
+    def side(ports: Sequence[NetworkPort], as_floats: bool) -> list[px.Port]:
+        converted = network.quantisations if as_floats else {}
+        return [
+            px.Port(name, px.Form.TENSOR, px.f32 if port.name in converted else _dtype(port))
+            for name, port in _named(ports).items()
+        ]
+
+    return side(network.inputs, float_inputs), side(network.outputs, float_outputs)
 
 
 def _batched(shape: tuple[Any, ...], port: NetworkPort) -> tuple[Any, ...]:
@@ -84,38 +102,46 @@ def _check(name: str, port: NetworkPort, value: Image) -> tuple[Any, ...]:
     return tuple(d if isinstance(d, int) else px.known(n) or n for d, n in sizes)
 
 
+def _arriving(network: NetworkFile, inputs: Mapping[str, Image]) -> dict[str, Tensor]:
+    """The inputs by the file's names, in the shapes that it takes."""
+    arriving = {}
+    for name, port in _named(network.inputs).items():
+        x, shape = traced(inputs[name]), _check(name, port, inputs[name])
+        x = reshape(x, _batched(x.shape, port))
+        arriving[port.name] = x if same(x.shape, shape) else remapped(x, shape, lambda *i: i)
+    return arriving
+
+
+def _layout(network: NetworkFile, shape: Sequence[Any]) -> str | None:
+    """That of the network's image, for a tensor of four axes."""
+    if len(shape) != 4:
+        return None
+    return next((port.layout for port in (*network.inputs, *network.outputs) if port.layout), None)
+
+
 def _gives(model: Path, **inputs: Image) -> dict[str, Any]:
     network = _network(model)
-    ports = _named(network.inputs).items()
-    shapes = {port.name: _check(name, port, inputs[name]) for name, port in ports}
+    arriving, derived = _arriving(network, inputs), {}
+    if not all(port.is_fixed for port in (*network.inputs, *network.outputs)):
+        derived = import_network(network, arriving).shapes
     try:
-        sizes = output_sizes(network, shapes)
+        shapes = output_sizes(network, {name: x.shape for name, x in arriving.items()}, derived)
     except px.MediaError as error:
         raise px.PortError("model", str(error)) from None
-    image_layout = next((port.layout for port in network.inputs if port.layout), None)
-    blanks = {}
-    for name, port in _named(network.outputs).items():
-        layout = (image_layout or port.layout) if len(sizes[port.name]) == 4 else None
-        blanks[name] = px.empty(sizes[port.name], _dtype(port), channels=1, layout=layout)
-    return blanks
+    return {
+        name: px.empty(port_shape(shape), _dtype(port), channels=1, layout=_layout(network, shape))
+        for name, port in _named(network.outputs).items()
+        for shape in [tuple(shapes[port.name])]
+    }
 
 
 def _prepare(model: Path) -> None:
     engine(_network(model)).prepare()
 
 
-@px.host(
-    ports=_ports,
-    gives=_gives,
-    prepare=_prepare,
-    aliases="readNet, dnn, apply_dl_model, onnx, tflite, neural network, deep learning, inference",
-)
-def infer(model: Path, **inputs: Any) -> dict[str, Any]:
-    """Run an ONNX or a TFLite network. The ports are those of its file.
-
-    Args:
-        model: The network's `.onnx` or `.tflite` file.
-    """
+@px.host(ports=_ports, gives=_gives, prepare=_prepare)
+def _on_runtime(model: Path, **inputs: Any) -> dict[str, Any]:
+    """Run a network on ONNX Runtime or on LiteRT."""
     network = _network(model)
     given = {}
     for name, port in _named(network.inputs).items():
@@ -123,6 +149,67 @@ def infer(model: Path, **inputs: Any) -> dict[str, Any]:
         given[port.name] = array.reshape(_batched(array.shape, port))
     results = engine(network).run(given)
     return {
-        name: results[port.name].astype(_dtype(port).numpy, copy=False)
+        name: array.astype(_dtype(port).numpy, copy=False).reshape(port_shape(array.shape))
         for name, port in _named(network.outputs).items()
+        for array in [results[port.name]]
     }
+
+
+_on_runtime.name = "infer"  # as its callback is called in emitted C
+
+
+def _compiled(network: NetworkFile, imported: Imported) -> dict[str, Image]:
+    """The outputs. The node's trace gets the checks, and the other layers' tensors."""
+    trace, values = tracing.current(), {}
+    trace.checks += [check._replace(node=trace.node) for check in imported.checks]
+    for name, value in imported.values.items():
+        layout = _layout(network, imported.shapes[name])
+        values[name] = px.Value(value.expr, value.dims, value.dtype, layout, content=value.content)
+    outputs = {name: values[port.name] for name, port in _named(network.outputs).items()}
+    given, taken = {port.name for port in network.outputs}, {*outputs, *_named(network.inputs)}
+    for name in (name for name in values if name not in given):
+        # TFLite joins the names of all that it has fused into one layer.
+        taken.add(own := _free_name(name.partition(";")[0], taken))
+        trace.layers[own] = values[name].tensor
+    return outputs
+
+
+@px.kernel(
+    ports=_ports,
+    aliases="readNet, dnn, apply_dl_model, onnx, tflite, neural network, deep learning, inference",
+)
+def infer(
+    model: Path,
+    float_inputs: _Switch = False,
+    float_outputs: _Switch = False,
+    use_runtime: _Switch = False,
+    **inputs: Any,
+) -> dict[str, Any]:
+    """Run an ONNX or a TFLite network. The ports are those of its file.
+
+    Its layers are compiled with the rest of the graph. A network with an operator that Pixloom
+    doesn't compile runs on ONNX Runtime or LiteRT, and the node then names that operator.
+
+    Args:
+        model: The network's `.onnx` or `.tflite` file.
+        float_inputs: Quantised inputs take real numbers, as f32, and the node quantises them.
+        float_outputs: Quantised outputs give the real numbers that they stand for, as f32.
+        use_runtime: Run the network on ONNX Runtime or LiteRT even if it could be compiled.
+    """
+    network = _network(model)
+    for name, port in _named(network.inputs).items():
+        if float_inputs and (known := network.quantisations.get(port.name)):
+            x = inputs[name] / known[0]
+            inputs[name] = (x.astype(px.s32) + known[1]).astype(_dtype(port))
+    imported = None if use_runtime else import_network(network, _arriving(network, inputs))
+    if imported is not None and imported.obstacle is None:
+        outputs = _compiled(network, imported)
+    else:
+        asked = f"it runs on {network.runtime}, since use_runtime is set"
+        tracing.current().notes.append((imported and imported.obstacle) or asked)
+        outputs = _on_runtime(model, **inputs)
+    for name, port in _named(network.outputs).items():
+        outputs[name] = outputs[name].quantised(network.quantisations.get(port.name))
+        if float_outputs:
+            outputs[name] = outputs[name].dequantised()
+    return outputs

@@ -36,7 +36,7 @@ def load(
         check_backend(backend)
         if arguments.by_name("settings", settings):
             raise SettingError(f"{file.name} is a network, and has nothing to set")
-        return Network(file, threads, taps)
+        return Network(file, threads, taps, backend)
     return Graph(*open_file(file), backend=backend, threads=threads, settings=settings, taps=taps)
 
 

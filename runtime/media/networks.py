@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import ctypes
 import functools
 import hashlib
 import importlib
-import math
 import os
+import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -21,6 +22,7 @@ from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.files import read_once
 from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media.tflite_graphs import TfliteGraph
 
 _FOREIGN = {
     (".caffemodel", ".prototxt"): "a Caffe model; convert it to ONNX, with caffe2onnx for one",
@@ -32,8 +34,8 @@ _FOREIGN = {
     (".pt", ".pth", ".safetensors"): "PyTorch weights; export the model with torch.onnx.export",
 }
 
-SMALL_TENSOR = 64
-"""Elements in a weight, past which it can't be a shape and so has no bearing on any."""
+MAX_NETWORK_BYTES = (1 << 31) - 1
+"""Of a network's own file, as protobuf and FlatBuffers have it. External data may be larger."""
 
 Dim = int | str | None
 """A size, the name of one that each run chooses, or None for such a one with no name."""
@@ -52,6 +54,10 @@ class NetworkPort(NamedTuple):
             return None
         first, last = (d if isinstance(d, int) and d <= 4 else 5 for d in self.dims[1::2])
         return None if first == last else "NCHW" if first < last else "NHWC"
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.dims is not None and all(isinstance(size, int) for size in self.dims)
 
     def takes(self, shape: tuple[int, ...]) -> bool:
         return self.dims is None or (
@@ -89,8 +95,14 @@ class NetworkFile(abc.ABC):
 
     inputs: list[NetworkPort]
     outputs: list[NetworkPort]
+    node_count: int
+    quantisations: dict[str, tuple[float, int]]
+    """The scale and the zero point of each tensor of integers that has one of each."""
+    runtime: ClassVar[str]
 
     def __init__(self, path: Path) -> None:
+        if path.is_file() and path.stat().st_size > MAX_NETWORK_BYTES:
+            raise MediaError(f"{path.name} is past the 2 GB that a network's own file can have")
         self.path = path
         self.contents: dict[Path, bytes] = {}
         self._stamps: dict[Path, object] = {}
@@ -120,6 +132,8 @@ class NetworkFile(abc.ABC):
 
 
 class OnnxFile(NetworkFile):
+    runtime = "ONNX Runtime"
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         proto = self.proto()
@@ -132,6 +146,28 @@ class OnnxFile(NetworkFile):
         weights = {tensor.name for tensor in proto.graph.initializer}
         self.inputs = [self._port(info) for info in proto.graph.input if info.name not in weights]
         self.outputs = [self._port(info) for info in proto.graph.output]
+        self.node_count = len(proto.graph.node)
+        self.quantisations = dict(self._quantisations(proto.graph))
+
+    def _quantisations(self, graph: Any) -> Iterator[tuple[str, tuple[float, int]]]:
+        """ONNX gives them to the operators that take or make the integers, as further inputs."""
+        weights = {tensor.name: tensor for tensor in graph.initializer}
+        for node in graph.node:
+            if node.op_type == "Constant" and node.attribute and node.output:
+                weights[node.output[0]] = node.attribute[0].t
+            for name, *sources in _quantised_ends(node):
+                tensors = [weights.get(source) for source in sources[:2] if source]
+                if not tensors or any(t is None or set(t.dims) - {1} for t in tensors):
+                    continue
+                with contextlib.suppress(
+                    ValueError, TypeError
+                ):  # the runtime will say what's wrong
+                    for tensor in tensors:
+                        self.embed(tensor)
+                    scale, *zero = (
+                        library("onnx").numpy_helper.to_array(t).item() for t in tensors
+                    )
+                    yield name, (float(scale), int(sum(zero)))
 
     def _beside(self, location: str) -> Path:
         """A link may lead out of the network's folder only to where the network's own link does."""
@@ -159,20 +195,6 @@ class OnnxFile(NetworkFile):
             self.embed(tensor)
         return proto
 
-    @functools.cached_property
-    def structure(self) -> Any:
-        """The ModelProto with functions inlined, and only its small weights. Don't change it."""
-        proto = self.proto()
-        for tensor in _tensors(proto):
-            if math.prod(tensor.dims) > SMALL_TENSOR:
-                tensor.ClearField("raw_data")
-            else:
-                self.embed(tensor)
-        if proto.functions:
-            return library("onnx.inliner").inline_local_functions(proto)
-        # A new message, since protobuf keeps the memory of a field that is cleared.
-        return library("onnx").load_model_from_string(proto.SerializeToString())
-
     def embed(self, tensor: Any) -> None:
         """Put a TensorProto's external data, if it has any, inside it."""
         if tensor.data_location != tensor.EXTERNAL:
@@ -188,6 +210,20 @@ class OnnxFile(NetworkFile):
 
     def session(self, threads: int, extra: tuple[str, ...] = ()) -> NetworkSession:
         return _OnnxSession(self, threads, extra)
+
+
+def _quantised_ends(node: Any) -> list[list[str]]:
+    """A node's quantised input and output, each with the names of its scale and zero point."""
+    kind, inputs, result = node.op_type, list(node.input), list(node.output[:1])
+    if not inputs or not result:
+        return []
+    if kind in ("DequantizeLinear", "QuantizeLinear"):
+        return [inputs if kind[0] == "D" else result + inputs[1:]]
+    if kind == "QLinearConcat":
+        return [result + inputs, *(inputs[first:] for first in range(2, len(inputs), 3))]
+    if kind == "QGemm" or kind.startswith("QLinear"):
+        return [inputs, result + inputs[7 if kind == "QGemm" else 6 if len(inputs) > 6 else 3 :]]
+    return []
 
 
 def _tensors(message: Any) -> Iterator[Any]:
@@ -210,26 +246,44 @@ def _external_place(tensor: Any) -> dict[str, str]:
 
 
 class TfliteFile(NetworkFile):
+    runtime = "LiteRT"
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        interpreter = self.interpreter(1)
-        self.inputs = [*map(self._port, interpreter.get_input_details())]
-        self.outputs = [*map(self._port, interpreter.get_output_details())]
+        self.interpreter(1)  # which checks every offset in the file
+        try:
+            schema = library("ai_edge_litert.schema_py_generated")
+            self.graph = graph = TfliteGraph(schema, self.contents[path])
+        except (LookupError, TypeError, ValueError, struct.error) as error:
+            raise MediaError(f"{path.name} can't be read as TFLite: {error}") from None
+        self.inputs, self.outputs = (
+            [*map(self.port, side)] for side in (graph.inputs, graph.outputs)
+        )
+        self.node_count = len(graph.nodes)
+        self.quantisations = {
+            name: (float(tensor.scales[0]), int(tensor.zero_points.sum()))
+            for name, tensor in graph.tensors.items()
+            if len(tensor.scales) == 1 and tensor.dtype.kind in "iu" and tensor.scales[0] > 0
+        }
 
-    @staticmethod
-    def _port(details: Mapping[str, Any]) -> NetworkPort:
-        dims = tuple(int(n) if n > 0 else None for n in details["shape_signature"])
-        return NetworkPort(details["name"], np.dtype(details["dtype"]), dims)
+    def port(self, name: str) -> NetworkPort:
+        tensor = self.graph.tensors[name]
+        dims = (None if a in tensor.open_axes or n < 1 else n for a, n in enumerate(tensor.shape))
+        return NetworkPort(name, tensor.dtype, tuple(dims))
 
-    def interpreter(self, threads: int) -> Any:
+    def interpreter(self, threads: int, keeps_all: bool = False) -> Any:
         create = library("ai_edge_litert.interpreter").Interpreter
         try:
-            return create(model_content=self.contents[self.path], num_threads=threads)
+            return create(
+                model_content=self.contents[self.path],
+                num_threads=threads,
+                experimental_preserve_all_tensors=keeps_all,
+            )
         except (ValueError, RuntimeError) as error:
             raise MediaError(f"{self.path.name} can't be read as TFLite: {error}") from None
 
     def session(self, threads: int, extra: tuple[str, ...] = ()) -> NetworkSession:
-        return _TfliteSession(self, threads, ())
+        return _TfliteSession(self, threads, extra)
 
 
 class NetworkSession(abc.ABC):
@@ -301,9 +355,11 @@ class _TfliteSession(NetworkSession):
     _file: TfliteFile
 
     def _load(self) -> Any:
-        interpreter = self._file.interpreter(self._threads)
-        self._inputs = {port["name"]: port["index"] for port in interpreter.get_input_details()}
-        self._outputs = {port["name"]: port["index"] for port in interpreter.get_output_details()}
+        graph = self._file.graph
+        interpreter = self._file.interpreter(self._threads, keeps_all=bool(self._extra))
+        indices = {name: index for index, name in enumerate(graph.tensors)}
+        self._inputs = {name: indices[name] for name in graph.inputs}
+        self._outputs = {name: indices[name] for name in (*graph.outputs, *self._extra)}
         self._allocated_for: list[tuple[int, ...]] | None = None
         return interpreter
 

@@ -82,7 +82,7 @@ def test_a_network_takes_the_graphs_threads_and_goes_with_it(tmp_path):
         return [each.get_session_options().intra_op_num_threads for each in found]
 
     networks.classifier(tmp_path / "net.onnx")
-    step = ("infer", {"model": "net.onnx"}, "input_1", "logits")
+    step = ("infer", {"model": "net.onnx", "use_runtime": True}, "input_1", "logits")
     with chain(tmp_path, step, threads=7) as graph:
         graph.run({"image": noise((1, 3, 32, 32), "float32")})
         assert sessions().count(7) == 1

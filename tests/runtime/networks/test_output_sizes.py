@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from pixloom.runtime.ir.dtypes import f32
 from pixloom.runtime.ir.scalars import Scalars
-from pixloom.runtime.ir.tensors import TensorType
-from pixloom.runtime.language.inputs import input_tensor
 from pixloom.runtime.language.value import Value, lift
 from pixloom.runtime.media.networks import open_network
-from pixloom.runtime.model import network_sizes, onnx_shapes
+from pixloom.runtime.networks import output_sizes
+from pixloom.runtime.networks.importing import import_alone
+from pixloom.runtime.networks.tensors import traced
 from tests import networks
 
 END = 2**63 - 1
@@ -114,10 +113,13 @@ def best_few(net):
     return "best"
 
 
-def assert_sizes_are_right(path, sizes=SIZES, batch=1):
+def assert_sizes_are_right(path, sizes=SIZES, batch=1, measured=False):
+    """If they are `measured`, no layer helps, as behind an operator that has no rule."""
     network = open_network(path)
-    shape = [*Value.of(input_tensor("x", TensorType(f32, 4))).shape]
-    (found,) = network_sizes.output_sizes(network, {"x": [shape[0], 1, *shape[2:]]}).values()
+    arrays, imported = import_alone(network, {"x": (None, 1, None, None)})
+    inputs = {"x": traced(Value.of(arrays["x"])).shape}
+    derived = {} if measured else imported.shapes
+    (found,) = output_sizes.output_sizes(network, inputs, derived).values()
     session, compared = network.session(1), 0
     for height, width in sizes:
         try:
@@ -133,13 +135,7 @@ def assert_sizes_are_right(path, sizes=SIZES, batch=1):
 
 @pytest.fixture
 def no_trials(monkeypatch):
-    monkeypatch.setattr(network_sizes._Trials, "sizes", None)
-
-
-@pytest.fixture
-def no_rules(monkeypatch):
-    """As for a TFLite file, or an operator that has no rule."""
-    monkeypatch.setattr(onnx_shapes, "output_shapes", lambda *_: {})
+    monkeypatch.setattr(output_sizes._Trials, "sizes", None)
 
 
 def test_random_stacks_of_layers(tmp_path, no_trials):
@@ -172,9 +168,10 @@ MEASURED = {
 
 
 @pytest.mark.parametrize("name", MEASURED)
-def test_measured_sizes(tmp_path, name, no_rules):
+def test_measured_sizes(tmp_path, name):
     net = Net()
-    assert assert_sizes_are_right(net.save(tmp_path, MEASURED[name](net)), batch=3) == len(SIZES)
+    path = net.save(tmp_path, MEASURED[name](net))
+    assert assert_sizes_are_right(path, batch=3, measured=True) == len(SIZES)
 
 
 def test_a_pool_that_is_larger_than_its_input(tmp_path, no_trials):
@@ -185,23 +182,24 @@ def test_a_pool_that_is_larger_than_its_input(tmp_path, no_trials):
 
 def test_a_real_face_detector(shared, no_trials):
     network = open_network(shared / "samples" / "networks" / "yunet_n_dynamic.onnx")
-    height, width = Value.of(input_tensor("x", TensorType(f32))).shape
-    found = network_sizes.output_sizes(network, {"input": [1, 3, height, width]})
-    scalars = Scalars({"x/height": 96, "x/width": 160})
+    found = import_alone(network, {"input": (1, 3, None, None)})[1].shapes
+    scalars = Scalars({"input/dim2": 96, "input/dim3": 160})
     for name, result in network.session(1).run({"input": np.zeros((1, 3, 96, 160), "f4")}).items():
         assert scalars.all(lift(size).expr for size in found[name]) == result.shape
 
 
-def test_measuring_a_network_that_takes_only_multiples(tmp_path, no_rules):
+def test_measuring_a_network_that_takes_only_multiples(tmp_path):
     net = Net()
     path = net.save(tmp_path, net("SpaceToDepth", "x", blocksize=32))
-    assert assert_sizes_are_right(path, [(32, 64), (96, 1024), (224, 160)]) == 3
+    assert assert_sizes_are_right(path, [(32, 64), (96, 1024), (224, 160)], measured=True) == 3
 
 
-def test_a_size_that_no_measured_formula_gives_is_refused(tmp_path, no_rules):
+def test_a_size_that_no_measured_formula_gives_is_refused(tmp_path):
     net = Net()
     with pytest.raises(px.MediaError, match="isn't known before the run"):
-        assert_sizes_are_right(net.save(tmp_path, net("Slice", "x", [0], [300], [2])))
+        assert_sizes_are_right(
+            net.save(tmp_path, net("Slice", "x", [0], [300], [2])), measured=True
+        )
 
 
 def test_a_size_that_depends_on_the_data_is_refused(tmp_path):

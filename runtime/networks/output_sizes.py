@@ -1,7 +1,7 @@
-"""The sizes of a network's outputs, which a graph must know before the run.
+"""The sizes of the outputs of a network that its own runtime runs, which a graph must know early.
 
-An ONNX file's follow from its operators. Those of a TFLite file, or behind an operator with no
-rule, are measured by running the network on zeros.
+They follow from the layers as far as those can be traced, and are otherwise measured by running
+the network on zeros.
 """
 
 from __future__ import annotations
@@ -14,9 +14,8 @@ import numpy as np
 
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.language.value import Value
-from pixloom.runtime.media.networks import NetworkFile, NetworkPort, NetworkSession, OnnxFile
-from pixloom.runtime.model import onnx_shapes
-from pixloom.runtime.model.onnx_values import Size, identity
+from pixloom.runtime.media.networks import NetworkFile, NetworkSession
+from pixloom.runtime.networks.sizes import Size, identity
 
 _Shapes = tuple[tuple[int, ...], ...]
 
@@ -32,26 +31,20 @@ _measured = WeakKeyDictionary()
 
 
 def output_sizes(
-    network: NetworkFile, inputs: Mapping[str, Sequence[Size]]
-) -> dict[str, list[Size]]:
+    network: NetworkFile,
+    inputs: Mapping[str, Sequence[Size]],
+    derived: Mapping[str, Sequence[Size]],
+) -> dict[str, Sequence[Size]]:
     """By the file's names. Raises MediaError for an output whose size can't be known in advance."""
-    derived: Mapping[str, list[Size | None] | None] = {}
-    # A file may state the sizes that it was exported with, although they follow an open input.
-    if isinstance(network, OnnxFile) and not all(map(_is_fixed, network.inputs + network.outputs)):
-        derived = onnx_shapes.output_shapes(network, inputs)
     trials, found = _Trials(network, inputs), {}
     for port in network.outputs:
-        sizes = derived.get(port.name)
-        if sizes is None or any(size is None for size in sizes):
-            sizes = list(port.dims or ()) if _is_fixed(port) else trials.sizes(port.name)
+        # A file may state the sizes that it was exported with, although they follow an open input.
+        if (sizes := derived.get(port.name)) is None:
+            sizes = list(port.dims or ()) if port.is_fixed else trials.sizes(port.name)
         if any(isinstance(size, int) and size < 1 for size in sizes):
             raise _unknown_size(port.name)
         found[port.name] = sizes
     return found
-
-
-def _is_fixed(port: NetworkPort) -> bool:
-    return port.dims is not None and all(isinstance(size, int) for size in port.dims)
 
 
 def _unknown_size(name: str) -> MediaError:

@@ -1,0 +1,111 @@
+"""The tensors and operators of a TFLite file's main graph, by name."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pixloom.runtime.ir.tensors import NDArray
+
+_NUMPY_TYPES = {
+    "BOOL", "FLOAT16", "FLOAT32", "FLOAT64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16",
+    "UINT32", "UINT64", "COMPLEX64", "COMPLEX128",
+}  # fmt: skip
+
+
+class TfliteTensor(NamedTuple):
+    dtype: np.dtype[Any]
+    """It is `object` for a type that NumPy lacks."""
+    shape: tuple[int, ...]
+    open_axes: tuple[int, ...]
+    """Those whose size follows an input's."""
+    scales: NDArray
+    """None, one, or one for each place along `axis`."""
+    zero_points: NDArray
+    axis: int
+    buffer: int
+    is_sparse: bool
+
+
+class TfliteNode(NamedTuple):
+    name: str
+    operator: str
+    options: Any
+    inputs: list[str]
+    """An optional one that is left out has no name."""
+    outputs: list[str]
+
+
+class TfliteGraph:
+    """`schema` is LiteRT's module of that, and `content` a file that LiteRT has accepted."""
+
+    def __init__(self, schema: Any, content: bytes) -> None:
+        self._content, self._model = content, schema.ModelT.InitFromPackedBuf(content, 0)
+        graph = self._model.subgraphs[0]
+        types, operators = _names(schema.TensorType), _names(schema.BuiltinOperator)
+        ports = _listed(graph.inputs), _listed(graph.outputs)
+        names = _unique_names(graph.tensors or [], [*ports[0], *ports[1]])
+        self.inputs, self.outputs = ([names[index] for index in side] for side in ports)
+        self.tensors = {
+            names[index]: _tensor(entry, types.get(entry.type, ""))
+            for index, entry in enumerate(graph.tensors or [])
+        }
+        self.nodes = []
+        for position, entry in enumerate(graph.operators or []):
+            code = self._model.operatorCodes[entry.opcodeIndex]
+            number = max(code.builtinCode, code.deprecatedBuiltinCode)
+            operator = operators.get(number, f"operator {number}")
+            if code.customCode:
+                operator = f"the custom operator {code.customCode.decode(errors='replace')}"
+            reads, writes = (
+                [names[index] if index >= 0 else "" for index in _listed(side)]
+                for side in (entry.inputs, entry.outputs)
+            )
+            name = f"{operators.get(number, 'OPERATOR')}_{position}"
+            self.nodes.append(TfliteNode(name, operator, entry.builtinOptions, reads, writes))
+
+    def weights(self, name: str) -> NDArray | None:
+        """A constant's elements. A large file keeps them behind the flat buffer."""
+        tensor = self.tensors[name]
+        buffer = self._model.buffers[tensor.buffer]
+        data = self._content[buffer.offset :][: buffer.size] if buffer.offset > 1 else buffer.data
+        if tensor.is_sparse or tensor.dtype.hasobject:
+            return None
+        if data is None or not len(data):
+            return np.empty(tensor.shape, tensor.dtype) if 0 in tensor.shape else None
+        return np.frombuffer(data, tensor.dtype).reshape(tensor.shape)
+
+
+def _names(enumeration: Any) -> dict[int, str]:
+    return {number: name for name, number in vars(enumeration).items() if name.isupper()}
+
+
+def _listed(vector: Any) -> list[int]:
+    return [] if vector is None else [*map(int, vector)]
+
+
+def _unique_names(tensors: list[Any], ports: list[int]) -> dict[int, str]:
+    """A file may leave names out or repeat them. The ports have the first claim to theirs."""
+    names: dict[str, int] = {}
+    for index in dict.fromkeys([*ports, *range(len(tensors))]):
+        name = (tensors[index].name or b"").decode(errors="replace") or "tensor"
+        while name in names:
+            name = f"{name}_{index}"
+        names[name] = index
+    return {index: name for name, index in names.items()}
+
+
+def _tensor(entry: Any, type_name: str) -> TfliteTensor:
+    given = entry.quantization
+    scales, points = (getattr(given, field, None) for field in ("scale", "zeroPoint"))
+    return TfliteTensor(
+        np.dtype(type_name.lower() if type_name in _NUMPY_TYPES else object),
+        tuple(_listed(entry.shape)),
+        tuple(axis for axis, size in enumerate(_listed(entry.shapeSignature)) if size < 0),
+        np.array(() if scales is None else scales, float),
+        np.array(_listed(points), int),
+        getattr(given, "quantizedDimension", 0),
+        entry.buffer,
+        entry.sparsity is not None,
+    )

@@ -1,0 +1,110 @@
+"""Resizing a tensor by its nearest elements, or by weighing two or four along each axis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pixloom.runtime.ir.dtypes import f32, s16, s32
+from pixloom.runtime.language import functions as fn
+from pixloom.runtime.networks.layers.arranging import remapped
+from pixloom.runtime.networks.layers.quantising import centred, real
+from pixloom.runtime.networks.sizes import Size, as_size, replaced
+from pixloom.runtime.networks.tensors import Quantisation, Tensor, compute
+
+_WEIGHT_BITS = 11
+"""Of an interpolation in integers. A byte with the weights of two axes stays within 32 bits."""
+
+
+class Resampling(NamedTuple):
+    """Along one axis."""
+
+    size: Size
+    source: Callable[[Any], Any]
+    """Where an index of the result lies in the input: an integer for `nearest`, and else an f32."""
+
+
+def scaled_size(size: Size, scale: Any) -> Size:
+    """Rounded down, in f32 as the runtimes do it."""
+    known = fn.known(scale)
+    return size * int(known) if known and known == int(known) else as_size(scale * size)
+
+
+def nearest(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
+    shape = [axes[axis].size if axis in axes else size for axis, size in enumerate(x.shape)]
+    places = {axis: each.source for axis, each in axes.items()}
+    return remapped(
+        x, shape, lambda *i: [places[a](n) if a in axes else n for a, n in enumerate(i)]
+    )
+
+
+def _taps(resampling: Resampling) -> tuple[Tensor, Tensor]:
+    """For each index of the result, the input's element before it and the way on from there."""
+    size, source = resampling
+    before = compute([size], s32, lambda i: fn.floor(source(i)))
+    return before, compute([size], f32, lambda i: source(i) - fn.floor(source(i)))
+
+
+def linear(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
+    in_integers = x.is_8_bit and len(axes) <= 2
+    result = centred(x) if in_integers else real(x)
+    for axis, resampling in sorted(axes.items(), reverse=True):
+        result = _linear_along(result, axis, resampling, in_integers)
+    if in_integers:
+        return result.quantised(Quantisation.of(x.scale / 2 ** (_WEIGHT_BITS * len(axes))))
+    return result
+
+
+def _linear_along(x: Tensor, axis: int, resampling: Resampling, in_integers: bool) -> Tensor:
+    before, fractions = _taps(resampling)
+    one = 1 << _WEIGHT_BITS if in_integers else 1.0
+    dtype = s32 if in_integers else x.dtype
+    if not in_integers and not dtype.is_float:
+        raise ValueError("it would interpolate integers")
+    weights = compute(
+        fractions.shape,
+        s16 if in_integers else dtype,
+        lambda i: fn.clamp(fractions.element(i) * one, 0, one),
+        fractions,
+    )
+
+    def element(*index: Any) -> Any:
+        at, weight = before.element(index[axis]), weights.element(index[axis])
+        first, second = (x.element(*replaced(index, axis, at + k)) for k in (0, 1))
+        return first * (one - weight) + second * weight
+
+    return compute(replaced(x.shape, axis, resampling.size), dtype, element, x, before, weights)
+
+
+def cubic(x: Tensor, axes: Mapping[int, Resampling], a: float, only_inside: bool) -> Tensor:
+    """Keys's kernel with the coefficient `a`. With `only_inside`, the edge isn't repeated."""
+    x = real(x)
+    if not x.dtype.is_float:
+        raise ValueError("it would interpolate integers")
+    for axis, resampling in sorted(axes.items(), reverse=True):
+        x = _cubic_along(x, axis, resampling, a, only_inside)
+    return x
+
+
+def _cubic_along(
+    x: Tensor, axis: int, resampling: Resampling, a: float, only_inside: bool
+) -> Tensor:
+    before, fractions = _taps(resampling)
+
+    def unscaled(i: Any, k: Any) -> Any:
+        d, at = abs(fractions.element(i) + 1 - k), before.element(i) - 1 + k
+        near, far = ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a
+        counts = (at >= 0) & (at < x.shape[axis]) if only_inside else True
+        return fn.select(counts, fn.select(d <= 1, near, far), 0.0)
+
+    def weight(i: Any, k: Any) -> Any:
+        return unscaled(i, k) / sum(unscaled(i, other) for other in range(4))
+
+    weights = compute([resampling.size, 4], x.dtype, weight, before, fractions)
+
+    def element(*index: Any) -> Any:
+        first = before.element(i := index[axis]) - 1
+        taps = (x.element(*replaced(index, axis, first + k)) for k in range(4))
+        return sum(tap * weights.element(i, k) for k, tap in enumerate(taps))
+
+    return compute(replaced(x.shape, axis, resampling.size), x.dtype, element, x, before, weights)

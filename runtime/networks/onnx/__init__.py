@@ -1,0 +1,1 @@
+"""Reads the nodes of an ONNX file as layers."""

@@ -1,0 +1,1 @@
+"""Reads the operators of a TFLite file as layers."""
