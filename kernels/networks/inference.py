@@ -139,9 +139,7 @@ def _prepare(model: Path) -> None:
     engine(_network(model)).prepare()
 
 
-@px.host(ports=_ports, gives=_gives, prepare=_prepare)
-def _on_runtime(model: Path, **inputs: Any) -> dict[str, Any]:
-    """Run a network on ONNX Runtime or on LiteRT."""
+def _run(model: Path, **inputs: Any) -> dict[str, Any]:
     network = _network(model)
     given = {}
     for name, port in _named(network.inputs).items():
@@ -155,7 +153,11 @@ def _on_runtime(model: Path, **inputs: Any) -> dict[str, Any]:
     }
 
 
-_on_runtime.name = "infer"  # as its callback is called in emitted C
+def _on_runtime(model: Path, inputs: Mapping[str, Image]) -> dict[str, Image]:
+    """A call of ONNX Runtime or of LiteRT."""
+    host = px.host(ports=_ports, gives=_gives, prepare=_prepare)(_run)
+    host.name = "infer"  # which is what messages and emitted C call it
+    return host(model, **inputs)
 
 
 def _compiled(network: NetworkFile, imported: Imported) -> dict[str, Image]:
@@ -207,7 +209,7 @@ def infer(
     else:
         asked = f"it runs on {network.runtime}, since use_runtime is set"
         tracing.current().notes.append((imported and imported.obstacle) or asked)
-        outputs = _on_runtime(model, **inputs)
+        outputs = _on_runtime(model, inputs)
     for name, port in _named(network.outputs).items():
         outputs[name] = outputs[name].quantised(network.quantisations.get(port.name))
         if float_outputs:

@@ -181,8 +181,8 @@ class _Compiled:
     def run_again(self, inputs: Mapping[str, Any], out: Arrays) -> Results | None:
         if not self.is_direct or not isinstance(native := self.runner.backend, Native):
             return None
-        frame = native.run_again(inputs, _NO_SYMBOLS, out, {})
-        return frame and frame[0]
+        frame = native.run_again({}) if native.holds(inputs, _NO_SYMBOLS, out) else None
+        return None if frame is None else frame[0]
 
     def run(self, inputs: Arrays) -> Results:
         given, symbols = {}, dict[str, int]()

@@ -14,7 +14,7 @@ from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, boolean, f32, s32, s64
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language import maths
-from pixloom.runtime.language.value import Value, pointwise
+from pixloom.runtime.language.value import Value, lift, pointwise
 from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers import quantising
 from pixloom.runtime.networks.layers.arranging import joins_elements
@@ -66,8 +66,10 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     """A float becomes an integer by dropping its fraction."""
     if dtype is (f32 if x.quantisation else x.dtype):
         return x
-    truncates = dtype.is_integer and (x.dtype.is_float or x.quantisation)
-    return each(sizes.truncated if truncates else lambda number: number, x, dtype=dtype)
+    if not dtype.is_integer or not (x.dtype.is_float or x.quantisation):
+        return each(lambda number: number, x, dtype=dtype)
+    is_shape = x.array is not None and not x.is_constant  # its range must leave room to compute
+    return each((lambda n: lift(sizes.as_size(n))) if is_shape else sizes.truncated, x, dtype=dtype)
 
 
 def add(a: Tensor, b: Tensor, sign: int = 1) -> Tensor:
