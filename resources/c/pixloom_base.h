@@ -68,6 +68,8 @@
 
 #include "base/transposition.h"
 
+#include "base/moves.h"
+
 #include "base/borders.h"
 
 #include "base/integers.h"

@@ -11,7 +11,7 @@ from pixloom.runtime.compiler.passes.tasks import TaskGraph
 from pixloom.runtime.compiler.plan.nests import Counter, Nest, Pointer, Total
 from pixloom.runtime.compiler.plan.phases import Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed
-from pixloom.runtime.compiler.plan.stages import Primitive, RowLoop, Stage
+from pixloom.runtime.compiler.plan.stages import RowLoop, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.plan.vectors import Body, Place, Vector, VectorLoop
 from pixloom.runtime.compiler.planner import IR
@@ -135,8 +135,7 @@ class _Writer:
                 for prefetch in stage.prefetches:
                     self.show.add(f"prefetch({self.show.all(prefetch.roots)})")
                 if (primitive := stage.primitive) is not None:
-                    name = primitive.op.value if isinstance(primitive, Primitive) else "transpose"
-                    self.show.add(f"{name}({self.show.all(primitive.roots)})")
+                    self.show.add(f"{primitive.name}({self.show.all(primitive.roots)})")
                 for loop in stage.loops:
                     self._loop(loop)
 

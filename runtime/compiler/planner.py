@@ -12,9 +12,11 @@ from pixloom.runtime.compiler.passes.hoisting import hoist_invariants
 from pixloom.runtime.compiler.passes.indices import clamp_gathers, tabulate_columns
 from pixloom.runtime.compiler.passes.interiors import find_interiors
 from pixloom.runtime.compiler.passes.lowering import lower
+from pixloom.runtime.compiler.passes.margins import join_samples
 from pixloom.runtime.compiler.passes.masks import pack_masks
 from pixloom.runtime.compiler.passes.memory import share_memory
 from pixloom.runtime.compiler.passes.merging import merge_loops
+from pixloom.runtime.compiler.passes.moves import find_moves
 from pixloom.runtime.compiler.passes.planes import split_channels
 from pixloom.runtime.compiler.passes.prefetching import add_prefetches
 from pixloom.runtime.compiler.passes.program import ImageProgram, copy_to_outputs
@@ -46,6 +48,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     tabulate_bytes,
     split_channels,
     pack_masks,
+    join_samples,
     clamp_gathers,
     tabulate_columns,
     copy_to_outputs,
@@ -59,6 +62,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     narrow_lanes,
     flatten_channels,
     merge_loops,
+    find_moves,
     find_interiors,
     widen_warp_loads,
     add_prefetches,

@@ -164,8 +164,7 @@ def _holding(expr: Expr, border: Border) -> DType:
 def _reach(sampling: Sampling) -> tuple[int, int]:
     """The offsets of the rows that a read may touch, once the border has mapped them inside."""
     if sampling.border.mode == "mirror":
-        far = abs(sampling.dy) + 2 * sampling.beyond[1]
-        return -far, far
+        return -max(-sampling.dy, sampling.dy + 2 * sampling.beyond[1]), abs(sampling.dy)
     return min(sampling.dy, 0), max(sampling.dy, 0)
 
 

@@ -15,6 +15,8 @@ from pixloom.runtime.ir.images import Fold, Sampling
 
 TRANSPOSED_ROWS = 64
 """The rows that one step of a transposition makes."""
+MOVED_BYTES = 16
+"""What one shuffle can rearrange on every instruction set."""
 FOLDED_AT_ONCE = 4096
 """An integer sum takes this many values in narrow lanes, and then adds them to a wide total."""
 
@@ -98,8 +100,31 @@ class Primitive(NamedTuple):
     channels: int
 
     @property
+    def name(self) -> str:
+        return self.op.value
+
+    @property
     def roots(self) -> list[Expr]:
         return [self.source, self.target, self.width]
+
+
+class Move(NamedTuple):
+    """Pixel x of `target` gets these channels of the pixel `first + direction * x` of `source`."""
+
+    source: RowAddress
+    target: RowAddress
+    width: Expr
+    first: Expr
+    direction: int
+    order: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        return f"move {self.order}{' backwards' * (self.direction < 0)}"
+
+    @property
+    def roots(self) -> list[Expr]:
+        return [self.source, self.target, self.width, self.first]
 
 
 class Transposition(NamedTuple):
@@ -113,6 +138,10 @@ class Transposition(NamedTuple):
     channels: int
     mirrored: tuple[bool, bool]
     """Whether the source's columns, and its rows, are counted from the end."""
+
+    @property
+    def name(self) -> str:
+        return "transpose"
 
     @property
     def roots(self) -> list[Expr]:
@@ -151,7 +180,7 @@ class Stage:
     lead: int = 0
     behind: int = 0
     loops: tuple[RowLoop, ...] = ()
-    primitive: Primitive | Transposition | None = None
+    primitive: Primitive | Move | Transposition | None = None
     prefetches: list[Prefetch] = field(default_factory=list)
 
     @property

@@ -6,7 +6,9 @@ import math
 
 from pixloom.runtime.compiler.plan.rows import Index, RowAddress, is_fixed
 from pixloom.runtime.compiler.plan.stages import (
+    MOVED_BYTES,
     TRANSPOSED_ROWS,
+    Move,
     Prefetch,
     Primitive,
     PrimitiveOp,
@@ -102,7 +104,7 @@ def _folds(loop: RowLoop, printer: Printer) -> tuple[list[str], list[str], list[
 
 
 def primitive_function(
-    name: str, primitive: Primitive | Transposition
+    name: str, primitive: Primitive | Move | Transposition
 ) -> tuple[list[str], list[Argument]]:
     source, target = primitive.source, primitive.target
     if isinstance(primitive, Transposition):
@@ -115,12 +117,17 @@ def primitive_function(
         body = c.call("PX_TRANSPOSE", ["out", "in", "first", "height", "width", *arguments], ";")
         lines = c.function(f"PX_ROW_FUNCTION {name}", ["px_rows out", "px_rows in", *sizes], body)
         return lines, [target.storage, source.storage, primitive.first, *primitive.size]
-    op, n, kind = primitive.op, primitive.channels, c.element_type(target.dtype)
+    kind = c.element_type(target.dtype)
     parameters = [
         f"{kind} *restrict out",
         f"const {c.element_type(source.dtype)} *restrict in",
         "ptrdiff_t width",
     ]
+    if isinstance(primitive, Move):
+        parameters.append("ptrdiff_t first")
+        lines = c.function(f"PX_ROW_FUNCTION {name}", parameters, _move(primitive))
+        return lines, [target, source, primitive.width, primitive.first]
+    op, n = primitive.op, primitive.channels
     if op is PrimitiveOp.HISTOGRAM:
         body = [f"PX_COUNT(out, in, width, {n}, {target.storage.grid.width.hi});"]
     else:
@@ -129,4 +136,27 @@ def primitive_function(
         target,
         source,
         primitive.width,
+    ]
+
+
+def _move(move: Move) -> list[str]:
+    """A shuffle reads and writes more than its whole pixels, so a plain loop takes the last few."""
+    size, step, channels = move.source.dtype.size, move.source.storage.channels, len(move.order)
+    pixels = MOVED_BYTES // (size * max(step, channels))
+    touched = -(MOVED_BYTES // -(size * min(step, channels)))
+    at = f"{step} * (first {'+' if move.direction > 0 else '-'} x)"
+    # Backwards, the bytes that are read end with the first pixel.
+    before = 0 if move.direction > 0 else MOVED_BYTES // size - step
+    elements = [before + move.direction * step * i + n for i in range(pixels) for n in move.order]
+    places = [size * element + byte for element in elements for byte in range(size)]
+    places += [0] * (MOVED_BYTES - len(places))
+    ends = [f"&out[{channels} * x]", f"&in[{at}{f' - {before}' * bool(before)}]"]
+    shuffle = c.call("PX_MOVE", [*ends, *map(str, places)], ";")
+    plain = [f"out[{channels} * x + {i}] = in[{at} + {n}];" for i, n in enumerate(move.order)]
+    return [
+        "ptrdiff_t x = 0;",
+        "#if PX_VECTOR",
+        *c.braced(f"PX_UNROLLED for (; x <= width - {touched}; x += {pixels})", shuffle),
+        "#endif",
+        *c.braced("PX_SCALAR for (; x < width; x++)", plain),
     ]

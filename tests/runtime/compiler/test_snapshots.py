@@ -25,6 +25,8 @@ CHAINS = {
     "warp": (1, [("warp_affine", {"matrix": [[0.9, 0.2, -3], [-0.1, 1.2, 2]]})]),
     "channel": (3, [("extract_channel", {"channel": 1}), ("convert", {"dtype": "s16"})]),
     "copy": (1, [("copy", {})]),
+    "mirror": (1, [("gaussian_blur", {"size": 3, "border": "mirror"})]),
+    "flip": (3, [("flip", {})]),
     "otsu": (1, [("threshold_otsu", {})]),
     "table": (1, [("colour_map", {})]),
 }
