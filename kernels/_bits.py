@@ -11,7 +11,7 @@ from pixloom.kernels._types import Image
 Connectivity = Literal[4, 8]
 
 WORD = 32
-_FULL = (1 << WORD) - 1
+FULL_WORD = (1 << WORD) - 1
 
 
 def _filled(seeds: Any, allowed: Any) -> Any:
@@ -73,7 +73,7 @@ def _spread(
 def _neighbours(word: Any, connectivity: int) -> list[tuple[int, int, Any]]:
     """The words around one, and the bits of each that touch its set bits."""
     diagonal = connectivity == 8
-    across = (word | word << 1 | word >> 1) & _FULL if diagonal else word
+    across = (word | word << 1 | word >> 1) & FULL_WORD if diagonal else word
     sides = [(-1, (word & 1) << (WORD - 1)), (1, word >> (WORD - 1))]
     found = [(dy, dx, bits) for dx, bits in sides for dy in ((-1, 0, 1) if diagonal else (0,))]
     return [*found, (1, 0, across), (-1, 0, across)]
@@ -88,7 +88,7 @@ def flood(seeds: Image, allowed: Image, connectivity: Connectivity) -> Image:
         frontier |= _neighbours(start.at(-dx, -dy, outside=0), connectivity)[index][2]
     frontier = (frontier | start << 1 | start >> 1) & rest
     frontier, rest, start = (
-        (words & _FULL).astype(px.u32).padded(1, 1, 1, 1, outside=0)
+        (words & FULL_WORD).astype(px.u32).padded(1, 1, 1, 1, outside=0)
         for words in (frontier, rest, start)
     )
     wet = start | (rest ^ _spread(frontier, rest, connectivity))

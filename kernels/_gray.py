@@ -3,11 +3,11 @@
 from typing import Annotated
 
 import pixloom as px
-from pixloom.kernels._types import Image, Light
+from pixloom.kernels._types import Image, Light, Picture
 from pixloom.runtime.media.conversion_kernels import luma
 
-Picture = Annotated[px.Image[Light], px.Channels(1, 2, 3, 4), px.Alpha.IGNORED]
-"""Gray or RGB, with or without alpha."""
+View = Annotated[Picture[Light], px.Alpha.IGNORED]
+"""A picture of which only the brightness counts."""
 
 
 def brightness(src: Image) -> Image:

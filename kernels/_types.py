@@ -19,6 +19,10 @@ Plane = Annotated[px.Mask, px.Channels(1)]
 """A mask of one channel."""
 
 T = TypeVar("T")
+Picture = Annotated[px.Image[T], px.Channels(1, 2, 3, 4)]
+"""Gray or RGB, with or without alpha."""
+Opaque = Annotated[px.Image[T], px.Alpha.IGNORED]
+"""An image of which the kernel sees only the colours. Its results have no alpha."""
 Colours = Annotated[px.Image[T], px.Alpha.KEPT]
 """An image of which the kernel sees only the colours. Its results get the alpha back."""
 Values = Annotated[px.Tensor[T], px.Alpha.KEPT]
@@ -33,6 +37,8 @@ Window = Annotated[AnyWindow, px.Odd]
 
 Share = Annotated[float, px.Range(0, 1)]
 """A fraction of a whole."""
+Angle = Annotated[float, px.Range(-360, 360)]
+"""In degrees, clockwise on the screen."""
 Colour = Annotated[tuple[T | Any, ...], px.Colour]
 """One value for all channels, or one for each."""
 Side = Annotated[int | Any, px.Range(0, MAX_SIDE)]

@@ -27,6 +27,12 @@ def extended(src: Image, border: Border, value: float, reach: int) -> Image:
     return src.padded(reach, reach, reach, reach, outside=outside, mirror=border == "mirror")
 
 
+def mirrored(index: Any, length: Any) -> Any:
+    """The index inside a side that a mirrored border shows at `index`, for a loop kernel."""
+    index %= px.max(2 * length - 2, 1)
+    return px.min(index, 2 * length - 2 - index)
+
+
 def bordered(
     src: Image, border: Border, value: float, size: int, apply: Callable[[Image], Image]
 ) -> Image:

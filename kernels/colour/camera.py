@@ -12,12 +12,12 @@ from pixloom.kernels._types import (
     saturated,
 )
 from pixloom.kernels._windows import total
+from pixloom.runtime.media.conversion_kernels import RED_AND_BLUE
 
 YuvLayout = Literal["nv12", "nv21", "i420", "yuyv", "uyvy", "yuv444"]
 YuvMatrix = Literal["bt601", "bt709", "bt2020"]
 ValueRange = Literal["limited", "full"]
 
-_RED_AND_BLUE = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 _CHANNELS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2, "yuv444": 3}
 
 
@@ -139,7 +139,7 @@ def yuv_to_rgb(
     """
     y = _luma(src, layout)
     u, v = _chroma(src, layout, y)
-    red, blue = _RED_AND_BLUE[matrix]
+    red, blue = RED_AND_BLUE[matrix]
     black, neutral, luma_span, chroma_span = _levels(src, range)
     from_v, from_u, green = (
         2 * (1 - red) / chroma_span,
@@ -186,7 +186,7 @@ def rgb_to_yuv(
         matrix: The standard that weighs red, green and blue. HD video mostly uses `bt709`.
         range: Whether luma runs from 16 to 235, which is `limited`, or from 0 to 255.
     """
-    red, blue = _RED_AND_BLUE[matrix]
+    red, blue = RED_AND_BLUE[matrix]
     black, neutral, luma_span, chroma_span = _levels(src, range)
     shares, planar = (red, 1 - red - blue, blue), _CHANNELS[layout] == 1
 

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import pixloom as px
+from pixloom.kernels._linear import cross3, dot3
 from pixloom.kernels.contours._polygon import Place, along, cross, dot, double, minus
 
 _TINY = 1e-10
@@ -122,14 +123,6 @@ def _fit_circle(points: Any) -> Any:
 _SQUARES = ((2, 0), (1, 1), (0, 2))
 
 
-def _product(u: Any, v: Any) -> list[Any]:
-    return [u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)]
-
-
-def _inner(u: Any, v: Any) -> Any:
-    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
-
-
 def _reduced(m: Any) -> tuple[list[Any], list[Any]]:
     """How x², xy and y² follow x and y, and the eigenproblem for their three coefficients."""
     slopes = [_regression(m, m[i + 1, j], m[i, j + 1]) for i, j in _SQUARES]
@@ -147,8 +140,8 @@ def _reduced(m: Any) -> tuple[list[Any], list[Any]]:
 def _greatest_eigenvector(rows: Any) -> Any:
     """Of a 3×3 matrix with real eigenvalues. From above them all, Newton's method only descends."""
     trace = rows[0][0] + rows[1][1] + rows[2][2]
-    minors = sum([_product(rows[i - 2], rows[i - 1])[i] for i in range(3)])
-    determinant = _inner(rows[0], _product(rows[1], rows[2]))
+    minors = sum([cross3(rows[i - 2], rows[i - 1])[i] for i in range(3)])
+    determinant = dot3(rows[0], cross3(rows[1], rows[2]))
     value = (trace + 2 * px.sqrt(max(trace * trace - 3 * minors, 0))) / 3
     for _ in range(100):
         residue = ((value - trace) * value + minors) * value - determinant
@@ -157,8 +150,8 @@ def _greatest_eigenvector(rows: Any) -> Any:
             break
         value = lower
     shifted = [[rows[i][j] - value * (i == j) for j in range(3)] for i in range(3)]
-    normals = [_product(shifted[i - 1], shifted[i]) for i in range(3)]
-    return max([(_inner(normal, normal), *normal) for normal in normals])[1:]
+    normals = [cross3(shifted[i - 1], shifted[i]) for i in range(3)]
+    return max([(dot3(normal, normal), *normal) for normal in normals])[1:]
 
 
 @px.loop
@@ -173,8 +166,8 @@ def _fit_ellipse(points: Any) -> Any:
     a, b, c = _greatest_eigenvector(rows)
     scale = 1 / (a + c) if len(points) >= 5 and 4 * a * c > b * b else math.nan
     a, b, c = a * scale, b * scale, c * scale
-    d, e = [-_inner((a, b, c), [slope[axis] for slope in slopes]) for axis in range(2)]
-    f = -_inner((a, b, c), [m[i, j] for i, j in _SQUARES])
+    d, e = [-dot3((a, b, c), [slope[axis] for slope in slopes]) for axis in range(2)]
+    f = -dot3((a, b, c), [m[i, j] for i, j in _SQUARES])
     centre = Place(
         (b * e - 2 * c * d) / (4 * a * c - b * b), (b * d - 2 * a * e) / (4 * a * c - b * b)
     )

@@ -42,7 +42,7 @@ def dot(u: Place, v: Place) -> Any:
     return u.x * v.x + u.y * v.y
 
 
-def cross(u: Place, v: Place) -> Any:
+def cross(u: Any, v: Any) -> Any:
     """Above 0 if `v` points clockwise of `u` on the screen."""
     return u.x * v.y - u.y * v.x
 

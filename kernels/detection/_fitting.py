@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import pixloom as px
+from pixloom.kernels._linear import solved
 from pixloom.kernels.detection._directions import as_byte, turns, units_in_turn
-from pixloom.kernels.detection._linear import solved
 from pixloom.kernels.detection._profiles import (
     DX,
     DY,

@@ -8,7 +8,7 @@ above its start or winds too much. Most of a photo's outlines are thus never fin
 from typing import Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._bits import WORD
+from pixloom.kernels._bits import FULL_WORD, WORD
 from pixloom.kernels._types import Image
 from pixloom.kernels.contours._polygon import Place, _bounds, cross, dot, double, minus
 from pixloom.kernels.segmentation.morphology import dilate, erode
@@ -20,7 +20,6 @@ _QUIET = 32
 """With more noise, sharpening would break more borders than it mends."""
 _DETOUR = 10
 """The steps that an outline may be longer than a convex one, besides a quarter of its length."""
-_FULL = (1 << WORD) - 1
 
 
 class Vertex(NamedTuple):
@@ -109,8 +108,8 @@ def _top_ends(mask: Any, y: Any, column: Any, carry: Any) -> Any:
     at = word_at(mask, y, column)
     dark, free = mask.words[at], ~mask.words[word_at(mask, y - 1, column)]
     starts = dark & ~(dark << 1 | mask.words[at - 1] >> (WORD - 1))
-    total = (dark & free) + (starts & free & _FULL) + carry
-    return total & ~dark & _FULL, (total >> WORD) & 1
+    total = (dark & free) + (starts & free & FULL_WORD) + carry
+    return total & ~dark & FULL_WORD, (total >> WORD) & 1
 
 
 def _plus(a: Any, b: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import pixloom as px
 from pixloom.kernels._types import Gray, Light
+from pixloom.kernels.contours._polygon import cross
 from pixloom.kernels.detection._saddles import MOST_SADDLES, _centred, saddles
 from pixloom.runtime.media.conversion_kernels import luma
 
@@ -19,10 +20,6 @@ Count = Annotated[int, px.Range(0, _LONGEST)]
 
 def _minus(a: Any, b: Any) -> px.Point:
     return px.Point(a.x - b.x, a.y - b.y)
-
-
-def _cross(u: Any, v: Any) -> Any:
-    return u.x * v.y - u.y * v.x
 
 
 def _squared(u: Any) -> Any:
@@ -67,10 +64,10 @@ def _seed(gray: Any, points: Any, first: Any) -> Any:
     for later in range(len(order) - 2, -1, -1):
         for earlier in range(len(order) - 1, later, -1):
             a, b = order[earlier], order[later]
-            if _cross(_minus(points[a], at), _minus(points[b], at)) < 0:
+            if cross(_minus(points[a], at), _minus(points[b], at)) < 0:
                 a, b = b, a
             u, v = _minus(points[a], at), _minus(points[b], at)
-            if _cross(u, v) ** 2 > 0.15 * _squared(u) * _squared(v):
+            if cross(u, v) ** 2 > 0.15 * _squared(u) * _squared(v):
                 colour = _colour(gray, at, u, v)
                 if (
                     colour
@@ -88,7 +85,7 @@ def _strongest_near(points: Any, taken: Any, target: Any, u: Any, v: Any, least:
         if point.strength < least:
             break
         miss = _minus(point, target)
-        if _cross(miss, u) ** 2 + _cross(miss, v) ** 2 < (_cross(u, v) / 3) ** 2 and not taken[i]:
+        if cross(miss, u) ** 2 + cross(miss, v) ** 2 < (cross(u, v) / 3) ** 2 and not taken[i]:
             return i
     return -1
 
@@ -162,7 +159,7 @@ def _number(gray: Any, points: Any, cells: Any, grid: Any, size: Any, found: Any
     for cell in cells:
         if _is_on_a_square(grid, cell.column, cell.row):
             u, v = px.Point(cell.ux, cell.uy), px.Point(cell.vx, cell.vy)
-            room = 0.4 * _cross(u, v) / px.sqrt(max(_squared(u), _squared(v)))
+            room = 0.4 * cross(u, v) / px.sqrt(max(_squared(u), _squared(v)))
             x, y = _centred(gray, points[grid[cell.row, cell.column]], room)
             if x == x:
                 corners.append((x, y, cell.column, cell.row))

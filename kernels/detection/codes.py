@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 import pixloom as px
 from pixloom.kernels._types import Light
+from pixloom.runtime.media.conversion_kernels import LUMA
 
 Kind = Literal[
     "any", "qr", "data_matrix", "aztec", "pdf417", "bars", "ean_upc", "code128", "code39", "itf"
@@ -16,7 +17,7 @@ _FORMATS = {
     "pdf417": "PDF417", "bars": "AllLinear", "ean_upc": "EANUPC", "code128": "Code128",
     "code39": "Code39", "itf": "ITF",
 }  # fmt: skip
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array(LUMA, np.float32)
 _COLUMNS = {
     "text": str, "format": str, "x": px.f32, "y": px.f32, "angle": px.f32, "points": list[px.Point]
 }  # fmt: skip

@@ -4,18 +4,16 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._types import Image, Light, Plane, Share
+from pixloom.kernels._linear import solved
+from pixloom.kernels._types import Image, Light, Picture, Plane, Share
 from pixloom.kernels.contours.filling import fill_shapes
 from pixloom.kernels.contours.regions import placed_shapes
-from pixloom.kernels.detection._linear import solved
 from pixloom.kernels.detection._profiles import nearest
 from pixloom.kernels.detection.locating import taught_mask
 from pixloom.kernels.filters.linear import gaussian_blur
 from pixloom.kernels.segmentation.components import connected_components
 from pixloom.kernels.segmentation.morphology import dilate, erode
 from pixloom.runtime.language.poses import direction
-
-Picture = Annotated[px.Image[Light], px.Channels(1, 2, 3, 4)]
 
 _SAMPLES = 4096
 """About how many pixels the light is fitted to."""

@@ -4,18 +4,16 @@ import math
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import pixloom as px
-from pixloom.kernels._types import Image, Light, Plane, Share, T
+from pixloom.kernels._gray import brightness
+from pixloom.kernels._types import Angle, Image, Light, Picture, Plane, Share
 from pixloom.kernels.detection._directions import Polarity
 from pixloom.kernels.detection._fitting import _fit_all
 from pixloom.kernels.detection._search import Limits, _candidates, is_full_turn
 from pixloom.kernels.detection._teaching import Model, _teach
-from pixloom.runtime.media.conversion_kernels import luma
 
-Angle = Annotated[float, px.Range(-360, 360)]
 Scale = Annotated[float, px.Range(0.1, 10)]
 Limit = Annotated[int, px.Range(0, 100_000)]
 Taught = TypeVar("Taught", px.u8, px.u16, px.f32)
-Picture = Annotated[px.Image[T], px.Channels(1, 2, 3, 4)]
 
 _COLUMNS = ("x", "y", "angle", "score", "scale", "width", "height")
 
@@ -25,9 +23,7 @@ class Located(NamedTuple):
 
 
 def _gray(image: Image) -> Image:
-    colours = image.colours
-    gray = luma(colours[0], colours[1], colours[2]) if colours.channels >= 3 else colours[0]
-    return gray.astype(image.dtype).holding(white=image.peak)
+    return brightness(image.colours).holding(white=image.peak)
 
 
 def taught_mask(image: Image, mask: Any, name: str) -> Any:

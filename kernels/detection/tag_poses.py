@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
+from pixloom.kernels._linear import _solve, cross3, dot3
 from pixloom.kernels._rows import LINE, kinds
 from pixloom.kernels.contours._polygon import Place, double
 from pixloom.kernels.detection._tag_cells import square_to
@@ -14,7 +15,6 @@ from pixloom.kernels.geometry._camera import (
     require_calibrated_size,
     to_pixel,
 )
-from pixloom.kernels.measurement.curves import _solve
 
 Length = Annotated[float, px.Range(1e-6, 1e9)]
 Vector = tuple[Any, ...]
@@ -31,20 +31,12 @@ class Poses(NamedTuple):
     axes: px.Table[px.Segment]
 
 
-def _dot(a: Vector, b: Vector) -> Any:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-def _cross(a: Vector, b: Vector) -> Vector:
-    return tuple(a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3))
-
-
 def _moved(start: Vector, direction: Vector, amount: Any) -> Vector:
     return tuple(a + amount * b for a, b in zip(start, direction, strict=True))
 
 
 def _unit(a: Vector) -> Vector:
-    return _moved((0, 0, 0), a, 1 / px.sqrt(_dot(a, a)))
+    return _moved((0, 0, 0), a, 1 / px.sqrt(dot3(a, a)))
 
 
 def _row(pose: Any, index: int) -> Vector:
@@ -61,9 +53,9 @@ def _guess(rays: Any, lean: Any, pose: Any) -> None:
     h = square_to(rays[0], rays[1], rays[2], rays[3])
     by_u, by_v = (h.xu, h.yu, h.wu), (h.xv, h.yv, h.wv)
     centre = _moved(_moved((h.x, h.y, 1), by_u, 0.5), by_v, 0.5)
-    ahead, length = _unit(centre), px.sqrt(_dot(centre, centre))
-    u, v = _moved(by_u, ahead, -_dot(by_u, ahead)), _moved(by_v, ahead, -_dot(by_v, ahead))
-    uu, uv, vv = _dot(u, u), _dot(u, v), _dot(v, v)
+    ahead, length = _unit(centre), px.sqrt(dot3(centre, centre))
+    u, v = _moved(by_u, ahead, -dot3(by_u, ahead)), _moved(by_v, ahead, -dot3(by_v, ahead))
+    uu, uv, vv = dot3(u, u), dot3(u, v), dot3(v, v)
     longest = (uu + vv + px.hypot(uu - vv, 2 * uv)) / 2
     u_depth, v_depth = px.sqrt(max(longest - uu, 0)), px.sqrt(max(longest - vv, 0))
     pose[0] = _unit(_moved(u, ahead, lean * u_depth))
@@ -83,7 +75,7 @@ def _linearise(rays: Any, pose: Any, system: Any) -> Any:
         for axis in range(2):
             seen, wanted = (x / z, rays[corner].x) if axis == 0 else (y / z, rays[corner].y)
             by_shift = ((1 - axis) / z, axis / z, -seen / z)
-            slopes[:] = (*_cross(arm, by_shift), *by_shift, wanted - seen)
+            slopes[:] = (*cross3(arm, by_shift), *by_shift, wanted - seen)
             squares += (wanted - seen) ** 2
             for i in range(6):
                 for j in range(7):
@@ -109,9 +101,9 @@ def _settle(rays: Any, pose: Any) -> Any:
             system[i, i] += damping * system[3, 3]
         _solve(system, 6)
         turn, shift = [(system[i, 6], system[i + 1, 6], system[i + 2, 6]) for i in (0, 3)]
-        right, below = [_moved(_row(pose, i), _cross(turn, _row(pose, i)), 1) for i in (0, 1)]
+        right, below = [_moved(_row(pose, i), cross3(turn, _row(pose, i)), 1) for i in (0, 1)]
         right = _unit(right)
-        trial[0], trial[1] = right, _unit(_moved(below, right, -_dot(below, right)))
+        trial[0], trial[1] = right, _unit(_moved(below, right, -dot3(below, right)))
         trial[2] = _moved(_row(pose, 2), shift, 1)
     return least
 
@@ -159,7 +151,7 @@ def _poses(
     for number, tag in enumerate(tags):
         _best_pose(lens, tag.points, pose)
         right, below, centre = _row(pose, 0), _row(pose, 1), _row(pose, 2)
-        behind, squares = _cross(right, below), double(math.nan)
+        behind, squares = cross3(right, below), double(math.nan)
         if centre[2] > 0:
             squares = 0
             for i, (across, down) in enumerate(_CORNERS):
@@ -173,7 +165,7 @@ def _poses(
         tx, ty, tz = [size * part for part in centre]
         degrees = double(180) / math.pi
         poses.append(
-            tag, tx=tx, ty=ty, tz=tz, distance=size * px.sqrt(_dot(centre, centre)),
+            tag, tx=tx, ty=ty, tz=tz, distance=size * px.sqrt(dot3(centre, centre)),
             yaw=degrees * px.atan2(behind[0], behind[2]),
             pitch=degrees * px.atan2(-behind[1], px.hypot(behind[0], behind[2])),
             roll=degrees * px.atan2(right[1], below[1]), error=px.sqrt(squares / 4),

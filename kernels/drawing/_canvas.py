@@ -4,10 +4,9 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._types import Image, Light
+from pixloom.kernels._types import Image
 from pixloom.kernels.drawing._palettes import unpacked
 
-Canvas = Annotated[px.Image[Light], px.Channels(1, 2, 3, 4)]
 Roles = Annotated[tuple[int, ...], px.Structural]
 """For each channel, the part of the paint that it takes: 0 to 2, `_ALPHA` or `_UNTOUCHED`."""
 White = Annotated[int, px.Structural]

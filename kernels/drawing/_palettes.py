@@ -24,7 +24,7 @@ Limit = Annotated[float, px.f64]
 
 GREEN, RED, WHITE, MISSING = (0, 255, 0), (255, 56, 56), (255, 255, 255), (128, 128, 128)
 VERDICT = "pass"
-_NAMING_COLUMNS = ("label", "id", "class")
+NAMING_COLUMNS = ("label", "id", "class")
 _STOPS: dict[str, dict[float, tuple[int, int, int]]] = {
     "gray": {0: (0, 0, 0), 1: WHITE},
     "rainbow": {
@@ -91,7 +91,7 @@ def row_colours(
     if kind.is_list:
         raise px.PortError("colour_by", f"needs a column of numbers, and {column!r} holds none")
     if name == "auto":
-        names_things = kind.labels is not None or column in _NAMING_COLUMNS
+        names_things = kind.labels is not None or column in NAMING_COLUMNS
         is_verdict = kind.dtype is px.bool or column == VERDICT
         name = "verdict" if is_verdict else "labels" if names_things else "viridis"
     return _mapped_colours(table, packed_palette(name), column, name, low, high)

@@ -3,16 +3,14 @@
 A loop kernel draws the shapes into a mask, and a pixel kernel then paints the colour through it.
 """
 
-import math
 from typing import Annotated, Any
 
 import pixloom as px
 from pixloom.kernels._rows import BOX, require_columns
-from pixloom.kernels._types import Image, Light
-from pixloom.kernels._windows import total
+from pixloom.kernels._types import Image, Light, Picture
+from pixloom.kernels.contours._polygon import is_finite
+from pixloom.kernels.drawing._palettes import Paint
 
-Canvas = Annotated[px.Image[Light], px.Channels(1, 2, 3, 4)]
-Paint = tuple[Annotated[int, px.Range(0, 255)], ...]
 Thickness = Annotated[int, px.Range(0, 100)]
 
 _FAR = 1 << 24
@@ -37,10 +35,6 @@ def _painted(src: Image, marks: Image, colour: Any) -> Image:
 
 def _to_pixel(position: Any) -> Any:
     return px.clamp(px.cast(position, px.s32), -_FAR, _FAR)
-
-
-def _finite(*cells: Any) -> Any:
-    return abs(total([px.cast(cell, px.f64) for cell in cells])) < math.inf
 
 
 @px.loop
@@ -71,7 +65,7 @@ def _box_marks(boxes: px.Table, height: int, width: int, thickness: Thickness) -
     marks = px.zeros((height, width), px.u8)
     for i in range(len(boxes)):
         box = boxes[i]
-        if _finite(box.left, box.top, box.width, box.height):
+        if is_finite((box.left, box.top, box.width, box.height)):
             left, top = _to_pixel(box.left), _to_pixel(box.top)
             right, bottom = _to_pixel(box.left + box.width), _to_pixel(box.top + box.height)
             depth = thickness if thickness else 2 * _FAR
@@ -87,7 +81,7 @@ def _box_marks(boxes: px.Table, height: int, width: int, thickness: Thickness) -
 def _point_marks(points: px.Table, height: int, width: int, radius: Thickness) -> px.Mask:
     marks = px.zeros((height, width), px.u8)
     for i in range(len(points)):
-        if _finite(points[i].x, points[i].y):
+        if is_finite((points[i].x, points[i].y)):
             _ring(
                 marks, _to_pixel(points[i].x), _to_pixel(points[i].y), px.cast(radius, px.f64), -1.0
             )
@@ -99,7 +93,7 @@ def _circle_marks(circles: px.Table, height: int, width: int, thickness: Thickne
     marks = px.zeros((height, width), px.u8)
     for i in range(len(circles)):
         circle = circles[i]
-        if _finite(circle.x, circle.y, circle.radius):
+        if is_finite((circle.x, circle.y, circle.radius)):
             outer = px.cast(circle.radius, px.f64) + thickness / 2
             inner = outer - thickness if thickness else -1
             _ring(marks, _to_pixel(circle.x), _to_pixel(circle.y), outer, inner)
@@ -113,7 +107,7 @@ def _line_marks(lines: px.Table, height: int, width: int, thickness: Thickness) 
     pen = px.cast(thickness, px.f64) / 2
     for i in range(len(lines)):
         ends = lines[i].x1, lines[i].y1, lines[i].x2, lines[i].y2
-        if _finite(*ends):
+        if is_finite(ends):
             x1, y1, x2, y2 = [_to_pixel(end) for end in ends]
             steep = abs(y2 - y1) > abs(x2 - x1)
             u1, u2 = y1 if steep else x1, y2 if steep else x2
@@ -128,7 +122,7 @@ def _line_marks(lines: px.Table, height: int, width: int, thickness: Thickness) 
 
 @px.kernel(aliases="rectangle, rectangle_perimeter, disp_rectangle1, bounding boxes")
 def draw_boxes(
-    src: Canvas[Light], boxes: px.Table, colour: Paint = (0, 255, 0), thickness: Thickness = 2
+    src: Picture[Light], boxes: px.Table, colour: Paint = (0, 255, 0), thickness: Thickness = 2
 ) -> px.Image[Any]:
     """Outline each box of `left`, `top`, `width` and `height`. A `thickness` of 0 fills it.
 
@@ -145,7 +139,7 @@ def draw_boxes(
 
 @px.kernel(aliases="drawKeypoints, drawMarker, disp_cross, dots, markers")
 def draw_points(
-    src: Canvas[Light], points: px.Table, colour: Paint = (255, 0, 0), radius: Thickness = 2
+    src: Picture[Light], points: px.Table, colour: Paint = (255, 0, 0), radius: Thickness = 2
 ) -> px.Image[Any]:
     """Draw a dot at each `x`, `y`. The `colour` is as in `draw_boxes`.
 
@@ -159,7 +153,7 @@ def draw_points(
 
 @px.kernel(aliases="line, polylines, disp_line, segments")
 def draw_lines(
-    src: Canvas[Light],
+    src: Picture[Light],
     lines: px.Table,
     colour: Paint = (255, 255, 0),
     thickness: Annotated[int, px.Range(1, 100)] = 2,
@@ -176,7 +170,7 @@ def draw_lines(
 
 @px.kernel(aliases="circle, circle_perimeter, disp_circle, rings")
 def draw_circles(
-    src: Canvas[Light], circles: px.Table, colour: Paint = (0, 255, 255), thickness: Thickness = 2
+    src: Picture[Light], circles: px.Table, colour: Paint = (0, 255, 255), thickness: Thickness = 2
 ) -> px.Image[Any]:
     """Draw each circle of `x`, `y` and `radius`. A `thickness` of 0 fills it.
 

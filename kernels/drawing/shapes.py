@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 import pixloom as px
 from pixloom.kernels._fill import _polygon_spans
 from pixloom.kernels._rows import require_columns
-from pixloom.kernels._types import Light, Share
+from pixloom.kernels._types import Light, Picture, Share
 from pixloom.kernels.drawing._canvas import (
     BLOCK,
-    Canvas,
     Roles,
     Thickness,
     White,
@@ -62,7 +61,7 @@ _ARROW: tuple[tuple[float, float], ...] = ((0, 0), (8, 0), (6, -1.2), (8, 0), (6
     aliases="drawContours, mark_boundaries, paint_region, paint_xld, Flatten, overlay, annotate"
 )
 def draw(
-    src: Canvas[Light],
+    src: Picture[Light],
     shapes: px.Table | None = None,
     labels: Annotated[px.Image[Any], px.Channels(1)] | None = None,
     colour: Paint | None = None,

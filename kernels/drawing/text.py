@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import kinds
-from pixloom.kernels._types import Light, Share
+from pixloom.kernels._types import Light, Picture, Share
 from pixloom.kernels.drawing import _font
 from pixloom.kernels.drawing._canvas import (
     BLOCK,
-    Canvas,
     Roles,
     White,
     _copied,
@@ -48,7 +47,7 @@ _LONGEST_TEXT = 1 << 16
 
 @px.kernel(aliases="putText, disp_text, write_string, label, caption, annotate")
 def draw_text(
-    src: Canvas[Light],
+    src: Picture[Light],
     table: px.Table | None = None,
     a: Number | None = None,
     b: Number | None = None,

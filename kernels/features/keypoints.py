@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 import pixloom as px
-from pixloom.kernels._gray import Picture, brightness
+from pixloom.kernels._gray import View, brightness
 from pixloom.kernels._types import Image, Light
 from pixloom.kernels._windows import total
 from pixloom.kernels.features._pattern import PAIRS
@@ -167,7 +167,7 @@ def _as_bytes(gray: Image) -> Image:
 
 @px.kernel(aliases="ORB, detectAndCompute, BRIEF, SIFT, points_harris, keypoints, descriptors")
 def find_features(
-    src: Picture[Light], limit: Limit = 1000, levels: Levels = 8, contrast: Contrast = 5
+    src: View[Light], limit: Limit = 1000, levels: Levels = 8, contrast: Contrast = 5
 ) -> px.Table[px.Point]:
     """Corners that can be recognised in another view, even a turned, nearer or darker one.
 

@@ -8,8 +8,8 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
+from pixloom.kernels._linear import _solve
 from pixloom.kernels._rows import kinds
-from pixloom.kernels.measurement.curves import _solve
 
 Tolerance = Annotated[float, px.Range(0.01, 1000)]
 Inliers = Annotated[int, px.Range(1, 100_000)]

@@ -4,13 +4,11 @@ import math
 from typing import Annotated, Any
 
 import pixloom as px
-from pixloom.kernels._types import Pixel, Side
+from pixloom.kernels._types import Angle, Pixel, Side
 from pixloom.kernels.geometry._interpolation import Method
 from pixloom.kernels.geometry.warps import remap
 from pixloom.runtime.language.known_rows import known_cells
 from pixloom.runtime.limits import MAX_SIDE
-
-Degrees = Annotated[float, px.Range(-360, 360)]
 
 _CIRCLE = px.Circle(100, 100, 100)
 
@@ -26,8 +24,8 @@ def unwrap_polar(
     pose: px.Table[px.Pose] | None = None,
     inner: Annotated[float, px.Range(0, 10)] = 0,
     outer: Annotated[float, px.Range(0, 10)] = 1,
-    start: Degrees = 0,
-    sweep: Degrees = 360,
+    start: Angle = 0,
+    sweep: Angle = 360,
     width: Side = 0,
     height: Side = 0,
     method: Method = "linear",

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._gray import Picture, brightness
+from pixloom.kernels._gray import View, brightness
 from pixloom.kernels._rows import require_same_size
 from pixloom.kernels._types import Image, Light
 from pixloom.kernels.filters.fourier import fft, inverse_fft
@@ -95,8 +95,8 @@ def _peak(
     aliases="phaseCorrelate, phase_cross_correlation, phase_correlation_fft, drift, register, align"
 )
 def phase_correlate(
-    a: Picture[Light],
-    b: Picture[Light],
+    a: View[Light],
+    b: View[Light],
     blur: Annotated[float, px.Range(0.5, 16)] = 1,
     min_peak: Annotated[float, px.Range(0, 1000)] = 8,
 ) -> Shift:

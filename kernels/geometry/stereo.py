@@ -8,15 +8,14 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._gray import Picture, brightness
+from pixloom.kernels._gray import View, brightness
 from pixloom.kernels._rows import require_same_size
-from pixloom.kernels._types import Image, Light
+from pixloom.kernels._types import Image, Light, Share
 from pixloom.kernels._windows import total
 from pixloom.kernels.filters.ranks import median_blur
 
 Count = Annotated[int, px.Range(0, 2048)]
 Least = Annotated[int, px.Range(-2048, 2048)]
-Margin = Annotated[float, px.Range(0, 1)]
 Penalty = Annotated[int, px.Range(0, 64)]
 Census = Annotated[px.Image[px.u8], px.Channels(1)]
 
@@ -186,7 +185,7 @@ def _match_blocks(
     count: Annotated[int, px.Range(1, _MOST)],
     least: Least,
     size: Annotated[int, px.Range(3, 31)],
-    uniqueness: Margin,
+    uniqueness: Share,
 ) -> px.Image[px.u16]:
     dst = px.empty((left.height, left.width), px.u16)
     width, lanes, radius = left.width, _lanes(count), size // 2
@@ -225,12 +224,12 @@ def _match_blocks(
 
 @px.kernel(aliases="StereoBM, binocular_disparity, block matching, disparity map")
 def stereo_blocks(
-    left: Picture[Light],
-    right: Picture[Light],
+    left: View[Light],
+    right: View[Light],
     disparities: Count = 0,
     min_disparity: Least = 0,
     size: Annotated[int, px.Range(3, 31), px.Odd] = 11,
-    uniqueness: Margin = 0.1,
+    uniqueness: Share = 0.1,
 ) -> px.Image[px.f32]:
     """How many pixels further left each pixel of `left` lies in `right`, by comparing blocks.
 
@@ -273,7 +272,7 @@ def _match_paths(
     least: Least,
     step: Penalty,
     jump: Penalty,
-    uniqueness: Margin,
+    uniqueness: Share,
 ) -> px.Image[px.u16]:
     dst = px.empty((left.height, left.width), px.u16)
     width, lanes, margin = left.width, _lanes(count), px.cast(uniqueness * 256, px.u16)
@@ -331,13 +330,13 @@ def _match_paths(
 
 @px.kernel(aliases="StereoSGBM, SGM, binocular_disparity_ms, disparity map")
 def stereo_semi_global(
-    left: Picture[Light],
-    right: Picture[Light],
+    left: View[Light],
+    right: View[Light],
     disparities: Count = 0,
     min_disparity: Least = 0,
     step_penalty: Penalty = 12,
     jump_penalty: Penalty = 64,
-    uniqueness: Margin = 0.1,
+    uniqueness: Share = 0.1,
 ) -> px.Image[px.f32]:
     """How many pixels further left each pixel of `left` lies in `right`, on smooth surfaces.
 

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import pixloom as px
+from pixloom.runtime.media.conversion_kernels import LUMA
 
 _WIDEST = 16
 """The most pixels to each side of an edge that count as its own."""
@@ -48,7 +49,7 @@ def _grey(src: Any, y: Any, x: Any) -> Any:
     """The luma of a colour, and the mean of any other channels."""
     if src.channels == 1:
         return px.cast(src[y, x], px.f32)
-    weights = (0.299, 0.587, 0.114) if src.channels == 3 else [1 / src.channels] * src.channels
+    weights = LUMA if src.channels == 3 else [1 / src.channels] * src.channels
     return sum([px.cast(src[y, x, c], px.f32) * weight for c, weight in enumerate(weights)])
 
 

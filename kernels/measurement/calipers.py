@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pixloom as px
-from pixloom.kernels._types import Share
+from pixloom.kernels._types import Angle, Opaque, Share
 from pixloom.kernels.measurement._caliper import (
     MARGIN,
     Step,
@@ -17,7 +17,6 @@ from pixloom.kernels.measurement._edge_curves import Arc, Line, degrees, is_soun
 from pixloom.kernels.measurement._edge_fit import CHOICES, Search, _find_curve, new_tables
 from pixloom.runtime.language.poses import direction
 
-Picture = Annotated[px.Image[Any], px.Alpha.IGNORED]
 Pose = px.Table[px.Pose] | None
 Polarity = Literal["any", "rising", "falling"]
 Choice = Literal["best", "first", "last"]
@@ -25,7 +24,6 @@ Contrast = Annotated[float, px.Range(0, 65535)]
 Reach = Annotated[float, px.Range(1, 1000)]
 Tolerance = Annotated[float, px.Range(0.1, 100)]
 Thickness = Annotated[int, px.Range(1, 1000)]
-Angle = Annotated[float, px.Range(-360, 360)]
 
 _SIGNS = {"any": 0, "rising": 1, "falling": -1, "bright": 1, "dark": -1}
 _SEGMENT = px.Segment(10, 50, 90, 50)
@@ -69,7 +67,7 @@ def _one_caliper(segment: Any, pose: Any, thickness: Any) -> Any:
 
 @px.loop(aliases="profile_line, improfile, Plot Profile, measure_projection, line scan")
 def measure_profile(
-    src: Picture,
+    src: Opaque[Any],
     segment: px.Segment = _SEGMENT,
     pose: Pose = None,
     thickness: Thickness = 1,
@@ -95,7 +93,7 @@ def measure_profile(
 
 @px.loop(aliases="measure_pos, caliper, scan edges, edge tool, subpixel edges, count teeth")
 def measure_edges(
-    src: Picture,
+    src: Opaque[Any],
     segment: px.Segment = _SEGMENT,
     pose: Pose = None,
     thickness: Thickness = 5,
@@ -128,7 +126,7 @@ def measure_edges(
 
 @px.loop(aliases="add_metrology_object_line_measure, fit line to edges, find line, straight edge")
 def measure_line(
-    src: Picture,
+    src: Opaque[Any],
     segment: px.Segment = _SEGMENT,
     pose: Pose = None,
     search: Reach = 10,
@@ -168,7 +166,7 @@ def measure_line(
 
 @px.loop(aliases="fit arc to edges, find arc, corner radius, fillet")
 def measure_arc(
-    src: Picture,
+    src: Opaque[Any],
     circle: px.Circle = _CIRCLE,
     pose: Pose = None,
     start: Angle = 0,
@@ -214,7 +212,7 @@ def measure_arc(
     aliases="add_metrology_object_circle_measure, fit circle to edges, find circle, hole diameter"
 )
 def measure_circle(
-    src: Picture,
+    src: Opaque[Any],
     circle: px.Circle = _CIRCLE,
     pose: Pose = None,
     search: Reach = 10,
@@ -248,7 +246,7 @@ def measure_circle(
 
 @px.loop(aliases="measure_pairs, caliper, edge pair, stripe, gap, thickness, distance across")
 def measure_width(
-    src: Picture,
+    src: Opaque[Any],
     rectangle: px.Rectangle = _RECTANGLE,
     pose: Pose = None,
     polarity: Literal["any", "bright", "dark"] = "any",

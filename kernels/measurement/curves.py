@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
+from pixloom.kernels._linear import _solve
 from pixloom.kernels._names import ColumnName
 from pixloom.kernels._rows import require_columns
 
@@ -14,24 +15,6 @@ class Fit(NamedTuple):
 
 
 _SEGMENTS = 32
-
-
-@px.loop
-def _solve(system: Any, n: Any) -> Any:
-    """Reduce normal equations in place, so that the last column is the answer, if there is one."""
-    solvable = True
-    for i in range(n):
-        pivot = system[i, i]
-        if not pivot > 1e-12:
-            solvable = False
-            break
-        for j in range(n + 1):
-            system[i, j] /= pivot
-        for other in range(n):
-            factor = 0 if other == i else system[other, i]
-            for j in range(n + 1):
-                system[other, j] -= factor * system[i, j]
-    return solvable
 
 
 @px.loop

@@ -3,10 +3,8 @@
 from typing import Any
 
 import pixloom as px
-from pixloom.kernels._bits import WORD
+from pixloom.kernels._bits import FULL_WORD, WORD
 from pixloom.kernels._types import Plane
-
-_FULL = (1 << WORD) - 1
 
 
 def _shifted(words: list[Any]) -> tuple[Any, Any, Any]:
@@ -26,12 +24,12 @@ def _removable(rows: list[list[Any]], second: bool) -> Any:
     (nw, n, ne), (w, own, e), (sw, s, se) = (_shifted(row) for row in rows)
     ring = [w, sw, s, se, e, ne, n, nw] if second else [e, ne, n, nw, w, sw, s, se]
     sides = range(0, 8, 2)
-    groups = [(ring[k] ^ _FULL) & (ring[k + 1] | ring[(k + 2) % 8]) for k in sides]
+    groups = [(ring[k] ^ FULL_WORD) & (ring[k + 1] | ring[(k + 2) % 8]) for k in sides]
     one_group = (groups[0] | groups[1] | groups[2] | groups[3]) ^ _two_and_all(*groups)[0]
     two_a, four_a = _two_and_all(*(ring[k] | ring[k + 1] for k in sides))
     two_b, four_b = _two_and_all(*(ring[k] | ring[k - 1] for k in sides))
-    sheltered = (ring[1] | ring[2] | ring[7] ^ _FULL) & ring[0]
-    return own & one_group & two_a & two_b & ((four_a & four_b | sheltered) ^ _FULL)
+    sheltered = (ring[1] | ring[2] | ring[7] ^ FULL_WORD) & ring[0]
+    return own & one_group & two_a & two_b & ((four_a & four_b | sheltered) ^ FULL_WORD)
 
 
 @px.loop

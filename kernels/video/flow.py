@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import pixloom as px
 from pixloom.kernels._rows import LINE, require_same_size
+from pixloom.kernels._windows import mirrored
 
 Frame = Annotated[px.Image[px.u8], px.Channels(1)]
 
@@ -66,21 +67,17 @@ def _layout(width: Any, height: Any, size: Any, halvings: Any) -> Any:
     return levels
 
 
-def _mirrored(index: Any, length: Any) -> Any:
-    return length - 1 - abs(index % px.max(2 * length - 2, 1) - (length - 1))
-
-
 @px.loop
 def _mirror_margin(pixels: Any, level: Any, margin: Any) -> None:
     top, width, height = level
     for i in range(margin):
-        before, after = _mirrored(-1 - i, width), _mirrored(width + i, width)
+        before, after = mirrored(-1 - i, width), mirrored(width + i, width)
         for y in range(top, top + height):
             pixels[y, margin - 1 - i] = pixels[y, margin + before]
             pixels[y, margin + width + i] = pixels[y, margin + after]
     for i in range(2 * margin):
         y = i - margin if i < margin else height + i - margin
-        source = top + _mirrored(y, height)
+        source = top + mirrored(y, height)
         for x in range(width + 2 * margin):
             pixels[top + y, x] = pixels[source, x]
 

@@ -16,7 +16,8 @@ from pixloom.runtime.documents.decoding import Fault, decode
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place
 from pixloom.runtime.ir.tensors import TensorType
 
-SOURCE_SECTIONS = ("inputs", "inlets", "variables", "constants")
+VALUE_SECTIONS = ("variables", "constants")
+SOURCE_SECTIONS = ("inputs", "inlets", *VALUE_SECTIONS)
 """Their blocks give one value, which a wire names by the block's name."""
 SINK_SECTIONS = ("outputs", "outlets")
 SECTIONS = (*SOURCE_SECTIONS, "nodes", *SINK_SECTIONS)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pixloom.runtime.documents import edits, fragments
-from pixloom.runtime.documents.document import BlockId, Document, Wire
+from pixloom.runtime.documents.document import VALUE_SECTIONS, BlockId, Document, Wire
 from pixloom.runtime.documents.edits import EditError, End, Point
 
-_VALUES = ("variables", "constants")
 _PITCH = 240, 190
 """How far the inputs and outputs of an extracted graph stand from its nodes and each other."""
 
@@ -101,7 +100,7 @@ def extract(
             taken.add(name)
             if start in chosen:
                 entries["outputs", name] = {"from": wire.source}
-            elif start.section in _VALUES:
+            elif start.section in VALUE_SECTIONS:
                 entries[start.section, name] = edits.entry_of(document, start)
             else:
                 sample = samples.get(wire.source)
@@ -149,7 +148,7 @@ def _with_ends_placed(graph: Document) -> Document:
         return graph
     right = max(x for x, _ in nodes.values()) + _PITCH[0]
     places: dict[BlockId, Point] = {}
-    for x, sections in ((0, ("inputs", *_VALUES)), (right, ("outputs",))):
+    for x, sections in ((0, ("inputs", *VALUE_SECTIONS)), (right, ("outputs",))):
         column = [block for block in graph.blocks if block.section in sections]
         places |= {block: (x, row * _PITCH[1]) for row, block in enumerate(column)}
     return edits.move(graph, places)

@@ -11,11 +11,16 @@ from pixloom.runtime.language.value import Value
 
 White = Annotated[int, Range(1, 2**31 - 1)]
 
+LUMA = (0.299, 0.587, 0.114)
+"""The shares of red, green and blue in BT.601's luma."""
+RED_AND_BLUE = {"bt601": LUMA[::2], "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+"""Their shares in the luma of each standard."""
+
 
 def luma(red: Value[Any], green: Value[Any], blue: Value[Any]) -> Value[Any]:
     """BT.601's weights. For integers they have 15 fractional bits, as OpenCV's do."""
     if red.dtype.is_float:
-        return red * 0.299 + green * 0.587 + blue * 0.114
+        return red * LUMA[0] + green * LUMA[1] + blue * LUMA[2]
     return (red * 9798 + green * 19235 + blue * 3735 + (1 << 14)) >> 15
 
 

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pixloom.runtime.documents import schema
-from pixloom.runtime.documents.document import EACH, ROW, ROWS, SOURCE_SECTIONS, Document, Wire
+from pixloom.runtime.documents.document import (
+    EACH,
+    ROW,
+    ROWS,
+    VALUE_SECTIONS,
+    Document,
+)
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import Diagnostic, DocumentError, Place, PortError, unknown
 from pixloom.runtime.ir.dtypes import string
@@ -27,7 +33,7 @@ from pixloom.runtime.limits import (
 from pixloom.runtime.model import values
 from pixloom.runtime.model.each import ENTER, LEAVE, end_signature, entry_name, output_port
 from pixloom.runtime.model.flat import Boundary, FlatModel, FlatNode, FlatValue, SubGraph
-from pixloom.runtime.model.order import sort_nodes
+from pixloom.runtime.model.wiring import Scope, Wiring
 
 
 def flatten(
@@ -36,7 +42,7 @@ def flatten(
     """The flat model of a graph or a program. `settings` override values by their full paths."""
     flattener = _Flattener(workspace, settings or {}, FlatModel(document))
     try:
-        flattener.lay_out(_Scope(document, (), None), schema.Node())
+        flattener.lay_out(Scope(document, (), None), schema.Node())
     except _TooLargeError as error:
         message = f"it has more than {error} once its graphs are flattened"
         fault = Diagnostic(Place(document.path), message)
@@ -51,8 +57,6 @@ _LIMITS = {
     "arrays": (1 << 30, "1 GB of constants and variables"),
 }
 """Each use of a graph counts again, so a few small files can come to any amount."""
-_MOST_SUGGESTED = 10
-"""After this many faults no name is suggested, since each suggestion reads all names."""
 
 
 class _TooLargeError(Exception):
@@ -66,41 +70,10 @@ def _parsed(parameter: Parameter, given: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True)
-class _Scope:
-    """One use of a document."""
-
-    document: Document
-    path: tuple[str, ...]
-    parent: _Scope | None
-    loops: tuple[str, ...] = ()
-    """The nodes with `each` that it lies inside, the innermost last."""
-
-    @property
-    def each(self) -> str:
-        return self.loops[-1] if self.loops else ""
-
-    def name(self, local: str) -> str:
-        return ".".join((*self.path, local))
-
-    def place(self, block: str | None) -> Place:
-        return Place(self.document.path, block, (*self.path, block) if block else self.path)
-
-    def end(self, source: str) -> str:
-        """The key of a wire's source. A nested graph's input can share a name with its output."""
-        return self.name(source) if "." in source or not self.path else self.name("/" + source)
-
-
-class _Flattener:
+class _Flattener(Wiring):
     def __init__(self, workspace: Workspace, settings: Mapping[str, Any], model: FlatModel) -> None:
-        self.workspace, self.settings, self.model = workspace, settings, model
-        self.links: dict[str, str] = {}
-        """Ends of wires that only forward another, such as a nested graph's ports."""
-        self.tensors: dict[str, str] = {}
-        """Ends of wires at which a tensor starts, with that tensor's name."""
-        self.ports: dict[str, list[str]] = {}
-        """The output ports of each node whose kernel or graph is known."""
-        self.scopes: list[_Scope] = []
+        super().__init__(model)
+        self.workspace, self.settings = workspace, settings
         self.totals: Counter[str] = Counter()
         self.lengths: dict[Path, int] = {}
 
@@ -109,10 +82,7 @@ class _Flattener:
         if self.totals[what] > _LIMITS[what][0]:
             raise _TooLargeError(_LIMITS[what][1])
 
-    def fault(self, place: Place, message: str, port: str | None = None) -> None:
-        self.model.faults.append(Diagnostic(place, message, port))
-
-    def lay_out(self, scope: _Scope, use: schema.Node) -> None:
+    def lay_out(self, scope: Scope, use: schema.Node) -> None:
         document = scope.document
         if document.path not in self.lengths:
             self.lengths[document.path] = len(repr(document.tree))
@@ -129,7 +99,7 @@ class _Flattener:
             subgraph.inputs[name] = scope.end(name)
             if scope.parent is None:
                 self.tensors[name] = name
-        for section in ("variables", "constants"):
+        for section in VALUE_SECTIONS:
             for name, entry in document.section(section).items():
                 self._value(scope, name, entry, section == "constants", use)
         for name, node in document.diagram.nodes.items():
@@ -154,7 +124,7 @@ class _Flattener:
                     self.links[scope.name(name)] = scope.end(sink.source)
 
     def _value(
-        self, scope: _Scope, name: str, entry: schema.Variable, constant: bool, use: schema.Node
+        self, scope: Scope, name: str, entry: schema.Variable, constant: bool, use: schema.Node
     ) -> None:
         path, blame = scope.name(name), (scope.place(name), None)
         try:
@@ -176,7 +146,7 @@ class _Flattener:
         )
         self.tensors[scope.end(name)] = path
 
-    def _bypass(self, scope: _Scope, name: str, node: schema.Node, inputs: Iterable[str]) -> None:
+    def _bypass(self, scope: Scope, name: str, node: schema.Node, inputs: Iterable[str]) -> None:
         first = next((node.wires[port] for port in inputs if port in node.wires), node.each)
         if first is None:
             self.fault(scope.place(name), "a bypassed node needs a wired input")
@@ -202,7 +172,7 @@ class _Flattener:
             if port not in node.wires:
                 self.fault(place, "this input isn't wired", port)
 
-    def _graph_node(self, scope: _Scope, name: str, node: schema.Node, graph: str) -> None:
+    def _graph_node(self, scope: Scope, name: str, node: schema.Node, graph: str) -> None:
         place = scope.place(name)
         try:
             document = self.workspace.find(graph, "graph", place)
@@ -230,7 +200,7 @@ class _Flattener:
         needed = [port for port in document.sources if port != ROW or node.each is None]
         self._check_names(place, node, needed, document.sources, held)
         loops = scope.loops if node.each is None else (*scope.loops, scope.name(name))
-        inner = _Scope(document, place.path, scope, loops)
+        inner = Scope(document, place.path, scope, loops)
         for port, source in node.wires.items():
             if entry := document.sources.get(port) or held.get(port):
                 self.links[inner.end(port)] = scope.end(source)
@@ -240,7 +210,7 @@ class _Flattener:
         else:
             self._each_node(scope, inner, node, node.each)
 
-    def _each_node(self, scope: _Scope, inner: _Scope, node: schema.Node, table: str) -> None:
+    def _each_node(self, scope: Scope, inner: Scope, node: schema.Node, table: str) -> None:
         """Lay a graph out between the two nodes that enter and leave it."""
         document, name, place = inner.document, inner.each, scope.place(inner.path[-1])
         before, entry = len(self.model.faults), entry_name(name)
@@ -254,7 +224,7 @@ class _Flattener:
         entering = {EACH: scope.end(table)}
         for port, source in node.wires.items():
             # A value is the same for all rows, and may feed a structural parameter.
-            is_value = self._resolve(scope.end(source)) in self.model.values
+            is_value = self.resolve(scope.end(source)) in self.model.values
             if inner.end(port) in self.links and not is_value and port != ROW:
                 entering[port] = scope.end(source)
         given = [*list(entering)[1:], ROW]
@@ -280,7 +250,7 @@ class _Flattener:
         self.model.nodes[node.name] = node
         self.tensors.update({tensor: tensor for tensor in node.outputs.values()})
 
-    def _kernel_node(self, scope: _Scope, name: str, node: schema.Node, reference: str) -> bool:
+    def _kernel_node(self, scope: Scope, name: str, node: schema.Node, reference: str) -> bool:
         place, path, before = scope.place(name), scope.name(name), len(self.model.faults)
         try:
             kernel = self.workspace.kernel(reference)
@@ -324,7 +294,7 @@ class _Flattener:
         )
         return True
 
-    def _parameter(self, scope: _Scope, name: str, node: schema.Node, parameter: Parameter) -> Any:
+    def _parameter(self, scope: Scope, name: str, node: schema.Node, parameter: Parameter) -> Any:
         key = parameter.name
         value = self.settings.get(
             scope.name(f"{name}.{key}"), node.params.get(key, parameter.default)
@@ -340,7 +310,7 @@ class _Flattener:
 
     def _wired_structural(self, place: Place, parameter: Parameter, wire: str) -> Any:
         """A structural parameter may choose the node's ports, so its value must be known now."""
-        source = self.model.values.get(self._resolve(wire) or "")
+        source = self.model.values.get(self.resolve(wire) or "")
         try:
             if source is None or not (source.constant or source.parameter.dtype is string):
                 raise ValueError("a change of it compiles, so only a constant can be wired to it")
@@ -356,75 +326,3 @@ class _Flattener:
             return written
         file = self.workspace.snapshot(document.locate(written))
         return self.model.written.setdefault(str(written), file)
-
-    def connect(self) -> FlatModel:
-        """Resolve every wire to its tensor, now that all nodes are known, and order the nodes."""
-        model = self.model
-        for scope in self.scopes:
-            self._check_wires(scope)
-        for node in model.nodes.values():
-            wired = self._resolved(node.inputs)
-            node.is_valid &= len(wired) == len(node.inputs)
-            node.inputs = wired
-        for subgraph in model.subgraphs:
-            subgraph.inputs, subgraph.outputs = map(
-                self._resolved, (subgraph.inputs, subgraph.outputs)
-            )
-        for boundary in model.boundaries:
-            boundary.tensor = self._resolve(boundary.tensor) or ""
-        named = self._resolved({key: key for key in self.links if "/" not in key}) | model.outputs
-        taken = set(self.tensors.values())
-        model.aliases = {name: tensor for name, tensor in named.items() if name not in taken}
-        model.nodes = sort_nodes(model)
-        model.faults = list(dict.fromkeys(model.faults))
-        return model
-
-    def _check_wires(self, scope: _Scope) -> None:
-        document = scope.document
-        for wire in document.wires:
-            place, port = (
-                scope.place(wire.block.name),
-                {"from": None, EACH: "each"}.get(wire.port, wire.port),
-            )
-            origin, (node, dot, output) = document.origin(wire.source), wire.source.partition(".")
-            ports = self.ports.get(scope.name(node))
-            if origin is None and not dot and ports:
-                self.fault(place, f"name a port of the node, as in '{node}.{ports[0]}'", port)
-            elif origin is None:
-                blocks = document.blocks if len(self.model.faults) < _MOST_SUGGESTED else {}
-                known = [
-                    b.name for b in blocks if b.section in (("nodes",) if dot else SOURCE_SECTIONS)
-                ]
-                self.fault(place, unknown("node" if dot else "source", node, known), port)
-            elif dot and ports is not None and output not in ports:
-                self.fault(place, f"{node} has an {unknown('output', output, ports)}", port)
-            elif (tensor := self._resolve(scope.end(wire.source))) == "":
-                self.fault(place, "this wire is in a cycle", port)
-            elif self._is_label_list(tensor) and self._needs_tensor(scope, wire):
-                self.fault(
-                    place, "a list of strings can feed only a parameter that takes one", port
-                )
-
-    def _is_label_list(self, tensor: str | None) -> bool:
-        value = self.model.values.get(tensor or "")
-        return bool(value and value.parameter.dtype is string and value.parameter.depth)
-
-    def _needs_tensor(self, scope: _Scope, wire: Wire) -> bool:
-        """False for a wire into a nested graph's port or into a structural parameter."""
-        if wire.block.section != "nodes":
-            return scope.parent is None
-        node = self.model.nodes.get(scope.name(wire.block.name))
-        return node is not None and wire.port in node.inputs
-
-    def _resolve(self, key: str) -> str | None:
-        """The tensor behind a key: None if a fault broke the way to it, and "" in a cycle."""
-        passed: dict[str, None] = {}
-        while key not in self.tensors and key in self.links and key not in passed:
-            passed[key] = None
-            key = self.links[key]
-        if key in self.tensors:
-            self.links.update(dict.fromkeys(passed, key))
-        return "" if key in passed else self.tensors.get(key)
-
-    def _resolved(self, keys: Mapping[str, str]) -> dict[str, str]:
-        return {name: tensor for name, key in keys.items() if (tensor := self._resolve(key))}

@@ -12,20 +12,19 @@ from av.video.reformatter import Interpolation
 
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.codecs.ycbcr import ycbcr_to_rgb
+from pixloom.runtime.media.conversion_kernels import RED_AND_BLUE
 from pixloom.runtime.media.geometry import Geometry
 from pixloom.runtime.media.kernel_calls import run_kernel
 from pixloom.runtime.media.reader import ColourTags, RefusalError, picture_header
 from pixloom.runtime.media.samples import upright, upright_header
 
-_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
-"""The shares of red and of blue in luma."""
 _TAGGED_WEIGHTS = {
-    1: _WEIGHTS["bt709"],
+    1: RED_AND_BLUE["bt709"],
     4: (0.30, 0.11),
-    5: _WEIGHTS["bt601"],
-    6: _WEIGHTS["bt601"],
+    5: RED_AND_BLUE["bt601"],
+    6: RED_AND_BLUE["bt601"],
     7: (0.212, 0.087),
-    9: _WEIGHTS["bt2020"],
+    9: RED_AND_BLUE["bt2020"],
 }
 """By the matrix's code in ITU-T H.273."""
 _IDENTITY, _NOT_STATED, _RESERVED = 0, 2, 3
@@ -90,7 +89,7 @@ class Converter:
             across, down = 4 // form.chroma_width(4), 4 // form.chroma_height(4)
             is_planar = form.name.startswith("yuv") and form.is_planar and not form.is_big_endian
             self._format = None if is_planar else _planar_name(form, across, down)
-            red, blue = _WEIGHTS[matrix] if matrix else _weights(frame)
+            red, blue = RED_AND_BLUE[matrix] if matrix else _weights(frame)
             self._ycbcr = {
                 "bits": bits,
                 "is_full_range": frame.color_range == _FULL_RANGE or form.name.startswith("yuvj"),
@@ -127,7 +126,7 @@ def _weights(frame: av.VideoFrame) -> tuple[float, float]:
     """Without a tag, players take HD for BT.709 and anything smaller for BT.601."""
     if frame.colorspace in (_IDENTITY, _NOT_STATED, _RESERVED):
         shorter, longer = sorted((frame.width, frame.height))
-        return _WEIGHTS["bt709" if longer >= 1280 or shorter > 576 else "bt601"]
+        return RED_AND_BLUE["bt709" if longer >= 1280 or shorter > 576 else "bt601"]
     if frame.colorspace not in _TAGGED_WEIGHTS:
         raise RefusalError(
             f"Pixloom lacks its colour matrix, number {frame.colorspace} of ITU-T H.273; "
