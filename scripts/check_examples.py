@@ -30,12 +30,20 @@ def examples() -> dict[str, Path]:
 
 def check(file: Path, targets: Sequence[str], out: Path, log: Log) -> tuple[list[str], list[str]]:
     """A cell for each target, and what there is to say about them."""
+    notes = []
+
+    def noting(line: str) -> None:
+        log(line)
+        if "had to grow" in line:
+            notes.append(line)
+
     try:
-        build = Build(open_emittable(file, None, None, None), out, targets, True, (), log)
+        build = Build(open_emittable(file, None, None, None), out, targets, True, (), noting)
     except PixloomError as error:
         return [FAILED] * len(targets), [str(error)]
     assert build.reference
-    cells, notes = [], [f"all results of {name} are empty" for name in build.reference.empty]
+    cells = []
+    notes += [f"all results of {name} are empty" for name in build.reference.empty]
     for target in targets:
         try:
             build.make(target)

@@ -26,7 +26,7 @@ KERNEL_IMPORTS = "from typing import *\nimport numpy as np\nimport pixloom as px
 
 
 def photo(name="astronaut.png"):
-    image = cv2.imread(str(EXAMPLE / "images" / name), cv2.IMREAD_UNCHANGED)
+    image = cv2.imdecode(np.fromfile(EXAMPLE / "images" / name, np.uint8), cv2.IMREAD_UNCHANGED)
     return image if image.ndim == 2 else np.ascontiguousarray(image[:, :, ::-1])
 
 

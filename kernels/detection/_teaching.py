@@ -262,10 +262,11 @@ def _teach(template: px.Image[Any], mask: px.Image[Any] | None = None) -> Model:
     levels = _levels(template)
     # The template's border is continued, so that coarse levels keep the edges that lie near it.
     margin = px.clamp(_RIM << (levels - 1), _RIM, _RIM << LEVELS)
-    width, height = template.width + 2 * margin, template.height + 2 * margin
-    image, lengths = px.empty((height, width), px.f32), px.empty((height, width), px.f32)
+    shape = template.height + 2 * margin, template.width + 2 * margin
+    image, lengths = px.empty(shape, px.f32), px.empty(shape, px.f32)
+    height, width = shape
     found = px.list(Edge, capacity=_room(template))
-    seen = px.list(px.f32, capacity=(width // 15 + 1) * height + 4 * _SAMPLES)
+    seen = px.list(px.f32, capacity=(shape[1] // 15 + 1) * shape[0] + 4 * _SAMPLES)
     for y in range(height):
         line = template[px.clamp(y - margin, 0, template.height - 1)]
         image[y, :margin] = line[0]

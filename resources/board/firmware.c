@@ -2,11 +2,10 @@
  *
  * job.bin:     the numbers of pixel sizes and of frames; for each pixel size, its variable's position
  *              and two doubles; for each frame, four sizes for each input, and then their elements.
- * results.bin: for each frame, its status, the bytes of stack that it took, and in 64 bits the bytes of
- *              RAM that it needs; then for each output, four sizes and the elements. After a failure
- *              come the fault's values and its two texts.
+ * results.bin: for each try of a frame, a `struct outcome`. After a success come four sizes and the
+ *              elements for each output, and after a failure the fault's values and its two texts.
  *
- * Other whole numbers have 32 bits. */
+ * Whole numbers have 32 bits. */
 #include HEADER
 
 #define JOINED(a, b) a##b
@@ -56,6 +55,13 @@ static void give(const void *data, size_t bytes)
     if (call_host(HOST_WRITE, results, (uintptr_t)data, bytes)) stop(2);
 }
 
+static void give_text(const char *text)
+{
+    const size_t length = length_of(text);
+    give(&length, sizeof length);
+    give(text, length);
+}
+
 /* ---- A frame ---- */
 
 #define UNUSED_STACK 0xA5C3E187u
@@ -79,27 +85,42 @@ static int64_t take_inputs(void)
     return bytes;
 }
 
-static void run_frame(void)
+struct outcome {
+    int32_t status, stack_bytes;
+    int32_t is_repeated, padding; /* a table was full, and has been given more room */
+    int64_t ram_bytes;            /* after a failure, what the next try would need */
+};
+
+/* Stops the firmware after a failure that more room in the tables won't cure. */
+static bool try_frame(int64_t input_bytes)
 {
-    const int64_t inputs = take_inputs(), scratch = ram_end - ram_start - inputs;
+    const int64_t scratch = ram_end - ram_start - input_bytes;
     volatile uint32_t *pointer, *word;
     __asm__ volatile("mov %0, sp" : "=r"(pointer));
     for (word = stack_bottom; word < pointer; word++) *word = UNUSED_STACK;
-    struct { int32_t status, stack; int64_t ram; } head = {PX_ERROR_SCRATCH, 0, inputs};
-    if (scratch > 0) {
-        do head.status = NAMED(LIBRARY, _run)(&context, ram_start, (size_t)scratch, NULL);
-        while (head.status && graph->fault.full && px_graph_raise_capacity(graph));
-    }
+    const int status = scratch > 0 ? NAMED(LIBRARY, _run)(&context, ram_start, (size_t)scratch, NULL) : PX_ERROR_SCRATCH;
     for (word = stack_bottom; word < pointer && *word == UNUSED_STACK;) word++;
-    head.stack = 4 * (pointer - word);
-    if (head.status == PX_ERROR_SCRATCH) head.ram += (int64_t)NAMED(LIBRARY, _scratch_bytes)(&context, 1);
-    give(&head, sizeof head);
-    if (head.status) {
-        give(graph->fault.values, sizeof graph->fault.values);
-        give(graph->fault.where, length_of(graph->fault.where) + 1);
-        give(graph->fault.message, length_of(graph->fault.message) + 1);
-        stop(0);
+    struct outcome outcome = {status, 4 * (pointer - word), false, 0, input_bytes};
+    if (!status) {
+        give(&outcome, sizeof outcome);
+        return true;
     }
+    const px_fault fault = graph->fault;
+    outcome.is_repeated = fault.full && px_graph_raise_capacity(graph);
+    outcome.ram_bytes += (int64_t)NAMED(LIBRARY, _scratch_bytes)(&context, 1);
+    give(&outcome, sizeof outcome);
+    if (status == PX_ERROR_SCRATCH) stop(0);
+    give(fault.values, sizeof fault.values);
+    give_text(fault.where);
+    give_text(fault.message);
+    if (!outcome.is_repeated) stop(0);
+    return false;
+}
+
+static void run_frame(void)
+{
+    const int64_t input_bytes = take_inputs();
+    while (!try_frame(input_bytes)) {}
     for (int i = 0; i < graph->model->tensor_count; i++) {
         if (graph->model->tensors[i].role != PX_OUTPUT) continue;
         give(px_buffer_of(graph, i)->shape, sizeof px_buffer_of(graph, i)->shape);

@@ -277,6 +277,8 @@ static inline int px_graph_get_variable(px_graph *graph, const char *name, doubl
     return PX_OK;
 }
 
+enum { PX_MOST_CAPACITY = 1 << 24 };
+
 /* After a fault with `full`: gives every table more room, as Python does, or says that it can't. Ask
  * for the scratch bytes again, and repeat the frame. */
 static inline bool px_graph_raise_capacity(px_graph *graph)
@@ -284,10 +286,10 @@ static inline bool px_graph_raise_capacity(px_graph *graph)
     for (int i = 0; i < graph->model->variable_count; i++) {
         const px_variable_info *const variable = &graph->model->variables[i];
         if (!px_same_text(variable->name, "/capacity")) continue;
-        void *const place = PX_FIELD(void, graph, variable->offset);
-        const double old = px_get_number(variable->dtype, place, 0), more = old < 256 ? 1024 : 4 * old;
-        px_put_number(variable->dtype, place, 0, more < variable->high ? more : variable->high);
-        return old < variable->high;
+        int32_t *const capacity = PX_FIELD(int32_t, graph, variable->offset);
+        if (*capacity >= PX_MOST_CAPACITY) return false;
+        *capacity = *capacity < 256 ? 1024 : *capacity < PX_MOST_CAPACITY / 4 ? 4 * *capacity : PX_MOST_CAPACITY;
+        return true;
     }
     return false;
 }

@@ -20,7 +20,7 @@ from pixloom.runtime.emit.compiling import BuildFolder
 from pixloom.runtime.emit.emulators import run_built
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import DocumentLibrary
-from pixloom.runtime.emit.log import reminding
+from pixloom.runtime.emit.log import Log, reminding
 from pixloom.runtime.ir.sequences import read_sequence
 from pixloom.runtime.ir.tables import read_table
 from pixloom.runtime.ir.tensors import TensorType, plain_columns
@@ -41,7 +41,7 @@ class NoRoomError(EmitError):
     def __init__(self, what: str, needed: int, memory: str, present: int, advice: str) -> None:
         super().__init__(
             f"{what} needs {needed:,} bytes of {memory}, and the emulated board has {present:,}; "
-            f"{advice}, or build without --check for a board of your own"
+            f"{advice}. Without --check, it is built for a board of your own"
         )
 
 
@@ -71,17 +71,30 @@ def check(
             raise EmitError(f"{name}: the board ends with status {done.returncode}\n{done.stderr}")
         answer = io.BytesIO((work.root / "results.bin").read_bytes())
         for _ in range(reference.count):
-            status, used, ram = struct.unpack("<2iq", answer.read(16))
-            if status == _SCRATCH_TOO_SMALL:
-                raise NoRoomError(what, ram, "RAM", _RAM_BYTES, "check it with smaller images")
-            if status:
-                raise EmitError(f"{what} {_fault(answer)}")
-            stack = max(stack, used)
+            stack = max(stack, _stack_of_frame(answer, what, reference.log))
             for entry in library.outputs:
                 frames = results.setdefault(f"{library.document.name}.{entry.name}", [])
                 frames.append(_result(answer, entry.tensor.type))
     reference.compare(results, work.root, name)
     reference.log(f"{name}: those frames took {stack:,} bytes of stack")
+
+
+def _stack_of_frame(answer: io.BytesIO, what: str, log: Log) -> int:
+    """Reads the outcomes up to a frame's success. Raises EmitError if there is none."""
+    grown, grown_to = "", 0
+    while True:
+        status, stack, is_repeated, ram = struct.unpack("<3i4xq", answer.read(24))
+        if status == _SCRATCH_TOO_SMALL:
+            raise NoRoomError(what, ram, "RAM", _RAM_BYTES, grown or "check it with smaller images")
+        if not status:
+            if grown:
+                took = f"these frames took {grown_to:,} bytes of RAM, more than the report gives"
+                log(f"{what}: {took}; {grown}")
+            return stack
+        fault = _fault(answer)
+        if not is_repeated:
+            raise EmitError(f"{what} fails at {fault}")
+        grown, grown_to = f"all tables had to grow, since one was full at {fault}", ram
 
 
 def _job(library: DocumentLibrary, reference: ReferenceCheck) -> Iterator[bytes]:
@@ -112,7 +125,11 @@ def _result(answer: io.BytesIO, kind: TensorType) -> Any:
 
 def _fault(answer: io.BytesIO) -> str:
     values = np.frombuffer(answer.read(8 * FAULT_VALUES))
-    where, message, _ = answer.read().decode(errors="replace").split("\0")
+    where, message = _text(answer), _text(answer)
     for value in values:
         message = message.replace("{}", f"{value:.10g}", 1)
-    return f"fails at {where}: {message}"
+    return f"{where}: {message}"
+
+
+def _text(answer: io.BytesIO) -> str:
+    return answer.read(int.from_bytes(answer.read(4), "little")).decode(errors="replace")

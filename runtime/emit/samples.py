@@ -23,6 +23,8 @@ RUN_OF_FRAMES = 16
 """Of a sequence. The reference is slow, and state shows its faults within a few frames."""
 
 _SEARCHED_FRAMES = 1000
+_NOISE_FRAMES = 3
+"""For a graph with state, which a first frame leaves unused."""
 _NOISE_SHAPES = ((), (132,), (72, 132), (3, 12, 132), (1, 3, 12, 132))
 
 
@@ -52,7 +54,8 @@ def read_frames(
 ) -> Iterator[NDArray]:
     """These frames of an inlet, or its only one. A camera, or no sample, gives seeded noise."""
     if not (path := sample_file(library, entry)):
-        yield _noise(entry, seed=library.inputs.index(entry))
+        for number in numbers if library.states else [0]:
+            yield _noise(entry, seed=library.inputs.index(entry) + number * len(library.inputs))
         return
     inlet = inlet_of(library.document.sources[entry.name])
     inlet = inlet if converted else msgspec.structs.replace(inlet, read_as=None)
@@ -85,7 +88,8 @@ def _is_zero(values: NDArray) -> bool:
 def frame_numbers(emittable: Emittable, libraries: Sequence[DocumentLibrary]) -> list[int]:
     """The first run of frames, and the run that leads up to each outlet's first result."""
     lengths = [_length(library, entry) for library in libraries for entry in library.inputs]
-    length = min((each for each in lengths if each > 1), default=1)
+    made_up = (each.states and not sample_file(each, e) for each in libraries for e in each.inputs)
+    length = min((n for n in lengths if n > 1), default=_NOISE_FRAMES if any(made_up) else 1)
     ends = {RUN_OF_FRAMES}
     for library in libraries if length > RUN_OF_FRAMES else ():
         found = _first_results(emittable, library, range(min(length, _SEARCHED_FRAMES)))

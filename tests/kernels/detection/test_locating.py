@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from pixloom.runtime.ir.tensors import CapacityError
 from scripts import rendered_parts as parts
 from tests.kernels.cases import KERNELS
 from tests.support import SHARED, assert_same, load_kernel, photo
@@ -49,6 +50,12 @@ def assert_found(matches, poses, pixels=0.05, degrees=0.05):
     assert len(matches) == len(poses)
     rms = np.sqrt((parts.errors(matches, poses) ** 2).mean(0))
     assert rms[0] < pixels and rms[1] < degrees
+
+
+def test_it_needs_no_more_room_than_it_states(locate, monkeypatch):
+    """Python would repeat the frame with more, but a firmware's memory is fixed."""
+    monkeypatch.setattr(CapacityError, "__init__", lambda _, *said: pytest.fail(str(said)))
+    assert len(locate(photo("brackets/1_good.png"), photo("bracket.png"))) == 1
 
 
 @pytest.mark.parametrize("part", parts.PARTS)

@@ -56,7 +56,7 @@ def test_state_tables_and_callbacks_on_bare_metal(varied, tmp_path):
     build.build(
         subject_of(varied / "mixed.graph.json"), tmp_path, ["a53-bare"], True, (), lines.append
     )
-    assert "a53-bare: matches the reference in 4 outlets, over 1 frame" in lines
+    assert "a53-bare: matches the reference in 4 outlets, over 3 frames" in lines
     hosted = subject_of(varied / "hosted.graph.json")
     build.build(hosted, tmp_path, ["a53-bare"], False, (), lines.append)
     assert [path.name for path in tmp_path.glob("*.a")] == ["libhosted.a"]

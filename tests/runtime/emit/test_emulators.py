@@ -29,7 +29,7 @@ def test_state_tables_and_floats_match_the_reference(target, varied, tmp_path):
     needs_emulator(target)
     lines = []
     build.build(subject_of(varied / "mixed.graph.json"), tmp_path, [target], True, (), lines.append)
-    assert f"{target}: matches the reference in 4 outlets, over 1 frame" in lines
+    assert f"{target}: matches the reference in 4 outlets, over 3 frames" in lines
     assert (tmp_path / TARGETS[target].product.format("mixed")).is_file()
     if target == "cortex-m7":
         used, bound = (
@@ -75,11 +75,20 @@ def test_a_wrong_pixel_fails_on_the_board(varied, tmp_path, monkeypatch):
     monkeypatch.setattr(
         c_source, "print_source", lambda library: printed(library).replace("3, 50, 7", "4, 50, 7")
     )
-    with pytest.raises(EmitError, match=r"cortex-m7: mixed.toned differs in"):
+    with pytest.raises(EmitError, match=r"cortex-m7: mixed.toned of frame 0 differs in"):
         build.build(
             subject_of(varied / "mixed.graph.json"), tmp_path, ["cortex-m7"], True, (), print
         )
     assert not list(tmp_path.glob("*.a"))
+
+
+def test_the_board_says_when_a_table_outgrows_the_static_memory(varied, tmp_path):
+    needs_emulator("cortex-m7")
+    lines, subject = [], subject_of(varied / "mixed.graph.json", {"find.capacity": 2})
+    build.build(subject, tmp_path, ["cortex-m7"], True, (), lines.append)
+    (line,) = (line for line in lines if "more than the report gives" in line)
+    assert "since one was full at find: " in line
+    assert "cortex-m7: matches the reference in 4 outlets, over 3 frames" in lines
 
 
 @pytest.mark.parametrize("side", [3000, 4200])  # the second leaves no room for its input
