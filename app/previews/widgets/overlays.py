@@ -18,7 +18,16 @@ from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.previews.widgets.image_view import ImageView, Layer
 from pixloom.runtime.ir.tensors import NDArray
-from pixloom.runtime.language.shapes import SHAPES, Point, Pose, Segment, held_shapes, shape_name
+from pixloom.runtime.language.shapes import (
+    LEAST_SHOWN_SCORE,
+    SHAPES,
+    Point,
+    Pose,
+    Segment,
+    held_shapes,
+    key_points,
+    shape_name,
+)
 
 _TILE, _SPARE_TILES = 256, 128
 _MARGIN = 24
@@ -28,6 +37,8 @@ _FEW, _SMALL = 12, 14
 _CROWD = 500
 """More rows than this get no shadow, and smaller marks."""
 _REACH = 6
+_DOT = 1.2
+"""The radius of a key point, in points."""
 _HALO = QColor(0, 0, 0, 150)
 _EDGE = 128
 """Added to a colour's index at an object's border."""
@@ -192,6 +203,7 @@ class ShapeOverlay(Overlay):
         self.table, self.held = name, held_shapes(picture.type.columns or ())
         self.usual_shape = shape_name(self.held[0])
         self._has_axis = any("pose" in column.shapes for column in picture.type.columns or ())
+        self._key_points = key_points(picture.type.columns or ())
         self._outlines: Outlines | None = None
         self._tiles: dict[tuple[int, int], QImage | None] = {}
         self._drawn_for: object = None
@@ -299,6 +311,11 @@ class ShapeOverlay(Overlay):
         elif outlines.is_closed:
             for path in outlines.paths(rows, scale):
                 painter.drawPolygon(polygon_of(path * scale + shift))
+        for across, down, *score in self._key_points:
+            shown = rows[table[score[0]][rows] >= LEAST_SHOWN_SCORE] if score else rows
+            places = np.stack([table[across][shown], table[down][shown]], 1, dtype="f8")
+            for x, y in (places[np.isfinite(places).all(1)] * scale + shift).tolist():
+                painter.drawEllipse(QPointF(x, y), _DOT, _DOT)
         has_axis = self._has_axis or outlines.shape is Pose
         if not (has_axis or outlines.shape is Point):
             return
