@@ -52,7 +52,12 @@ class Prompts(QObject):
         templates = [o for o in self._templates() if not into or self.editing.splice_ports(o, into)]
         prompt = "Insert into the wire" if into else "Add a kernel, a graph or a port"
         at = point.x(), point.y()
-        self._ask(templates, prompt, point, lambda template: self.editing.add(template, at, into))
+
+        def add(template: BlockTemplate) -> None:
+            self.editing.add(template, at, into)
+            self._show_added()
+
+        self._ask(templates, prompt, point, add)
 
     def search_for(self, port_id: PortId, point: QPointF) -> None:
         """Ask which of the blocks that fit a wire goes at its loose end."""
@@ -71,8 +76,7 @@ class Prompts(QObject):
 
         def add(template: BlockTemplate) -> None:
             self.editing.add_wired(template, (point.x(), point.y()), port_id)
-            if added := self.drawing.selection():
-                self.view.bring_into_view(self.drawing.bounds(added))
+            self._show_added()
 
         self._ask(templates, prompt, point, add)
 
@@ -160,6 +164,10 @@ class Prompts(QObject):
     ) -> list[QuickFix]:
         connect = functools.partial(self.editing.connect, start, end, lifted)
         return [(fix.label, functools.partial(connect, fix)) for fix in refusal.fixes]
+
+    def _show_added(self) -> None:
+        if added := self.drawing.selection():
+            self.view.bring_into_view(self.drawing.bounds(added))
 
     def _templates(self) -> list[BlockTemplate]:
         templates = templates_for(self.drawing.opened.document, self.drawing.project)

@@ -59,8 +59,9 @@ class Wiring:
             return usual
         if port != "dst":
             return port
-        what = "table" if kind.columns is not None else "values" if kind.rank else "number"
-        return usual.replace("image", what)
+        if kind.columns is not None:  # several would be table_out, table_out2 and so on
+            return usual.replace("image", source.partition(".")[0])
+        return usual.replace("image", "values" if kind.rank else "number")
 
     def refusal(self, one: PortId, other: PortId) -> Refusal | None:
         if one.is_output == other.is_output:

@@ -43,7 +43,7 @@ class Inspector(PropertyPanel):
         # Faults come below, so that one that appears during a drag doesn't move the slider.
         super().__init__(
             [self.eyedropper, self.eyedropper_help],
-            [self.fault, self.quick_fix, self.help, self.more],
+            [self.fault, self.quick_fix, self.more, self.help],
         )
         self.project = project
         self._canvas: Canvas | None = None
@@ -141,7 +141,7 @@ class Inspector(PropertyPanel):
 
     def _help(self, canvas: Canvas, block: BlockId) -> str:
         described = canvas.drawing.wiring.nodes[block.name] if block.section == "nodes" else None
-        return plain_help(described["help"]) if described else ""
+        return plain_help(described["help"]).replace("\n", "\n\n") if described else ""
 
     def _properties(self, canvas: Canvas, block: BlockId) -> list[Property]:
         kind = canvas.editing.arriving(block) if block.section == "nodes" else None

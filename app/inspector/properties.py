@@ -281,7 +281,7 @@ def _shape_fields(parameter: Parameter, keys: tuple[str, ...], value: Any) -> It
             yield Property(label, "grid", keys, rules, value=numbers, change=changed)
         return
     for index, name in enumerate(parameter.shape._fields):
-        low, high = (0, None) if name in SIZES else (None, None)
+        low, high = (0, None) if name in SIZES else (-360, 360) if name == "angle" else (None, None)
         yield Property(
             f"{parameter.name}.{name}", "number", (*keys, name),
             Parameter(name, "value", f32, low=low, high=high), value=numbers and numbers[index],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QPointF, Qt, Signal
 from PySide6.QtWidgets import QPushButton
 
 from pixloom.app.chain.page import DiagramPage
@@ -51,6 +51,8 @@ class PreviewController(QObject):
         """The document whose inlets feed the tab: its own, or the one above it."""
         self._frames: dict[Path | None, int] = {}
         """Where each such document's frame slider was left."""
+        self._viewpoints: dict[Path | None, tuple[float, QPointF]] = {}
+        """And its zoom and pan."""
         self._cameras: list[str] = []
         self._asked_for = ""
         set_icon(self.stop_button, "stop")
@@ -147,7 +149,9 @@ class PreviewController(QObject):
         else:
             for path in self.client.stand_ins:  # its frame was one of other files
                 self._frames.pop(path, None)
-            self.client.stand_ins = {}
+            self.client.stand_ins, viewpoint = {}, self.panes.viewpoint
+            self._viewpoints[self._running] = viewpoint.zoom, viewpoint.centre
+            viewpoint.move(*self._viewpoints.get(running, ()))
             self._running, self._cameras, frame = running, [], self._frames.get(running, 0)
             self._show_camera()
             self.client.show(target, options, frame)
@@ -178,7 +182,7 @@ class PreviewController(QObject):
             page.show_validated(validated)
 
     def _show_results(self, results: Results) -> None:
-        self.problems.display(results.faults)
+        self.problems.display(results.faults, results.path)
         self.status.setText(_count(len(results.faults)))
         if page := self.tabs.page:
             page.show_results(results)

@@ -99,10 +99,11 @@ class DrawnRegion:
         wires |= {offer.part: self._taught(followed) or ""} if offer.part else {}
         wires |= {offer.pose: followed} if followed else {}
         document, node = self._with_block(document, offer.template._replace(entry=entry), wires)
+        added = [block for block in document.blocks if block not in self.canvas.blocks]
         self.canvas.editing.commit(f"Add {node.name}", document, [node])
         if len(document.blocks) > _MOST_FRAMED:
             self.canvas.reveal(node.name)
-        elif not self.canvas.visible_area.contains(self.canvas.drawing.bounds([node])):
+        elif not self.canvas.visible_area.contains(self.canvas.drawing.bounds(added)):
             self.canvas.frame_all()
 
     def _conversion(self, offer: Offer) -> Mapping[str, Any] | None:

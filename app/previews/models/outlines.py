@@ -68,6 +68,13 @@ class Outlines:
         """The longest side of any row's bounds."""
         return float(np.fmax.reduce(self.bounds[:, 2:] - self.bounds[:, :2], None, initial=0))
 
+    @cached_property
+    def spacing(self) -> float:
+        """The usual distance from the middle of one row to that of the next."""
+        steps = np.hypot(*np.diff(self.bounds[:, :2] + self.bounds[:, 2:], axis=0).T) / 2
+        steps = np.sort(steps[np.isfinite(steps)])
+        return float(steps[len(steps) // 2]) if len(steps) else math.inf
+
     def rows_within(self, left: float, top: float, right: float, bottom: float) -> NDArray:
         """The rows whose bounds touch an area."""
         first_x, first_y, last_x, last_y = self.bounds.T

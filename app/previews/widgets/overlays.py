@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -36,6 +37,8 @@ _FEW, _SMALL = 12, 14
 """More rows than this, or smaller ones in points, get thin lines, which are clearer there."""
 _CROWD = 500
 """More rows than this get no shadow, and smaller marks."""
+_CLEAR, _FAINTEST = 8, 0.3
+"""Lines that are fewer points apart than the first fade, down to the second."""
 _REACH = 6
 _DOT = 1.2
 """The radius of a key point, in points."""
@@ -61,6 +64,25 @@ def pens(colour: Colour, width: float = 1.6) -> tuple[QPen, QPen]:
     for pen in (rim, line):
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     return rim, line
+
+
+@functools.lru_cache(16)
+def _colour_table(own: Colour, opacity: float) -> list[int]:
+    fill, table = round(255 * opacity), [0] * 256
+    for index, (red, green, blue) in enumerate([*PALETTE, own, SELECTED], 1):
+        table[index] = QColor(red, green, blue, max(fill, 130) if index == _CHOSEN else fill).rgba()
+        table[index + _EDGE] = QColor(red, green, blue).rgba()
+    return table
+
+
+def _halved(image: NDArray) -> NDArray:
+    """The maximum of each 2×2 block of a u8 image."""
+    import cv2
+
+    if any(odd := [side % 2 for side in image.shape]):
+        image = cv2.copyMakeBorder(image, 0, odd[0], 0, odd[1], cv2.BORDER_CONSTANT)
+    pairs = np.maximum(image[::2], image[1::2]).reshape(len(image) // 2, -1, 2)
+    return np.asarray(np.maximum(*cv2.split(pairs)))
 
 
 class Overlay:
@@ -147,32 +169,17 @@ class AreaOverlay(Overlay):
         border = cv2.compare(cv2.erode(index, cross), index, cv2.CMP_NE)
         pixels = cv2.bitwise_or(index, border.astype(np.uint8) & _EDGE)
         image = QImage(pixels.data, *size, size[0], QImage.Format.Format_Indexed8)
-        image.setColorTable(self._colour_table())
+        own = (self.shapes or self).style.colour
+        image.setColorTable(_colour_table(own, self.style.opacity))
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-
-    def _colour_table(self) -> list[int]:
-        fill = round(255 * self.style.opacity)
-        colours = [*PALETTE, self.shapes.style.colour if self.shapes else self.style.colour]
-        table = [0] * 256
-        for index, (red, green, blue) in enumerate([*colours, SELECTED], 1):
-            is_chosen = index == _CHOSEN
-            table[index] = QColor(red, green, blue, max(fill, 130) if is_chosen else fill).rgba()
-            table[index + _EDGE] = QColor(red, green, blue).rgba()
-        return table
 
     def _reduced(self, times: int) -> NDArray:
         """The colours' indices, halved by their maximum, so that no speck vanishes."""
-        import cv2
-
         column = self.shapes and self.shapes.column
         if not self._halves or column != self._coloured_by:
             self._halves, self._coloured_by = [self._indices()], column
         while len(self._halves) <= times:
-            last = self._halves[-1]
-            rows = last[::2].copy()
-            np.maximum(rows[: len(last) // 2], last[1::2], out=rows[: len(last) // 2])
-            widened = cv2.dilate(rows, np.ones((1, 2), np.uint8), anchor=(0, 0))
-            self._halves.append(np.ascontiguousarray(widened[:, ::2]))
+            self._halves.append(_halved(self._halves[-1]))
         return self._halves[times]
 
     def _indices(self) -> NDArray:
@@ -229,7 +236,7 @@ class ShapeOverlay(Overlay):
     def paint(self, painter: QPainter, view: ImageView) -> None:
         corner, scale = -complex(*view.area().topLeft().toTuple()), view.scale
         seen = self._rows_in(corner, complex(view.width(), view.height()), scale)
-        painter.setOpacity(self.style.opacity)
+        painter.setOpacity(self.style.opacity * self._fading(scale))
         if len(self.picture.array) > (_FEW if self.outlines.is_closed else _CROWD):
             self._paint_tiles(painter, view)
         else:
@@ -241,6 +248,12 @@ class ShapeOverlay(Overlay):
             for pen in pens(SELECTED, 2.4) if len(chosen) <= _FEW else [QPen(QColor(*SELECTED), 0)]:
                 painter.setPen(pen)
                 self._draw(painter, chosen, corner, scale, 7)
+
+    def _fading(self, scale: float) -> float:
+        """Lines that lie close side by side, as a caliper's do, would paint the image over."""
+        if self.outlines.shape is not Segment or not _FEW < len(self.picture.array) <= _CROWD:
+            return 1
+        return min(max(self.outlines.spacing * scale / _CLEAR, _FAINTEST), 1)
 
     def _paint_tiles(self, painter: QPainter, view: ImageView) -> None:
         ratio, scale = view.devicePixelRatioF(), view.scale

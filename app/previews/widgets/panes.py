@@ -299,7 +299,13 @@ class Panes(QWidget):
         bar, has_stage = self.bar, bool(self.stage.name)
         bar.wipe.setEnabled(bar.after.count() > 1 or self._stage_source is not None)
         wiping = bar.wipe.isChecked() and bar.wipe.isEnabled() and not self._stage_source
-        shown = [p for n, p in self.panes.items() if not wiping or n == bar.after.currentText()]
+        stage = self.contents.stage  # that of an inlet would only repeat its pane
+        repeated = stage.base if stage and stage.base == stage.title and not stage.layers else None
+        shown = [
+            pane
+            for name, pane in self.panes.items()
+            if (name == bar.after.currentText() if wiping else name != repeated)
+        ]
         is_empty = not (shown or has_stage or self.values.lines)
         self._grid.setVisible(not is_empty)
         self._empty.setVisible(is_empty)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
@@ -31,6 +32,7 @@ class Problems(QListWidget):
     def __init__(self) -> None:
         super().__init__()
         self.faults: list[Diagnostic] | None = None
+        self._tab: Path | None = None
         self.setWordWrap(True)
         self.setSpacing(_SPACING)
         self.setItemDelegate(_Wrapped(self))
@@ -41,11 +43,11 @@ class Problems(QListWidget):
         self.itemActivated.connect(self._choose)
         theme.changed.connect(self._fill)
 
-    def display(self, faults: Sequence[Diagnostic] | None) -> None:
-        """None is a tab that hasn't been validated yet."""
+    def display(self, faults: Sequence[Diagnostic] | None, tab: Path | None = None) -> None:
+        """None is a tab that hasn't been validated yet. The tab's own file goes unnamed."""
         listed = None if faults is None else list(faults)
         if listed != self.faults:
-            self.faults = listed
+            self.faults, self._tab = listed, tab
             self._fill()
 
     def _fill(self) -> None:
@@ -53,6 +55,8 @@ class Problems(QListWidget):
         faults = self.faults or []
         for fault in faults[:_MOST_LISTED]:
             text = str(fault).replace(f"{fault.place.document.parent}/", "")
+            if self._tab and fault.place.document == self._tab:
+                text = text.removeprefix(f"{self._tab.name}: ")
             QListWidgetItem(theme.icon("alert-circle", "error"), text, self)
         if len(faults) > _MOST_LISTED:
             self.addItem(f"…and {len(faults) - _MOST_LISTED} more")

@@ -24,6 +24,7 @@ from pixloom.app.previews import shading
 from pixloom.runtime.ir.tensors import NDArray
 
 Index = QModelIndex | QPersistentModelIndex
+_GAP = 6
 _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -87,7 +88,7 @@ class _TableModel(QAbstractTableModel):
             return shading.number(value) if role == Qt.ItemDataRole.DisplayRole else None
         if role == Qt.ItemDataRole.ToolTipRole:
             return shading.number(value)
-        return f"{value:.7g}" if role == Qt.ItemDataRole.DisplayRole else None
+        return f"{value:.6g}" if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -137,8 +138,9 @@ class TableView(QTableView):
         self._chosen = np.arange(0)
         self.rows.take(array)
         self.resizeColumnsToContents()
-        for column, width in enumerate(widths if names == self.rows.names else ()):
-            self.setColumnWidth(column, max(width, self.columnWidth(column)))
+        kept = dict(enumerate(widths)) if names == self.rows.names else {}
+        for column in range(len(self.rows.names)):
+            self.setColumnWidth(column, max(kept.get(column, 0), self.columnWidth(column) + _GAP))
 
     def choose(self, rows: NDArray) -> None:
         """Select rows by their numbers in the table, and scroll to the first."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.models.colouring import Colour
@@ -42,16 +43,23 @@ class PosedShape(NamedTuple):
         return handles.place_in_image(at, handles.inverse(self.pose))
 
 
+@functools.lru_cache(8, typed=True)
+def _path_of(shape: Shape, scale: float) -> QPolygonF:
+    """Its outline at a zoom. A dragged shape is painted twice: at once, and with its result."""
+    return polygon_of(Outlines.of_one(shape).paths(np.arange(1), scale)[0] * scale)
+
+
 def _draw_outline(
     painter: QPainter, view: ImageView, shape: Shape, colour: Colour, is_open: bool = False
 ) -> QRectF:
     """Returns its bounds on the screen."""
-    outlines, origin = Outlines.of_one(shape), view.to_widget(0j)
-    path = polygon_of(outlines.paths(np.arange(1), view.scale)[0] * view.scale + origin.toTuple())
+    shape = Polygon(tuple(shape.points)) if isinstance(shape, Polygon) else shape
+    path = _path_of(shape, view.scale).translated(view.to_widget(0j))
+    is_open = is_open or isinstance(shape, Point | Pose | Segment)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for pen in pens(colour):
         painter.setPen(pen)
-        (painter.drawPolygon if outlines.is_closed and not is_open else painter.drawPolyline)(path)
+        (painter.drawPolyline if is_open else painter.drawPolygon)(path)
     return path.boundingRect()
 
 

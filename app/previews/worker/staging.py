@@ -29,12 +29,15 @@ class StagePlan:
         self._regions: list[Region] = []
         self._levels: list[Level] = []
         self._guides: list[str] = []
-        """The tables that place the regions: poses, and shapes that come by wire."""
+        """The tables that place the regions: poses, and shapes that come by wire. A block that
+        gives only numbers has the shapes that they come from."""
         self._worked_on = self._histogram = ""
         for node in self._nodes():
             self._add_settings(node)
         self._backdrop = self._find_backdrop()
-        tables = filter(self._holds_shapes, self.results)
+        if not any(self._holds_shapes(t) or lineage.type_of(t).is_image for t in self.results):
+            self._guides += self._shapes_taken()
+        tables = filter(self._holds_shapes, [*self.results, *self._guides])
         self._labels = {t: labels for t in tables if (labels := lineage.labels_of(t))}
 
     @property
@@ -131,6 +134,11 @@ class StagePlan:
             else:
                 continue
             self._worked_on = self._worked_on or image
+
+    def _shapes_taken(self) -> list[str]:
+        taken = (t for node in self._nodes() if self._is_own(node) for t in node.inputs.values())
+        made = self._model.tensors.keys() - self._model.arrays.keys()
+        return [t for t in taken if t in made and self._holds_shapes(t)]
 
     def _is_own(self, node: FlatNode) -> bool:
         return node.name == self._context.prefix + self._block.name

@@ -108,8 +108,10 @@ def test_rows_are_stepped_through_and_each_document_keeps_its_frame(start, tmp_p
     assert user.faults == [] and bar.rows.isHidden()
     user.push(bar.frames.forward)
     user.push(bar.frames.forward)
+    user.push(bar.actual_size)
     for name, frame in (("a", 2), ("b", 0), ("a", 2)):
         user.open(f"{name}.program.json")
+        assert (user.previews.panes.viewpoint.zoom == 1) == (name == "b")
         assert user.pixels("film")[0, 0] == frame and bar.frames.number.text() == f"{frame} / 2"
     user.push(bar.frames.back)
     assert user.pixels("film")[0, 0] == 1

@@ -144,6 +144,8 @@ def test_frames_play_in_order_and_tables_show(start, tmp_path):
     QTest.keySequence(frame_controls.slider, "End")
     assert user.pixels("photo")[0, 0] == 11
     assert user.pixels("result")["value"] == 10
+    user.push(frame_controls.back)  # the state is that of playing to this frame
+    assert user.pixels("photo")[0, 0] == 10 and user.pixels("result")["value"] == 9
 
 
 def test_a_large_label_image_keeps_its_colours_when_it_is_reduced(start, tmp_path):
