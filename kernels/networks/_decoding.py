@@ -135,10 +135,10 @@ def _best_class(numbers: Any, coding: Any) -> Any:
         if scores[k] > best:
             index, best = k, scores[k]
     if coding.activation == "softmax":
-        total = 0.0
+        total: Any = 0.0
         for other in scores:
             total += px.exp(other - best)
-        score = 1 / total
+        score: Any = 1 / total
     else:
         score = _activated(best, coding)
     if "objectness" in numbers:
@@ -167,7 +167,8 @@ def _mean_bin(bins: Any) -> Any:
     highest = bins[0]
     for value in bins:
         highest = max(highest, value)
-    total, weighted = 0.0, 0.0
+    total: Any = 0.0
+    weighted: Any = 0.0
     for k, value in enumerate(bins):
         weight = px.exp(value - highest)
         total, weighted = total + weight, weighted + weight * k

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import pixloom as px
 from pixloom.kernels._types import Image
 from pixloom.runtime.files import read_once
+from pixloom.runtime.limits import MAX_LABELS_BYTES
+from pixloom.runtime.media.texts import read_text
 
 Layout = Literal["auto", "NCHW", "NHWC"]
 """`auto` is the layout that the tensor has."""
@@ -39,7 +41,7 @@ def image_shape(src: Image, layout: Layout) -> tuple[Any, Any, Any]:
 
 
 def _read_text(path: Path) -> str:
-    return path.read_text("utf-8-sig")
+    return read_text(path, MAX_LABELS_BYTES)
 
 
 def class_names(labels: Path | None, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -49,11 +51,12 @@ def class_names(labels: Path | None, names: tuple[str, ...]) -> tuple[str, ...]:
     if names:
         raise px.PortError("names", "give the names here or in the labels file, and not in both")
     try:
-        lines = read_once(labels, _read_text).rstrip().split("\n")
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "it isn't UTF-8 text"
-        raise px.PortError("labels", f"{Path(labels).name} can't be read: {cause}") from None
-    return tuple(line.strip() for line in lines)
+        text = read_once(labels, _read_text).rstrip()
+    except px.MediaError as error:
+        raise px.PortError("labels", f"{Path(labels).name}: {error}") from None
+    if not text:
+        raise px.PortError("labels", f"{Path(labels).name} is empty; it needs a name on each line")
+    return tuple(line.strip() for line in text.split("\n"))
 
 
 def label_column(names: tuple[str, ...], classes: Any) -> dict[str, tuple[str, ...]]:

@@ -9,7 +9,7 @@ from pixloom.kernels._rows import BOX, require_columns
 from pixloom.kernels._types import Flag, Number, Share
 from pixloom.kernels.networks._codings import DECODED
 from pixloom.kernels.networks._decoding import Level, decode
-from pixloom.kernels.networks._fields import PointCount, Scales, ZeroPoints, sources, split
+from pixloom.kernels.networks._fields import Form, PointCount, Scales, ZeroPoints, sources, split
 from pixloom.kernels.networks._layouts import Names, class_names
 
 _MOST_NUMBERS = 100
@@ -57,7 +57,8 @@ def decode_boxes(
     own = DECODED[coding]._replace(point_numbers=2 + point_scores)
     count, total = src.shape[:-3:-1] if own.fields_first else src.shape[-2:]
     source = sources({"src": src}, scale, zero_point)["src"]
-    form, held = "FN" if own.fields_first else "NF", own.tensors[0].split("+")
+    form: Form = "FN" if own.fields_first else "NF"
+    held = own.tensors[0].split("+")
     fields = split(f"a tensor of {coding}", source, form, total, held, own, point_count)
     classes = class_names(labels, names)
     px.require(

@@ -1,6 +1,7 @@
 """From a detector's raw heads, whose numbers are measured from priors, to a table of boxes."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -80,7 +81,8 @@ def _anchors_by_stride(coding: Coding) -> dict[int, tuple[tuple[float, ...], ...
     if len(anchors[0]) != 2 or len(anchors) % len(strides):
         message = f"needs pairs of width and height, as many for each of the {len(strides)} strides"
         raise px.PortError("anchors", message)
-    share, found = len(anchors) // len(strides), {}
+    share = len(anchors) // len(strides)
+    found: dict[int, tuple[tuple[float, ...], ...]] = {}
     for stride, run in itertools.groupby(enumerate(anchors), lambda a: strides[a[0] // share]):
         if stride in found:
             raise px.PortError("strides", f"a level is listed in two places: {stride}")
@@ -93,13 +95,16 @@ def _form(
 ) -> tuple[Form, Any]:
     """How a tensor holds `count` candidates, and how many numbers each has.
 
-    The sizes that are known decide. An open size goes with an open number of cells.
+    The sizes that are known decide. An open size goes with an open number of cells, and if that
+    leaves a tie, there are more candidates than numbers.
     """
     shape = [px.cast(size, px.s32) for size in tensor.shape]
     if len(shape) in (2, 3):
         batch = [1] * (len(shape) - 2)
         forms: dict[Form, list[Any]] = {"NF": [*batch, count, None], "FN": [*batch, None, count]}
-        usual, each = "FN" if coding.fields_first else "NF", 1
+        rows, columns = map(px.known, shape[-2:])
+        is_wide = columns > rows if rows and columns and rows != columns else coding.fields_first
+        usual, each = "FN" if is_wide else "NF", 1
     elif len(shape) == 4 and grid:
         height, width, each = grid
         forms = {"NCHW": [1, None, height, width], "NHWC": [1, height, width, None]}
@@ -128,7 +133,7 @@ def _fields(
     wired: Mapping[str, Source], coding: Coding, stride: int, count: Any, grid: _Grid | None,
     points: int,
 ) -> dict[str, Field]:  # fmt: skip
-    fields = {}
+    fields: dict[str, Field] = {}
     for stem, names in _tensor_fields(coding).items():
         if (source := wired.get(port := _port_name(stem, stride, coding))) is not None:
             form, total = _form(port, source.tensor, coding, count, grid)
@@ -145,15 +150,10 @@ def _grid_levels(
 ) -> list[Level]:
     anchors = _anchors_by_stride(coding)
     grids = {
-        stride: (
-            *(((side + stride - 1) // stride) for side in (image.height, image.width)),
-            len(own),
-        )
+        stride: (-(-image.height // stride), -(-image.width // stride), len(own))
         for stride, own in anchors.items()
     }
-    counts = {
-        s: px.cast(height * width * each, px.s32) for s, (height, width, each) in grids.items()
-    }
+    counts = {stride: px.cast(math.prod(grid), px.s32) for stride, grid in grids.items()}
     levels, start = [], px.cast(0, px.s32)
     for stride, grid in grids.items():
         if coding.joined:
@@ -236,7 +236,7 @@ def decode_heads(
         scale, zero_point: The quantisation of integer inputs: one value, or one for each of them.
     """
     own = _wiring(coding, strides, tensors, levels)
-    given = {"anchors": anchors, "bins": bins, "variances": variances}
+    given: dict[str, Any] = {"anchors": anchors, "bins": bins, "variances": variances}
     given |= {"activation": None if activation == "auto" else activation}
     own = own._replace(**{name: value for name, value in given.items() if value is not None})
     if len(own.variances) != 2:

@@ -41,3 +41,18 @@ def test_argmax(shape, layout, axis):
     classes = scores.argmax(axis).reshape(9, 11)
     np.testing.assert_array_equal(found["classes"], classes)
     np.testing.assert_array_equal(found["dst"], (classes == 2) * 255)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b" \n", "is empty"),
+        (b"a\n\xe9", "line 2 is not UTF-8"),
+        (b"a\n" * 3_000_000, "limit of 4 MB"),
+    ],
+    ids=["empty", "latin-1", "large"],
+)
+def test_a_labels_file_that_is_no_list_of_names_is_refused(tmp_path, content, message):
+    (tmp_path / "labels.txt").write_bytes(content)
+    with pytest.raises(px.DocumentError, match=f"labels.txt.* {message}"):
+        run_kernel("top_k", {"src": np.float32([[1]])}, {"labels": "labels.txt"}, tmp_path)

@@ -220,9 +220,10 @@ def case(describe, change=lambda array: array.astype(np.float32)):
     return params, {"image": IMAGE} | {name: change(a) for name, a in inputs.items()}, expected
 
 
-def load(params, inputs, **options):
+def load(params, inputs, image_shape=IMAGE.shape, **options):
     built = px.Builder("heads.graph.json")
-    wires = {n: built.input(n, BY_NUMPY[a.dtype], shape=a.shape) for n, a in inputs.items()}
+    shapes = {name: array.shape for name, array in inputs.items()} | {"image": image_shape}
+    wires = {n: built.input(n, BY_NUMPY[a.dtype], shape=shapes[n]) for n, a in inputs.items()}
     built.output("dst", built.node("decode_heads", **wires, **params))
     return px.Graph(built.document, **options)
 
@@ -280,6 +281,15 @@ def test_a_wrong_description_is_refused(describe, change, message):
     params, inputs, _ = case(describe)
     with pytest.raises(px.PixloomError, match=message):
         load(params | change, inputs, backend="reference").run(inputs)
+
+
+@pytest.mark.parametrize("describe", [ssd_with_uneven_levels, yolov5_anchors_first])
+def test_a_tensors_form_is_found_when_the_images_size_is_open(describe):
+    params, inputs, expected = case(describe)
+    graph = load(params, inputs, image_shape=(None, None), backend="reference")
+    assert_rows(graph.run(inputs)["dst"], expected, 0.5)
+    with pytest.raises(px.RunError, match="doesn't hold"):
+        graph.run(inputs | {"image": IMAGE[:20]})
 
 
 def test_key_points_are_optional_but_on_all_levels_or_none():
