@@ -176,3 +176,18 @@ def test_many_shapes_stay_on_their_pixels_through_a_pan(viewer):
         assert np.abs(np.abs(places - centres) - 3).max() < 0.2
         assert len(set(centres)) >= (shot.width() // 70) * (shot.height() // 70)
         drag(viewer, pane, (200, 150), (163, 137))
+
+
+def test_key_points_are_marked_unless_they_score_low(viewer):
+    cells = {"left": 10, "top": 10, "width": 90, "height": 60, "point0_x": 30, "point0_y": 40}
+    cells |= {"point1_x": 70, "point1_y": 30, "point1_score": 0.2}
+    image = np.zeros((80, 120), np.uint8)
+    table = np.array([tuple(cells.values())], [(name, "f4") for name in cells])
+    pictures = {
+        "photo": Picture(image, type_of(image), (0, 255), origin="photo"),
+        "found": Picture(table, table_type(Column(n, f32) for n in cells), (0, 1), origin="photo"),
+    }
+    viewer.panes.display(Pictures({}, [], list(pictures)), pictures, ())
+    QApplication.processEvents()
+    view = viewer.panes.panes["photo"].view
+    assert max(colour_at(view, (30, 40))) > 60 and colour_at(view, (70, 30)) == (0, 0, 0)
