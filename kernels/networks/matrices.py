@@ -11,8 +11,6 @@ from pixloom.runtime.limits import MAX_PIXELS
 
 Matrix = Annotated[px.Image[Number], px.Channels(1)]
 _MOST_DIMENSIONS = 4
-_TILE = (0, 1, 2, 3)
-"""A product takes so many rows and so many terms at once, so that each load serves several sums."""
 
 
 def _indices(shape: Sequence[Any], channels: int) -> tuple[Any, list[Any]]:
@@ -95,31 +93,6 @@ def reshape(
     return px.Value(moved.expr, blank.dims, src.dtype)
 
 
-@px.loop
-def _product(a: Matrix[Number], b: Matrix[Number], total: px.DType) -> px.Image[Any]:
-    dst = px.empty((a.height, b.width), total)
-    whole = a.width - a.width % len(_TILE)
-    for group in px.rows((a.height + len(_TILE) - 1) // len(_TILE)):
-        top, sums = group * len(_TILE), px.zeros((len(_TILE), b.width), total)
-        rows = [min(top + r, a.height - 1) for r in _TILE]
-        for k in range(0, whole, len(_TILE)):
-            factors = [[a[y, k + i] for i in _TILE] for y in rows]
-            for x in range(b.width):
-                column = [b[k + i, x] for i in _TILE]
-                for r in _TILE:
-                    amount = sums[r, x]
-                    for i in _TILE:
-                        amount += factors[r][i] * column[i]
-                    sums[r, x] = amount
-        for y in range(top, min(top + len(_TILE), a.height)):
-            for k in range(whole, a.width):
-                factor = a[y, k]
-                for x in range(b.width):
-                    sums[y - top, x] += factor * b[k, x]
-            dst[y] = sums[y - top]
-    return dst
-
-
 @px.kernel(aliases="gemm, matmul, mult_matrix, dot product")
 def matrix_multiply(
     a: Matrix[Number],
@@ -140,7 +113,9 @@ def matrix_multiply(
     a, b = transpose(a) if transpose_a else a, transpose(b) if transpose_b else b
     message = "a has {} columns and b has {} rows, and they must be as many"
     px.require(a.width == b.height, message, a.width, b.height)
-    if a.dtype.is_integer and a.dtype.size == 4:
-        a, b = a.astype(px.f64), b.astype(px.f64)
-    product = _product(a, b, a.dtype if a.dtype.is_float else px.f64)
+    a, b = (each if each.dtype.is_float else each.astype(px.f64) for each in (a, b))
+    product = px.compute(
+        (a.height, b.width),
+        lambda y, x: px.sum_over((a.width,), lambda k: a.element(y, k) * b.element(k, x)),
+    )
     return product if c is None else product + (transpose(c) if transpose_c else c)

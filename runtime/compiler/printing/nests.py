@@ -153,6 +153,7 @@ class _Writer:
             body += [f"{kind} kept{shape};", *c.braced(tile, (f"{a} = {b};" for a, b in pairs))]
             body += c.braced(in_turn, [*place, *self._result(vectors, "kept")])
         wide = f"PX_TILE_WIDTH({end}, {lanes})" if isinstance(nest.width, Const) else "2"
+        wide = "1" if parts > 1 else wide
         head = f"PX_STEPS(left, {start}, {end}, wide{' * V32' * bool(vectors)})"
         return c.braced("", [f"enum {{ wide = {wide} }};", *c.braced(head, body)])
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.tensors import indices
@@ -13,6 +14,7 @@ from pixloom.runtime.compiler.passes.tensors.layouts import (
     Margins,
     choices,
     scalar_choice,
+    unit_axis,
     usual,
     wanted_dimension,
 )
@@ -22,14 +24,16 @@ from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call, Result
-from pixloom.runtime.ir.elements import Compute, inner_nodes, is_operand
+from pixloom.runtime.ir.elements import Axis, Compute, axes_in, inner_nodes, is_operand
 from pixloom.runtime.ir.expr import Expr, Grid, walk
+from pixloom.runtime.ir.images import Data
 from pixloom.runtime.ir.routines import Allocation
 
 _WANTED = 0.2
 """A layout that a reduction asks for counts this much of its cost, since that saves far more."""
 _COPY = 2
 """Instructions for an element of a copy that changes the layout."""
+_REREAD = 24
 
 
 def lay_out_tensors(program: ImageProgram, target: Target) -> ImageProgram:
@@ -100,10 +104,7 @@ class _Calls:
         self.flat[tensor] = self._call(tensor, best, layout)
         self._layouts[tensor] = layout
         if as_rows:
-            place = tensor.axes[: tensor.rank]
-            copy = Compute.make(indices.Inside.make(tensor, place, tensor.shape), tensor.shape)
-            assert isinstance(copy, Compute)
-            piece, _ = piece_of(copy, ())
+            _, piece = _copy(tensor, tensor.shape)
             choice = self._into_rows(piece, choices(piece, self._layouts))
             self.new[tensor] = self._call(tensor, choice, None)
 
@@ -111,9 +112,27 @@ class _Calls:
         last = (choice for choice in options if choice.innermost == len(piece.place) - 1)
         return next(last, None) or scalar_choice(piece, self._layouts)
 
+    def _packed(self, piece: Piece, lanes: Axis | None) -> Piece:
+        """Rows that a reduction reads many times are first copied into panels, as weights are."""
+        new: dict[Expr, Expr] = {}
+        for element in inner_nodes([piece.reduction.term] if piece.reduction and lanes else []):
+            if not isinstance(element, indices.Inside) or element.indices[-1:] != (lanes,):
+                continue
+            others = [usual(axis.extent) for axis in piece.axes if axis not in axes_in(element)]
+            source, last = element.source, len(element.shape) - 1
+            if source in self._layouts or isinstance(source, Data) or math.prod(others) < _REREAD:
+                continue
+            copy, work = _copy(source, element.shape)
+            if copy not in self.flat:
+                layout = Layout(copy.shape, last, None, in_panels=True)
+                choice = Choice(0, last, [(work, unit_axis(work.place[last]))])
+                self.flat[copy], self._layouts[copy] = self._call(copy, choice, layout), layout
+            new[element] = element.with_args([copy, *element.args[1:]])
+        return piece.replaced(new) if new else piece
+
     def _call(self, tensor: Compute, choice: Choice, layout: Layout | None) -> Expr:
         tiler = Tiler(tensor, layout, self._layouts)
-        nests = tuple(tiler.nest(*part) for part in choice.pieces)
+        nests = tuple(tiler.nest(self._packed(piece, x), x) for piece, x in choice.pieces)
         arrays = [self.flat.get(each) or self.new.get(each, each) for each in tiler.arrays]
         grid = Grid(ar.ONE, layout.length) if layout else tensor.size
         margins = layout.margins if layout else None
@@ -128,6 +147,12 @@ class _Calls:
             margins.outside if margins else None,
         )
         return Result.make(Call.make(routine, [*arrays, *grid]), 0)
+
+
+def _copy(source: Expr, shape: Sequence[Expr]) -> tuple[Compute, Piece]:
+    copy = Compute.make(indices.whole(source, shape), shape)
+    assert isinstance(copy, Compute)
+    return copy, piece_of(copy, ())[0]
 
 
 def _widest(

@@ -21,6 +21,11 @@ class Inside(Element):
     """An element whose indices are known to be in range."""
 
 
+def whole(source: Expr, shape: Sequence[Expr]) -> Expr:
+    """The element of a copy."""
+    return Inside.make(source, (Axis.make(*axis) for axis in enumerate(shape)), shape)
+
+
 def summands(index: Expr) -> tuple[Factors, int]:
     """An integer as multiples of what is no sum, and a constant."""
     factors, constant = linear(index, {})

@@ -99,12 +99,8 @@ def _by_element(point: Pointwise) -> Expr:
     shapes = {each.shape if isinstance(each, Compute) else None for each in operands if each.grid}
     if len(shapes) != 1 or (shape := shapes.pop()) is None:
         return point
-    value = point.with_args(_whole(each, shape) if each.grid else each for each in operands)
+    value = point.with_args(indices.whole(each, shape) if each.grid else each for each in operands)
     return _with_scalars_in_memory(Compute.make(value, shape))
-
-
-def _whole(source: Expr, shape: tuple[Expr, ...]) -> Expr:
-    return Inside.make(source, (Axis.make(*axis) for axis in enumerate(shape)), shape)
 
 
 def _with_scalars_in_memory(tensor: Expr) -> Expr:
@@ -189,7 +185,7 @@ def _ready(tensor: Expr) -> Expr:
         if tensor.fold is None or isinstance(source, Data) or not indices.margins(expr):
             return changed(indices.checked(expr), settled)
         if not isinstance(source, Compute) or source.shape != expr.shape:
-            source = Compute.make(settled(_whole(source, expr.shape)), expr.shape)
+            source = Compute.make(settled(indices.whole(source, expr.shape)), expr.shape)
         return expr.with_args([source, *expr.args[1:]])
 
     return tensor.with_args(changed(arg, settled) for arg in tensor.args)

@@ -37,6 +37,8 @@ class Layout:
     shape: tuple[Expr, ...]
     innermost: int
     margins: Margins | None
+    in_panels: bool = False
+    """Whether the innermost dimension is cut into panels, each of which has all the others."""
 
     @property
     def order(self) -> list[int]:
@@ -47,7 +49,14 @@ class Layout:
         return self.margins.widths if self.margins else [(_ZERO, _ZERO)] * len(self.shape)
 
     def _span(self, dims: Iterable[int]) -> Expr:
-        return indices.product(ar.add(self.shape[d], ar.add(*self.widths[d])) for d in dims)
+        sizes = [ar.add(size, ar.add(*both)) for size, both in zip(self.shape, self.widths, strict=True)]
+        if self.in_panels:
+            sizes[self.innermost] = ar.term(PANEL)
+        return indices.product(sizes[dim] for dim in dims)
+
+    @property
+    def panel_length(self) -> Expr:
+        return self._span(self.order)
 
     @cached_property
     def strides(self) -> list[Expr]:
@@ -57,7 +66,8 @@ class Layout:
     @property
     def length(self) -> Expr:
         """It ends in one vector of slack, which may be read but holds nothing."""
-        return ar.add(self._span(self.order), PANEL)
+        panels = ar.ceil_div(self.shape[self.innermost], PANEL) if self.in_panels else ar.ONE
+        return ar.add(indices.product([self.panel_length, panels]), PANEL)
 
     def margin_runs(self) -> list[Runs]:
         found = []

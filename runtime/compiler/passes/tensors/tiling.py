@@ -119,8 +119,7 @@ class Tiler:
             term = ar.add(*products)
         else:
             term = self._lowered(term)
-        most = _LONGEST_TILE // (2 if total.dtype.size > 4 else 1)
-        size = _tile_size(tile.extent, most) if tile else 1
+        size = _tile_size(tile.extent) if tile else 1
         step = Pointwise.make(fold, total, term)
         return Accumulation(total, self._lowered(start), step, tuple(loops), size, bool(pair))
 
@@ -171,6 +170,7 @@ class Tiler:
         else:
             shifted = (ar.add(i, before) for i, (before, _) in zip(at, layout.widths, strict=True))
             row, column = [], list(zip(shifted, layout.strides, strict=True))
+            column += [(PANEL_NUMBER, ar.sub(layout.panel_length, PANEL))] * layout.in_panels
         if any(not is_fixed(index) for index, _ in row):
             assert array.role == "constant", "only a constant's rows lie a known distance apart"
             column, row = [(at[0], shape[1]), *column], []
@@ -278,11 +278,11 @@ def _reuse(piece: Piece, axis: Axis, lanes: Axis | None) -> tuple[int, int]:
     return shared, min(usual(axis.extent), _LONGEST_TILE)
 
 
-def _tile_size(extent: Expr, most: int) -> int:
+def _tile_size(extent: Expr) -> int:
     """The last tile overlaps the one before, and each tile loads its own weights."""
     if not isinstance(extent, Const):
-        return most
-    sizes = range(min(most, extent.value), 0, -1)
+        return _LONGEST_TILE
+    sizes = range(min(_LONGEST_TILE, extent.value), 0, -1)
     return min(sizes, key=lambda size: -(extent.value // -size) * (max(size, 3) + 1))
 
 
