@@ -11,7 +11,8 @@ from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.model.kernel_graphs import kernel_graph
 from tests.support import noise, write_kernels
 
-KERNEL = """
+KERNELS = """
+import math
 from tests.random_tensors import Chain
 
 class Both(NamedTuple):
@@ -21,6 +22,19 @@ class Both(NamedTuple):
 @px.kernel
 def chain(src: px.Tensor[Any], seed: Annotated[int, px.Structural] = 0, gain: float = 1.5) -> Both:
     return Both(*Chain(seed, gain).run(src))
+
+@px.kernel
+def chain_of_image(src: px.Image[Any], seed: Annotated[int, px.Structural] = 0) -> px.Image[Any]:
+    last, _ = Chain(seed, 1.5).run(px.planes(src))
+    rows = px.reshape(last, (math.prod(px.known(n) for n in last.shape[:-1]), last.shape[-1]))
+    return rows.astype(last.dtype)
+
+@px.kernel
+def fused(a: px.Image[px.f32], b: px.Image[px.f32], c: px.Image[px.f32]) -> px.Image[px.f32]:
+    def element(y, x):
+        return px.sum_over((1,), lambda _: a.element(y, x) * b.element(y, x), c.element(y, x))
+
+    return px.compute(a.shape, element)
 """
 CHANNELS = (1, 2, 3, 4, 8, 10, 16, 24, 32, 48, 96)
 
@@ -37,10 +51,21 @@ def random_input(seed):
 
 def random_chain(folder, seed):
     """A document, its workspace and its inputs."""
-    write_kernels(folder, KERNEL)
+    write_kernels(folder, KERNELS)
     workspace, (array, entry) = Workspace(folder), random_input(seed)
     document = kernel_graph(workspace, "workspace:chain", {"seed": seed}, {"src": entry})
     return document, workspace, {"src": array}
+
+
+def near_ties(width):
+    """Three rows of factors and addends. Most sums lie so near a tie that f64 sees one."""
+    random = np.random.default_rng(0)
+    small = random.integers(1, 300, width) * 2.0**-23
+    a, b = 1 + small, (1 - small) * random.choice([-1, 1], width)
+    c = random.integers(1 << 23, 1 << 24, width) * random.choice([-2.0, 2.0], width)
+    tiny = random.integers(1, 1 << 22, width) * 2.0**-149
+    rows = [(a, b, c), (a * 2.0**-75, b * 2.0**-75, tiny), random.normal(size=(3, width))]
+    return [np.array(each, np.float32) for each in zip(*rows, strict=True)]
 
 
 def sizes(tensor):

@@ -76,6 +76,8 @@
 
 #include "base/floats.h"
 
+#include "base/fused.h"
+
 #include "base/functions.h"
 
 #endif

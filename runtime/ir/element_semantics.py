@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from pixloom.runtime.ir import semantics
-from pixloom.runtime.ir.elements import Axis, Compute, Element, inner_nodes, is_operand
+from pixloom.runtime.ir.elements import (
+    Axis,
+    Compute,
+    Element,
+    ExactProduct,
+    inner_nodes,
+    is_operand,
+)
 from pixloom.runtime.ir.expr import Expr, Fill, walk
 from pixloom.runtime.ir.images import Data, Fold, Gather
 from pixloom.runtime.ir.ops import Op
@@ -19,7 +27,7 @@ from pixloom.runtime.ir.tensors import NDArray
 _FEW_ELEMENTS = 256
 """For fewer results than this, many places along the reduction axes are taken at once."""
 _AT_ONCE = 1 << 16
-_FOLLOW_OPERANDS = (Const, Data, Pointwise, Fill, Gather, Axis, Element, Compute)
+_FOLLOW_OPERANDS = (Const, Data, Pointwise, Fill, Gather, Axis, Element, ExactProduct, Compute)
 
 
 def evaluate(tensor: Compute, operands: Mapping[Expr, Any]) -> NDArray:
@@ -48,7 +56,10 @@ def evaluate(tensor: Compute, operands: Mapping[Expr, Any]) -> NDArray:
         for expr in steps:
             known[expr] = _step(expr, known)
         terms = np.broadcast_to(known[tensor.value], (len(places), *shape))
-        total = _folded(tensor.fold, total, terms)
+        if isinstance(tensor.value, ExactProduct):
+            total = reduce(semantics.add_exact, terms, total)
+        else:
+            total = _folded(tensor.fold, total, terms)
     return _stored(total, shape)
 
 
@@ -69,6 +80,8 @@ def _folded(fold: Fold, total: NDArray, terms: NDArray) -> NDArray:
 def _step(expr: Expr, known: Mapping[Expr, Any]) -> Any:
     if isinstance(expr, Pointwise):
         return semantics.apply(expr.op, expr.dtype, [known[arg] for arg in expr.args])
+    if isinstance(expr, ExactProduct):
+        return np.multiply(known[expr.args[0]], known[expr.args[1]], dtype=np.float64)
     assert isinstance(expr, Element)
     place: Any = 0
     inside: Any = True

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import f32
 from pixloom.runtime.ir.expr import MEMORY, Arg, Expr, rewrite, walk
 from pixloom.runtime.ir.images import Fold
 from pixloom.runtime.ir.ops import Op
@@ -70,6 +71,18 @@ class Element(Expr):
     def infer(self) -> None:
         self.set_type_like(self.source, *([] if self.outside is None else [self.outside]))
         self.grid, self.channels, self.varies = None, 1, AXIS | MEMORY
+
+
+class ExactProduct(Expr):
+    """The product of two f32 as the term of a sum, which then rounds only once at each step."""
+
+    @classmethod
+    def make(cls, a: Expr, b: Expr) -> Expr:
+        return cls.node((a, b))
+
+    def infer(self) -> None:
+        self.set_type(f32)
+        self.varies |= AXIS
 
 
 class Compute(Expr):

@@ -11,6 +11,8 @@ class Op(enum.Enum):
     MUL = "mul"
     MULHI = "mulhi"
     """The high 16 bits of a product of 16-bit factors. Only the compiler makes it."""
+    FMA = "fma"
+    """`a * b + c` in f32, rounded once. Only the compiler makes it."""
     DIV = "div"
     FLOORDIV = "floordiv"
     MOD = "mod"
@@ -50,7 +52,7 @@ class Op(enum.Enum):
 
     @property
     def arity(self) -> int:
-        return 3 if self is Op.SELECT else 1 if self in _UNARY else 2
+        return 3 if self in (Op.SELECT, Op.FMA) else 1 if self in _UNARY else 2
 
 
 COMPARISONS = frozenset({Op.LT, Op.LE, Op.EQ, Op.NE})
@@ -59,7 +61,7 @@ CONVERSIONS = frozenset({Op.FLOAT, Op.ROUND, Op.BITCAST, Op.WRAP})
 BIT_COUNTS = frozenset({Op.POPCOUNT, Op.TRAILING_ZEROS, Op.LEADING_ZEROS})
 """These take a u64. A zero has 64 zeros at either end."""
 SHIFTS = frozenset({Op.SHR, Op.SHL})
-FLOAT_ONLY = frozenset({Op.DIV, Op.SQRT, Op.FLOOR, Op.RINT, Op.ROUND})
+FLOAT_ONLY = frozenset({Op.FMA, Op.DIV, Op.SQRT, Op.FLOOR, Op.RINT, Op.ROUND})
 INTEGER_ONLY = (
     BIT_COUNTS | SHIFTS | {Op.MULHI, Op.FLOORDIV, Op.MOD, Op.POW2, Op.AND, Op.OR, Op.XOR, Op.WRAP}
 )

@@ -37,6 +37,23 @@ def _leading_zeros(x: Any) -> Any:
     return 64 - np.bitwise_count(x)
 
 
+def add_exact(total: Any, product: Any) -> Any:
+    """An f32 plus an exact product of two, rounded once.
+
+    The sum in f64 rounds to the same f32, unless it lies halfway between two, or where f32 has
+    fewer bits. There, its last bit is set if anything was lost, which breaks the tie rightly.
+    """
+    wide = np.array(product + total, copy=None, ndmin=1)
+    bits = wide.view(np.int64)
+    doubtful = (bits & 0x1FFFFFFF == 0x10000000) | ((np.abs(wide) < 2.0**-126) & (wide != 0))
+    if doubtful.any():
+        a, b = (np.broadcast_to(each, wide.shape)[doubtful] for each in (product, total))
+        near = wide[doubtful]
+        lost = (a - (near - (near - a))) + (b - (near - a))
+        bits[doubtful] = (bits[doubtful] - (lost * np.sign(near) < 0)) | (lost != 0)
+    return wide.astype(np.float32).reshape(np.broadcast(total, product).shape)
+
+
 def _bitcast(x: Any, dtype: DType) -> Any:
     return np.asarray(x).astype(BIT_TWINS[dtype].numpy).view(dtype.numpy)
 
@@ -46,6 +63,7 @@ POINT: dict[Op, Callable[..., Any]] = {
     Op.SUB: np.subtract,
     Op.MUL: np.multiply,
     Op.MULHI: lambda a, b: a * b >> 16,
+    Op.FMA: lambda a, b, c: add_exact(c, np.multiply(a, b, dtype=np.float64)),
     Op.DIV: np.divide,
     Op.FLOORDIV: np.floor_divide,  # NumPy gives 0 for a zero divisor, as we do
     Op.MOD: np.remainder,

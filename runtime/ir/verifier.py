@@ -6,8 +6,8 @@ import functools
 from collections.abc import Iterable
 
 from pixloom.runtime.ir.calls import Call, Result
-from pixloom.runtime.ir.dtypes import boolean, s64, string, u64
-from pixloom.runtime.ir.elements import AXIS, Axis, Compute, Element, axes_in
+from pixloom.runtime.ir.dtypes import boolean, f32, s64, string, u64
+from pixloom.runtime.ir.elements import AXIS, Axis, Compute, Element, ExactProduct, axes_in
 from pixloom.runtime.ir.expr import LOCAL, Expr, Fill, Stack, walk
 from pixloom.runtime.ir.images import (
     Array,
@@ -38,7 +38,8 @@ Level = tuple[type[Expr], ...]
 
 IMAGE_LEVEL: Level = (
     Const, Symbol, Pointwise, Coord, Array, Data, Channel, Stack, Fill, Copy, Sample, Tile, Gather,
-    Planes, Reduce, Histogram, Pack, Unpack, Call, Result, Axis, Element, Compute,
+    Planes, Reduce, Histogram, Pack, Unpack, Call, Result, Axis, Element, ExactProduct,
+    Compute,
 )  # fmt: skip
 
 
@@ -51,6 +52,8 @@ def verify(roots: Iterable[Expr], level: Level = IMAGE_LEVEL) -> None:
         require(all(map(_is_size, expr.grid or ())), expr, "its grid must be made of sizes")
         per_element = expr.varies & AXIS
         require(not per_element or (expr.grid, expr.channels) == (None, 1), expr, "it has pixels")
+        terms = expr.args[isinstance(expr, Compute) and expr.fold is Op.ADD :]
+        require(ExactProduct not in map(type, terms), expr, "only a sum takes an exact product")
         if isinstance(expr, Pointwise):
             verify_point(expr)
         else:
@@ -132,6 +135,8 @@ def _verify_image(expr: Expr) -> None:
             whole = all(_kind(index) is s64 for index in expr.indices)
             require(whole and len(expr.args) % 2, expr, "it needs an integer for each dimension")
             require(all(map(_is_size, expr.shape)), expr, "its shape must be made of sizes")
+        case ExactProduct():
+            require([arg.dtype for arg in expr.args] == [f32, f32], expr, "it takes two f32")
         case Compute():
             require(all(map(_is_size, expr.extents)), expr, "its extents must be sizes")
             require(expr.fold or expr.rank == len(expr.extents), expr, "only a fold has more axes")

@@ -9,8 +9,8 @@ from typing import Any
 
 from pixloom.runtime.errors import KernelError
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import boolean, u8, u64
-from pixloom.runtime.ir.elements import Axis, Compute, Element, axes_in, substituted
+from pixloom.runtime.ir.dtypes import boolean, f32, u8, u64
+from pixloom.runtime.ir.elements import Axis, Compute, Element, ExactProduct, axes_in, substituted
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.images import Fold, Gather
 from pixloom.runtime.ir.ops import Op
@@ -90,6 +90,8 @@ def _fold(fold: Fold, sizes: Sequence[Any], term: Callable[..., Any], start: Any
     else:
         first = _number(lift(start, number.dtype)).expr
     value, first = ar.promote(number.expr, first)
+    if fold is Op.ADD and value.op is Op.MUL and value.dtype is f32:
+        value = ExactProduct.make(*value.args)
     outer = [axis for axis in axes_in(value, first) if axis not in own]
     value, first = (_renumbered(root, [*outer, *own]) for root in (value, first))
     shape = [axis.extent for axis in outer]
@@ -99,7 +101,10 @@ def _fold(fold: Fold, sizes: Sequence[Any], term: Callable[..., Any], start: Any
 
 
 def sum_over(sizes: Sequence[Any], term: Callable[..., Any], start: Any = 0) -> Value[Any]:
-    """`start`, plus `term(*index)` for each index in row-major order. Floats keep their type."""
+    """`start`, plus `term(*index)` for each index in row-major order. Floats keep their type.
+
+    A term that is a product in f32 is multiplied and added with one rounding.
+    """
     return _fold(Op.ADD, sizes, term, start)
 
 

@@ -46,6 +46,7 @@ class VectorOp(enum.Enum):
     MIN = enum.auto()
     MAX = enum.auto()
     ABS = enum.auto()
+    FMA = enum.auto()
     SQRT = enum.auto()
     FLOOR = enum.auto()
     RINT = enum.auto()

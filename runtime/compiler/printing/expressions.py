@@ -27,6 +27,7 @@ _LOGICAL = {Opcode.BOTH: "&&", Opcode.EITHER: "||", Opcode.DIFFER: "!="}
 _FUNCTIONS = {
     Opcode.FLOORDIV: "px_floordiv_{lanes}",
     Opcode.MOD: "px_mod_{lanes}",
+    Opcode.FMA: "px_fma_{lanes}",
     Opcode.SQRT: "px_sqrt_{lanes}",
     Opcode.FLOOR: "px_floor_{lanes}",
     Opcode.RINT: "px_rint_{lanes}",

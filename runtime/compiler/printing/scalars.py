@@ -42,6 +42,7 @@ class Opcode(enum.Enum):
     SELECT = enum.auto()
     NEG = enum.auto()
     ABS = enum.auto()
+    FMA = enum.auto()
     SQRT = enum.auto()
     FLOOR = enum.auto()
     RINT = enum.auto()

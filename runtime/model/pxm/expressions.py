@@ -106,6 +106,8 @@ class ExpressionWriter:
                     source=args[0], indices=self.all(expr.indices), shape=self.all(expr.shape),
                     outside=None if expr.outside is None else self(expr.outside),
                 )  # fmt: skip
+            case elements.ExactProduct():
+                return schema.ExactProduct(factors=(args[0], args[1]))
             case elements.Compute():
                 return schema.Compute(
                     value=args[0], start=args[1], extents=args[2:], rank=expr.rank,
@@ -192,6 +194,8 @@ class ExpressionReader:
             case schema.Element():
                 indices, shape = self.all(r.indices), self.all(r.shape)
                 return elements.Element.make(self(r.source), indices, shape, self._outside(r))
+            case schema.ExactProduct():
+                return elements.ExactProduct.make(*self.all(r.factors))
             case schema.Compute():
                 args = self.all([r.value, r.start, *r.extents])
                 return elements.Compute.node(args, r.rank, r.fold and _FOLDS[r.fold])

@@ -283,6 +283,10 @@ class Element(Tagged):
     outside: Ref | None = None
 
 
+class ExactProduct(Tagged):
+    factors: tuple[Ref, Ref]
+
+
 class Compute(Tagged):
     value: Ref
     start: Ref
@@ -304,7 +308,7 @@ class Result(Tagged):
 Expression = (
     Const | Symbol | Local | Point | Coord | Array | Data | Channel | Stack | Fill | Copy | Sample
     | Tile | Gather | Planes | Reduce | Histogram | Pack | Unpack | Axis | Element
-    | Compute | Call | Result
+    | ExactProduct | Compute | Call | Result
 )  # fmt: skip
 
 

@@ -16,7 +16,8 @@ from pixloom.runtime.emit.c_source import library_files
 from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY
 from tests.emitted import STRICT, run, subject_of
 from tests.random_graphs import CHANNELS, TYPES, extreme_pixels, random_graph
-from tests.support import noise, write
+from tests.random_tensors import KERNELS, near_ties
+from tests.support import noise, write, write_kernels
 
 SIZE = (9, 301)
 TILT = [[0.98, 0.01, 2.5], [-0.01, 1.0, 1.2]]
@@ -107,10 +108,33 @@ def write_chains_check(folder):
     return write_check(folder, path, {name: np.ascontiguousarray(a) for name, a in inputs.items()})
 
 
+def write_tensors_check(folder, seeds):
+    workspace = folder / "tensors"
+    workspace.mkdir()
+    write_kernels(workspace, KERNELS)
+    inputs = dict(zip("abc", (np.tile(each, (3, 1)) for each in near_ties(SIZE[1])), strict=True))
+    nodes = {"fused": {"kernel": "workspace:fused", "in": {name: name for name in inputs}}}
+    for dtype in ("float32", "int8"):
+        inputs[f"{dtype}_in"] = noise((*SIZE, 8), dtype)
+        for seed in seeds:
+            chain = {"params": {"seed": seed}, "in": {"src": f"{dtype}_in"}}
+            nodes[f"{dtype}_{seed}"] = {"kernel": "workspace:chain_of_image"} | chain
+    path = write(
+        workspace, "tensors.graph.json", nodes=nodes,
+        inputs={
+            name: {"dtype": BY_NUMPY[a.dtype].name, "shape": SIZE, "channels": a[0, 0].size}
+            for name, a in inputs.items()
+        },
+        outputs={f"{name}_out": {"from": f"{name}.dst"} for name in nodes},
+    )  # fmt: skip
+    return write_check(folder, path, inputs)
+
+
 def write_checks(folder, seeds):
     """The sources of a program that exits with the number of the first graph that is wrong."""
     stems = [
         write_chains_check(folder),
+        write_tensors_check(folder, seeds),
         *filter(None, (write_random_check(folder, s) for s in seeds)),
     ]
     calls = "".join(f"if (check_{stem}()) return {n};\n" for n, stem in enumerate(stems, 1))

@@ -34,6 +34,7 @@ _WANTED = 0.2
 _COPY = 2
 """Instructions for an element of a copy that changes the layout."""
 _REREAD = 24
+"""Rows that are read this often repay a copy into panels."""
 
 
 def lay_out_tensors(program: ImageProgram, target: Target) -> ImageProgram:

@@ -49,7 +49,9 @@ class Layout:
         return self.margins.widths if self.margins else [(_ZERO, _ZERO)] * len(self.shape)
 
     def _span(self, dims: Iterable[int]) -> Expr:
-        sizes = [ar.add(size, ar.add(*both)) for size, both in zip(self.shape, self.widths, strict=True)]
+        sizes = [
+            ar.add(size, ar.add(*both)) for size, both in zip(self.shape, self.widths, strict=True)
+        ]
         if self.in_panels:
             sizes[self.innermost] = ar.term(PANEL)
         return indices.product(sizes[dim] for dim in dims)

@@ -29,6 +29,7 @@ from pixloom.runtime.ir.elements import (
     Axis,
     Compute,
     Element,
+    ExactProduct,
     axes_in,
     inner_nodes,
     is_operand,
@@ -120,7 +121,10 @@ class Tiler:
         else:
             term = self._lowered(term)
         size = _tile_size(tile.extent) if tile else 1
-        step = Pointwise.make(fold, total, term)
+        if isinstance(term, ExactProduct):
+            step = Pointwise.make(Op.FMA, *term.args, total)
+        else:
+            step = Pointwise.make(fold, total, term)
         return Accumulation(total, self._lowered(start), step, tuple(loops), size, bool(pair))
 
     def _pair(self, term: Expr) -> tuple[Expr, Expr] | None:
@@ -226,7 +230,7 @@ def _tables(roots: list[Expr]) -> set[Expr]:
     constant: dict[Expr, bool] = {}
     for expr in inner_nodes(roots):
         operands = (constant.get(a, isinstance(a, Const | Data)) for a in expr.args)
-        constant[expr] = not isinstance(expr, Total) and all(operands)
+        constant[expr] = not isinstance(expr, Total | ExactProduct) and all(operands)
     found: set[Expr] = set()
 
     def is_table(expr: Expr) -> bool:
