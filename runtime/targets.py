@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
@@ -56,7 +57,9 @@ _A53 = Emulator("qemu-aarch64 -cpu cortex-a53", "qemu-user")
 _MPS2 = "qemu-system-arm -machine mps2-an500 -display none -monitor none -serial none -nic none"
 
 TARGETS = {
-    "host": Target("This machine", "{}", "", "native"),
+    "host": Target(
+        "This machine", "{}-host.exe" if sys.platform == "win32" else "{}", "", "native"
+    ),
     "x86-64-linux": Target(
         "x86-64 Linux", "{}-x86-64.elf", "x86_64-linux-musl", "x86_64_v2",
         Emulator("qemu-x86_64 -cpu max", "qemu-user"), has_levels=True,

@@ -3,6 +3,7 @@ rem Sets up what is missing, and runs the tests. Arguments go to pytest. PYTHON 
 setlocal
 call "%~dp0environment.cmd" test
 if errorlevel 1 exit /b 1
+set PYTHONUTF8=1
 cd /d "%~dp0.."
 .venv\Scripts\python.exe -m pytest --numprocesses auto --dist worksteal %*
 exit /b %errorlevel%

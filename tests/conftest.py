@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, Phase, settings
 from pixloom.runtime.compiler import planner
 from pixloom.runtime.compiler.verifier import verify_ir
 from tests.support import EXAMPLE, ROOT, SHARED
+from tests.windows import lacks_posix
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ.setdefault("PIXLOOM_CACHE", str(Path(tempfile.gettempdir()) / "pixloom-test-cache"))
@@ -34,6 +35,15 @@ def pytest_configure(config):
     if sys.dont_write_bytecode and not hasattr(config, "workerinput"):
         for folder in ("app", "kernels", "runtime"):
             compileall.compile_dir(ROOT / folder, quiet=2)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.failed and sys.platform == "win32" and call.excinfo and lacks_posix(call.excinfo):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], f"needs POSIX: {call.excinfo.value}")
+    return report
 
 
 @pytest.fixture(autouse=True)

@@ -34,8 +34,11 @@ def main(arguments: list[str] | None = None) -> None:
     )
     for name in words[:1] if words[0] in commands else commands:  # the others would slow the start
         app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may hold any bytes
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # A file's name may hold any bytes. Windows would write to a pipe or a file in its code page.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(words, prog_name="pixloom")
     except OSError as error:

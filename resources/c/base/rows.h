@@ -12,16 +12,17 @@ typedef struct {
     int32_t start, stop;
 } px_span;
 
-PX_INLINE void *px_row(px_rows rows, ptrdiff_t y)
+/* Sizes come in any of the integer types, all of which an int64_t takes without a warning. */
+PX_INLINE void *px_row(px_rows rows, int64_t y)
 {
-    return (unsigned char *)rows.data + y * rows.stride;
+    return (unsigned char *)rows.data + (ptrdiff_t)y * rows.stride;
 }
 
 /* Takes `count` rows from `spare`. Each has `margin` bytes before its first pixel. */
-PX_INLINE px_rows px_ring(unsigned char **spare, ptrdiff_t stride, ptrdiff_t count, ptrdiff_t margin)
+PX_INLINE px_rows px_ring(unsigned char **spare, int64_t stride, int64_t count, ptrdiff_t margin)
 {
-    const px_rows ring = {*spare + margin, stride};
-    *spare += stride * count;
+    const px_rows ring = {*spare + margin, (ptrdiff_t)stride};
+    *spare += ring.stride * (ptrdiff_t)count;
     return ring;
 }
 

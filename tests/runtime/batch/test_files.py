@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 
 import cv2
@@ -166,7 +165,7 @@ def test_raw_frames_stay_one_stream(tmp_path):
 
 
 def test_a_terminal_gets_a_bar_and_qt_is_not_loaded(tmp_path):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = os.environ | {"TERM": "xterm", "PYTHONPROFILEIMPORTTIME": "1"}
     process = start(measuring(tmp_path, 3), tmp_path / "out", env=environment, stderr=theirs)
     os.close(theirs)

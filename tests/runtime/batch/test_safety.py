@@ -1,7 +1,6 @@
 """Nothing is lost when files are in the way or a run breaks off, through the real command."""
 
 import os
-import resource
 import shutil
 import signal
 
@@ -142,6 +141,7 @@ def test_a_broken_run_is_finished(unbroken, tmp_path, how):
 @pytest.mark.parametrize("most", [20_000, 150_000])
 def test_a_write_that_fails_leaves_no_part_of_a_file(tmp_path, most):
     """The lower limit stops the journal midway, and the higher one a large image."""
+    resource = pytest.importorskip("resource")
     program = measuring(tmp_path)
     save(tmp_path / "in" / "5b.png", noise((900, 900)))
     run(program, tmp_path / "whole")

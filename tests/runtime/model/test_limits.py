@@ -3,7 +3,6 @@
 import cProfile
 import os
 import pstats
-import resource
 
 import numpy as np
 import pytest
@@ -133,6 +132,7 @@ def test_a_vast_intermediate_image_is_blamed_on_its_node(tmp_path, steps):
 
 def capped(*arguments):
     """The command, with 2 GB of addresses and 20 seconds of CPU. Each thread takes addresses."""
+    resource = pytest.importorskip("resource")
 
     def cap():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
