@@ -171,16 +171,14 @@ class _Writer:
             if loop.vectors:
                 self._vectors(loop.vectors)
                 return
-            if loop.interior:
-                inside, values = loop.interior
-                show.add(f"where {show(inside)}, it may write {show.all(values)}")
+            for holds, values in loop.shortcuts:
+                show.add(f"where {show(holds)}, it may write {show.all(values)}")
             for row, step_size, offset, value, fold in loop.writes:
                 element = _element(show(row), "x", step_size, offset)
                 show.add(f"{element} {fold or ''}= {show(value)}")
 
     def _vectors(self, loop: VectorLoop) -> None:
-        if loop.interior:
-            mask, body = loop.interior
+        for mask, body in loop.shortcuts:
             with self.show.block(f"where all of {self.show(mask)}"):
                 self._body(body)
         self._body(loop.body)

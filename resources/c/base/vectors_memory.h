@@ -151,6 +151,30 @@ PX_GATHER(64, 64, int64_t)
 #define v_gather(bits, element_bits, first, step, index)                                         \
     px_gather_##bits##_##element_bits(first, (step) * (ptrdiff_t)sizeof *(first), &index)
 
+/* For one half of each segment's indices, the two 32-bit words from there on. v_of_pairs then gives
+ * the first words of both halves, or the second. */
+PX_INLINE vu32 px_gather_pairs(int half, const void *first, ptrdiff_t step, const void *at)
+{
+    typedef uint64_t pairs __attribute__((vector_size(16)));
+    typedef int32_t __attribute__((may_alias)) index;
+    px_segment found[PX_SEGMENTS];
+    PX_THROUGH_MEMORY(at);
+    PX_EVERY(s, PX_SEGMENTS) {
+        const index *const two = (const index *)at + 4 * s + 2 * half;
+        found[s] = (px_segment)(pairs){PX_LOAD(uint64_t, ((const uint8_t *)first)[two[0] * step]),
+                                       PX_LOAD(uint64_t, ((const uint8_t *)first)[two[1] * step])};
+    }
+    return (vu32)px_join(found);
+}
+#define v_gather_pairs(half, first, step, index)                                                 \
+    px_gather_pairs(half, first, (step) * (ptrdiff_t)sizeof *(first), &index)
+#if defined(__x86_64__)
+#define v_of_pairs(second, a, b) px_of_pairs_##second(a, b)
+#else
+#define PX_OF_PAIRS(i, second) (2 * i + second)
+#define v_of_pairs(second, a, b) PX_REORDER(32, a, b, PX_OF_PAIRS, second)
+#endif
+
 /* Asks for first[index + further], for every fourth lane. That may lie outside the image. */
 #define v_prefetch(first, further, index)                                                        \
     PX_EVERY(px_i, V32 / 4)                                                                      \

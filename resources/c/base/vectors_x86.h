@@ -107,6 +107,8 @@ PX_BINARY(px_unpack_16_0, vu16, vu16, "punpcklwd")
 PX_BINARY(px_unpack_16_1, vu16, vu16, "punpckhwd")
 PX_BINARY(px_unpack_32_0, vu32, vu32, "punpckldq")
 PX_BINARY(px_unpack_32_1, vu32, vu32, "punpckhdq")
+PX_BINARY(px_of_pairs_0, vu32, vu32, "shufps $0x88,")
+PX_BINARY(px_of_pairs_1, vu32, vu32, "shufps $0xdd,")
 /* As shuffles, the pairs of two constants are a constant. */
 #define PX_SEGMENT_PAIRS(i, half) (i / 8 * 8 + i % 8 / 2 + i % 2 * V16 + 4 * half)
 PX_INLINE vs16 px_pairs_low(vs16 a, vs16 b) { return (vs16)PX_REORDER(16, a, b, PX_SEGMENT_PAIRS, 0); }

@@ -1,17 +1,18 @@
-"""Gives a warp a second form for where all its reads lie inside the source.
+"""Gives a warp simpler forms for where all its reads lie inside the source, or all outside.
 
-There, no coordinate is clamped and no border is chosen. The reads of a pixel lie at fixed
-distances from one offset, and those in one row share wide loads.
+Inside, no coordinate is clamped and no border is chosen. The reads of a pixel lie at fixed
+distances from one offset, and those in one row share wide loads. Outside, nothing is read.
 """
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.passes.warps import is_warp, offset_of, part_of
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import RowAddress, RowLoad, is_fixed
-from pixloom.runtime.compiler.plan.stages import Interior, RowLoop
+from pixloom.runtime.compiler.plan.stages import RowLoop, Shortcut
 from pixloom.runtime.compiler.plan.storage import Storage
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
@@ -89,7 +90,19 @@ def _with_interior(loop: RowLoop) -> RowLoop:
     interior = loop.rewritten(assumed)
     if any(map(is_warp, interior.nodes)):  # a place itself depends on what was assumed
         return loop
-    return loop._replace(interior=Interior(ar.every(tests), tuple(interior.values)))
+    inner = Shortcut(ar.every(tests), tuple(interior.values))
+    return loop._replace(shortcuts=(inner, *_exterior(loop)))
+
+
+def _exterior(loop: RowLoop) -> list[Shortcut]:
+    """The form for pixels that take a border's value in place of every read, if there are such."""
+    choices = (e for e in loop.nodes if e.op is Op.SELECT and is_warp(e.args[1]))
+    guards = dict.fromkeys(choice.args[0] for choice in choices)
+    never = ar.negate(ar.every([]))
+    exterior = loop.rewritten(lambda expr: never if expr in guards else expr)
+    if any(map(is_warp, walk([*exterior.values, *guards], is_fixed))):
+        return []
+    return [Shortcut(ar.negate(reduce(ar.bit_or, guards)), tuple(exterior.values))]
 
 
 def _read_patch(
@@ -105,6 +118,8 @@ def _read_patch(
     elements = {load: (dx - left) * channels + load.offset for load, (dx, _) in taps.items()}
     count = max(elements.values()) + 1
     each = min(_WORD // size, 1 << (count - 1).bit_length()) if storage.dtype in (u8, u16) else 1
+    if each < count < 2 * each:  # two whole words are one load
+        count = 2 * each
     for load, element in elements.items():
         row = RowAddress.make(storage, ar.term(taps[load][1] - top), taps[load][1] - top)
         if each == 1:

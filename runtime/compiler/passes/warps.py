@@ -48,7 +48,7 @@ def _widened_loops(loop: RowLoop) -> list[RowLoop]:
     usual = loop.rewritten(lambda expr: wide.get(expr) or from_top(expr))
     condition = ar.every([loop.condition, *dict.fromkeys(needs)])
     rare = loop.rewritten(lambda expr: _at(expr, _first(expr), s64) if is_warp(expr) else expr)
-    return [usual._replace(condition=condition), rare._replace(rare=True, interior=None)]
+    return [usual._replace(condition=condition), rare._replace(rare=True, shortcuts=())]
 
 
 def _top(storage: Storage) -> RowAddress:

@@ -36,10 +36,10 @@ class Write(NamedTuple):
         return self.fold is not None and self.row.dtype.is_float
 
 
-class Interior(NamedTuple):
-    """Simpler values for a loop's writes, which are right at the pixels where `inside` holds."""
+class Shortcut(NamedTuple):
+    """Simpler values for a loop's writes, which are right at the pixels where `holds` is true."""
 
-    inside: Expr
+    holds: Expr
     values: tuple[Expr, ...]
 
 
@@ -49,7 +49,7 @@ class RowLoop(NamedTuple):
     condition: Expr
     length: Expr
     writes: tuple[Write, ...]
-    interior: Interior | None = None
+    shortcuts: tuple[Shortcut, ...] = ()
     rare: bool = False
     """Whether it runs only for odd sizes, and so isn't worth a vector form."""
     vectors: VectorLoop | None = None
@@ -61,10 +61,8 @@ class RowLoop(NamedTuple):
 
     @property
     def roots(self) -> list[Expr]:
-        return [
-            *self.values,
-            *((self.interior.inside, *self.interior.values) if self.interior else ()),
-        ]
+        simpler = (expr for each in self.shortcuts for expr in (each.holds, *each.values))
+        return [*self.values, *simpler]
 
     @property
     def nodes(self) -> list[Expr]:

@@ -92,6 +92,10 @@ class VectorOp(enum.Enum):
     DOT_CHANNELS = enum.auto()
     """Half of a dot product whose first and third factors are channels of the same pixels."""
     GATHER = enum.auto()
+    GATHER_PAIRS = enum.auto()
+    """For half of each segment's indices, the 32-bit word there and the next one."""
+    OF_PAIRS = enum.auto()
+    """The first or the second words of two such halves."""
     LOOK_UP = enum.auto()
     WINDOW = enum.auto()
     PREFETCH = enum.auto()
@@ -176,7 +180,7 @@ class Body(NamedTuple):
     ahead: tuple[tuple[Expr, ...], ...] = ()
     """Passes over a run of blocks before any is stored. Each lists what it keeps for later ones."""
     prefetches: tuple[Expr, ...] = ()
-    """These belong to the first pass."""
+    """These belong to the last pass."""
 
 
 class VectorLoop(NamedTuple):
@@ -189,15 +193,12 @@ class VectorLoop(NamedTuple):
     windows: tuple[Window, ...]
     spare: int
     """How many of the row's last pixels it leaves, since their loads would pass the row's end."""
-    interior: tuple[Expr, Body] | None = None
-    """A mask, and a cheaper body for a run of blocks in which all of its lanes are set."""
+    shortcuts: tuple[tuple[Expr, Body], ...] = ()
+    """Masks, each with a cheaper body for a run of blocks in which all of its lanes are set."""
     abreast: int = 1
     """The blocks that a core which runs in order should take in one turn of the loop."""
 
     @property
     def roots(self) -> list[Expr]:
-        interior = []
-        if self.interior:
-            mask, body = self.interior
-            interior = [mask, *body.prefetches, *body.stores]
-        return [*interior, *self.body.stores, *(part for each in self.partials for part in each)]
+        simpler = [e for mask, b in self.shortcuts for e in (mask, *b.prefetches, *b.stores)]
+        return [*simpler, *self.body.stores, *(part for each in self.partials for part in each)]

@@ -45,6 +45,8 @@ _FORMS = {
     V.LOAD_CHANNEL: "v_load_channel({type}, {0}, {1}, {2})",
     V.DOT_CHANNELS: "v_dot_channels({3}, {0}, {4}, {5}, {1}, {6}, {2})",
     V.WINDOW: "v_window({type}, {0}, {1}, x, {block}, {2}, {3})",
+    V.GATHER_PAIRS: "v_gather_pairs({4}, {0} + {3}, {2}, {1})",
+    V.OF_PAIRS: "v_of_pairs({2}, {0}, {1})",
     V.PREFETCH: "v_prefetch({0}, {1}, {2})",
     V.STORE: "v_store({type}, {0}, {1})",
     V.STORE_PART: "v_store_part({0}, {2}, {1})",
@@ -64,6 +66,7 @@ _BY_NAME = frozenset(
         V.STORE_CHANNELS,
         V.UNPACK_MASK,
         V.GATHER,
+        V.GATHER_PAIRS,
         V.PREFETCH,
         V.LOOK_UP,
     }
@@ -99,7 +102,7 @@ def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> 
     block, count = _lanes(vectors.unit), _count(loop, "count")
     printer = VectorPrinter(scalars, block)
     numbers = dict(enumerate(prefetches, 1))
-    in_runs = bool(vectors.body.ahead or vectors.interior)
+    in_runs = bool(vectors.body.ahead or vectors.shortcuts)
     has_turns = in_runs or vectors.abreast > 1
     turn = f"abreast * {block}" if has_turns else block
     paced = block if in_runs else turn
@@ -168,26 +171,25 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
         arrays, loops = list[str](), list[list[str]]()
         for values in body.ahead or [()]:
             each, masks = printer.inner(kept), [mask] if mask and not loops else []
-            lines, hints = ([], ()) if loops else (list(first_lines), body.prefetches)
-            lines += each.print([*values, *masks, *hints])
+            lines = [*([] if loops else first_lines), *each.print([*values, *masks])]
             for expr in values:
                 name = f"kept{len(kept) + 1}"
                 arrays.append(f"V_KEPT(v{expr.dtype}, {name});")
                 lines.append(f"{name}[i] = {each.texts[expr]};")
                 kept[expr] = f"{name}[i]"
             for expr in masks:
-                arrays.append(f"v{expr.dtype} inside = v_splat(v{expr.dtype}, -1);")
-                lines.append(f"inside &= {each.texts[expr]};")
+                arrays.append(f"v{expr.dtype} holds = v_splat(v{expr.dtype}, -1);")
+                lines.append(f"holds &= {each.texts[expr]};")
             loops.append(c.braced(head, lines) if lines else [])
-        loops.append(c.braced(head, printer.inner(kept).print(body.stores)))
+        loops.append(c.braced(head, printer.inner(kept).print([*body.prefetches, *body.stores])))
         return [*arrays, *loops[0]], [line for lines in loops[1:] for line in lines]
 
-    if not loop.interior:
-        return [line for lines in passes(loop.body, fetches, None) for line in lines]
-    before, interior = passes(loop.interior[1], fetches, loop.interior[0])
-    border = [line for lines in passes(loop.body, [], None) for line in lines]
-    *interior, _ = c.braced("if (v_all(inside))", interior)
-    return [*c.braced("", [*before, *interior, "    continue;", "}"]), *border]
+    run = []
+    for mask, body in loop.shortcuts:
+        before, rest = passes(body, fetches, mask)
+        *rest, _ = c.braced("if (v_all(holds))", rest)
+        run, fetches = [*run, *c.braced("", [*before, *rest, "    continue;", "}"])], []
+    return [*run, *(line for lines in passes(loop.body, fetches, None) for line in lines)]
 
 
 class VectorPrinter:

@@ -79,14 +79,19 @@ def nearly_rounded(block: Block, dtype: DType) -> Block:
     return lanewise(V.NEAREST_UP_TO, f32, number, dtype.hi, result=s32)
 
 
+def rounded_below_top(block: Block, dtype: DType) -> Block:
+    """f32 as s32 lanes that are right for a narrower type once they are clamped from below."""
+    number = lanewise(V.MIN, f32, _without_nan(block) if dtype.lo < 0 else block, dtype.hi)
+    return lanewise(V.NEAREST, f32, number, result=s32)
+
+
 def rounded(block: Block, dtype: DType, size: int) -> Block:
     """Floats as an integer type: half to even, saturated, and 0 for NaN."""
     if dtype.size == 8:
         name = f"px_round_{dtype}_f64"
         return lanewise(V.EACH, f64, widened(block, 8, True), result=dtype, constants=(name,))
     if block.dtype is f32 and dtype.size < 4:
-        number = lanewise(V.MIN, f32, _without_nan(block) if dtype.lo < 0 else block, dtype.hi)
-        return lanewise(V.MAX, s32, lanewise(V.NEAREST, f32, number, result=s32), dtype.lo)
+        return lanewise(V.MAX, s32, rounded_below_top(block, dtype), dtype.lo)
     if block.dtype is f32 and dtype is s32:
         nearest = lanewise(V.NEAREST, f32, _without_nan(block), result=s32)
         return lanewise(V.SELECT, s32, compared(V.LE, f32, 2.0**31, block), s32.hi, nearest)

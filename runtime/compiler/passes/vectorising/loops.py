@@ -43,8 +43,8 @@ def _vectorised(loop: RowLoop) -> RowLoop:
     runs_once = not any(write.row.varies & Y for write in loop.writes)
     if loop.rare or loop.length.hi < _FEWEST_PIXELS or (runs_once and loop.length.hi < 4096):
         return loop
-    wanted = {loop.interior.inside: 8} if loop.interior else {}
-    for values in [loop.values, *([loop.interior.values] if loop.interior else [])]:
+    wanted = {shortcut.holds: 8 for shortcut in loop.shortcuts}
+    for values in [loop.values, *(shortcut.values for shortcut in loop.shortcuts)]:
         for write, value in zip(loop.writes, values, strict=True):
             dtype = write.row.dtype
             size = folds.wanted_size(write.fold, value, dtype) if write.fold else dtype.size
@@ -76,22 +76,21 @@ def _cost(loop: VectorLoop) -> int:
 
 def _lowered(loop: RowLoop, values: Values, sizes: dict[Expr, int]) -> VectorLoop:
     partials: list[Partial] = []
-    interior = None
+    shortcuts = []
     if loop.folds:
         body, partials = _folds(loop.writes, values)
     else:
         body = _body(loop.writes, values)
-    if loop.interior:
-        inside, simpler = loop.interior
+    for holds, simpler in loop.shortcuts:
         writes = [w._replace(value=v) for w, v in zip(loop.writes, simpler, strict=True)]
-        mask = values.mask(inside, max(sizes[inside], values.unit))
+        mask = values.mask(holds, max(sizes[holds], values.unit))
         both = partial(lanewise, V.AND, mask.dtype)
         (everywhere,) = reduce(both, (Block((part,)) for part in mask.parts)).parts
         cheaper = _body(writes, values)
         hints = prefetches(cheaper.stores, set(walk(simpler, is_fixed)))
-        interior = (everywhere, cheaper._replace(prefetches=hints))
+        shortcuts.append((everywhere, cheaper._replace(prefetches=hints)))
     windows, spare = tuple(values.loads.windows.values()), values.loads.spare
-    return VectorLoop(values.unit, body, tuple(partials), windows, spare, interior)
+    return VectorLoop(values.unit, body, tuple(partials), windows, spare, tuple(shortcuts))
 
 
 def _body(writes: Sequence[Write], values: Values) -> Body:

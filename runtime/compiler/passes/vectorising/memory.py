@@ -10,7 +10,6 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
     as_type,
     integers,
-    is_op,
     lanewise,
     resized,
     vector,
@@ -19,7 +18,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import (
 from pixloom.runtime.compiler.plan.rows import Index, Pitch, RowAddress, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.stages import RowLoop
 from pixloom.runtime.compiler.plan.storage import ALIGNMENT, Buffer, Ring
-from pixloom.runtime.compiler.plan.vectors import Place, Window
+from pixloom.runtime.compiler.plan.vectors import Place, Vector, Window
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, u8, u32
@@ -32,6 +31,7 @@ _MOST_PIECES = 4
 _LARGEST_TABLE = 2048
 """In bytes. No instruction set permutes a larger one faster than it gathers."""
 _ZERO = ar.term(0)
+GATHERS = frozenset({V.GATHER, V.GATHER_PAIRS})
 
 
 def _along_row(load: RowLoad) -> tuple[Expr, bool] | None:
@@ -116,6 +116,7 @@ class Loads:
             if isinstance(load, RowLoad):
                 key = (load.row, load.index)
                 self._first[key] = min(self._first.get(key, load.offset), load.offset)
+        self._pairs = _word_pairs(nodes)
         self.load = cache(self._load)
 
     def _load(self, load: RowLoad, size: int) -> Block:
@@ -194,8 +195,36 @@ class Loads:
         else:
             index = self._index(load.index, lanes)
         parts = index.as_type(dtype).parts
+        if first := self._pairs.get(load):
+            found = (_one_of_pair(first, load is not first, part) for part in parts)
+            return Block(tuple(found), index.base)
         found = (vector(opcode, dtype, load.row, part, constants=constants) for part in parts)
         return Block(tuple(found), index.base)
+
+
+def _word_pairs(nodes: list[Expr]) -> dict[RowLoad, RowLoad]:
+    """Maps two gathers of 32-bit words that lie side by side to the first of them."""
+    loads = (e for e in nodes if isinstance(e, RowLoad) and _element_size(e) == 4)
+    words = {
+        (e.row, e.index, e.step, e.offset): e
+        for e in sorted(loads, key=lambda e: e.offset)
+        if not (_along_row(e) or _is_window(e) or _table_size(e))
+    }
+    pairs: dict[RowLoad, RowLoad] = {}
+    for first in words.values():
+        after = first.offset + 4 // first.row.dtype.size
+        second = words.get((first.row, first.index, first.step, after))
+        if second and first not in pairs:
+            pairs[first] = pairs[second] = first
+    return pairs
+
+
+def _one_of_pair(first: RowLoad, is_second: bool, index: Expr) -> Expr:
+    halves = (
+        vector(V.GATHER_PAIRS, u32, first.row, index, constants=(first.step, first.offset, half))
+        for half in (0, 1)
+    )
+    return vector(V.OF_PAIRS, u32, *halves, constants=(int(is_second),))
 
 
 def _lane_type(stored: DType) -> DType:
@@ -250,7 +279,7 @@ def prefetches(stores: Sequence[Expr], fixed: Collection[Expr]) -> tuple[Expr, .
     """
     lowest: dict[tuple[Expr, Expr], RowAddress] = {}
     for gather in walk(stores, is_fixed):
-        if is_op(gather, V.GATHER) and gather.dtype is u32:
+        if isinstance(gather, Vector) and gather.opcode in GATHERS and gather.dtype is u32:
             row, index = gather.args
             assert isinstance(row, RowAddress)
             if (pitch := Pitch.make(RowAddress.make(row.storage, _ZERO))) in fixed:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from pixloom.runtime.compiler.passes.vectorising.memory import GATHERS
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
@@ -38,7 +39,7 @@ def computed_ahead(stores: Sequence[Expr]) -> tuple[Kept, ...]:
 
 def blocks_abreast(loop: VectorLoop) -> int:
     """A core that runs in order overlaps nothing by itself, so it gets several blocks at once."""
-    body = loop.interior[1] if loop.interior else loop.body
+    body = loop.shortcuts[0][1] if loop.shortcuts else loop.body
     work = sum(expr.opcode is not V.REINTERPRET for expr in _operations(body.stores))
     most = min(_MOST_ABREAST // work, _WIDEST_TURN * loop.unit)
     return next((blocks for blocks in (4, 2) if blocks <= most), 1)
@@ -95,7 +96,7 @@ def _indices(stores: Sequence[Expr]) -> Kept:
         depth[expr] = 1 + max((depth.get(arg, 0) for arg in expr.args), default=0)
         if not after_gather.isdisjoint(expr.args):
             after_gather.add(expr)
-        elif expr.opcode is V.GATHER or (expr.opcode is V.LOOK_UP and expr.dtype.size > 1):
+        elif expr.opcode in GATHERS or (expr.opcode is V.LOOK_UP and expr.dtype.size > 1):
             after_gather.add(expr)
             indices.append(expr.args[1])
     if all(depth.get(index, 0) <= _SHORT_CHAIN for index in indices):

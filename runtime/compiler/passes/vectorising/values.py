@@ -136,6 +136,8 @@ class Values:
             if (number := self.float(expr.args[0])).dtype is f32:
                 return packed(conversions.nearly_rounded(number, dtype), dtype)
             return truncated(self._own(expr, self._sizes[expr]), dtype.size, dtype)
+        if is_open and op is Op.ROUND and (expr.dtype, dtype, expr.args[0].dtype) == (u8, u16, f32):
+            return packed(conversions.rounded_below_top(self.float(expr.args[0]), u8), u16)
         if fits(dtype, expr):
             if is_open and op in (Op.MIN, Op.MAX, Op.ROUND):
                 return truncated(self._own(expr, self._sizes[expr]), dtype.size, dtype)
