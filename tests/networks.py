@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pixloom.runtime.media.networks import library
+from pixloom.runtime.media.networks import library, open_network
+from pixloom.runtime.networks.importing import import_alone
+from tests.tflite import Tflite
 
 
-def save_onnx(path, nodes, inputs, outputs, weights=None, dtype="float32", **options):
+def save_onnx(path, nodes, inputs, outputs, weights=None, dtype="float32", opset=17, **options):
     """`nodes` are (operation, inputs, outputs, attributes). The ports map names to shapes."""
     import onnx
     from onnx import helper, numpy_helper
@@ -25,7 +27,7 @@ def save_onnx(path, nodes, inputs, outputs, weights=None, dtype="float32", **opt
           for ports in (inputs, outputs)),
         [numpy_helper.from_array(array, name) for name, array in (weights or {}).items()],
     )  # fmt: skip
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8)
     onnx.save(model, path, **options)
     return path
 
@@ -72,27 +74,26 @@ def onnx_runtime(path, inputs):
 
 def tflite_squarer(path):
     """Squares a tensor of the shape (1, 4, 6, 3)."""
-    import flatbuffers
-    from ai_edge_litert import schema_py_generated as fb
+    net = Tflite()
+    x, y = net.input((1, 4, 6, 3), name="serving:0"), net.tensor((1, 4, 6, 3), name="squares")
+    return net.save(path, net.operator("SQUARE", [x], y))
 
-    def made(kind, **fields):
-        item = kind()
-        vars(item).update(fields)
-        return item
 
-    code = fb.BuiltinOperator.SQUARE
-    graph = made(
-        fb.SubGraphT,
-        tensors=[made(fb.TensorT, shape=[1, 4, 6, 3], name=n) for n in ("serving:0", "squares")],
-        inputs=[0],
-        outputs=[1],
-        operators=[made(fb.OperatorT, inputs=[0], outputs=[1])],
-    )
-    codes = [made(fb.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=code)]
-    model = made(
-        fb.ModelT, version=3, operatorCodes=codes, subgraphs=[graph], buffers=[fb.BufferT()]
-    )
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    path.write_bytes(builder.Output())
-    return path
+def tflite_quantised(path):
+    """From s8 (1, 4, 6, 3) through a ReLU, `hidden`, to its sigmoid."""
+    net, shape = Tflite(), (1, 4, 6, 3)
+    x = net.input(shape, "int8", (0.05, -3), name="x")
+    hidden = net.operator("RELU", [x], net.tensor(shape, "int8", (0.02, -128), name="hidden;fused"))
+    y = net.tensor(shape, "int8", (1 / 256, -128), name="y")
+    return net.save(path, net.operator("LOGISTIC", [hidden], y))
+
+
+def assert_close(found, expected, within=1e-4):
+    """Within a share of the peak."""
+    tolerance = within * np.abs(expected).max()
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance, strict=True)
+
+
+def assert_compiled(path, inputs):
+    shapes = {name: array.shape for name, array in inputs.items()}
+    assert import_alone(open_network(path), shapes)[1].obstacle is None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,14 +37,14 @@ class Inspector(PropertyPanel):
     """The source whose pixels the user is to pick from. `take_colour` is the answer."""
 
     def __init__(self, project: Project) -> None:
-        self.help, self.fault = text_label(), text_label()
+        self.help, self.fault, self.notes = text_label(), text_label(), text_label()
         self.quick_fix, self.eyedropper = WrappingButton(), QPushButton()
         self.eyedropper_help = text_label()
         self.more = QPushButton("Help, with pictures (F1)", focusPolicy=Qt.FocusPolicy.TabFocus)
         # Faults come below, so that one that appears during a drag doesn't move the slider.
         super().__init__(
             [self.eyedropper, self.eyedropper_help],
-            [self.fault, self.quick_fix, self.more, self.help],
+            [self.fault, self.quick_fix, self.notes, self.more, self.help],
         )
         self.project = project
         self._canvas: Canvas | None = None
@@ -124,6 +125,7 @@ class Inspector(PropertyPanel):
             if f.port not in at_rows
         ]
         self.title.setText(title)
+        show_text(self.notes, "\n".join(_notes(canvas, block) if canvas and block else ()), "text")
         show_text(self.help, text, "muted")
         self.more.setVisible(bool(block and text))
         show_text(self.fault, "\n".join(others), "error")
@@ -205,6 +207,18 @@ class Inspector(PropertyPanel):
             menu, _value_sources(canvas, PortId(block, row.prop.port, False))
         )
         menu.popup(row.button.mapToGlobal(row.button.rect().bottomLeft()))
+
+
+def _notes(canvas: Canvas, block: BlockId) -> Iterator[str]:
+    """How a node runs, and what the integers of its quantised ports stand for."""
+    wiring = canvas.drawing.wiring
+    if block.section != "nodes" or not (described := wiring.nodes[block.name]):
+        return
+    for note in wiring.results.notes.get(block.name, ()):
+        yield f"{note[0].upper()}{note[1:]}."
+    for port in (*described["inputs"], *described["outputs"]):
+        if "quantisation" in port:
+            yield "{}: scale {:.7g}, zero point {}".format(port["name"], *port["quantisation"])
 
 
 def _names(colours: list[Property]) -> str:

@@ -18,6 +18,11 @@ from pixloom.app.widgets.theme import theme
 
 _TOKEN = re.compile(r""""[^"]*"?|'[^']*'?|[\w.]*`[^`]*`?|[\w.]+|.""")
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_ONE_NAME = ("column", "layer")
+_NOTHING_TO_LIST = (
+    "Wire a table to list its columns",
+    "Layers are listed once the network is compiled for its inputs",
+)
 
 
 class CompletingLine(LineEdit):
@@ -99,11 +104,12 @@ class CompletingLine(LineEdit):
 
 
 class NamesField(Field):
-    """A column, several columns or a formula. Its button lists the columns."""
+    """A column, several columns, a formula or a layer. Its button lists the columns or layers."""
 
     def __init__(self, prop: Property) -> None:
         self.line = CompletingLine()
-        self.button = tool_button("chevron-down", "Choose a column", self._list_columns, size=14)
+        hint = f"Choose a {'layer' if prop.editor == 'layer' else 'column'}"
+        self.button = tool_button("chevron-down", hint, self._list_columns, size=14)
         super().__init__(self.line, self.button)
         self.layout().setSpacing(0)  # type: ignore[union-attr]
         self._editor, self._columns = prop.editor, tuple[Word, ...]()
@@ -121,10 +127,13 @@ class NamesField(Field):
     def _list_columns(self) -> None:
         menu = popup_menu(self.line)  # a line's own popup doesn't end its editing
         chosen = self._value if isinstance(self._value, list | tuple) else [self._value]
+        if self._editor == "layer":
+            menu.setStyleSheet("QMenu { menu-scrollable: 1 }")  # a network has hundreds
+            menu.addAction("No layer").triggered.connect(lambda: self._choose(""))
         if not self._columns:
-            menu.addAction("Wire a table to list its columns").setEnabled(False)
+            menu.addAction(_NOTHING_TO_LIST[self._editor == "layer"]).setEnabled(False)
         only_one = QActionGroup(menu)
-        only_one.setExclusive(self._editor == "column")
+        only_one.setExclusive(self._editor in _ONE_NAME)
         for name, kind in self._columns:
             action = menu.addAction(f"{plain_label(name)}\t{kind}")
             action.triggered.connect(lambda _=False, name=name: self._choose(name))
@@ -138,7 +147,7 @@ class NamesField(Field):
             self.line.insert(name)
             return
         self.line.setModified(False)
-        if self._editor == "column":
+        if self._editor in _ONE_NAME:
             self.edited.emit(name, None)
         else:
             old = list(self._value) if isinstance(self._value, list | tuple) else []

@@ -63,7 +63,7 @@ class Property:
     label: str
     editor: str
     """`text`, `lines`, `path`, `number`, `choice`, `switch`, `channels`, `grid`, `fixed`, `column`,
-    `columns`, `formula` or `formulas`."""
+    `columns`, `layer`, `formula` or `formulas`."""
     keys: tuple[str, ...]
     """Where its value is in the document."""
     parameter: Parameter | None = None
@@ -148,7 +148,7 @@ class PropertySheet:
                 prop = parameter_property(parameter, keys, value, pixel)
                 if parameter["list_depth"] > 1:
                     yield _shape(prop, f"{name} shape", parameter["list_depth"])
-                if parameter.keys() & {"column_of", "formula"}:
+                if parameter.keys() & {"column_of", "formula", "names_layer"}:
                     words = vocabulary(self.wiring, block.name, parameter)
                     prop = replace(prop, editor=_names_editor(parameter), vocabulary=words)
                 yield replace(prop, port=name)
@@ -241,6 +241,8 @@ def parameter_property(
 
 
 def _names_editor(parameter: Description) -> str:
+    if "names_layer" in parameter:
+        return "layer"
     if parameter["list_depth"]:
         return "formulas" if "formula" in parameter else "columns"
     return "column" if "column_of" in parameter else "formula"

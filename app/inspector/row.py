@@ -39,7 +39,7 @@ def _field(prop: Property, document: Document) -> fields.Field:
             return GridField(parameter)
         case "choice", _:
             return fields.ChoiceField(prop)
-        case "column" | "columns" | "formula", _:
+        case "column" | "columns" | "formula" | "layer", _:
             return NamesField(prop)
         case "formulas", _:
             return FormulasField()

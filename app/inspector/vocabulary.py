@@ -1,9 +1,10 @@
-"""The names that a column or a formula of a node can use, from what is wired to it. No Qt."""
+"""The names that a column, a layer or a formula of a node can use. No Qt."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from pixloom.app.canvas.appearance import tensor_text
 from pixloom.app.canvas.descriptions import Description, named
 from pixloom.app.canvas.wiring import Wiring
 from pixloom.runtime.ir.tensors import Column, TensorType
@@ -31,6 +32,9 @@ def vocabulary(wiring: Wiring, name: str, parameter: Description) -> Vocabulary:
         wiring.results,
     )
     assert described is not None
+    if "names_layer" in parameter:
+        layers = results.layers.get(name, {}).items()
+        return Vocabulary(tuple(Word(layer, tensor_text(info)) for layer, info in layers))
     arriving = {
         port["name"]: info.type
         for port in described["inputs"]

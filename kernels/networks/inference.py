@@ -9,9 +9,11 @@ import numpy as np
 
 import pixloom as px
 from pixloom.kernels._types import Image
+from pixloom.runtime.errors import unknown
 from pixloom.runtime.execution.engines import engine
 from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.language import tracing
+from pixloom.runtime.language.annotations import Mark
 from pixloom.runtime.media.networks import NetworkFile, NetworkPort, open_network
 from pixloom.runtime.networks.importing import Imported, import_network, port_shape
 from pixloom.runtime.networks.layers.arranging import remapped, reshape
@@ -20,7 +22,7 @@ from pixloom.runtime.networks.sizes import same
 from pixloom.runtime.networks.tensors import Tensor, traced
 
 _Switch = Annotated[bool, px.Structural]
-_PARAMETERS = ("model", "float_inputs", "float_outputs", "use_runtime")
+_PARAMETERS = ("model", "float_inputs", "float_outputs", "use_runtime", "tap_layer")
 
 
 def _network(model: Path) -> NetworkFile:
@@ -55,18 +57,25 @@ def _dtype(port: NetworkPort) -> px.DType:
 
 
 def _ports(
-    model: Path, float_inputs: bool = False, float_outputs: bool = False
+    model: Path, float_inputs: bool = False, float_outputs: bool = False, tap_layer: str = ""
 ) -> tuple[list[px.Port], list[px.Port]]:
     network = _network(model)
 
     def side(ports: Sequence[NetworkPort], as_floats: bool) -> list[px.Port]:
-        converted = network.quantisations if as_floats else {}
         return [
-            px.Port(name, px.Form.TENSOR, px.f32 if port.name in converted else _dtype(port))
+            px.Port(name, px.Form.TENSOR, px.f32)
+            if as_floats and quantisation
+            else px.Port(name, px.Form.TENSOR, _dtype(port), quantisation=quantisation)
             for name, port in _named(ports).items()
+            for quantisation in [network.quantisations.get(port.name)]
         ]
 
-    return side(network.inputs, float_inputs), side(network.outputs, float_outputs)
+    tapped = [px.Port(_layer_port(network), px.Form.TENSOR)] if tap_layer else []
+    return side(network.inputs, float_inputs), side(network.outputs, float_outputs) + tapped
+
+
+def _layer_port(network: NetworkFile) -> str:
+    return _free_name("layer", _named(network.outputs))
 
 
 def _batched(shape: tuple[Any, ...], port: NetworkPort) -> tuple[Any, ...]:
@@ -112,11 +121,11 @@ def _arriving(network: NetworkFile, inputs: Mapping[str, Image]) -> dict[str, Te
     return arriving
 
 
-def _layout(network: NetworkFile, shape: Sequence[Any]) -> str | None:
-    """That of the network's image, for a tensor of four axes."""
-    if len(shape) != 4:
-        return None
-    return next((port.layout for port in (*network.inputs, *network.outputs) if port.layout), None)
+def _layout(network: NetworkFile, name: str, shape: Sequence[Any]) -> str | None:
+    """An output of four axes has that of the network's image, and a layer that of its format."""
+    own = [port for port in network.outputs if port.name == name]
+    layouts = [port.layout for port in (*network.inputs, *own)] if own else [network.layout]
+    return next(filter(None, layouts), None) if len(shape) == 4 else None
 
 
 def _gives(model: Path, **inputs: Image) -> dict[str, Any]:
@@ -129,7 +138,9 @@ def _gives(model: Path, **inputs: Image) -> dict[str, Any]:
     except px.MediaError as error:
         raise px.PortError("model", str(error)) from None
     return {
-        name: px.empty(port_shape(shape), _dtype(port), channels=1, layout=_layout(network, shape))
+        name: px.empty(
+            port_shape(shape), _dtype(port), channels=1, layout=_layout(network, port.name, shape)
+        )
         for name, port in _named(network.outputs).items()
         for shape in [tuple(shapes[port.name])]
     }
@@ -160,19 +171,25 @@ def _on_runtime(model: Path, inputs: Mapping[str, Image]) -> dict[str, Image]:
     return host(model, **inputs)
 
 
-def _compiled(network: NetworkFile, imported: Imported) -> dict[str, Image]:
+def _compiled(network: NetworkFile, imported: Imported, tap_layer: str) -> dict[str, Image]:
     """The outputs. The node's trace gets the checks, and the other layers' tensors."""
     trace, values = tracing.current(), {}
     trace.checks += [check._replace(node=trace.node) for check in imported.checks]
     for name, value in imported.values.items():
-        layout = _layout(network, imported.shapes[name])
+        layout = _layout(network, name, imported.shapes[name])
         values[name] = px.Value(value.expr, value.dims, value.dtype, layout, content=value.content)
     outputs = {name: values[port.name] for name, port in _named(network.outputs).items()}
-    given, taken = {port.name for port in network.outputs}, {*outputs, *_named(network.inputs)}
+    given, layers = {port.name for port in network.outputs}, {}
+    taken = {*outputs, *_named(network.inputs), _layer_port(network)}
     for name in (name for name in values if name not in given):
         # TFLite joins the names of all that it has fused into one layer.
         taken.add(own := _free_name(name.partition(";")[0], taken))
-        trace.layers[own] = values[name].tensor
+        layers[own] = values[name]
+    trace.layers |= {name: value.tensor for name, value in layers.items()}
+    if tap_layer:
+        if tap_layer not in (known := values | outputs | layers):
+            raise px.PortError("tap_layer", unknown("layer", tap_layer, layers))
+        outputs[_layer_port(network)] = known[tap_layer]
     return outputs
 
 
@@ -185,6 +202,7 @@ def infer(
     float_inputs: _Switch = False,
     float_outputs: _Switch = False,
     use_runtime: _Switch = False,
+    tap_layer: Annotated[str, Mark.LAYER] = "",
     **inputs: Any,
 ) -> dict[str, Any]:
     """Run an ONNX or a TFLite network. The ports are those of its file.
@@ -197,6 +215,7 @@ def infer(
         float_inputs: Quantised inputs take real numbers, as f32, and the node quantises them.
         float_outputs: Quantised outputs give the real numbers that they stand for, as f32.
         use_runtime: Run the network on ONNX Runtime or LiteRT even if it could be compiled.
+        tap_layer: A layer inside the network, whose result then comes out at the port `layer`.
     """
     network = _network(model)
     for name, port in _named(network.inputs).items():
@@ -205,13 +224,13 @@ def infer(
             inputs[name] = (x.astype(px.s32) + known[1]).astype(_dtype(port))
     imported = None if use_runtime else import_network(network, _arriving(network, inputs))
     if imported is not None and imported.obstacle is None:
-        outputs = _compiled(network, imported)
+        outputs = _compiled(network, imported, tap_layer)
     else:
         asked = f"it runs on {network.runtime}, since use_runtime is set"
-        tracing.current().notes.append((imported and imported.obstacle) or asked)
+        tracing.current().notes.append(reason := (imported and imported.obstacle) or asked)
+        if tap_layer:
+            raise px.PortError("tap_layer", f"only a compiled network has one, and {reason}")
         outputs = _on_runtime(model, inputs)
     for name, port in _named(network.outputs).items():
         outputs[name] = outputs[name].quantised(network.quantisations.get(port.name))
-        if float_outputs:
-            outputs[name] = outputs[name].dequantised()
-    return outputs
+    return {name: x.dequantised() if float_outputs else x for name, x in outputs.items()}

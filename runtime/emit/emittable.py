@@ -113,7 +113,10 @@ class Emittable:
 
     @staticmethod
     def _taps(taps: Sequence[str], models: Mapping[str, Model]) -> Mapping[str, Iterable[str]]:
-        known = {name: {*m.tensors, *m.flat.aliases, *m.flat.outputs} for name, m in models.items()}
+        known = {
+            name: {*m.tensors, *m.layers, *m.flat.aliases, *m.flat.outputs}
+            for name, m in models.items()
+        }
         return route(dict.fromkeys(taps), "tensor", known)
 
 

@@ -67,7 +67,7 @@ class DocumentLibrary(library.Library):
         """The inputs whose sizes are known by now. With all of them, memory is a constant."""
 
     def _entry(self, name: str, role: Role, source: str) -> TensorEntry:
-        tensor = self.model.tensors[source]
+        tensor = self.model.tensor(source)
         if tensor.type.dtype is string:
             raise self.refusal(name, "emitted C stores no text; pass it to a host kernel instead")
         return TensorEntry(name, role, tensor, self._fields[SECTIONS[role]](name, name), source)

@@ -42,6 +42,7 @@ class Mark(enum.Enum):
     ROUNDED_DOWN = "rounded down"
     PIXEL_SIZE = "pixel size"
     ALIGNED = "aligned"
+    LAYER = "layer"
 
 
 class Alpha(enum.Enum):

@@ -47,8 +47,9 @@ class Parameter:
     tunable_with: str | None = None
     shape: Shape = None
     column_of: str | None = field(default=None, compare=False)
+    names_layer: bool = field(default=False, compare=False)
     formula: tuple[str, ...] | None = field(default=None, compare=False)
-    """If it is a formula, the parameters that it may name. Only the editor reads these two."""
+    """If it is a formula, the parameters that it may name. Only the editor reads these three."""
 
     def is_compiled_in(self, values: Mapping[str, Any]) -> bool:
         """Whether a node with these values takes this one as a constant."""

@@ -60,6 +60,8 @@ class Port:
     shapes: tuple[Shape, ...] = ()
     """What each row of a table holds."""
     aligned: bool = False
+    quantisation: tuple[float, int] | None = None
+    """The scale and the zero point that its integers are meant in. The editor shows them."""
 
     @property
     def dtypes(self) -> tuple[DType, ...]:
@@ -261,6 +263,7 @@ def _parameter(name: str, base: Any, marks: list[Any], default: Any) -> Paramete
         rounded_down=Mark.ROUNDED_DOWN in marks, pixel_size=Mark.PIXEL_SIZE in marks,
         tunable_with=companion.other if companion else None,
         column_of=column.port if column else None, formula=formula.parameters if formula else None,
+        names_layer=Mark.LAYER in marks,
     )  # fmt: skip
     if typing.get_origin(base) is Literal:
         return replace(parameter, kind="choice", choices=typing.get_args(base), structural=True)

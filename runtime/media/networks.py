@@ -99,6 +99,8 @@ class NetworkFile(abc.ABC):
     quantisations: dict[str, tuple[float, int]]
     """The scale and the zero point of each tensor of integers that has one of each."""
     runtime: ClassVar[str]
+    layout: ClassVar[str]
+    """The order of axes in which its format's convolutions take an image."""
 
     def __init__(self, path: Path) -> None:
         if path.is_file() and path.stat().st_size > MAX_NETWORK_BYTES:
@@ -132,7 +134,7 @@ class NetworkFile(abc.ABC):
 
 
 class OnnxFile(NetworkFile):
-    runtime = "ONNX Runtime"
+    runtime, layout = "ONNX Runtime", "NCHW"
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -246,7 +248,7 @@ def _external_place(tensor: Any) -> dict[str, str]:
 
 
 class TfliteFile(NetworkFile):
-    runtime = "LiteRT"
+    runtime, layout = "LiteRT", "NHWC"
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)

@@ -83,7 +83,7 @@ def _port(port: Port) -> dict[str, Any]:
         "later": port.later,
         "shapes": [shape_name(shape) for shape in port.shapes],
         "shares": port.dtype.__name__ if isinstance(port.dtype, TypeVar) else None,
-    }
+    } | ({"quantisation": list(port.quantisation)} if port.quantisation else {})
 
 
 def _parameter(parameter: Parameter) -> dict[str, Any]:
@@ -106,6 +106,8 @@ def _parameter(parameter: Parameter) -> dict[str, Any]:
         entry["range"] = [n if math.isfinite(n) else None for n in parameter.bounds]
     if parameter.column_of:
         entry["column_of"] = parameter.column_of
+    if parameter.names_layer:
+        entry["names_layer"] = True
     if parameter.formula is not None:
         entry["formula"] = list(parameter.formula)
     if parameter.choices:

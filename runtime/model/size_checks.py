@@ -44,7 +44,7 @@ def check_sizes(model: Model, input_shapes: Mapping[str, tuple[int, ...]]) -> Sh
     for name in failed:
         del model.tensors[name]
     shapes: Shapes = {}
-    for name, tensor in model.tensors.items():
+    for name, tensor in (model.tensors | model.layers).items():
         with contextlib.suppress(KeyError):
             shapes[name] = tensor.type.shape(checker.known.all(tensor.dims))
     for wire in model.flat.boundaries:

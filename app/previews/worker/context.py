@@ -97,6 +97,12 @@ class PreviewContext:
                 shaped = copy.copy(node.kernel)
                 shaped.signature = node.signature
                 results.kernels[name] = describe_kernel(shaped)
+        for name in self.document.diagram.nodes:
+            if (record := model.traces.get(path := self.prefix + name)) and record.notes:
+                results.notes[name] = record.notes
+            for layer, inner in record.layers.items() if record else ():
+                shape = self.shown.analysis.shapes.get(f"{path}.{layer}")
+                results.layers.setdefault(name, {})[layer] = TensorInfo(inner.type, shape)
         results.overrides = self._overrides(workspace)
         return results
 

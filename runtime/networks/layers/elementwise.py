@@ -19,7 +19,14 @@ from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers import quantising
 from pixloom.runtime.networks.layers.arranging import joins_elements
 from pixloom.runtime.networks.layers.quantising import centred, real, stored, with_integer_form
-from pixloom.runtime.networks.tensors import Quantisation, Storage, Tensor, compute, constant
+from pixloom.runtime.networks.tensors import (
+    Quantisation,
+    Storage,
+    Tensor,
+    UnsupportedError,
+    compute,
+    constant,
+)
 
 Function = Callable[..., Any]
 
@@ -116,7 +123,7 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
     if known in (1, 2, 3, 4):
         return each(lambda x, _: x ** int(known), base, exponent)
     if not real(base).dtype.is_float:
-        raise ValueError("its base is an integer")
+        raise UnsupportedError("on integers")
     return each((lambda x, _: fn.sqrt(x)) if known == 0.5 else maths.pow, base, exponent)
 
 
@@ -187,8 +194,13 @@ def hard_swish(x: Any) -> Any:
     return x * hard_sigmoid(x)
 
 
+def log1p(x: Any) -> Any:
+    """The logarithm of `1 + x`, corrected for what that sum rounds away."""
+    return fn.select(1 + x == 1, x, maths.log(1 + x) * (x / (1 + x - 1)))
+
+
 def softplus(x: Any) -> Any:
-    return fn.max(x, 0.0) + maths.log(1 + maths.exp(-abs(x)))
+    return fn.max(x, 0.0) + log1p(maths.exp(-abs(x)))
 
 
 def elu(x: Any, gain: float = 1.0, width: float = 1.0) -> Any:

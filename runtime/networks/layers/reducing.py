@@ -15,7 +15,7 @@ from pixloom.runtime.language import elements, maths
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers.arranging import moves_elements
-from pixloom.runtime.networks.layers.elementwise import each
+from pixloom.runtime.networks.layers.elementwise import each, log1p
 from pixloom.runtime.networks.layers.quantising import centred, real
 from pixloom.runtime.networks.sizes import replaced
 from pixloom.runtime.networks.tensors import (
@@ -169,10 +169,11 @@ def log_softmax(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 
 def _log_sum_parts(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """The greatest is taken out, so that no exponential overflows."""
+    """The greatest is taken out, so that no exponential overflows, and small ones aren't lost."""
     top = extreme(x, axes, "max")
-    weights = each(lambda n, most: maths.exp(fn.select(n == most, 0.0, n - most)), x, top)
-    return top, each(maths.log, total(weights, axes))
+    tops = total(each(lambda n, most: fn.select(n == most, 1, 0), x, top), axes)
+    rest = total(each(lambda n, most: fn.select(n == most, 0.0, maths.exp(n - most)), x, top), axes)
+    return top, each(lambda count, others: log1p(others + (count - 1)), tops, rest)
 
 
 def norm(x: Tensor, axes: Sequence[int], order: int) -> Tensor:
@@ -185,13 +186,13 @@ def norm(x: Tensor, axes: Sequence[int], order: int) -> Tensor:
 def standardised(x: Tensor, axes: Sequence[int], epsilon: float) -> Tensor:
     """With a mean of 0 and a variance of 1 along the axes."""
     deviations = each(operator.sub, x, mean(real(x), axes))
-    return unit_power(deviations, axes, epsilon)
+    return each(operator.mul, deviations, inverse_rms(deviations, axes, epsilon))
 
 
-def unit_power(x: Tensor, axes: Sequence[int], epsilon: float) -> Tensor:
-    """With a mean square of 1 along the axes."""
+def inverse_rms(x: Tensor, axes: Sequence[int], epsilon: float) -> Tensor:
+    """The factor that makes the mean square 1 along the axes."""
     squares = mean(each(lambda number: number * number, x), axes)
-    return each(operator.mul, x, each(lambda square: 1 / fn.sqrt(square + epsilon), squares))
+    return each(lambda square: 1 / fn.sqrt(square + epsilon), squares)
 
 
 def response_normalised(

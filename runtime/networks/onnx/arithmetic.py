@@ -148,14 +148,15 @@ def _instance_normalisation(node: Node) -> Tensor:
     return _scaled(even, *_by_channel(node, 1, 2))
 
 
-def _last_axes(layer: Callable[[Tensor, Sequence[int], float], Tensor]) -> Operator:
-    def apply(node: Node) -> Tensor:
-        node.ignore("stash_type")
-        axes = range(node[0].axis(node.attribute("axis", -1)), node[0].rank)
-        even = layer(node[0], axes, node.attribute("epsilon", 1e-5))
-        return _scaled(even, node[1], node.optional(2))
-
-    return apply
+def _layer_normalisation(node: Node) -> list[Tensor]:
+    """`RMSNormalization` is the same, but leaves the mean in."""
+    node.ignore("stash_type")
+    x, means = real(node[0]), []
+    axes = range(x.axis(node.attribute("axis", -1)), x.rank)
+    if node.operator == "LayerNormalization":
+        x = each(operator.sub, x, *(means := [reducing.mean(x, axes)]))
+    gain = reducing.inverse_rms(x, axes, node.attribute("epsilon", 1e-5))
+    return [_scaled(each(operator.mul, x, gain), node[1], node.optional(2)), *means, gain]
 
 
 def _length_normalisation(node: Node) -> Tensor:
@@ -224,7 +225,7 @@ OPERATORS: dict[str, Operator] = {
     "HardSigmoid": _unary(elementwise.hard_sigmoid, alpha=0.2, beta=0.5),
     "InstanceNormalization": _instance_normalisation,
     "IsNaN": lambda node: elementwise.compare(operator.ne, node[0], node[0]),
-    "LayerNormalization": _last_axes(reducing.standardised),
+    "LayerNormalization": _layer_normalisation,
     "LeakyRelu": lambda node: elementwise.leaky_relu(node[0], node.attribute("alpha", 0.01)),
     "LogSoftmax": lambda node: reducing.log_softmax(node[0], softmax_axes(node, node.version)),
     "LpNormalization": _length_normalisation,
@@ -237,7 +238,7 @@ OPERATORS: dict[str, Operator] = {
     "Pow": _binary(elementwise.power),
     "PRelu": _prelu,
     "Relu": lambda node: elementwise.clip(node[0], 0),
-    "RMSNormalization": _last_axes(reducing.unit_power),
+    "RMSNormalization": _layer_normalisation,
     "Selu": _unary(lambda x, alpha, gamma: gamma * elementwise.elu(x, alpha), **_SELU),
     "Shrink": _unary(_shrink, bias=0.0, lambd=0.5),
     "Softmax": lambda node: reducing.softmax(node[0], softmax_axes(node, node.version)),

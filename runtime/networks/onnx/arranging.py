@@ -97,11 +97,12 @@ def _blocks(node: Node) -> Tensor:
     return layer(node[0], node.attribute("blocksize"), 1, node.attribute("mode", "DCR") == "DCR")
 
 
-def _dropout(node: Node) -> Tensor:
+def _dropout(node: Node) -> list[Tensor]:
     node.ignore("ratio", "seed", "is_test")
     if any(node.numbers(2, "", [False])):
         raise UnsupportedError("in training mode")
-    return node[0]
+    kept = arranging.expand(constant(True), node[0].shape) if node.output_count > 1 else node[0]
+    return [node[0], kept]
 
 
 def _top_k(node: Node) -> Tensor:

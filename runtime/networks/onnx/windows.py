@@ -75,7 +75,14 @@ def _max_pool(node: Node) -> Tensor:
 
 
 def average_pool(node: Node, x: Tensor) -> Tensor:
-    return windows.average_pool(x, _sliding(node, x), node.attribute("count_include_pad", 0))
+    sliding, with_padding = _sliding(node, x), node.attribute("count_include_pad", 0)
+    dilated = any(window.dilation > 1 for window in sliding.windows)
+    if with_padding and dilated and node.attribute("ceil_mode", 0):
+        # The standard and ONNX Runtime count the elements of the last window differently.
+        raise UnsupportedError(
+            "with dilations, ceil_mode and count_include_pad", [sliding.shape(x)]
+        )
+    return windows.average_pool(x, sliding, with_padding)
 
 
 def _power_pool(node: Node) -> Tensor:
