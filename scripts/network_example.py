@@ -69,24 +69,28 @@ def faces(folder: Path, model: Path) -> None:
 
 
 def wake(folder: Path, model: Path) -> None:
-    """Its photos have the network's size, as the frames of a microcontroller's camera do."""
+    """`wake` takes frames of the network's size, as a small camera gives, and `any_size` any."""
     file = open_network(model)
     size = image_size(file.inputs[0])
     for name in PHOTOS:
         small = cv2.resize(cv2.imread(IMAGES / name), [*size.values()], None, 0, 0, cv2.INTER_AREA)
         cv2.imwrite((folder / "photos" / name).with_suffix(".png"), small)
     graph = px.Builder(folder / "wake.graph.json")
-    frame = graph.input("frame", px.u8, channels=3, sample="photos/astronaut.png")
-    small = graph.node("resize", "small", src=frame, method="linear", **size)
-    signed = graph.node("formula", "signed", a=small, formula="a - 128", dtype="s8")
+    shape = size["height"], size["width"]
+    frame = graph.input("frame", px.u8, channels=3, shape=shape, sample="photos/astronaut.png")
+    # `convert` would subtract in floating point.
+    signed = graph.node("formula", "signed", a=frame, formula="a - 128", dtype="s8")
     network = graph.node("infer", "network", model=model.name, **{file.inputs[0].name: signed})
     scores = network[file.outputs[0].name]
     graph.output("best", graph.node("top_k", "rank", src=scores, k=1, names=["nobody", "person"]))
     graph.save()
-    program = px.Builder(folder / "wake.program.json")
-    process = program.graph("wake", "look", frame=program.inlet("frames", "photos", "rgb8"))
-    program.outlet("seen", process["best"], "csv")
-    program.save()
+    for name in ("wake", "any_size"):
+        program = px.Builder(folder / f"{name}.program.json")
+        frames = program.inlet("photos", "photos", "rgb8")
+        if name == "any_size":
+            frames = program.node("resize_crop", "small", src=frames, method="area", **size)
+        program.outlet("seen", program.graph("wake", "look", frame=frames)["best"], "csv")
+        program.save()
 
 
 EXAMPLES = {"faces": faces, "wake": wake}

@@ -37,7 +37,7 @@ class Field(NamedTuple):
 def sources(
     tensors: Mapping[str, Any], scale: Sequence[float] | None, zero_point: Sequence[int] | None
 ) -> dict[str, Source]:
-    """The tensors by their ports, each integer one with its quantisation."""
+    """The tensors by their ports, each integer one with the quantisation given, or else its own."""
     quantised = [name for name, tensor in tensors.items() if not tensor.dtype.is_float]
     for name, given in (("scale", scale), ("zero_point", zero_point)):
         if given and len(given) not in (1, len(quantised)):
@@ -45,11 +45,14 @@ def sources(
             raise px.PortError(name, f"needs one value, or one for each integer input: {ports}")
     found = {name: Source(tensor) for name, tensor in tensors.items()}
     for i, name in enumerate(quantised):
-        if not scale:
-            message = f"gets {tensors[name].dtype}; give the network's scale and zero_point"
-            raise px.PortError(name, message)
-        zero = zero_point[i % len(zero_point)] if zero_point else 0
-        found[name] = Source(tensors[name], scale[i % len(scale)], zero)
+        tensor = tensors[name]
+        if not (scale or tensor.quantisation):
+            raise px.PortError(
+                name, f"gets {tensor.dtype}; give the network's scale and zero_point"
+            )
+        step, zero = tensor.quantisation or (1, 0)
+        step = scale[i % len(scale)] if scale else step
+        found[name] = Source(tensor, step, zero_point[i % len(zero_point)] if zero_point else zero)
     return found
 
 

@@ -47,7 +47,7 @@ def decode_boxes(
         names: The class names, in place of a file.
         point_count: How many key points a box has, such as 17 for a pose.
         point_scores: Whether each key point has a score after its x and y.
-        scale, zero_point: The quantisation of an integer tensor.
+        scale, zero_point: The quantisation of integers, if their wire doesn't tell it.
         image: The image that the network got, if it gives places from 0 to 1 and not in pixels.
     """
     if len(src.dims) not in (2, 3) or src.channels > 1:

@@ -233,7 +233,7 @@ def decode_heads(
         point_count: How many key points a box has. Needed only if they share the scores' tensor.
         bins: How many numbers give each side of a box, as a distribution.
         variances: The factor on the numbers that give a place, and that on those that give a size.
-        scale, zero_point: The quantisation of integer inputs: one value, or one for each of them.
+        scale, zero_point: For integers whose wires don't tell it: one value, or one for each input.
     """
     own = _wiring(coding, strides, tensors, levels)
     given: dict[str, Any] = {"anchors": anchors, "bins": bins, "variances": variances}

@@ -2,11 +2,13 @@
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 from scipy.special import expit, softmax
 
 import pixloom as px
 from pixloom.runtime.ir.dtypes import BY_NUMPY
+from tests.networks import save_onnx
 from tests.support import SHARED, assert_same, photo
 
 HEIGHT, WIDTH = 40, 72
@@ -255,6 +257,25 @@ def test_quantised_heads_give_the_boxes_of_their_real_numbers(describe):
     found = load(params, inputs).run(inputs)
     assert_rows(found["dst"], expected, 0.41)
     assert_same(found, load(params, inputs, backend="reference").run(inputs))
+
+
+def test_a_networks_outputs_bring_their_own_quantisation(tmp_path):
+    params, inputs, expected = case(ssd_with_uneven_levels)
+    steps = {"boxes": (1 / 16, -20), "scores": (1 / 16, -60)}
+    nodes = [("QuantizeLinear", [n, f"{n} step", f"{n} zero"], f"{n}_q", {}) for n in steps]
+    weights = {f"{name} step": np.float32(step) for name, (step, _) in steps.items()}
+    weights |= {f"{name} zero": np.int8(zero) for name, (_, zero) in steps.items()}
+    ports = [{name + end: inputs[name].shape for name in steps} for end in ("", "_q")]
+    model = onnx.load(path := save_onnx(tmp_path / "heads.onnx", nodes, *ports, weights))
+    for output in model.graph.output:
+        output.type.tensor_type.elem_type = onnx.TensorProto.INT8
+    onnx.save(model, path)
+    built = px.Builder(tmp_path / "a.graph.json")
+    wires = {n: built.input(n, BY_NUMPY[a.dtype], shape=a.shape) for n, a in inputs.items()}
+    network = built.node("infer", model=path.name, **{name: wires[name] for name in steps})
+    wires |= {name: network[f"{name}_q"] for name in steps}
+    built.output("dst", built.node("decode_heads", **wires, **params))
+    assert_rows(px.Graph(built.document, backend="reference").run(inputs)["dst"], expected, 0.5)
 
 
 @pytest.mark.parametrize(
