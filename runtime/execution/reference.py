@@ -36,7 +36,7 @@ from pixloom.runtime.ir.images import (
 from pixloom.runtime.ir.job import Job
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
-from pixloom.runtime.ir.routines import HostRoutine
+from pixloom.runtime.ir.routines import HostRoutine, Routine
 from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.library.hosts import run_host
@@ -149,6 +149,7 @@ class Reference:
             wanted = {index for source, index in self._read if source is call}
             run_each(routine.giving(wanted), node, args, results, _run_job)
         else:
+            assert isinstance(routine, Routine)
             run_loop(routine, node, args, results)
         return results
 

@@ -48,6 +48,21 @@ PX_INLINE vs32 v_add_products_s32(vs16 a, vs16 b)
 #endif
 }
 
+/* (a * b + c) >> n, by way of 64 bits. n is from 1 to 32. */
+#define PX_EVEN_AND_ODD(i, lanes) (i + i % 2 * lanes)
+PX_INLINE vs32 v_mul_shifted_s32(vs32 a, vs32 b, int32_t c, int n)
+{
+#if defined(__x86_64__)
+    vs64 even, odd;
+    PX_OF_TWO("pmuldq", even, a, b);
+    PX_OF_TWO("pmuldq", odd, ((vu64)a >> 32), ((vu64)b >> 32));
+    return (vs32)PX_REORDER(32, (vu64)(even + c) >> n, (vu64)(odd + c) << (32 - n), PX_EVEN_AND_ODD, V32);
+#else
+    const vs64 low = v_widen_low_s64(a) * v_widen_low_s64(b), high = v_widen_high_s64(a) * v_widen_high_s64(b);
+    return (vs32)v_low_halves((low + c) >> n, (high + c) >> n);
+#endif
+}
+
 PX_INLINE vu8 v_popcount_u8(vu8 bytes)
 {
     const vu8 n = v_ramp(8), counts = (n & 1) + (n >> 1 & 1) + (n >> 2 & 1) + (n >> 3 & 1);

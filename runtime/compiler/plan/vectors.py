@@ -54,6 +54,8 @@ class VectorOp(enum.Enum):
     SUB_SATURATING = enum.auto()
     AVERAGE = enum.auto()
     MUL_HIGH = enum.auto()
+    MUL_SHIFTED = enum.auto()
+    """`(a * b + c) >> n` by way of 64 bits, where `c` and `n` are its numbers."""
     DOT_LOW = enum.auto()
     DOT_HIGH = enum.auto()
     ADD_PRODUCTS = enum.auto()

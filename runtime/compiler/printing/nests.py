@@ -128,6 +128,8 @@ class _Writer:
 
     def _loop(self, start: str, end: str, vectors: NestVectors | None) -> list[str]:
         nest, folded, lanes = self._nest, self._nest.accumulation, "V32" if vectors else "1"
+        if folded is None and not vectors and start == "0" and nest.width.hi <= _SHORT:
+            return c.braced(f"PX_EVERY(x, {end})", self._result(None, ""))
         if folded is None:
             return c.braced(f"PX_STEPS(x, {start}, {end}, {lanes})", self._result(vectors, ""))
         step = "" if nest.tile_step is ar.ONE else f" * {self._size(nest.tile_step)}"

@@ -30,6 +30,7 @@ _FORMS = {
     V.PARTIAL: "part{0}",
     V.SELECT: "v_select({type}, {0}, {1}, {2})",
     V.CONVERT: "__builtin_convertvector({0}, {type})",
+    V.MUL_SHIFTED: "v_mul_shifted_s32({0}, {1}, {2}, {3})",
     V.LOW_HALVES: "v_low_halves({0}, {1})",
     V.IN_ORDER: "v_in_order({0})",
     V.IN_ORDER_TWICE: "v_in_order_twice({0})",

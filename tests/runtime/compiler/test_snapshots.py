@@ -14,7 +14,7 @@ from pixloom.runtime.compiler import planner
 from pixloom.runtime.compiler.dump import dump
 from pixloom.runtime.compiler.printing.phases import print_plan
 from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.registry import registry
+from pixloom.runtime.documents.workspace import Workspace
 
 FOLDER = Path(__file__).with_name("snapshots")
 CHAINS = {
@@ -29,6 +29,7 @@ CHAINS = {
     "flip": (3, [("flip", {})]),
     "otsu": (1, [("threshold_otsu", {})]),
     "table": (1, [("colour_map", {})]),
+    "layers": (3, [("workspace:layers", {})]),
 }
 """The channels of a u8 image, and the kernels that it goes through."""
 
@@ -38,8 +39,8 @@ def job_of(name):
     graph = px.Builder(FOLDER / f"{name}.graph.json")
     image = graph.input("image", px.u8, channels=channels)
     for kernel, params in kernels:
-        image = graph.node(kernel, kernel, src=image, **params)
-    ports = registry().kernels[kernel].signature.outputs
+        image = graph.node(kernel, kernel.removeprefix("workspace:"), src=image, **params)
+    ports = Workspace(FOLDER).kernel(kernel).signature.outputs
     for port in ports:
         graph.output(port, image[port])
     model = px.Graph(Document(graph.document.path, graph.document.tree), backend="reference").model

@@ -24,15 +24,19 @@ from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.calls import Call, Result
+from pixloom.runtime.ir.dtypes import DType, s16
 from pixloom.runtime.ir.elements import Axis, Compute, axes_in, inner_nodes, is_operand
 from pixloom.runtime.ir.expr import Expr, Grid, walk
 from pixloom.runtime.ir.images import Data
+from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.routines import Allocation
 
 _WANTED = 0.2
 """A layout that a reduction asks for counts this much of its cost, since that saves far more."""
 _COPY = 2
 """Instructions for an element of a copy that changes the layout."""
+_SMALL_NETWORK, _SMALL_TENSOR = 128 << 10, 12 << 10
+"""Elements. A network with no larger tensor may be for a microcontroller, which is short of RAM."""
 _REREAD = 24
 """Rows that are read this often repay a copy into panels."""
 
@@ -44,7 +48,7 @@ def lay_out_tensors(program: ImageProgram, target: Target) -> ImageProgram:
         return program
     count, whole = readings(program)
     fusible = {tensor for tensor in tensors if tensor.fold and count[tensor] == 1} - whole
-    pieces: dict[Expr, Piece] = {}
+    pieces: dict[Compute, Piece] = {}
     fused: set[Expr | None] = set()
     for tensor in reversed(tensors):
         if tensor not in fused:
@@ -61,7 +65,7 @@ def lay_out_tensors(program: ImageProgram, target: Target) -> ImageProgram:
 
 
 class _Calls:
-    def __init__(self, pieces: dict[Expr, Piece]) -> None:
+    def __init__(self, pieces: dict[Compute, Piece]) -> None:
         self.new: dict[Expr, Expr] = {}
         """What each expression has become. A tensor is here if it is stored as rows."""
         self.flat: dict[Expr, Expr] = {}
@@ -69,6 +73,9 @@ class _Calls:
         self._layouts: dict[Expr, Layout] = {}
         self._margins: dict[Expr, Margins] = {}
         self._wanted: dict[Expr, int | None] = {}
+        self._multiplied: set[Expr] = set()
+        """The tensors whose elements a sum of products spreads over all lanes."""
+        self._is_large = any(indices.product(t.shape).hi > _SMALL_NETWORK for t in pieces)
         self._pieces = {tensor: self._noted(piece) for tensor, piece in pieces.items()}
 
     def _noted(self, piece: Piece) -> Piece:
@@ -78,6 +85,9 @@ class _Calls:
         for element in piece.elements:
             if element in terms:
                 self._wanted.setdefault(element.source, wanted_dimension(element, piece))
+                last = piece.reduction.axes[-1:] if piece.reduction else ()
+                if terms[-1].op is Op.MUL and not set(last).isdisjoint(element.indices):
+                    self._multiplied.add(element.source)
             if element.outside is None:
                 continue
             widths = indices.margins(element)
@@ -101,13 +111,24 @@ class _Calls:
             if direct.cost <= best.cost + _COPY * usual(indices.product(tensor.shape)):
                 self.new[tensor] = self._call(tensor, direct, None)
                 return
-        layout = Layout(tensor.shape, best.innermost, self._margins.get(tensor))
+        layout = Layout(
+            self._stored_type(tensor), tensor.shape, best.innermost, self._margins.get(tensor)
+        )
         self.flat[tensor] = self._call(tensor, best, layout)
         self._layouts[tensor] = layout
         if as_rows:
             _, piece = _copy(tensor, tensor.shape)
             choice = self._into_rows(piece, choices(piece, self._layouts))
             self.new[tensor] = self._call(tensor, choice, None)
+
+    def _stored_type(self, tensor: Compute) -> DType:
+        """Bytes that are multiplied in pairs are widened once, where memory can be spared."""
+        spared = self._is_large or indices.product(tensor.shape).hi <= _SMALL_TENSOR
+        return (
+            s16
+            if spared and tensor in self._multiplied and tensor.dtype.size == 1
+            else tensor.dtype
+        )
 
     def _into_rows(self, piece: Piece, options: list[Choice]) -> Choice:
         last = (choice for choice in options if choice.innermost == len(piece.place) - 1)
@@ -125,7 +146,7 @@ class _Calls:
                 continue
             copy, work = _copy(source, element.shape)
             if copy not in self.flat:
-                layout = Layout(copy.shape, last, None, in_panels=True)
+                layout = Layout(copy.dtype, copy.shape, last, None, in_panels=True)
                 choice = Choice(0, last, [(work, unit_axis(work.place[last]))])
                 self.flat[copy], self._layouts[copy] = self._call(copy, choice, layout), layout
             new[element] = element.with_args([copy, *element.args[1:]])
@@ -140,7 +161,7 @@ class _Calls:
         routine = TensorRoutine(
             "compute",
             len(arrays),
-            (Allocation("dst", tensor.dtype, 1, len(arrays), len(arrays) + 1),),
+            (Allocation("dst", tiler.target.dtype, 1, len(arrays), len(arrays) + 1),),
             (tensor.lo, tensor.hi),
             (*tiler.arrays.values(), tiler.target),
             nests,

@@ -12,6 +12,7 @@ from pixloom.runtime.compiler.passes.tensors import indices
 from pixloom.runtime.compiler.passes.tensors.pieces import Piece, cut
 from pixloom.runtime.compiler.plan.nests import PANEL, Runs
 from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.elements import Axis, Element, axes_in, inner_nodes, is_operand
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.images import Data
@@ -34,6 +35,7 @@ class Margins(NamedTuple):
 class Layout:
     """A tensor in one flat array. Its dimensions keep their order, but for the `innermost`."""
 
+    dtype: DType
     shape: tuple[Expr, ...]
     innermost: int
     margins: Margins | None

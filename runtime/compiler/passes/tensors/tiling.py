@@ -42,6 +42,7 @@ from pixloom.runtime.ir.points import Const, Pointwise
 
 _LONGEST_TILE = 6
 """With two vectors for each, that leaves four of sixteen registers for the operands."""
+_FEWEST_LANES = 4
 _CACHED_BYTES = 256 << 10
 """More weights than this stay in the cache only if each part of them is finished with in turn."""
 _ZERO = ar.term(0)
@@ -53,10 +54,14 @@ Terms = list[tuple[Expr, Expr]]
 class Arrays(dict[Expr, Buffer]):
     """What a call reads, each with a stand-in for the buffer that it will get."""
 
+    def __init__(self, layouts: Layouts) -> None:
+        self._layouts = layouts
+
     def __missing__(self, source: Expr) -> Buffer:
         stem = "table" if isinstance(source, Data) else "in"
         role: Literal["constant", "input"] = "constant" if stem == "table" else "input"
-        self[source] = Buffer(f"{stem}{len(self) + 1}", role, source.dtype, 1, ar.POINT_GRID)
+        dtype = self._layouts.get(source, source).dtype
+        self[source] = Buffer(f"{stem}{len(self) + 1}", role, dtype, 1, ar.POINT_GRID)
         return self[source]
 
 
@@ -65,7 +70,8 @@ class Tiler:
 
     def __init__(self, tensor: Compute, layout: Layout | None, layouts: Layouts) -> None:
         self._tensor, self._layout, self._layouts = tensor, layout, layouts
-        self.arrays, self.target = Arrays(), Buffer("out", "output", tensor.dtype, 1, ar.POINT_GRID)
+        self.arrays = Arrays(layouts)
+        self.target = Buffer("out", "output", (layout or tensor).dtype, 1, ar.POINT_GRID)
 
     def nest(self, piece: Piece, lanes: Axis | None) -> Nest:
         if lanes is not None and _takes_turns(piece, lanes):
@@ -92,7 +98,9 @@ class Tiler:
             loops, along, self._width, target, value, accumulation, lanes is not None,
             not self._whole_only,
         )  # fmt: skip
-        return _merged(nest)
+        nest = _merged(nest)
+        too_short = not nest.spills and nest.width.hi < _FEWEST_LANES
+        return nest._replace(vectorised=False) if too_short else nest
 
     def _counter(self, name: str, axis: Axis, extent: Expr | None = None) -> Counter:
         extent = extent or axis.extent
@@ -139,7 +147,7 @@ class Tiler:
             readable = value.source in self._layouts or last.extent.value % 2 == 0
             short = all(s16.holds(e.lo, e.hi) for e in (value, weight))
             packed = self._lanes in axes_in(weight) and weight in _tables([weight])
-            narrow = value.source.dtype.size == 1 and is_contiguous(value, last, self._layouts)
+            narrow = value.source.dtype.size <= 2 and is_contiguous(value, last, self._layouts)
             if readable and short and packed and narrow:
                 return value, weight
         return None

@@ -8,7 +8,7 @@ from pixloom.runtime.compiler.passes.vectorising.registers import as_type, splat
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u16, u32
+from pixloom.runtime.ir.dtypes import DType, s16, s32, s64, u8, u16, u32
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -94,3 +94,16 @@ def counted_bits(expr: Expr) -> Expr | None:
     if expr.op is not Op.POPCOUNT or word.op is not Op.WRAP or is_fixed(word):
         return None
     return word.args[0] if fits(u32, word.args[0]) else None
+
+
+def shifted_product(expr: Expr) -> tuple[Expr, Expr, int, int] | None:
+    """`a`, `b`, `c` and `n` of `(a * b + c) >> n`, whose product alone needs more than 32 bits."""
+    if expr.op is not Op.SHR or not isinstance(shift := expr.args[1], Const) or shift.value > 32:
+        return None
+    product, added = expr.args[0], 0
+    if product.op is Op.ADD and isinstance(last := product.args[1], Const):
+        product, added = product.args[0], last.value
+    if product.op is not Op.MUL or product.dtype is not s64 or not s32.holds(added, added):
+        return None
+    a, b = product.args
+    return (a, b, added, shift.value) if fits(s32, expr, a, b) and shift.value else None

@@ -24,7 +24,7 @@ from pixloom.runtime.compiler.plan.vectors import Place
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u16, u32
+from pixloom.runtime.ir.dtypes import DType, s16, s32, u8, u32
 from pixloom.runtime.ir.expr import Expr
 
 _UNIT = 4
@@ -86,12 +86,14 @@ def _vectors(nest: Nest) -> NestVectors:
 
 
 def _pairs(total: Total, products: Sequence[Expr]) -> tuple[Expr, ...]:
-    """Two bytes go into every lane, and meet each lane's two weights."""
+    """Two values go into every lane, and meet each lane's two weights."""
     value, weight = products[0].args
     assert isinstance(value, RowLoad) and isinstance(weight, RowLoad)
-    both = splat(u16, RowLoad.make(value.row, value.index, value.bounds, 1, 0, 2))
-    signed = value.row.dtype.lo < 0
-    values = vector(V.WIDEN_LOW, integers(2, signed), as_type(both, integers(1, signed)))
+    size, signed = value.row.dtype.size, value.row.dtype.lo < 0
+    both = RowLoad.make(value.row, value.index, value.bounds, 1, 0, 2 * size)
+    values = splat(both.dtype, both)
+    if size == 1:
+        values = vector(V.WIDEN_LOW, integers(2, signed), as_type(values, integers(1, signed)))
     place, stored = Place.node((weight.row, ar.term(0)), 2, 0, 0, 2, False), weight.row.dtype
     if stored.size == 1:
         weights = vector(
