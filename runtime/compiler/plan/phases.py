@@ -21,8 +21,8 @@ from pixloom.runtime.limits import MAX_PIXELS
 
 _SMALLEST_SHARED = 60_000
 """Elements in all of a phase's stages, below which handing bands over costs more than it gains."""
-_LEAST_SHARED_WORK = 150_000
-"""The same for the turns of a tensor's innermost loops."""
+_LEAST_SHARED_WORK = 20_000
+"""The same for a tensor's innermost loops. Short layers gain too, as rows stay in one core."""
 
 
 @dataclass(eq=False)
