@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.phases import print_plan
 from pixloom.runtime.library.c_context import print_context
@@ -51,9 +49,7 @@ def print_standalone(
     lines += ["#else", f"extern const px_phase_pointer {table}1[], {table}2[];", ""]
     lines += ["/* ---- The frame ---- */", "", *print_frame(library, code)]
     constants = [
-        model.tables.numbers(
-            buffer.dtype, f"constant_{i}", np.frombuffer(data.content, buffer.dtype.numpy).tolist()
-        )
+        model.tables.data(buffer.dtype, f"constant_{i}", data.content)
         for i, (buffer, data) in enumerate(
             pair for m in library.family for pair in m.constants.items()
         )

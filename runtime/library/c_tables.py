@@ -5,8 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.ir.dtypes import DType, string
+
+_MOST_NUMBERS = 8192
+_ESCAPES = [c.string_literal(chr(n))[1:-1] if n < 128 else f"\\{n:03o}" for n in range(256)]
 
 
 def dtype_name(dtype: DType) -> str:
@@ -61,6 +66,21 @@ class Tables:
         each = max(1, 92 // (max(map(len, texts)) + 2))
         rows = (", ".join(texts[at : at + each]) for at in range(0, len(texts), each))
         return self(c.element_type(dtype), name, rows)
+
+    def data(self, dtype: DType, name: str, content: bytes) -> str:
+        """The same for numbers as they lie in memory.
+
+        Many are written as the text of their bytes, which compilers read dozens of times faster.
+        """
+        if len(content) <= _MOST_NUMBERS * dtype.size:
+            return self.numbers(dtype, name, np.frombuffer(content, dtype.numpy).tolist())
+        name, text = self._prefix + name, content.decode("latin-1")
+        rows = (f'"{text[at : at + 32].translate(_ESCAPES)}"' for at in range(0, len(text), 32))
+        numbers = f"{c.element_type(dtype)} numbers[{len(content) // dtype.size}]"
+        kind = f"union {{ char bytes[{len(content) + 1}]; {numbers}; }}"
+        head = f"__extension__ static const {kind} {name} __attribute__((aligned(64))) ="
+        self.lines += [*c.braced(head, rows, "};"), ""]
+        return f"{name}.numbers"
 
     def define(self, declaration: str, fields: Mapping[str, object]) -> list[str]:
         """The arrays, and then the struct that refers to them."""
