@@ -37,7 +37,7 @@ def evaluate(tensor: Compute, operands: Mapping[Expr, Any]) -> NDArray:
     shape, over = extents[: tensor.rank], extents[tensor.rank :]
     known |= zip(tensor.axes, np.indices(shape, sparse=True), strict=False)
     steps = inner_nodes([tensor.value, tensor.start])
-    moving = {axis for axis in tensor.axes[tensor.rank :] if isinstance(axis, Axis)}
+    moving: set[Expr] = {axis for axis in tensor.axes[tensor.rank :] if isinstance(axis, Axis)}
     for expr in steps:
         if not moving.isdisjoint(expr.args):
             moving.add(expr)

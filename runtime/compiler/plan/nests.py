@@ -71,7 +71,7 @@ PANEL_NUMBER = Index.make("panel", s32, 0, s32.hi // PANEL)
 
 
 class Counter(NamedTuple):
-    index: Index
+    variable: Index
     extent: Expr
 
 
@@ -158,11 +158,11 @@ def _count(extents: Iterable[Expr]) -> Expr:
 
 
 class Runs(NamedTuple):
-    """`count` runs of `length` elements, `period` apart, from the element `first`."""
+    """`repeats` runs of `length` elements, `period` apart, from the element `first`."""
 
     first: Expr
     length: Expr
-    count: Expr
+    repeats: Expr
     period: Expr
 
 

@@ -102,7 +102,7 @@ class _Writer:
             sizes = f"{nest.tile_size}, {self._size(nest.tile.extent)}"
             first = f"PX_TILE_START({'tile' if nest.outer else 'step'}, {sizes})"
             if not nest.accumulation:
-                body = [_counter(nest.tile.index.name, "tile" if nest.outer else "step"), *body]
+                body = [_counter(nest.tile.variable.name, "tile" if nest.outer else "step"), *body]
             else:
                 body = [_counter("first", first), *body]
         if nest.tile and nest.outer:
@@ -111,7 +111,7 @@ class _Writer:
         for counter in reversed(nest.outer):
             extent = self._size(counter.extent)
             value = rest if counter is nest.outer[0] else f"{rest} % {extent}"
-            body.insert(0, _counter(counter.index.name, value))
+            body.insert(0, _counter(counter.variable.name, value))
             rest = f"{rest} / {extent}"
         return c.braced(f"PX_BAND_STEPS(step, {self._size(nest.steps)}, band, bands, stop)", body)
 

@@ -115,7 +115,7 @@ class Tiler:
         if pair:
             loops[-1] = self._counter(f"k{len(over)}", over[-1], ar.ceil_div(over[-1].extent, 2))
             value, weight = pair
-            self._counters[over[-1]] = ar.mul(loops[-1].index, 2)
+            self._counters[over[-1]] = ar.mul(loops[-1].variable, 2)
             first, weights = self._lowered(value), self._table(weight, loops[-1])
             assert isinstance(first, RowLoad)
             products = (
@@ -223,7 +223,7 @@ class Tiler:
         strides[panels] -= sizes[-2] * sizes[-1]
         counters = [self._counters[axis] if axis else PANEL_NUMBER for axis, _ in order]
         if pairs:
-            counters[-1] = pairs.index
+            counters[-1] = pairs.variable
         terms = [
             (counter, ar.term(stride))
             for counter, stride, size in zip(counters, strides, sizes, strict=False)
@@ -303,7 +303,7 @@ def _merged(nest: Nest) -> Nest:
     if nest.accumulation or not nest.tile or not nest.vectorised:
         return nest
     width = indices.product([nest.tile.extent, nest.width])
-    x, counter = column_index(ar.minimum(width, s32.hi)), nest.tile.index
+    x, counter = column_index(ar.minimum(width, s32.hi)), nest.tile.variable
     new: dict[Expr, Expr] = {}
     for expr in walk([nest.target, nest.value], lambda e: isinstance(e, RowLoad | Pointer)):
         row = expr.row if isinstance(expr, RowLoad) else expr
