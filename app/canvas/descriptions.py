@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from pixloom.app.previews.protocol.results import Results
 from pixloom.app.project.project import Project
 from pixloom.runtime.documents import schema
-from pixloom.runtime.documents.document import EACH, ROW, ROWS, Document
+from pixloom.runtime.documents.document import EACH, ROW, ROWS, VALUE_SECTIONS, Document
 from pixloom.runtime.errors import DocumentError, Place
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, f32, string
 from pixloom.runtime.language.annotations import Form
@@ -46,7 +46,7 @@ def describe_graph(graph: Document) -> Description:
         "outputs": [{"name": name, "form": None, "dtypes": []} for name in graph.sinks],
         "parameters": [
             describe_value(name, entry, section == "constants")
-            for section in ("variables", "constants")
+            for section in VALUE_SECTIONS
             for name, entry in graph.section(section).items()
         ],
     }

@@ -14,7 +14,7 @@ from pixloom.app.canvas.wire_item import path_of
 from pixloom.app.canvas.wiring import Refusal
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import edits
-from pixloom.runtime.documents.document import Wire
+from pixloom.runtime.documents.document import VALUE_SECTIONS, Wire
 
 _SNAP = 18
 
@@ -60,7 +60,7 @@ class LiveWire:
         drawing = self.drawing
         start, end = (self.anchor, port_id) if self.anchor.is_output else (port_id, self.anchor)
         refusal = drawing.wiring.mismatch(edits.source_name(*start[:2]), *end[:2])
-        is_value = start.block.section in ("variables", "constants")
+        is_value = start.block.section in VALUE_SECTIONS
         is_parameter = any(
             r.name == end.port for r in drawing.blocks[end.block].appearance.parameters
         )

@@ -11,7 +11,7 @@ from pixloom.app.canvas.descriptions import Description, named, parameter_of, si
 from pixloom.app.canvas.templates import BlockTemplate
 from pixloom.app.previews.protocol.results import Results
 from pixloom.runtime.documents import edits, restructure
-from pixloom.runtime.documents.document import SINK_SECTIONS, BlockId, Document
+from pixloom.runtime.documents.document import SINK_SECTIONS, VALUE_SECTIONS, BlockId, Document
 from pixloom.runtime.errors import PortError
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, string, u8, u16
 from pixloom.runtime.ir.tensors import TensorType
@@ -97,7 +97,7 @@ class Wiring:
         if template.described is None:
             return FROM if template.section in SINK_SECTIONS else None
         origin = self.document.origin(source)
-        if origin and origin[0].section in ("variables", "constants"):
+        if origin and origin[0].section in VALUE_SECTIONS:
             for parameter in template.described["parameters"]:
                 if not self._parameter_mismatch(source, parameter):
                     return str(parameter["name"])
@@ -115,7 +115,7 @@ class Wiring:
         described = self.nodes[end.block.name] if end.block.section == "nodes" else None
         parameter = named(described, "parameters", end.port)
         port = named(described, "inputs", end.port) or {"form": parameter and "scalar"}
-        if template.section in ("variables", "constants"):
+        if template.section in VALUE_SECTIONS:
             is_fixed = parameter and parameter["structural"] and template.section == "variables"
             return (
                 VALUE if port["form"] not in ("image", "mask", "table") and not is_fixed else None

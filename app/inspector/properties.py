@@ -26,14 +26,13 @@ from pixloom.app.canvas.wiring import Wiring
 from pixloom.app.inspector import arrays
 from pixloom.app.inspector.vocabulary import Vocabulary, vocabulary
 from pixloom.runtime.documents import edits, schema
-from pixloom.runtime.documents.document import BlockId, Document
+from pixloom.runtime.documents.document import VALUE_SECTIONS, BlockId, Document
 from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY, DType, boolean, f32, string
 from pixloom.runtime.language.parameters import Parameter, Typed
 from pixloom.runtime.language.shapes import SIZES, Polygon
 from pixloom.runtime.media import outlets
 from pixloom.runtime.model.kernel_graphs import typical_value
 
-_VALUES = ("variables", "constants")
 _HINTS = {
     "path": "A file, a folder, a glob or a camera",
     "sample": "An image for previews",
@@ -105,7 +104,7 @@ class PropertySheet:
         return self.wiring.document
 
     def of_diagram(self) -> list[Property]:
-        values = [BlockId(s, name) for s in _VALUES for name in self.document.section(s)]
+        values = [BlockId(s, name) for s in VALUE_SECTIONS for name in self.document.section(s)]
         note = Property("note", "lines", ("note",), value=self.document.body.note)
         return [*(replace(self._value(block), label=block.name) for block in values), note]
 
@@ -117,7 +116,7 @@ class PropertySheet:
             return [Property("text", "lines", (*block, "text"), value=entry.text), backdrop]
         if block.section == "nodes":
             own = list(self._node(block, entry, pixel))
-        elif block.section in _VALUES:
+        elif block.section in VALUE_SECTIONS:
             own = list(self._variable(block, entry))
         else:
             own = list(_keys(type(entry), block, edits.entry_of(self.document, block)))
@@ -137,7 +136,7 @@ class PropertySheet:
         for name, parameter in known.items():
             keys, source = (*block, "params", name), node.wires.get(name)
             origin = self.document.origin(source) if source else None
-            if origin and origin[0].section in _VALUES:
+            if origin and origin[0].section in VALUE_SECTIONS:
                 wired = self._value(origin[0])
                 remark = f"Wired from {source}. {wired.remark}".strip()
                 yield replace(wired, label=name, port=name, remark=remark)
