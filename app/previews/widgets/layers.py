@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pixloom.app.previews.models.colouring import LAYER_COLOURS, LayerStyle
 from pixloom.app.previews.protocol.messages import Picture
@@ -38,16 +39,17 @@ class Layers:
             picture, known = pictures[name], old.get(name)
             tables = (made.get(table) for table, image in labels.items() if image == name)
             shapes = next((table for table in tables if isinstance(table, ShapeOverlay)), None)
+            beside = [o for n, o in (old | made).items() if n in pictures and n != name]
             if known and known.picture is picture and getattr(known, "shapes", None) is shapes:
                 made[name] = known
             elif holds_shapes(picture):
-                made[name] = ShapeOverlay(name, picture, self._style(name, ShapeOverlay, made))
+                made[name] = ShapeOverlay(name, picture, self._style(name, ShapeOverlay, beside))
             elif picture.is_mask or picture.type.labels:
                 made[name] = AreaOverlay(
-                    name, picture, self._style(name, AreaOverlay, made), shapes
+                    name, picture, self._style(name, AreaOverlay, beside), shapes
                 )
             else:
-                made[name] = ImageOverlay(name, picture, self._style(name, ImageOverlay, made))
+                made[name] = ImageOverlay(name, picture, self._style(name, ImageOverlay, beside))
             if shapes and Point in shapes.held and Polygon not in shapes.held:
                 shapes.usual_shape = "point"  # the labels show the objects better than boxes do
         self._overlays[pane] = made
@@ -59,11 +61,13 @@ class Layers:
                 if overlay.table == table:
                     overlay.select(rows)
 
-    def _style(self, name: str, kind: type, beside: Mapping[str, Overlay]) -> LayerStyle:
-        """A new layer takes a colour that those beside it don't have."""
-        if (name, kind) not in self._styles:
-            taken = [overlay.style.colour for overlay in beside.values()]
+    def _style(self, name: str, kind: type, beside: Sequence[Overlay]) -> LayerStyle:
+        """A layer keeps its colour, unless one beside it has that and another is free."""
+        taken = [overlay.style.colour for overlay in beside]
+        colour, style = min(LAYER_COLOURS, key=taken.count), self._styles.get((name, kind))
+        if style is None:
             opacity = {AreaOverlay: _AREA_OPACITY, ImageOverlay: _IMAGE_OPACITY}.get(kind, 1)
-            colour = min(LAYER_COLOURS, key=taken.count)
             self._styles[name, kind] = LayerStyle(colour, opacity, kind is not ImageOverlay)
+        elif style.colour in taken and colour not in taken:
+            self._styles[name, kind] = replace(style, colour=colour)
         return self._styles[name, kind]

@@ -53,8 +53,8 @@ def _draw_outline(
     painter: QPainter, view: ImageView, shape: Shape, colour: Colour, is_open: bool = False
 ) -> QRectF:
     """Returns its bounds on the screen."""
-    shape = Polygon(tuple(shape.points)) if isinstance(shape, Polygon) else shape
-    path = _path_of(shape, view.scale).translated(view.to_widget(0j))
+    path_of = _path_of.__wrapped__ if isinstance(shape, Polygon) else _path_of  # lists don't hash
+    path = path_of(shape, view.scale).translated(view.to_widget(0j))
     is_open = is_open or isinstance(shape, Point | Pose | Segment)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for pen in pens(colour):

@@ -1,5 +1,7 @@
 """Layers, values, plots and the ruler under the mouse, with the worker's session run here."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
@@ -15,6 +17,7 @@ from pixloom.app.previews.protocol.messages import (
     PreviewRequest,
     PreviewTarget,
 )
+from pixloom.app.previews.widgets.layers import Layers
 from pixloom.app.previews.widgets.panes import Panes
 from pixloom.app.previews.worker.session import PreviewSession
 from pixloom.runtime.documents.document import BlockId
@@ -191,3 +194,12 @@ def test_key_points_are_marked_unless_they_score_low(viewer):
     QApplication.processEvents()
     view = viewer.panes.panes["photo"].view
     assert max(colour_at(view, (30, 40))) > 60 and colour_at(view, (70, 30)) == (0, 0, 0)
+
+
+def test_layers_that_were_first_seen_apart_get_different_colours_together():
+    table = np.zeros(1, [("x", "f4"), ("y", "f4")])
+    picture, layers = Picture(table, table_type(Column(n, f32) for n in "xy"), (0, 1)), Layers()
+    pictures = {name: replace(picture) for name in "ab"}
+    for names in ("a", "b", "ab"):
+        stack = layers.stack("", {name: pictures[name] for name in names}, {})
+    assert stack[0].style.colour != stack[1].style.colour
