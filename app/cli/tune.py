@@ -36,7 +36,7 @@ def tune(
     hold_out: Annotated[
         float,
         typer.Option(min=0, max=0.9, metavar="SHARE", help="Samples to keep from the search."),
-    ] = 0.25,
+    ] = search.USUAL_HOLD_OUT,
     trials: Annotated[
         int | None,
         typer.Option(

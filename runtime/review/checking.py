@@ -39,6 +39,8 @@ class Outcome(NamedTuple):
 class Review:
     """A program, its samples, and its expectations under the names that things have now."""
 
+    samples: Samples
+
     def __init__(
         self,
         document: Document,
@@ -70,7 +72,8 @@ class Review:
             paths = _original_paths(owner.path, document) | paths
         # Nothing in a run's output folder is taken as a sample, and the masks mustn't be.
         options = RunOptions(expected.mask_folder, paths, settings, backend, jobs)
-        self.samples = Samples(document, workspace, options, keep, earlier and earlier.samples)
+        before = earlier.samples if earlier else None
+        self.samples = Samples(document, workspace, options, keep, before)
         model = self.samples.program.model
         expected = renames.following(expected, renames.of_columns(expected, columns_of(model)))
         self.renamed = self._renamed_items(expected)

@@ -65,11 +65,15 @@ def pictured(
 
     `items` is read on this thread, as the journal must be, and the pictures on all cores.
     """
+
+    def work(numbered: tuple[int, list[SampleResult]]) -> list[T]:
+        return _pictured(batch, folder, numbered[0], numbered[1], summarise)
+
     waiting = enumerate(items)
     with ThreadPoolExecutor(batch.program.options.jobs or available_cores()) as pool:
         while some := list(islice(waiting, _ITEMS_AT_ONCE)):
-            for made in [pool.submit(_pictured, batch, folder, *each, summarise) for each in some]:
-                yield from made.result()
+            for summaries in pool.map(work, some):
+                yield from summaries
 
 
 def results_of(batch: Batch, number: int) -> list[SampleResult]:

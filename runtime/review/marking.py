@@ -14,8 +14,8 @@ from pixloom.runtime.media import inlets
 from pixloom.runtime.review import expectations
 from pixloom.runtime.review.accepting import Acceptance
 from pixloom.runtime.review.checking import Review
-from pixloom.runtime.review.expectations import Marks
-from pixloom.runtime.review.results import VERDICT, SampleResult
+from pixloom.runtime.review.expectations import VERDICT, Marks
+from pixloom.runtime.review.results import SampleResult
 
 
 @dataclass(frozen=True)

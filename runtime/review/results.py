@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -136,6 +137,12 @@ def sample_name(item: Item | str, frame: int | None = None) -> str:
     return name.encode(errors="backslashreplace").decode() + (
         "" if frame is None else f" [{frame}]"
     )
+
+
+def frame_of(sample: str) -> tuple[str, int | None]:
+    """The reverse of `sample_name`. A file's own name may end like that of a frame."""
+    found = re.fullmatch(r"(?s)(.*) \[(\d{1,12})\]", sample)
+    return (found[1], int(found[2])) if found else (sample, None)
 
 
 def columns_of(model: Model) -> dict[str, list[str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +27,7 @@ from pixloom.runtime.review.results import (
     DIGEST_LENGTH,
     SampleResult,
     Tensors,
+    frame_of,
     output_of,
     sample_name,
 )
@@ -95,7 +95,7 @@ class Samples:
 
     def item_name(self, sample: str) -> str:
         """The name of the item that a sample is, or is a frame of."""
-        return sample if sample in self.items else re.sub(r" \[\d+\]$", "", sample)
+        return sample if sample in self.items else frame_of(sample)[0]
 
     def items_of(self, samples: Iterable[str]) -> list[Item]:
         wanted = set(map(self.item_name, samples))

@@ -25,6 +25,7 @@ Numbers = tuple[float, ...]
 Span = tuple[float, float]
 
 TRIALS_FOR_EACH_NUMBER = 150
+USUAL_HOLD_OUT = 0.25
 _SWEEP_STEPS = 8
 _OFF_CENTRE = (1 / 16, 1 / 4)
 """For each round of centring, the share of its span by which a number may be off the middle.

@@ -25,6 +25,17 @@ class Counts(NamedTuple):
     """The marked samples that are as expected."""
 
 
+def usual_range(tunable: Tunable) -> tuple[float, float]:
+    """Its whole range if that is a level's or a share's, and otherwise a part around its value."""
+    low, high, present = tunable.low, tunable.high, tunable.present
+    if not tunable.is_compiled and low in (-1, 0) and high in (1, 100, 255, 65535):
+        return low, high
+    reach = max(0.8 * abs(present), 4 * (tunable.step or 0)) or min(high - low, 100) / 10
+    ends = (min(max(present + side * reach, low), high) for side in (-1, 1))
+    least, most = (round(end) if tunable.step else float(f"{end:.3g}") for end in ends)
+    return (max(least, low), min(most, high)) if least < most else (low, high)
+
+
 def numbers_of(tunable: Tunable, count: int) -> list[float]:
     """Evenly spread over its range. The present value takes the place of the nearest."""
     if not 2 <= count <= MAX_SWEPT_VALUES:
