@@ -25,6 +25,9 @@ MAX_CSV_COLUMNS = 1000
 MAX_CALIBRATION_BYTES = 1 << 20
 """Enough for OpenCV's files with the corners of some hundred pictures. YAML is slow to parse."""
 
+MAX_NETWORK_BYTES = (1 << 31) - 1
+"""Of a network's own file, as protobuf and FlatBuffers have it. External data may be larger."""
+
 MAX_LABELS_BYTES = 4 << 20
 """The names of a network's classes."""
 

@@ -31,9 +31,9 @@ class FlatNode:
     inputs: dict[str, str]
     """The tensor at each wired port and parameter."""
     is_valid: bool = True
+    """False if its parameters or wires have a fault, so that it can't be traced."""
     each: str = ""
     """The innermost node with `each` that it lies inside, if there is one."""
-    """False if its parameters or wires have a fault, so that it can't be traced."""
 
     @property
     def outputs(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pixloom.runtime.ir.dtypes import s32
-from pixloom.runtime.media.tflite_graphs import TfliteGraph, TfliteNode
+from pixloom.runtime.media.networks.tflite_graphs import TfliteGraph, TfliteNode
 from pixloom.runtime.networks.layers import elementwise
 from pixloom.runtime.networks.layers.quantising import real, stored
 from pixloom.runtime.networks.reading import Reading
