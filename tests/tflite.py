@@ -51,9 +51,13 @@ class Tflite:
         self.codes.append(
             _made(fb.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=min(code, 127))
         )
+        self.codes[-1].version += name == "BROADCAST_TO"  # which has no first one
         inputs = [x if isinstance(x, int) else self.constant(x) for x in inputs]
         entry = _made(
-            fb.OperatorT, opcodeIndex=len(self.operators), inputs=inputs, outputs=np.ravel(outputs)
+            fb.OperatorT,
+            opcodeIndex=len(self.operators),
+            inputs=inputs,
+            outputs=np.ravel(outputs).tolist(),
         )
         if options:
             entry.builtinOptionsType = getattr(fb.BuiltinOptions, f"{options}Options")
@@ -66,7 +70,7 @@ class Tflite:
             fb.SubGraphT,
             tensors=self.tensors,
             inputs=self.inputs,
-            outputs=np.ravel(outputs),
+            outputs=np.ravel(outputs).tolist(),
             operators=self.operators,
         )
         model = _made(

@@ -173,7 +173,7 @@ def _on_runtime(model: Path, inputs: Mapping[str, Image]) -> dict[str, Image]:
 
 def _compiled(network: NetworkFile, imported: Imported, tap_layer: str) -> dict[str, Image]:
     """The outputs. The node's trace gets the checks, and the other layers' tensors."""
-    trace, values = tracing.current(), {}
+    trace, values = tracing.current(), dict[str, Image]()
     trace.checks += [check._replace(node=trace.node) for check in imported.checks]
     for name, value in imported.values.items():
         layout = _layout(network, name, imported.shapes[name])

@@ -166,7 +166,7 @@ def _trace_node(model: Model, node: FlatNode) -> None:
     model.tensors |= {node.outputs[port]: value.tensor for port, value in outputs.items()}
     model.layers |= {f"{node.name}.{name}": tensor for name, tensor in record.layers.items()}
     kept = [expr for expr in record.states.values() if isinstance(expr, Expr)]
-    made = [each.expr for each in (*outputs.values(), *record.layers.values())]
+    made = [value.expr for value in outputs.values()] + [t.expr for t in record.layers.values()]
     _record_origins(model, node.name, [*made, *record.effects, *kept])
 
 

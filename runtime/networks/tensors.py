@@ -154,7 +154,7 @@ class Tensor:
             position = plain(position * size + fn.clamp(at, 0, size - 1))
             inside &= (lift(at) >= 0) & (lift(at) < size)
         found = fn.cast(self.array.flat[position if isinstance(position, int) else 0], self.dtype)
-        for place in () if isinstance(position, int) else range(1, self.array.size):
+        for place in range(1, 0 if isinstance(position, int) else self.array.size):
             found = fn.select(position == place, fn.cast(self.array.flat[place], self.dtype), found)
         return found if outside is None else fn.select(inside, found, fn.cast(outside, self.dtype))
 

@@ -85,7 +85,9 @@ def add(a: Tensor, b: Tensor, sign: int = 1) -> Tensor:
     if not (a.is_8_bit and b.is_8_bit):
         return each(combine, a, b)
     scale = 2 * max(float(a.scale), float(b.scale))
-    first, second = (quantising.scaling(x.scale / scale, rounds_twice=True) for x in (a, b))
+    first, second = (
+        quantising.scaling(*quantising.fixed_point(x.scale / scale), True) for x in (a, b)
+    )
     total = _each(
         lambda p, q: combine(first(p << _SUM_BITS, ()), second(q << _SUM_BITS, ())),
         [centred(a), centred(b)],

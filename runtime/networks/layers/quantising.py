@@ -59,7 +59,8 @@ def stored(x: Tensor, storage: Storage) -> Tensor:
         result = compute(x.shape, dtype, lambda *i: fn.clamp(x.element(*i), low, high), x)
         return result.quantised(quantisation)
     steps = centred(x)
-    scaled = scaling(x.scale / quantisation.scale, storage.rounds_twice, signed=low < zero)
+    factors = fixed_point(x.scale / quantisation.scale)
+    scaled = scaling(*factors, storage.rounds_twice, signed=low < zero)
 
     def element(*index: Any) -> Any:
         return fn.clamp(scaled(steps.element(*index), index) + zero, low, high)
@@ -72,7 +73,7 @@ def limits(storage: Storage) -> tuple[int, int]:
     dtype, (scale, zero_point), _, bounds = storage
     if not storage.quantisation.is_per_tensor:
         return dtype.lo, dtype.hi
-    steps = rounded(np.float32(bounds) / scale.astype(np.float32))
+    steps = rounded(np.array(bounds, np.float32) / scale.astype(np.float32))
     low, high = np.clip(steps + zero_point, dtype.lo, dtype.hi)
     return int(low), int(high)
 
@@ -107,14 +108,15 @@ def fixed_point(factors: Any) -> tuple[NDArray, NDArray]:
 
 
 def scaling(
-    factors: Any, rounds_twice: bool, signed: bool = True
+    multipliers: NDArray, exponents: NDArray, rounds_twice: bool, signed: bool = True
 ) -> Callable[[Value[Any], Sequence[Any]], Value[Any]]:
-    """A function that multiplies an integer by the real factor at an index, and rounds.
+    """A function that multiplies an integer by the `fixed_point` at an index, and rounds.
 
     Unless the result is `signed`, a negative one may be off by 1, which saves a comparison.
     """
-    multipliers, exponents = fixed_point(factors)
     right = np.maximum(-exponents, 0)
+    if (multipliers == 1 << _MULTIPLIER_BITS - 1).all() and (exponents == 1).all():
+        return lambda number, _: number
     multiplier = constant(multipliers, s32)
     gain = constant(1 << np.clip(exponents, 0, 30), s32)
     shift = _smallest(right if rounds_twice else right + _MULTIPLIER_BITS)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from pixloom.runtime.ir.dtypes import f32, s16, s32
 from pixloom.runtime.language import functions as fn
+from pixloom.runtime.language.value import lift
 from pixloom.runtime.networks.layers.arranging import remapped
+from pixloom.runtime.networks.layers.elementwise import cast, each, quotient
 from pixloom.runtime.networks.layers.quantising import centred, real
 from pixloom.runtime.networks.sizes import Size, as_size, replaced
 from pixloom.runtime.networks.tensors import Quantisation, Tensor, compute
@@ -46,6 +48,8 @@ def _taps(resampling: Resampling) -> tuple[Tensor, Tensor]:
 
 
 def linear(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
+    if x.dtype.size == 1 and not x.quantisation:
+        return _linear_bytes(x, axes)
     in_integers = x.is_8_bit and len(axes) <= 2
     result = centred(x) if in_integers else real(x)
     for axis, resampling in sorted(axes.items(), reverse=True):
@@ -53,6 +57,15 @@ def linear(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
     if in_integers:
         return result.quantised(Quantisation.of(x.scale / 2 ** (_WEIGHT_BITS * len(axes))))
     return result
+
+
+def _linear_bytes(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
+    """ONNX Runtime drops the fraction of bytes that have no quantisation."""
+    mixed = linear(x.quantised(Quantisation.of(1)), axes)
+    if not mixed.quantisation:
+        return cast(mixed, x.dtype)
+    one = 1 << _WEIGHT_BITS * len(axes)
+    return each(lambda number: quotient(number, lift(one)), mixed.quantised(None), dtype=x.dtype)
 
 
 def _linear_along(x: Tensor, axis: int, resampling: Resampling, in_integers: bool) -> Tensor:

@@ -52,7 +52,7 @@ def _result(node: Node, first: int, x: Tensor, axis: int = 1, dtype: DType = u8)
 def _quantise(node: Node) -> Tensor:
     node.ignore("saturate")
     node.require("block_size", 0)
-    dtype = u8
+    dtype: DType = u8
     if number := node.attribute("output_dtype", 0):
         dtype = element_type(library("onnx").helper.tensor_dtype_to_np_dtype(number))
     return _result(node, 1, node[0], node.attribute("axis", 1), dtype)

@@ -94,8 +94,8 @@ def _power_pool(node: Node) -> Tensor:
 
 def dense(node: Node, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
     node.ignore("broadcast")
-    a = arranging.transpose(a, [1, 0]) if node.attribute("transA", 0) else a
-    b = arranging.transpose(b, [1, 0]) if node.attribute("transB", 0) else b
+    a = arranging.move_axis(a, -1, -2) if node.attribute("transA", 0) else a
+    b = arranging.move_axis(b, -1, -2) if node.attribute("transB", 0) else b
     alpha, beta = node.attribute("alpha", 1.0), node.attribute("beta", 1.0)
     if bias and beta != 1:
         bias = each(lambda number: number * beta, bias)

@@ -25,10 +25,10 @@ from pixloom.runtime.networks.layers import (
     windows,
 )
 from pixloom.runtime.networks.layers.elementwise import Function, each
-from pixloom.runtime.networks.layers.quantising import stored, with_integer_form
+from pixloom.runtime.networks.layers.quantising import real, stored, with_integer_form
 from pixloom.runtime.networks.layers.resizing import Resampling
 from pixloom.runtime.networks.layers.windows import Sliding, Window
-from pixloom.runtime.networks.sizes import Size, plain
+from pixloom.runtime.networks.sizes import Size, plain, product
 from pixloom.runtime.networks.tensors import (
     Quantisation,
     Storage,
@@ -113,6 +113,23 @@ def _reduction(layer: Callable[[Tensor, Sequence[int]], Tensor]) -> Operator:
         return arranging.squeeze(result, axes) if axes and not op.option("keepDims") else result
 
     return apply
+
+
+def _mean(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """TFLite divides its multiplier by the count, and keeps a shift that is up to 1 longer."""
+    count = product(x.shape[axis] for axis in {*map(x.axis, axes)})
+    if not x.is_8_bit or not isinstance(count, int):
+        return reducing.mean(x, axes)
+
+    def in_integers(storage: Storage) -> Tensor:
+        multiplier, exponent = quantising.fixed_point(x.scale / storage.quantisation.scale)
+        shift = min(count.bit_length() - 1, 31 + int(exponent))
+        factor = np.array((int(multiplier) << shift) // count), exponent - shift
+        scaled, sums = quantising.scaling(*factor, True), reducing.total(x, axes).quantised(None)
+        steps = each(lambda total: scaled(total, ()), sums)
+        return stored(steps.quantised(Quantisation.of(storage.quantisation.scale)), storage)
+
+    return with_integer_form(real(reducing.mean(x, axes)), in_integers)
 
 
 def _place(fold: reducing.Fold) -> Operator:
@@ -275,7 +292,7 @@ OPERATORS: dict[str, Operator] = {
     "LOG_SOFTMAX": lambda op: reducing.log_softmax(op.x, [-1]),
     "MAX_POOL_2D": lambda op: windows.max_pool(op.x, _pool(op)),
     "MAXIMUM": lambda op: elementwise.extreme(fn.max, op.operands),
-    "MEAN": _reduction(reducing.mean),
+    "MEAN": _reduction(_mean),
     "MINIMUM": lambda op: elementwise.extreme(fn.min, op.operands),
     "MUL": lambda op: elementwise.multiply(op.x, op.operand(1)),
     "POW": lambda op: elementwise.power(op.x, op.operand(1)),

@@ -13,104 +13,17 @@ from pixloom.runtime.networks import output_sizes
 from pixloom.runtime.networks.importing import import_alone
 from pixloom.runtime.networks.tensors import traced
 from tests import networks
+from tests.runtime.networks.nets import (
+    Net,
+    back_to_the_input_size,
+    best_few,
+    detector,
+    padded_to_a_multiple,
+    random_layer,
+    scaled_by_arithmetic,
+)
 
-END = 2**63 - 1
 SIZES = [(64, 64), (375, 500), (97, 131), (224, 225), (50, 1001), (254, 63), (130, 258), (71, 70)]
-
-
-class Net:
-    """Builds a network from (batch, 1, height, width), a node at a time."""
-
-    def __init__(self):
-        self.nodes, self.weights = [], {}
-
-    def __call__(self, operator, *inputs, **attributes):
-        names = [each if isinstance(each, str) else self.weight(each) for each in inputs]
-        self.nodes.append((operator, names, f"t{len(self.nodes)}", attributes))
-        return self.nodes[-1][2]
-
-    def weight(self, value):
-        array = np.asarray(value)
-        name = f"w{len(self.weights)}"
-        self.weights[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
-        return name
-
-    def conv(self, x, size, stride=1, filters=1, operator="Conv", **more):
-        return self(operator, x, np.ones((filters, 1, size, size)), strides=[stride] * 2, **more)
-
-    def side(self, x, axis):
-        return self("Unsqueeze", self("Gather", self("Shape", x), axis), [0])
-
-    def save(self, folder, output):
-        ports = {"x": ["n", 1, "h", "w"]}, {output: None}
-        return networks.save_onnx(folder / "net.onnx", self.nodes, *ports, self.weights)
-
-
-def random_layer(net, x, choose):
-    size, stride, pads = (
-        choose([1, 2, 3, 5]),
-        choose([1, 1, 2, 3]),
-        [choose([0, 1]) for _ in "tlbr"],
-    )
-    padding = choose([{"pads": pads}, {"pads": pads}, {"auto_pad": "SAME_UPPER"}])
-    pool = {"kernel_shape": [size + 1] * 2, "strides": [stride] * 2, "pads": pads}
-    scale = choose([0.3, 0.5, 0.7, 1.1, 1.5, 2.0])
-    layers = [
-        lambda: net.conv(x, size, stride, **padding),
-        lambda: net.conv(x, size, stride, dilations=[2, 3], pads=pads),
-        lambda: net.conv(x, size, stride, operator="ConvTranspose", **padding),
-        lambda: net.conv(x, size, 2, operator="ConvTranspose", output_padding=[1, 0]),
-        lambda: net(choose(["MaxPool", "AveragePool"]), x, ceil_mode=choose([0, 1]), **pool),
-        lambda: net("Resize", x, "", [1, 1, scale, 1 / scale]),
-        lambda: net("Pad", x, [0, 0, size, 0, 0, 0, -1, stride]),
-        lambda: net("Slice", x, [size, -90], [choose([END, -3, 100]), END], [2, -1], [stride, 1]),
-        lambda: net("Slice", x, [-size], [choose([-END, 4])], [3], [-stride]),
-        lambda: net("Concat", x, net("Sigmoid", x), axis=choose([2, 3])),
-        lambda: net("Transpose", x, perm=[0, 1, 3, 2]),
-        lambda: net("Tile", x, [1, 1, 2, 1]),
-    ]
-    return choose(layers)()
-
-
-def detector(net):
-    """Three scales in one row, with a grid made from each one's shape, as YOLO exports it."""
-    rows, x = [], "x"
-    for _ in range(3):
-        x = net.conv(x, 3, 2, pads=[1] * 4)
-        height, width = (net("Cast", net("Gather", net("Shape", x), i), to=1) for i in (2, 3))
-        columns = net("Reshape", net("Range", 0.0, width, 1.0), [1, -1])
-        target = net("Concat", net.side(net("Range", 0.0, height, 1.0), 0), net.side(x, 3), axis=0)
-        ones = net("Expand", [1], net("Shape", target)) if rows else net.weight([1, 1])
-        grid = net("Expand", columns, net("Where", net("Equal", target, [-1]), ones, target))
-        flat = net("Concat", net.side(x, 0), [6], [-1], axis=0)
-        scores = net("Reshape", net.conv(x, 1, filters=6), flat)
-        rows.append(net("Add", scores, net("Reshape", grid, [-1])))
-    return net("Concat", *rows, axis=2)
-
-
-def back_to_the_input_size(net):
-    small = net.conv(net.conv("x", 3, 2), 3, 2)
-    first = net("Slice", net("Shape", small), [0], [2])
-    sizes = net("Concat", first, net("Slice", net("Shape", "x"), [2], [END]), axis=0)
-    return net("Resize", small, "", "", sizes)
-
-
-def padded_to_a_multiple(net):
-    missing = [net("Mod", net("Neg", net.side("x", axis)), [32]) for axis in (2, 3)]
-    padded = net("Pad", "x", net("Concat", [0] * 6, *missing, axis=0))
-    return net("DepthToSpace", net("SpaceToDepth", padded, blocksize=8), blocksize=2)
-
-
-def scaled_by_arithmetic(net):
-    sides = net("Cast", net("Slice", net("Shape", "x"), [2], [4]), to=1)
-    scaled = net("Cast", net("Floor", net("Mul", sides, 0.6)), to=7)
-    return net("Resize", "x", "", "", net("Concat", [1, 1], net("Div", scaled, 2), axis=0))
-
-
-def best_few(net):
-    flat = net("Flatten", net.conv("x", 8, 8))
-    net.nodes.append(("TopK", [flat, net("Min", net.side(flat, 1), [300])], ["best", "at"], {}))
-    return "best"
 
 
 def assert_sizes_are_right(path, sizes=SIZES, batch=1, measured=False):
