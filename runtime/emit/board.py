@@ -90,7 +90,7 @@ def _stack_of_frame(answer: io.BytesIO, what: str, log: Log) -> int:
             if grown:
                 took = f"these frames took {grown_to:,} bytes of RAM, more than the report gives"
                 log(f"{what}: {took}; {grown}")
-            return stack
+            return int(stack)
         fault = _fault(answer)
         if not is_repeated:
             raise EmitError(f"{what} fails at {fault}")

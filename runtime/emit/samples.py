@@ -114,7 +114,9 @@ def _first_results(emittable: Emittable, library: DocumentLibrary, numbers: rang
     with graph, contextlib.suppress(MediaError, RunError):
         graph.set_geometries(geometries(library))
         for number in numbers:
-            given = {name: next(frames, given.get(name)) for name, frames in sources.items()}
+            for name, frames in sources.items():
+                if (frame := next(frames, None)) is not None:  # a still is given once
+                    given[name] = frame
             results = graph.run(given)
             if found := {name for name in waiting if not is_empty(results[name])}:
                 yield number
