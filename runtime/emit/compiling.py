@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from pixloom.runtime import user_cache
 from pixloom.runtime.compiler.toolchain import cache, zig
 from pixloom.runtime.cores import available_cores
 from pixloom.runtime.emit.log import Log, reminding
@@ -29,9 +31,26 @@ class BuildFolder:
         with reminding(self._log, waiting):
             zig.run_zig(arguments, self.root, local, self._cache)
 
-    def zig_in_parallel(self, commands: Sequence[Sequence[str]]) -> None:
+    def zig_in_parallel(self, commands: Sequence[Sequence[str]], shared: bool = False) -> None:
+        """Each command ends in `SOURCE -o OBJECT`.
+
+        With `shared`, other programs have the same source, so its objects are kept for them.
+        """
+        compile_one = self._compile_once if shared else lambda command: self.zig(*command)
         with ThreadPoolExecutor(available_cores()) as compilers:
-            list(compilers.map(lambda command: self.zig(*command), commands))
+            list(compilers.map(compile_one, commands))
+
+    def _compile_once(self, command: Sequence[str]) -> None:
+        """For a source that includes only support files. zig's own cache goes by paths."""
+        *_, source, _, output = command
+        read = [self.root / source, *sorted(self.root.glob("pixloom_*.h"))]
+        key = repr((zig.identity(), command, [file.read_bytes() for file in read]))
+        kept = self._cache / "pixloom" / hashlib.sha256(key.encode()).hexdigest()
+        if (content := user_cache.read(kept)) is not None:
+            (self.root / output).write_bytes(content)
+            return
+        self.zig(*command)
+        user_cache.write(kept, (self.root / output).read_bytes())
 
 
 def encoded(files: Mapping[str, str | bytes]) -> dict[str, bytes]:

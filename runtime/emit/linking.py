@@ -64,7 +64,8 @@ def compile_libraries(work: BuildFolder, target: Target, sources: Sequence[str])
             compile_command(target, source, name, *flags)
             for source, names in zip(sources, objects, strict=True)
             for name, flags in zip(names, levels.values(), strict=True)
-        ]
+        ],
+        shared=sources == [support_kernels.SOURCE],
     )
     return objects
 
