@@ -13,6 +13,7 @@ from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.licence import licensed
 from pixloom.runtime.emit.metadata import kernel_metadata
+from pixloom.runtime.emit.readme import readme
 from pixloom.runtime.emit.support_kernels import SupportKernels
 
 EXECUTABLE_SOURCE = "pixloom_executable.c"
@@ -44,7 +45,7 @@ def c_files(
     phased = [name for name in sources if name not in ("main.c", EXECUTABLE_SOURCE)]
     files["Makefile"] = recipes.makefile(product, sources, phased, included, glue)
     files["CMakeLists.txt"] = recipes.cmake_lists(emittable.name, sources, phased, glue)
-    files["README.md"] = recipes.readme(emittable, libraries, executable)
+    files["README.md"] = readme(emittable, libraries, executable)
     if product.lower() in (name.partition("/")[0].lower() for name in files):
         raise EmitError(f"the executable would replace {product}; rename the document")
     for library in libraries if emittable.kind == "kernel" else ():

@@ -7,6 +7,7 @@ from functools import partial
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.emit import onnx_calls
 from pixloom.runtime.emit.c_rows import print_rows
+from pixloom.runtime.emit.floats import uses_floats
 from pixloom.runtime.emit.library import DocumentLibrary
 from pixloom.runtime.emit.licence import OWNERSHIP
 from pixloom.runtime.ir.dtypes import boolean, string
@@ -67,9 +68,13 @@ def banner(library: DocumentLibrary) -> list[str]:
     return c.comment(f"{ORIGIN} from {library.origin}. {OWNERSHIP} {library.document.body.note}")
 
 
+def constant(library: DocumentLibrary, name: str) -> str:
+    """The macro for one of the sizes of static memory, such as `inputs.photo_width`."""
+    return f"{library.stem}_{name.replace('.', '_')}"
+
+
 def _static_memory(library: DocumentLibrary) -> list[str]:
-    """Constants for static allocation, if every input's size is fixed."""
-    if len(library.fixed_shapes) < len(library.inputs):
+    if not library.has_fixed_sizes:
         return []
     buffers = library.buffer_bytes(library.fixed_shapes)
     sizes = {"scratch_size": library.scratch_bytes(library.fixed_shapes, workers=1)}
@@ -83,7 +88,7 @@ def _static_memory(library: DocumentLibrary) -> list[str]:
         "as emitted and a buffer for each output. A run that needs more scratch fails with "
         "PX_ERROR_SCRATCH."
     )
-    names = (f"{library.stem}_{name.replace('.', '_')}" for name in sizes)
+    names = (constant(library, name) for name in sizes)
     return [*c.comment(about), *map("#define {} {}".format, names, sizes.values()), ""]
 
 
@@ -96,6 +101,8 @@ def print_header(library: DocumentLibrary) -> str:
     if fixed := ", ".join(sorted(library.model.fixed)):
         about = f"It uses no floating point, since these parameters are constants: {fixed}."
         lines += [*c.comment(f"{about} To change one at run time, wire a variable to it."), ""]
+    elif not uses_floats(library.job):
+        lines += ["/* It uses no floating point. */", ""]
     lines += c.comment(
         "All that a run reads and writes, besides the scratch area. Functions return PX_OK or a "
         "negative PX_ERROR code."

@@ -64,7 +64,12 @@ class DocumentLibrary(library.Library):
         ]
         """The tensors that have no buffer."""
         self.fixed_shapes = {e.name: tuple(e.fixed) for e in self.inputs if all(e.fixed)}
-        """The inputs whose sizes are known by now. With all of them, memory is a constant."""
+        """The inputs whose sizes are known by now."""
+
+    @property
+    def has_fixed_sizes(self) -> bool:
+        """Whether all its memory is a constant."""
+        return len(self.fixed_shapes) == len(self.inputs)
 
     def _entry(self, name: str, role: Role, source: str) -> TensorEntry:
         tensor = self.model.tensor(source)

@@ -1,4 +1,4 @@
-"""The files around emitted sources: a Makefile, a CMakeLists.txt and a README."""
+"""The files that build emitted sources: a Makefile and a CMakeLists.txt."""
 
 from __future__ import annotations
 
@@ -9,12 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pixloom.runtime.emit import onnx_glue
-from pixloom.runtime.emit.c_header import ORIGIN, describe_tensor, describe_variable
-from pixloom.runtime.emit.emittable import Emittable
-from pixloom.runtime.emit.library import DocumentLibrary
-from pixloom.runtime.emit.licence import OWNERSHIP
-from pixloom.runtime.emit.onnx_calls import networks_of
-from pixloom.runtime.library.library import TensorEntry
+from pixloom.runtime.emit.c_header import ORIGIN
 from pixloom.runtime.library.names import stems
 from pixloom.runtime.targets import X86_LEVELS
 
@@ -194,103 +189,3 @@ foreach(part ${{parts}})
     target_compile_options(${{part}} PRIVATE -ffp-contract=off -fno-math-errno)
 endforeach()
 """
-
-
-def _code(name: str) -> str:
-    """A name inside a Markdown table."""
-    fence = "`" * (max(map(len, re.findall("`+", name)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
-    return fence + padding + name.replace("|", "\\|") + padding + fence
-
-
-def _file_for(entry: TensorEntry) -> str:
-    kind = entry.tensor.type.item or entry.tensor.type
-    if kind.columns is not None:
-        return f"{entry.field}.csv"
-    netpbm = kind.is_image and kind.dtype.name in ("u8", "u16")
-    suffix = {1: "pgm", 2: "pam", 3: "ppm", 4: "pam"}.get(kind.channels) if netpbm else None
-    return f"{entry.field}.{suffix or 'npy'}"
-
-
-def _listing(library: DocumentLibrary) -> list[str]:
-    rows: list[tuple[str, ...]] = [
-        (entry.name, entry.role, entry.member, describe_tensor(entry))
-        for entry in (*library.inputs, *library.outputs, *library.taps)
-    ]
-    rows += [
-        (v.path, "variable", f"variables.{v.field}", describe_variable(v))
-        for v in library.variables
-    ]
-    rows += [
-        (h.name, "callback", f"callbacks.{h.field}", f"the host kernel {h.routine.name}")
-        for h in library.callbacks.values()
-    ]
-    return [
-        f"## {library.stem}.h",
-        "",
-        f"| Name | Is | In `{library.stem}_context` | Type |",
-        "| --- | --- | --- | --- |",
-        *(
-            "| {} | {} | `{}` | {} |".format(_code(name), role, member, kind.replace("|", "\\|"))
-            for name, role, member, kind in rows
-        ),
-        "",
-    ]
-
-
-def _example(library: DocumentLibrary) -> list[str]:
-    stem = library.stem
-    return [
-        "```c",
-        f'#include "{stem}.h"',
-        "",
-        f"{stem}_context context;",
-        f"{stem}_init(&context);",
-        *[
-            "px_networks networks;",
-            f"if ({stem}_open_networks(&networks, &context.graph, 1)) puts(networks.error);",
-        ]
-        * bool(networks_of(library)),
-        *(
-            f"context.{entry.member} = px_image({entry.field}_pixels, width, height, 0);"
-            if entry.tensor.type.is_image
-            else f"context.{entry.member}.data = {entry.field}_values; /* and set its shape */"
-            for entry in library.inputs
-        ),
-        f"size_t bytes = {stem}_scratch_bytes(&context, 1);",
-        f"if ({stem}_run(&context, malloc(bytes), bytes, NULL) != PX_OK)",
-        "    puts(context.graph.fault.message);",
-        f"/* The result is at context.{library.outputs[0].member}.data, in the scratch area. */",
-        "```",
-        "",
-        "To have an output in your own memory, set its `data` and `stride` before the run.",
-        "`pixloom_threads.h` runs it on threads, and `pixloom_graph.h` drives it by name.",
-        "",
-    ]
-
-
-def readme(emittable: Emittable, libraries: Sequence[DocumentLibrary], executable: bool) -> str:
-    lines = [f"# {_code(emittable.name)}", "", f"{ORIGIN}. `make` or CMake builds it.", ""]
-    lines += [OWNERSHIP, "The support files are under MIT-0, which asks for no credit.", ""]
-    if glue := onnx_glue.sources(libraries):
-        lines += [
-            f"`{'`, `'.join(glue)}` needs ONNX Runtime 1.16 or later. Unless the system has it,",
-            f"set `{onnx_glue.ROOT_VARIABLE}` to the folder with its `include/` and `lib/`.",
-            "A program of your own links with `-lonnxruntime`. The `.onnx` files are compiled in.",
-            "",
-        ]
-    if executable:
-        inlets = [_file_for(entry) for library in libraries for entry in library.inputs]
-        outlets = [_file_for(entry) for library in libraries for entry in library.outputs]
-        command = [shlex.quote(f"./{emittable.name}"), *inlets, *outlets]
-        command += ["--display display.ppm"] * bool(emittable.display)
-        lines += ["    make", f"    {' '.join(command)}", ""]
-        lines += [
-            "It takes a file for each inlet and then for each outlet: Netpbm, `.npy`, raw frames,",
-            "CSV for a table, and PNG if libpng was found. Concatenated frames are a sequence, and",
-            "`-` is a pipe. `--set NAME=VALUE` changes a variable, and `--help` tells the rest.",
-            "",
-        ]
-    else:
-        lines += _example(libraries[0])
-    return "\n".join([*lines, *(line for library in libraries for line in _listing(library))])

@@ -74,6 +74,22 @@ def test_fixed_sizes_give_constants_that_are_just_enough(graph, tmp_path):
     assert "from 3 to 123456789" in (tmp_path / "c" / "mask.h").read_text()
 
 
+@pytest.mark.parametrize(("size", "given"), [([], ", 96, 50"), (["--size", "96x50"], "")])
+def test_the_folders_readme_has_a_function_that_runs(size, given, graph, tmp_path):
+    assert pixloom("emit", graph, "--out", tmp_path / "c", *size).returncode == 0
+    sample = re.search(r"```c\n(.*?)```", (tmp_path / "c" / "README.md").read_text("utf-8"), re.S)[
+        1
+    ]
+    assert ("malloc" in sample) == (not size)
+    (tmp_path / "c" / "sample.c").write_text(
+        f"{sample}int main(void) {{ static uint8_t in[50][96]; "
+        "for (int i = 0; i < 96; i++) in[0][i] = 255; "
+        f"return first_frame(in{given}) ? 1 : *(uint8_t *)context.outputs.mask.data; }}"
+    )
+    run("gcc", *STRICT, "-Wconversion", "sample.c", "mask.c", cwd=tmp_path / "c")
+    run(tmp_path / "c" / "a.out", status=255)
+
+
 def test_a_size_for_no_input_is_refused(graph, tmp_path):
     done = pixloom("emit", graph, "--out", tmp_path / "c", "--size", "imag=96x50")
     assert done.returncode == 2 and "'image'" in done.stderr
@@ -91,6 +107,7 @@ def needed_without_an_fpu(source, level):
 
 def test_an_integer_graph_has_no_floating_point(graph, tmp_path):
     emit_file(graph, tmp_path / "c")
+    assert "It uses no floating point" in (tmp_path / "c" / "mask.h").read_text()
     for level in ("-O1", "-O2", "-Os"):
         assert not needed_without_an_fpu(tmp_path / "c" / "mask.c", level)
 
