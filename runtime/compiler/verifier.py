@@ -144,7 +144,7 @@ def _verify_loop(loop: RowLoop, stage: Stage) -> None:
 
 def _verify_nest(nest: Nest, name: str) -> None:
     verify(nest.roots, (*_ROW_LEVEL, Total))
-    known = {PANEL_NUMBER, *(counter.index for counter in nest.counters)}
+    known = {PANEL_NUMBER, *(counter.variable for counter in nest.counters)}
     used = {expr for expr in walk(nest.roots) if isinstance(expr, Index) and is_fixed(expr)}
     require(used <= known, name, "it uses a counter that no loop has")
     if nest.vectors:
