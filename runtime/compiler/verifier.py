@@ -14,6 +14,7 @@ from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.plan.vectors import Place, Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.compiler.planner import IR
+from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import boolean
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
@@ -177,5 +178,6 @@ def _verify_slots(plan: Plan) -> None:
                 holders.setdefault(slot or 0, buffer) is buffer, buffer.name, "its slot is taken"
             )
             room = plan.slots[slot or 0]
-            require(room is buffer.size or room.lo >= buffer.size.hi, buffer.name, "it has no room")
+            fits = room.lo >= buffer.size.hi or room is ar.maximum(buffer.size, room.lo)
+            require(fits or room is buffer.size, buffer.name, "it has no room")
         holders = {slot: buffer for slot, buffer in holders.items() if last[buffer] is not phase}

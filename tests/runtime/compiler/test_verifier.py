@@ -94,8 +94,9 @@ def test_an_operation_with_no_vector_form():
 
 def test_two_live_buffers_in_one_slot():
     plan = after("share_memory", "coins")
+    first = {}
     for buffer in plan.buffers:
         if buffer.slot is not None:
-            buffer.slot = plan.slots.index(buffer.size)
+            buffer.slot = first.setdefault(buffer.size, buffer.slot)
     with pytest.raises(MalformedError, match="slot is taken"):
         verify_ir(Plan(plan.phases, plan.slots))
