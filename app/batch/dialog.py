@@ -7,7 +7,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QTextCharFormat
 from PySide6.QtWidgets import (
     QDialog,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 from pixloom.app.batch.form import ONE_SEQUENCE, SEPARATE, BatchForm
 from pixloom.app.batch.process import BatchProcess
 from pixloom.app.batch.progress import printable, state, tally
+from pixloom.app.review.messages import ReadBatch
 from pixloom.app.widgets import dialogs
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.batch.report import Progress, Report
@@ -32,9 +33,13 @@ _LOG_LINES = 5000
 
 
 class BatchDialog(QDialog):
+    results_wanted = Signal(ReadBatch)
+
     def __init__(self, parent: QWidget | None, path: Path) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Batch: {path.name}")
+        self._path = path.absolute()
+        self._finished: ReadBatch | None = None
         self.form, self.batch = BatchForm(path.absolute()), BatchProcess(self)
         self.bar = QProgressBar(maximum=_BAR_STEPS, textVisible=False)
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
@@ -44,12 +49,14 @@ class BatchDialog(QDialog):
         )
         self.copy_button = QPushButton("Copy command", autoDefault=False)
         self.open_button = QPushButton("Open output folder", autoDefault=False)
+        self.results_button = QPushButton("Show results")
         self.stop_button = QPushButton("Stop", autoDefault=False)
         self.run_button = QPushButton("Run", default=True)
         self.close_button = QPushButton("Close", autoDefault=False)
         self._lay_out()
         self.copy_button.clicked.connect(self._copy)
         self.open_button.clicked.connect(lambda: dialogs.show_folder(self.form.folder))
+        self.results_button.clicked.connect(self._show_results)
         self.stop_button.clicked.connect(self._stop)
         self.run_button.clicked.connect(lambda: self._run())
         self.close_button.clicked.connect(self.reject)
@@ -71,6 +78,7 @@ class BatchDialog(QDialog):
         buttons = QHBoxLayout()
         buttons.addWidget(self.copy_button)
         buttons.addWidget(self.open_button)
+        buttons.addWidget(self.results_button)
         buttons.addStretch()
         for button in (self.run_button, self.stop_button, self.close_button):
             buttons.addWidget(button)
@@ -86,6 +94,7 @@ class BatchDialog(QDialog):
         for widget in (self.form, self.run_button, self.close_button):
             widget.setEnabled(not busy)
         self.stop_button.setEnabled(busy)
+        self.results_button.setEnabled(self._finished is not None)
         self.open_button.setEnabled(os.path.isdir(self.form.folder))  # noqa: PTH112 (any text)
 
     def _arguments(self) -> list[str] | None:
@@ -104,11 +113,17 @@ class BatchDialog(QDialog):
         """`options` are for this run only."""
         if arguments := self._arguments():
             self.form.remember()
+            self._finished = None
             self.log.clear()
             self.bar.setRange(0, 0)
             self.status.setText("Starting…")
             self.batch.start(self.windowTitle(), [*arguments, *options])
             self._refresh()
+
+    def _show_results(self) -> None:
+        assert self._finished is not None
+        self.results_wanted.emit(self._finished)
+        self.accept()
 
     def _stop(self) -> None:
         self.status.setText("Stopping…")
@@ -157,10 +172,14 @@ class BatchDialog(QDialog):
             self._ask(report)
         elif isinstance(report, Report):
             self.status.setText(tally(report))
+            if report.items:
+                self._finished = ReadBatch(self._path, self.form.options(), report.items)
             if not report.stopped and not report.errors:
                 self.status.setText(f"{tally(report)}. The results are in {self.form.folder}")
                 self.bar.setValue(_BAR_STEPS)
         self._refresh()
+        if self._finished:
+            self.results_button.setFocus()
 
 
 def open_batch(parent: QWidget | None, path: Path) -> BatchDialog:

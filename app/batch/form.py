@@ -22,9 +22,11 @@ from PySide6.QtWidgets import (
 from pixloom.app.project.levels import title_of
 from pixloom.app.user_data import preferences
 from pixloom.app.widgets import dialogs
+from pixloom.runtime.batch.options import RunOptions
 from pixloom.runtime.cores import MOST_THREADS
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
+from pixloom.runtime.language.parameters import Typed
 from pixloom.runtime.model.inputs import inlet_of
 from pixloom.runtime.model.validation import programs_of
 
@@ -102,6 +104,18 @@ class BatchForm(QWidget):
         elif self.sequence.currentText() == SEPARATE:
             words.append("--separate")
         return words + ["--overwrite"] * self.overwrite.isChecked()
+
+    def options(self) -> RunOptions:
+        """What decides a run's results, of arguments that a run has taken."""
+        texts = {name: line.text().strip() for name, line in self.inlets.items()}
+        pairs = (setting.partition("=") for setting in shlex.split(self.settings.text()))
+        rate = self.frame_rate if self.sequence.currentText() == ONE_SEQUENCE else None
+        return RunOptions(
+            self.folder,
+            {name: self._located(text) for name, text in texts.items() if text},
+            {name: Typed(value) for name, _, value in pairs},
+            rate=rate if rate is None or "/" in rate else float(rate),
+        )
 
     def remember(self) -> None:
         for key, line in self._remembered.items():

@@ -10,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QApplication,
+    QMenu,
     QPushButton,
 )
 
@@ -35,6 +36,8 @@ class Inspector(PropertyPanel):
     message = Signal(str)
     colour_wanted = Signal(str)
     """The source whose pixels the user is to pick from. `take_colour` is the answer."""
+    number_menu_opening = Signal(QMenu, object)
+    """A number's menu, to which others may add, and the keys of that number in the document."""
 
     def __init__(self, project: Project) -> None:
         self.help, self.fault, self.notes = text_label(), text_label(), text_label()
@@ -206,6 +209,8 @@ class Inspector(PropertyPanel):
         canvas.prompts.add_quick_fixes(
             menu, _value_sources(canvas, PortId(block, row.prop.port, False))
         )
+        if row.prop.editor in ("number", "channels"):
+            self.number_menu_opening.emit(menu, row.prop.keys)
         menu.popup(row.button.mapToGlobal(row.button.rect().bottomLeft()))
 
 

@@ -137,6 +137,10 @@ class OpenDocument(OpenFile):
         if edited != self.document:
             self.history.push(_EditCommand(label, self, edited, merge, on_step))
 
+    def add_step(self, label: str, edited: Document, on_step: StepCallback) -> None:
+        """A step that counts even if all that it changes lies in other documents."""
+        self.history.push(_EditCommand(label, self, edited, None, on_step))
+
     def rewrite(self, change: Change, on_disk: bool = False) -> None:
         """Apply a rename to the document and its history, so that undo restores no old name.
 

@@ -39,6 +39,7 @@ class Project(QObject):
     """Something that a preview may depend on is new, here or on disk."""
     state_changed = Signal()
     """A file was changed, saved or renamed, or came into conflict with the disk."""
+    opened_document = Signal(OpenDocument)
     kernel_changed = Signal(object, object)
     """A workspace kernel's descriptions before and after an edit of its code."""
 
@@ -132,6 +133,7 @@ class Project(QObject):
         if isinstance(file, OpenDocument):
             self.opened[file.path] = file
             file.changed.connect(self._follow_edit)
+            self.opened_document.emit(file)
         elif isinstance(file, OpenText):
             self.texts[file.path] = file
         file.changed.connect(self.state_changed)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QDockWidget, QMainWindow, QWidget
 
 from pixloom.app.user_data import preferences
 
-LOG = "Emit and build"
+LOG, RESULTS = "Emit and build", "Results"
 _Area = Qt.DockWidgetArea
 # title: (area, width, share of the window's height)
 _PLACES = {
@@ -21,6 +21,8 @@ _PLACES = {
     "Previews": (_Area.BottomDockWidgetArea, 0, 0.5),
 }
 _BEHIND_PREVIEWS = ("Profile", LOG)
+_RESULTS_SHARE = 0.36
+"""Of the window's width. The results take the left side, beside the diagram and its viewer."""
 
 
 class Docks(QObject):
@@ -34,10 +36,14 @@ class Docks(QObject):
         for title, dock in self._docks.items():
             dock.setWidget(contents[title])
         self._put_away: list[QDockWidget] = []
+        self._displaced: dict[QDockWidget, int] = {}
+        """The docks whose side the results have taken, with their widths."""
+        self._results_width = 0
         self._arrange()
         self._usual = self._unenlarged = window.saveState()
         enlarge.toggled.connect(self._follow_enlarge)
         self["Previews"].visibilityChanged.connect(self._follow_enlarge)
+        self[RESULTS].toggleViewAction().toggled.connect(self._follow_results)
 
     def __getitem__(self, title: str) -> QDockWidget:
         return self._docks[title]
@@ -59,7 +65,7 @@ class Docks(QObject):
         """The start page has no previews, and takes their room."""
         if is_showing:
             self._enlarge.setChecked(False)
-            docks = (self[title] for title in ("Previews", "Profile"))
+            docks = (self[title] for title in ("Previews", "Profile", RESULTS))
             self._put_away += [d for d in docks if not d.isHidden() and not d.isFloating()]
         for dock in self._put_away:
             dock.setVisible(not is_showing)
@@ -68,6 +74,8 @@ class Docks(QObject):
             self["Previews"].raise_()
 
     def reset(self) -> None:
+        self[RESULTS].hide()
+        self._results_width = 0
         self._window.restoreState(self._usual)
 
     def recall(self) -> None:
@@ -76,11 +84,14 @@ class Docks(QObject):
         if isinstance(state := preferences.recall("docks"), QByteArray):
             self._window.restoreState(state)
         self[LOG].hide()
+        self[RESULTS].hide()
         self["Previews"].raise_()  # the log and the profile have nothing to show yet
 
     def remember(self) -> None:
         self.clear_for_start_page(False)
         self._enlarge.setChecked(False)
+        self[RESULTS].hide()
+        self._window.layout().activate()  # type: ignore[union-attr]
         preferences.remember("geometry", self._window.saveGeometry())
         preferences.remember("docks", self._window.saveState())
 
@@ -92,6 +103,8 @@ class Docks(QObject):
         window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         for title, (area, _, _) in _PLACES.items():
             window.addDockWidget(area, self[title])
+        window.addDockWidget(_Area.LeftDockWidgetArea, self[RESULTS])
+        self[RESULTS].hide()
         for title in _BEHIND_PREVIEWS:
             window.tabifyDockWidget(self["Previews"], self[title])
         self[LOG].hide()
@@ -100,6 +113,23 @@ class Docks(QObject):
         heights = {self[t]: round(window.height() * share) for t, (*_, share) in _PLACES.items()}
         window.resizeDocks(list(widths), list(widths.values()), Qt.Orientation.Horizontal)
         window.resizeDocks(list(heights), list(heights.values()), Qt.Orientation.Vertical)
+
+    def _follow_results(self, is_open: bool) -> None:
+        window, results = self._window, self[RESULTS]
+        area = window.dockWidgetArea(results)
+        if is_open and not results.isFloating() and area == _Area.LeftDockWidgetArea:
+            beside = (d for d in self._docks.values() if window.dockWidgetArea(d) == area)
+            shown = (d for d in beside if not (d is results or d.isHidden() or d.isFloating()))
+            self._displaced = {dock: dock.width() for dock in shown}
+            widths = {results: self._results_width or round(window.width() * _RESULTS_SHARE)}
+        elif not is_open and self._displaced:
+            self._results_width, widths = results.width(), self._displaced
+        else:
+            return
+        for dock in self._displaced:
+            dock.setVisible(not is_open)
+        self._displaced = self._displaced if is_open else {}
+        window.resizeDocks(list(widths), list(widths.values()), Qt.Orientation.Horizontal)
 
     def _follow_enlarge(self) -> None:
         window, centre = self._window, self._window.centralWidget()

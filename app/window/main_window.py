@@ -35,9 +35,10 @@ from pixloom.app.widgets.code_editor import find_in_code
 from pixloom.app.widgets.controls import Notice, plain_label, set_icon
 from pixloom.app.widgets.menus import Command
 from pixloom.app.widgets.theme import theme
-from pixloom.app.window.docks import LOG, Docks
+from pixloom.app.window.docks import LOG, RESULTS, Docks
 from pixloom.app.window.help_command import HelpCommand
 from pixloom.app.window.preview_controller import PreviewController
+from pixloom.app.window.results_dock import ResultsDock
 from pixloom.runtime.documents.document import kind_of
 
 _NEW_KEYS = {"kernel": "Ctrl+K", "graph": "Ctrl+N", "program": "Ctrl+Shift+N", "app": "Ctrl+Alt+N"}
@@ -64,6 +65,7 @@ class MainWindow(QMainWindow):
         self.commands, self.trust_notice = Commands(self), Notice()
         self.emit_menus = EmitMenus(project, self._current_file, self.files.prepare_to_run, self)
         self.help, self.welcome = HelpCommand(self.tabs, self.palettes), Welcome(self.files.new)
+        self.results = ResultsDock(self.tabs, self.previews)
         self._stack = QStackedWidget()
         self._attached: Canvas | None = None
         self._may_close = False
@@ -118,6 +120,7 @@ class MainWindow(QMainWindow):
             self.setEnabled(False)
             for process in self._running():
                 process.shut_down()
+            self.results.shut_down()
             for part in (self.help, self.welcome, self.previews, self.recovery, self.project):
                 part.close()
             if self in MainWindow.open_windows:
@@ -158,6 +161,7 @@ class MainWindow(QMainWindow):
             "Problems": previews.problems,
             "Previews": previews.panes,
             "Profile": previews.profile,
+            RESULTS: self.results,
             LOG: self.emit_menus.log,
         }
         docks = Docks(self, contents, previews.panes.enlarge)
@@ -172,7 +176,7 @@ class MainWindow(QMainWindow):
         ]
         new_menu, switch_menu = menus.menu(self, "&New", new), QMenu("Switch &workspace", self)
         switch_menu.aboutToShow.connect(partial(self._list_workspaces, switch_menu))
-        save, validate, run, stop, profile, batch = (
+        save, validate, run, stop, profile, results, batch = (
             menus.action(self, command)
             for command in (
                 Command("&Save all", files.save, "Ctrl+S", "content-save-outline"),
@@ -180,6 +184,7 @@ class MainWindow(QMainWindow):
                 Command("&Run", self._run, "F5", "play"),
                 Command("S&top", previews.stop, "Shift+F5", "stop"),
                 Command("&Profile", partial(self.docks.show, "Profile"), "F6", "speedometer"),
+                Command("R&esults of all samples", self._toggle_results, "F9", "view-list-outline"),
                 Command("&Batch…", self._batch, "Ctrl+B", "folder-multiple-image"),
             )
         )
@@ -221,6 +226,7 @@ class MainWindow(QMainWindow):
             play,
             None,
             profile,
+            results,
             batch,
             self.emit_menus.emit_menu,
         ]
@@ -241,7 +247,9 @@ class MainWindow(QMainWindow):
         menus.fill(toolbar, [*new_menu.actions(), None, save, history.undo, history.redo, None])
         emit = self.emit_menus.build_menu.actions()[0]
         set_icon(emit, "language-c")
-        menus.fill(toolbar, [validate, run, stop, None, profile, batch, emit, None, home, example])
+        menus.fill(
+            toolbar, [validate, run, stop, None, profile, results, batch, emit, None, home, example]
+        )
 
     def _connect(self) -> None:
         for part in (self.tabs, self.files, self.previews, self.inspector, self.emit_menus.log):
@@ -258,6 +266,10 @@ class MainWindow(QMainWindow):
         self.project.changed.connect(self._follow_project)
         self.project.state_changed.connect(self._follow_state)
         self.inspector.colour_wanted.connect(self._pick_colour)
+        self.inspector.number_menu_opening.connect(self.results.extend_menu)
+        self.results.message.connect(self.say)
+        self.results.wanted.connect(partial(self.docks.show, RESULTS))
+        self.docks[RESULTS].toggleViewAction().toggled.connect(self.results.set_shown)
         self.docks["Profile"].visibilityChanged.connect(self.previews.client.want_profile)
 
     def _connect_page(self, page: Page) -> None:
@@ -328,6 +340,13 @@ class MainWindow(QMainWindow):
         self.docks.show("Previews")
         self.inspector.finish_typing()
         self.previews.run()
+        self.results.run_again()
+
+    def _toggle_results(self) -> None:
+        if self.docks[RESULTS].visibleRegion().isEmpty():
+            self.docks.show(RESULTS)
+        else:
+            self.docks[RESULTS].hide()
 
     def _pick_colour(self, source: str) -> None:
         self.docks.show("Previews")
@@ -340,7 +359,7 @@ class MainWindow(QMainWindow):
         elif self.files.prepare_to_run():
             from pixloom.app.batch.dialog import open_batch
 
-            open_batch(self, path)
+            open_batch(self, path).results_wanted.connect(self.results.show_batch)
 
     def _choose_workspace(self) -> None:
         title = "Open a workspace, or an empty folder for a new one"

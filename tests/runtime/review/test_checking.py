@@ -7,8 +7,8 @@ import pytest
 
 from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
 from tests.batches import save, stack
-from tests.runtime.review.conftest import square
 from tests.runtime.review.test_page import data
+from tests.stations import square
 from tests.support import write
 
 

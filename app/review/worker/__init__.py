@@ -1,0 +1,1 @@
+"""The process that runs the samples for the results view. It loads no Qt."""
