@@ -57,9 +57,10 @@ class Acceptance:
                 else:
                     del marks[miss.key]
         for name in self._only or (() if marks and not is_whole else result.outputs):
-            for key, each in self._fresh(result, name):
-                if key not in marks or self._tolerance:
-                    marks[key] = each
+            stay = () if self._tolerance else marks.keys()
+            # A mask that stays mustn't have another file written for it.
+            if name not in stay or not isinstance(result.outputs.get(name), Tensors):
+                marks |= {key: each for key, each in self._fresh(result, name) if key not in stay}
         return marks
 
     def present(self, result: SampleResult, key: str) -> Expectation | None:

@@ -1,4 +1,4 @@
-"""The table of samples: a thumbnail, a verdict and values for each. Only those in view are drawn."""
+"""The table of samples: a thumbnail, a verdict and values for each. It draws only those in view."""
 
 from __future__ import annotations
 
