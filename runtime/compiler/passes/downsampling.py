@@ -7,6 +7,7 @@ from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import MEMORY, Expr, Fill, Stack, walk
 from pixloom.runtime.ir.images import Channel, Coord, Gather, Sample, Sampling
+from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Pointwise
 
 _PER_PIXEL = (Pointwise, Channel, Stack, Fill, Gather)
@@ -41,8 +42,13 @@ def _at_lower_rate(expr: Sample, needed: set[Expr]) -> Expr:
     """What is `needed` at every pixel anyway is read, and the rest computed at the lower rate."""
     step, grid = expr.sampling, expr.size
 
+    def is_one_step(e: Expr) -> bool:
+        """Whether it is a sum or a product of one narrower image, which isn't worth storing."""
+        images = [arg for arg in e.args if arg.grid]
+        return e.op in (Op.ADD, Op.MUL) and len(images) == 1 and images[0].dtype.size < e.dtype.size
+
     def is_leaf(e: Expr) -> bool:
-        stored = e in needed and e.varies & MEMORY > 0
+        stored = e in needed and e.varies & MEMORY > 0 and not is_one_step(e)
         return e.grid is None or not isinstance(e, _PER_PIXEL) or stored
 
     new: dict[Expr, Expr] = {}

@@ -11,7 +11,8 @@ from pixloom.runtime.compiler.passes.tasks import Task, TaskGraph
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir.expr import Grid
 
-_MOST_STAGES = 96
+_MOST_STAGES = 192
+"""Enough for a blend of two colour pyramids. A cut puts all the rings that it crosses in memory."""
 _DEEPEST = 192
 """Rows of overlap between bands, past which storing a whole image costs less."""
 _WIDEST_RATES = 32

@@ -103,8 +103,8 @@ def _joined(sample: Sample, source: Expr, spare: _Margins) -> Expr | None:
     if not isinstance(source, Sample) or (inner := _spare(source, _Margins())) is None:
         return None
     repeats = source.sampling.border.mode == sample.sampling.border.mode == "replicate"
-    for axis in (slice(2), slice(2, 4)):
-        if min(spare[axis]) < 0 and not (repeats and max(inner[axis]) <= 0):
+    for left_over, cut in ((spare[:2], inner[:2]), (spare[2:], inner[2:])):
+        if min(left_over) < 0 and not (repeats and max(cut) <= 0):
             return None
     return _after(source, sample.sampling, sample.size)
 

@@ -177,7 +177,7 @@ def _before_single_channels(
     Inlined, each of those loads would have its channels taken apart. Stored, only one has.
     """
     loads: dict[Expr, set[Expr]] = {}
-    found = set()
+    found: set[Expr] = set()
     for expr in order:
         varying = [arg for arg in expr.args if arg.varies & X or isinstance(arg, Stack)]
         alike = isinstance(expr, Pointwise) and all(arg in loads for arg in varying)

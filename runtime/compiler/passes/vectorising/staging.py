@@ -17,7 +17,7 @@ from pixloom.runtime.ir.expr import Expr, walk
 _SHORT_CHAIN = 1
 _MOST_KEPT_FOR_GATHERS, _MOST_KEPT = 24, 72
 """Registers for each block. They wait on the stack."""
-_LONG_CHAIN, _PASS_CYCLES = 48, 24
+_LONG_CHAIN, _PASS_CYCLES = 30, 18
 """A chain of so many cycles is cut, into pieces of about so many."""
 _WORK_FOR_KEEPING = 4
 """The operations that there must be for each register that is kept, which is stored and loaded."""
@@ -26,7 +26,12 @@ _MOST_ABREAST = 192
 _WIDEST_TURN = 2
 """In registers of bytes. A row that is shorter than a turn is left to the plain loop."""
 _FLOAT_CYCLES = {V.ADD: 3, V.SUB: 3, V.MUL: 3, V.FLOOR: 3, V.RINT: 3, V.DIV: 11, V.SQRT: 14}
-_CYCLES = {V.REINTERPRET: 0, V.CONVERT: 3, V.NEAREST: 3, V.NEAREST_UP_TO: 4}
+_CYCLES = {
+    V.REINTERPRET: 0, V.CONVERT: 3, V.NEAREST: 3, V.NEAREST_UP_TO: 4, V.MUL: 3, V.MUL_HIGH: 3,
+    V.DOT_LOW: 4, V.DOT_HIGH: 4, V.DOT_CHANNELS: 6, V.LOAD_CHANNEL: 6, V.STORE_CHANNELS: 4,
+    V.WIDEN_LOW: 3, V.WIDEN_HIGH: 5, V.IN_ORDER: 5, V.IN_ORDER_TWICE: 6, V.GATHER: 10,
+    V.GATHER_PAIRS: 6, V.LOOK_UP: 8,
+}  # fmt: skip
 
 Kept = tuple[Expr, ...]
 

@@ -7,22 +7,30 @@ PX_ROW_FUNCTION resize_row(int32_t *restrict out, double fixed_value,
     enum { abreast = PX_ABREAST(4) };
     if (count >= abreast * V32) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        const vu32 v11 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, abreast * V32) {
-            V_ABREAST(x, V32) {
+        const vu32 v13 = v_splat(vu32, fixed2_value);
+        V_RUNS(x, count, abreast * V32) {
+            V_KEPT(vf64, kept1);
+            V_KEPT(vf64, kept2);
+            V_IN_RUN(i, x, V32) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
                 const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
-                const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
-                const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-                const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
-                const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
-                const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-                const vs32 v10 = v_max_s32((vs32)v_low_halves(v6, v9), v_splat(vs32, 0));
-                const vu32 v12 = v_min_u32((vu32)v10, v11) * 3;
-                const vu32 v13 = v12 + 1;
-                const vu32 v14 = v12 + 2;
-                v_store_channels(&out[3 * x], v12, v13, v14);
+                const vf64 v5 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+                kept1[i] = v4;
+                kept2[i] = v5;
+            }
+            V_IN_RUN(i, x, V32) {
+                const vs64 v6 = (vs64)kept1[i] & ((vs64)(kept1[i] == kept1[i]));
+                const vf64 v7 = v_max_f64((vf64)v6, v_splat(vf64, (-2147483648.0)));
+                const vf64 v8 = v_min_f64(v7, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vs64 v9 = (vs64)kept2[i] & ((vs64)(kept2[i] == kept2[i]));
+                const vf64 v10 = v_max_f64((vf64)v9, v_splat(vf64, (-2147483648.0)));
+                const vf64 v11 = v_min_f64(v10, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
+                const vs32 v12 = v_max_s32((vs32)v_low_halves(v8, v11), v_splat(vs32, 0));
+                const vu32 v14 = v_min_u32((vu32)v12, v13) * 3;
+                const vu32 v15 = v14 + 1;
+                const vu32 v16 = v14 + 2;
+                v_store_channels(&out[3 * x], v14, v15, v16);
             }
         }
     }
@@ -45,21 +53,31 @@ PX_ROW_FUNCTION resize2_row(uint16_t *restrict out, double fixed_value, ptrdiff_
     enum { abreast = PX_ABREAST(4) };
     if (count >= abreast * V16) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
+        V_RUNS(x, count, abreast * V16) {
+            V_KEPT(vf64, kept1);
+            V_KEPT(vf64, kept2);
+            V_KEPT(vf64, kept3);
+            V_KEPT(vf64, kept4);
+            V_IN_RUN(i, x, V16) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
                 const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
                 const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
-                const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
-                const vs32 v7 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v6) * 65535.0f, v_splat(vf32, 65535.0f));
-                const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
-                const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
-                const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
-                const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
-                const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
-                const vs32 v13 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v12) * 65535.0f, v_splat(vf32, 65535.0f));
-                const vu16 v14 = v_pack_u16(v7, v13);
+                const vs32 v6 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+                const vf32 v7 = __builtin_convertvector(v6, vf32) + 0.5f;
+                const vf64 v8 = (v_widen_low_f64(v7) * v3) - 0.5;
+                const vf64 v9 = (v_widen_high_f64(v7) * v3) - 0.5;
+                kept1[i] = v4 - v_floor_f64(v4);
+                kept2[i] = v5 - v_floor_f64(v5);
+                kept3[i] = v8 - v_floor_f64(v8);
+                kept4[i] = v9 - v_floor_f64(v9);
+            }
+            V_IN_RUN(i, x, V16) {
+                const vf32 v10 = v_splat(vf32, 1.0f) - v_narrow_f32(kept1[i], kept2[i]);
+                const vs32 v11 = v_nearest_up_to_s32(v10 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vf32 v12 = v_splat(vf32, 1.0f) - v_narrow_f32(kept3[i], kept4[i]);
+                const vs32 v13 = v_nearest_up_to_s32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vu16 v14 = v_pack_u16(v11, v13);
                 const vu16 v15 = (vu16)v_in_order(v14);
                 v_store_channels(&out[3 * x], v15, v15, v15);
             }
@@ -85,20 +103,32 @@ PX_ROW_FUNCTION resize3_row(int32_t *restrict out, double fixed_value,
     if (count >= abreast * V32) {
         const vf64 v3 = v_splat(vf64, fixed_value);
         const vu32 v15 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, abreast * V32) {
-            V_ABREAST(x, V32) {
+        V_RUNS(x, count, abreast * V32) {
+            V_KEPT(vf64, kept1);
+            V_KEPT(vf64, kept2);
+            V_KEPT(vs32, kept3);
+            V_KEPT(vs64, kept4);
+            V_IN_RUN(i, x, V32) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
-                const vf64 v4 = v_floor_f64((v_widen_low_f64(v2) * v3) - 0.5);
+                kept1[i] = v_widen_low_f64(v2) * v3;
+                kept2[i] = v_widen_high_f64(v2) * v3;
+            }
+            V_IN_RUN(i, x, V32) {
+                const vf64 v4 = v_floor_f64(kept1[i] - 0.5);
                 const vf64 v5 = v_max_f64((vf64)((vs64)v4 & ((vs64)(v4 == v4))), v_splat(vf64, (-2147483648.0)));
                 const vf64 v6 = v_min_f64(v5, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
-                const vf64 v7 = v_floor_f64((v_widen_high_f64(v2) * v3) - 0.5);
+                const vf64 v7 = v_floor_f64(kept2[i] - 0.5);
                 const vf64 v8 = v_max_f64((vf64)((vs64)v7 & ((vs64)(v7 == v7))), v_splat(vf64, (-2147483648.0)));
                 const vf64 v9 = v_min_f64(v8, v_splat(vf64, 2147483647.0)) + 6755399441055744.0;
                 const vs32 v10 = (vs32)v_low_halves(v6, v9);
-                const vs64 v11 = v_widen_low_s64(v10) + 1;
+                kept3[i] = v10;
+                kept4[i] = v_widen_high_s64(v10);
+            }
+            V_IN_RUN(i, x, V32) {
+                const vs64 v11 = v_widen_low_s64(kept3[i]) + 1;
                 const vs64 v12 = v_select(vs64, (vs64)(v11 < 0), v_splat(vs64, 0), v11);
-                const vs64 v13 = v_widen_high_s64(v10) + 1;
+                const vs64 v13 = kept4[i] + 1;
                 const vs64 v14 = v_select(vs64, (vs64)(v13 < 0), v_splat(vs64, 0), v13);
                 const vu32 v16 = v_min_u32(v_low_halves(v12, v14), v15) * 3;
                 const vu32 v17 = v16 + 1;
@@ -127,21 +157,39 @@ PX_ROW_FUNCTION resize4_row(uint16_t *restrict out, double fixed_value, ptrdiff_
     enum { abreast = PX_ABREAST(4) };
     if (count >= abreast * V16) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
+        V_RUNS(x, count, abreast * V16) {
+            V_KEPT(vf64, kept1);
+            V_KEPT(vf64, kept2);
+            V_KEPT(vf64, kept3);
+            V_KEPT(vf64, kept4);
+            V_KEPT(vf64, kept5);
+            V_KEPT(vf64, kept6);
+            V_KEPT(vf64, kept7);
+            V_KEPT(vf64, kept8);
+            V_IN_RUN(i, x, V16) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
                 const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
                 const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
-                const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
-                const vs32 v7 = v_nearest_up_to_s32(v6 * 65535.0f, v_splat(vf32, 65535.0f));
-                const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
-                const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
-                const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
-                const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
-                const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
+                const vs32 v6 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+                const vf32 v7 = __builtin_convertvector(v6, vf32) + 0.5f;
+                const vf64 v8 = (v_widen_low_f64(v7) * v3) - 0.5;
+                const vf64 v9 = (v_widen_high_f64(v7) * v3) - 0.5;
+                kept1[i] = v4;
+                kept2[i] = v_floor_f64(v4);
+                kept3[i] = v5;
+                kept4[i] = v_floor_f64(v5);
+                kept5[i] = v8;
+                kept6[i] = v_floor_f64(v8);
+                kept7[i] = v9;
+                kept8[i] = v_floor_f64(v9);
+            }
+            V_IN_RUN(i, x, V16) {
+                const vf32 v10 = v_narrow_f32(kept1[i] - kept2[i], kept3[i] - kept4[i]);
+                const vs32 v11 = v_nearest_up_to_s32(v10 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vf32 v12 = v_narrow_f32(kept5[i] - kept6[i], kept7[i] - kept8[i]);
                 const vs32 v13 = v_nearest_up_to_s32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
-                const vu16 v14 = v_pack_u16(v7, v13);
+                const vu16 v14 = v_pack_u16(v11, v13);
                 const vu16 v15 = (vu16)v_in_order(v14);
                 v_store_channels(&out[3 * x], v15, v15, v15);
             }

@@ -59,7 +59,9 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
     const uint8_t *restrict image_in, int32_t fixed5_value, int32_t fixed6_value,
     uint8_t warp_affine_colour_0_value, int32_t fixed7_value PX_FOR_VECTORS,
     int32_t fixed8_value PX_FOR_VECTORS,
-    const uint8_t *restrict image_down1 PX_FOR_VECTORS, ptrdiff_t count)
+    const uint8_t *restrict image_down1 PX_FOR_VECTORS,
+    float fixed9_value PX_FOR_VECTORS, float fixed10_value PX_FOR_VECTORS,
+    ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
@@ -68,20 +70,24 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
         const vf32 v1 = v_splat(vf32, fixed2_value);
         const vu32 v7 = v_splat(vu32, fixed6_value);
         const vf32 v8 = v_splat(vf32, fixed_value);
-        const vs32 v15 = v_splat(vs32, fixed7_value);
-        const vs32 v17 = v_splat(vs32, fixed8_value);
-        const vu32 v35 = v_splat(vu32, fixed5_value);
-        const vu32 v42 = v_splat(vu32, fixed3_value);
-        const vu32 v44 = v_splat(vu32, fixed4_value);
-        const vs32 v47 = v_splat(vs32, image_width_value);
-        const vs32 v50 = v_splat(vs32, image_height_value);
-        const vu32 v61 = v_splat(vu32, warp_affine_colour_0_value);
+        const vs32 v14 = v_splat(vs32, fixed7_value);
+        const vs32 v16 = v_splat(vs32, fixed8_value);
+        const vf32 v28 = v_splat(vf32, fixed9_value);
+        const vf32 v29 = v_splat(vf32, fixed10_value);
+        const vs32 v39 = v_splat(vs32, image_width_value);
+        const vs32 v44 = v_splat(vs32, image_height_value);
+        const vu32 v60 = v_splat(vu32, fixed5_value);
+        const vu32 v67 = v_splat(vu32, fixed3_value);
+        const vu32 v69 = v_splat(vu32, fixed4_value);
+        const vu32 v84 = v_splat(vu32, warp_affine_colour_0_value);
         V_RUNS(x, count, abreast * V32) {
             {
                 V_KEPT(vu32, kept1);
                 V_KEPT(vf32, kept2);
                 V_KEPT(vf32, kept3);
-                vs32 inside = v_splat(vs32, -1);
+                vs32 holds = v_splat(vs32, -1);
+                V_KEPT(vf32, kept4);
+                V_KEPT(vf32, kept5);
                 V_IN_RUN(i, x, V32) {
                     const vf32 v2 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
                     const vf32 v3 = v_min_f32(v2, v_splat(vf32, 1.04858e+06f));
@@ -93,29 +99,72 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                     const vf32 v11 = v_floor_f32(v10);
                     const vs32 v12 = (vs32)((vu32)(v11 + 1.2582912e+07f) & 8388607);
                     const vs32 v13 = v12 + (-4194304);
-                    const vu32 v14 = ((vu32)v6 * v7) + (vu32)v13;
-                    const vs32 v16 = ((vs32)(v_splat(vs32, 0) <= v13)) & ((vs32)(v13 <= v15));
-                    const vs32 v18 = (v16 & ((vs32)(v_splat(vs32, 0) <= v6))) & ((vs32)(v6 <= v17));
-                    v_prefetch(image_down1, fixed6_value, v14);
-                    kept1[i] = v14;
+                    const vs32 v15 = ((vs32)(v_splat(vs32, 0) <= v13)) & ((vs32)(v13 <= v14));
+                    const vs32 v17 = (v15 & ((vs32)(v_splat(vs32, 0) <= v6))) & ((vs32)(v6 <= v16));
+                    kept1[i] = ((vu32)v6 * v7) + (vu32)v13;
                     kept2[i] = v10 - v11;
                     kept3[i] = v3 - v4;
-                    inside &= v18;
+                    holds &= v17;
                 }
-                if (v_all(inside)) {
+                if (v_all(holds)) {
                     V_IN_RUN(i, x, V32) {
-                        const vu32 v19 = v_gather(32, 16, image_in, 1, kept1[i]);
-                        const vf32 v20 = __builtin_convertvector((vs32)(v19 & 255), vf32);
-                        const vf32 v21 = __builtin_convertvector((vs32)(v19 >> 8), vf32);
-                        const vf32 v22 = v20 + ((v21 - v20) * kept2[i]);
-                        const vu32 v23 = v_gather(32, 16, image_down1, 1, kept1[i]);
-                        const vf32 v24 = __builtin_convertvector((vs32)(v23 & 255), vf32);
-                        const vf32 v25 = __builtin_convertvector((vs32)(v23 >> 8), vf32);
-                        const vf32 v26 = ((v24 + ((v25 - v24) * kept2[i])) - v22) * kept3[i];
-                        const vs32 v27 = v_nearest_up_to_s32(v22 + v26, v_splat(vf32, 255.0f));
-                        const vs16 v28 = v_pack_s16(v27, v27);
-                        const vu8 v29 = v_pack_u8(v28, v28);
-                        v_store_part(&out[x], 4, (vu8)v_in_order_twice(v29));
+                        const vu32 v18 = v_gather(32, 16, image_in, 1, kept1[i]);
+                        const vf32 v19 = __builtin_convertvector((vs32)(v18 & 255), vf32);
+                        const vf32 v20 = __builtin_convertvector((vs32)(v18 >> 8), vf32);
+                        const vu32 v21 = v_gather(32, 16, image_down1, 1, kept1[i]);
+                        const vf32 v22 = __builtin_convertvector((vs32)(v21 & 255), vf32);
+                        const vf32 v23 = __builtin_convertvector((vs32)(v21 >> 8), vf32);
+                        kept4[i] = v19 + ((v20 - v19) * kept2[i]);
+                        kept5[i] = v22 + ((v23 - v22) * kept2[i]);
+                    }
+                    V_IN_RUN(i, x, V32) {
+                        v_prefetch(image_down1, fixed6_value, kept1[i]);
+                        const vf32 v24 = kept4[i] + ((kept5[i] - kept4[i]) * kept3[i]);
+                        const vs32 v25 = v_nearest_up_to_s32(v24, v_splat(vf32, 255.0f));
+                        const vs16 v26 = v_pack_s16(v25, v25);
+                        const vu8 v27 = v_pack_u8(v26, v26);
+                        v_store_part(&out[x], 4, (vu8)v_in_order_twice(v27));
+                    }
+                    continue;
+                }
+            }
+            {
+                V_KEPT(vf32, kept1);
+                V_KEPT(vf32, kept2);
+                V_KEPT(vf32, kept3);
+                vs32 holds = v_splat(vs32, -1);
+                V_IN_RUN(i, x, V32) {
+                    const vf32 v30 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v8);
+                    const vf32 v31 = v_min_f32(v30, v_splat(vf32, 1.04858e+06f));
+                    const vf32 v32 = v_floor_f32(v31);
+                    const vf32 v33 = v28 + (v29 * (v31 - v32));
+                    const vf32 v34 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
+                    const vf32 v35 = v_min_f32(v34, v_splat(vf32, 1.04858e+06f));
+                    const vf32 v36 = v_floor_f32(v35);
+                    const vs32 v37 = (vs32)((vu32)(v32 + 1.2582912e+07f) & 8388607);
+                    const vs32 v38 = v37 - 4194304;
+                    const vs32 v40 = ((vs32)(v_splat(vs32, 0) <= v38)) & ((vs32)(v38 < v39));
+                    const vs32 v41 = (vs32)((vu32)(v36 + 1.2582912e+07f) & 8388607);
+                    const vs32 v42 = v41 - 4194304;
+                    const vs32 v43 = (vs32)(v_splat(vs32, 0) <= v42);
+                    const vs32 v45 = (vs32)(v42 < v44);
+                    const vs32 v46 = v38 + 1;
+                    const vs32 v47 = ((vs32)(v_splat(vs32, 0) <= v46)) & ((vs32)(v46 < v39));
+                    const vs32 v48 = v42 + 1;
+                    const vs32 v49 = (vs32)(v_splat(vs32, 0) <= v48);
+                    const vs32 v50 = (vs32)(v48 < v44);
+                    const vs32 v51 = (((v40 & v43) & v45) | ((v47 & v43) & v45)) | ((v40 & v49) & v50);
+                    kept1[i] = v33;
+                    kept2[i] = v33 - v33;
+                    kept3[i] = v35 - v36;
+                    holds &= ~(v51 | ((v47 & v49) & v50));
+                }
+                if (v_all(holds)) {
+                    V_IN_RUN(i, x, V32) {
+                        const vs32 v52 = v_nearest_up_to_s32(kept1[i] + (kept2[i] * kept3[i]), v_splat(vf32, 255.0f));
+                        const vs16 v53 = v_pack_s16(v52, v52);
+                        const vu8 v54 = v_pack_u8(v53, v53);
+                        v_store_part(&out[x], 4, (vu8)v_in_order_twice(v54));
                     }
                     continue;
                 }
@@ -130,61 +179,73 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
             V_KEPT(vu32, kept8);
             V_KEPT(vu32, kept9);
             V_KEPT(vf32, kept10);
+            V_KEPT(vf32, kept11);
+            V_KEPT(vf32, kept12);
+            V_KEPT(vf32, kept13);
+            V_KEPT(vf32, kept14);
+            V_KEPT(vf32, kept15);
+            V_KEPT(vf32, kept16);
             V_IN_RUN(i, x, V32) {
-                const vf32 v30 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
-                const vf32 v31 = v_min_f32(v30, v_splat(vf32, 1.04858e+06f));
-                const vf32 v32 = v_floor_f32(v31);
-                const vs32 v33 = (vs32)((vu32)(v32 + 1.2582912e+07f) & 8388607);
-                const vs32 v34 = v33 - 4194304;
-                const vu32 v36 = v_min_u32((vu32)v_max_s32(v34, v_splat(vs32, 0)), v35);
-                const vf32 v37 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v8);
-                const vf32 v38 = v_min_f32(v37, v_splat(vf32, 1.04858e+06f));
-                const vf32 v39 = v_floor_f32(v38);
-                const vs32 v40 = (vs32)((vu32)(v39 + 1.2582912e+07f) & 8388607);
-                const vs32 v41 = v40 - 4194304;
-                const vu32 v43 = v_min_u32((vu32)v_max_s32(v41, v_splat(vs32, 0)), v42);
-                const vu32 v45 = v_min_u32(v43, v44);
-                const vs32 v46 = (vs32)v45;
-                const vs32 v48 = ((vs32)(v_splat(vs32, 0) <= v41)) & ((vs32)(v41 < v47));
-                const vs32 v49 = (vs32)(v_splat(vs32, 0) <= v34);
-                const vs32 v51 = (vs32)(v34 < v50);
-                const vs32 v52 = v41 + 1;
-                const vu32 v53 = v_min_u32((vu32)v_max_s32(v52, v_splat(vs32, 0)), v42);
-                const vs32 v54 = ((vs32)(v_splat(vs32, 0) <= v52)) & ((vs32)(v52 < v47));
-                const vs32 v55 = v34 + 1;
-                const vu32 v56 = v_min_u32((vu32)v_max_s32(v55, v_splat(vs32, 0)), v35);
-                const vs32 v57 = (vs32)(v_splat(vs32, 0) <= v55);
-                const vs32 v58 = (vs32)(v55 < v50);
-                kept1[i] = (v36 * v7) + v45;
-                kept2[i] = (vu32)((vs32)(v46 < (vs32)v43));
-                kept3[i] = (vu32)((v48 & v49) & v51);
-                kept4[i] = (vu32)((vs32)(v46 < (vs32)v53));
-                kept5[i] = (vu32)((v54 & v49) & v51);
-                kept6[i] = v38 - v39;
-                kept7[i] = (v56 * v7) + v45;
-                kept8[i] = (vu32)((v48 & v57) & v58);
-                kept9[i] = (vu32)((v54 & v57) & v58);
-                kept10[i] = v31 - v32;
+                const vf32 v55 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine2_in[x]) + v1);
+                const vf32 v56 = v_min_f32(v55, v_splat(vf32, 1.04858e+06f));
+                const vf32 v57 = v_floor_f32(v56);
+                const vs32 v58 = (vs32)((vu32)(v57 + 1.2582912e+07f) & 8388607);
+                const vs32 v59 = v58 - 4194304;
+                const vu32 v61 = v_min_u32((vu32)v_max_s32(v59, v_splat(vs32, 0)), v60);
+                const vf32 v62 = v_max_f32(v_splat(vf32, (-4.0f)), v_load(vf32, &warp_affine_in[x]) + v8);
+                const vf32 v63 = v_min_f32(v62, v_splat(vf32, 1.04858e+06f));
+                const vf32 v64 = v_floor_f32(v63);
+                const vs32 v65 = (vs32)((vu32)(v64 + 1.2582912e+07f) & 8388607);
+                const vs32 v66 = v65 - 4194304;
+                const vu32 v68 = v_min_u32((vu32)v_max_s32(v66, v_splat(vs32, 0)), v67);
+                const vu32 v70 = v_min_u32(v68, v69);
+                const vs32 v71 = (vs32)v70;
+                const vs32 v72 = ((vs32)(v_splat(vs32, 0) <= v66)) & ((vs32)(v66 < v39));
+                const vs32 v73 = (vs32)(v_splat(vs32, 0) <= v59);
+                const vs32 v74 = (vs32)(v59 < v44);
+                const vs32 v75 = v66 + 1;
+                const vu32 v76 = v_min_u32((vu32)v_max_s32(v75, v_splat(vs32, 0)), v67);
+                const vs32 v77 = ((vs32)(v_splat(vs32, 0) <= v75)) & ((vs32)(v75 < v39));
+                const vs32 v78 = v59 + 1;
+                const vu32 v79 = v_min_u32((vu32)v_max_s32(v78, v_splat(vs32, 0)), v60);
+                const vs32 v80 = (vs32)(v_splat(vs32, 0) <= v78);
+                const vs32 v81 = (vs32)(v78 < v44);
+                kept1[i] = (v61 * v7) + v70;
+                kept2[i] = (vu32)((vs32)(v71 < (vs32)v68));
+                kept3[i] = (vu32)((v72 & v73) & v74);
+                kept4[i] = (vu32)((vs32)(v71 < (vs32)v76));
+                kept5[i] = (vu32)((v77 & v73) & v74);
+                kept6[i] = v63 - v64;
+                kept7[i] = (v79 * v7) + v70;
+                kept8[i] = (vu32)((v72 & v80) & v81);
+                kept9[i] = (vu32)((v77 & v80) & v81);
+                kept10[i] = v56 - v57;
             }
             V_IN_RUN(i, x, V32) {
-                const vu32 v59 = v_gather(32, 16, image_in, 1, kept1[i]);
-                const vu32 v60 = v59 >> 8;
-                const vu32 v62 = v_select(vu32, kept3[i], v_select(vu32, kept2[i], v60, v59) & 255, v61);
-                const vf32 v63 = __builtin_convertvector((vs32)v62, vf32);
-                const vu32 v64 = v_select(vu32, kept5[i], v_select(vu32, kept4[i], v60, v59) & 255, v61);
-                const vf32 v65 = __builtin_convertvector((vs32)v64, vf32) - v63;
-                const vf32 v66 = v63 + (v65 * kept6[i]);
-                const vu32 v67 = v_gather(32, 16, image_in, 1, kept7[i]);
-                const vu32 v68 = v67 >> 8;
-                const vu32 v69 = v_select(vu32, kept8[i], v_select(vu32, kept2[i], v68, v67) & 255, v61);
-                const vf32 v70 = __builtin_convertvector((vs32)v69, vf32);
-                const vu32 v71 = v_select(vu32, kept9[i], v_select(vu32, kept4[i], v68, v67) & 255, v61);
-                const vf32 v72 = __builtin_convertvector((vs32)v71, vf32) - v70;
-                const vf32 v73 = v66 + (((v70 + (v72 * kept6[i])) - v66) * kept10[i]);
-                const vs32 v74 = v_nearest_up_to_s32(v73, v_splat(vf32, 255.0f));
-                const vs16 v75 = v_pack_s16(v74, v74);
-                const vu8 v76 = v_pack_u8(v75, v75);
-                v_store_part(&out[x], 4, (vu8)v_in_order_twice(v76));
+                const vu32 v82 = v_gather(32, 16, image_in, 1, kept1[i]);
+                const vu32 v83 = v82 >> 8;
+                const vu32 v85 = v_select(vu32, kept3[i], v_select(vu32, kept2[i], v83, v82) & 255, v84);
+                const vu32 v86 = v_select(vu32, kept5[i], v_select(vu32, kept4[i], v83, v82) & 255, v84);
+                const vu32 v87 = v_gather(32, 16, image_in, 1, kept7[i]);
+                const vu32 v88 = v87 >> 8;
+                const vu32 v89 = v_select(vu32, kept8[i], v_select(vu32, kept2[i], v88, v87) & 255, v84);
+                const vu32 v90 = v_select(vu32, kept9[i], v_select(vu32, kept4[i], v88, v87) & 255, v84);
+                kept11[i] = __builtin_convertvector((vs32)v85, vf32);
+                kept12[i] = __builtin_convertvector((vs32)v86, vf32);
+                kept13[i] = __builtin_convertvector((vs32)v89, vf32);
+                kept14[i] = __builtin_convertvector((vs32)v90, vf32);
+            }
+            V_IN_RUN(i, x, V32) {
+                const vf32 v91 = kept11[i] + ((kept12[i] - kept11[i]) * kept6[i]);
+                const vf32 v92 = kept13[i] + ((kept14[i] - kept13[i]) * kept6[i]);
+                kept15[i] = v91;
+                kept16[i] = (v92 - v91) * kept10[i];
+            }
+            V_IN_RUN(i, x, V32) {
+                const vs32 v93 = v_nearest_up_to_s32(kept15[i] + kept16[i], v_splat(vf32, 255.0f));
+                const vs16 v94 = v_pack_s16(v93, v93);
+                const vu8 v95 = v_pack_u8(v94, v94);
+                v_store_part(&out[x], 4, (vu8)v_in_order_twice(v95));
             }
         }
     }
@@ -309,6 +370,8 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
     const uint8_t warp_affine_colour_0_value PX_MAY_BE_UNUSED = args->warp_affine_colour_0_value;
     const int32_t fixed7_value PX_MAY_BE_UNUSED = args->fixed7_value;
     const int32_t fixed8_value PX_MAY_BE_UNUSED = args->fixed8_value;
+    const float fixed9_value PX_MAY_BE_UNUSED = args->fixed9_value;
+    const float fixed10_value PX_MAY_BE_UNUSED = args->fixed10_value;
     uint8_t *const t1 = (uint8_t *)px_row(image_rows, 0);
     const int32_t t2 = (int32_t)(image_rows.stride / 1);
     const int64_t t3 = (int64_t)PX_MAX(t2, (int32_t)-t2) * (int64_t)image_height_value;
@@ -331,7 +394,7 @@ static int warp_affine2_phase(const void *arguments, void *scratch, int band, in
                 warp_affine3_row((uint8_t *)px_row(dst_rows, y), t6, (float)t10, image_width_value, t7,
                     (float)t11, image_height_value, image_last_column_value, fixed6_value, t1,
                     image_last_row_value, t2, warp_affine_colour_0_value, fixed7_value, fixed8_value, t8,
-                    warp_affine_width_value);
+                    fixed9_value, fixed10_value, warp_affine_width_value);
             } else {
                 const double t12 = (double)y;
                 const double t13 = t12 * fixed2_value + fixed3_value;
