@@ -49,7 +49,8 @@ def face_graph(folder: Path, model: Path, size: dict[str, int]) -> px.Builder:
         for ours, theirs in YUNET_PORTS.items()
         for stride in (8, 16, 32)
     }
-    found = graph.node("decode_heads", "decode", image=small, min_score=0.7, **heads)
+    least = graph.variable("min_score", 0.7, px.f32, range=[0.05, 1])
+    found = graph.node("decode_heads", "decode", image=small, min_score=least, **heads)
     best = graph.node("non_max_boxes", "best", src=found, overlap=0.3)
     faces = graph.node("unletterbox", "back", src=best, image=photo, boxed=small)
     graph.output("faces", faces)

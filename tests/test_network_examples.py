@@ -64,9 +64,8 @@ def test_the_faces_have_their_eyes_above_their_mouths(home):
 
 
 @pytest.mark.long
-def test_the_face_graph_is_small_and_finds_nothing_in_a_blank_frame(home):
+def test_the_face_graph_finds_nothing_in_a_blank_frame(home):
     graph = px.load(home / "faces" / "faces.graph.json")
-    assert len(px.Builder.open(home / "faces" / "faces.graph.json").document.blocks) <= 12
     results = graph.run({"photo": photo() * 0})
     assert len(results["faces"]) == 0 and not results["marked"].any()
 

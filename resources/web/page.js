@@ -1,5 +1,6 @@
 // Runs the programs on pictures or the camera. The page's JSON describes them, and holds their code.
 const find = (selector) => document.querySelector(selector);
+addEventListener("error", ({ message }) => say(message, true)); // as in a browser without SIMD
 const { name, code, programs } = JSON.parse(find("#description").textContent);
 const { instance } = await WebAssembly.instantiate(Uint8Array.from(atob(code), (c) => c.charCodeAt(0)));
 const wasm = instance.exports;
@@ -78,7 +79,7 @@ function addInlet(program, inlet) {
   const label = add(find("#inlets"), "label", { textContent: `${inlet.name} ` });
   const file = add(label, "input", { type: "file", accept: "image/*" });
   const button = add(find("#inlets"), "button", { textContent: "Camera" });
-  inlet.canvas = add(addFigure(inlet.name), "canvas", { width: 0, height: 0 });
+  inlet.canvas = add(addFigure(inlet.name), "canvas", { className: "given", width: 0, height: 0 });
   const open = async () => {
     stopCamera();
     const picture = await createImageBitmap(file.files[0], { colorSpaceConversion: "none" });
