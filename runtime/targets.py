@@ -9,7 +9,7 @@ from typing import Literal
 X86_LEVELS = (
     "-msse4.2 -mpopcnt",
     "-mavx2 -mbmi -mbmi2",
-    "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mbmi -mbmi2",
+    "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vnni -mbmi -mbmi2",
 )
 """The compiler's options for each `px_cpu_level`."""
 

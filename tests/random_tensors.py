@@ -35,6 +35,15 @@ def fused(a: px.Image[px.f32], b: px.Image[px.f32], c: px.Image[px.f32]) -> px.I
         return px.sum_over((1,), lambda _: a.element(y, x) * b.element(y, x), c.element(y, x))
 
     return px.compute(a.shape, element)
+
+@px.kernel
+def weighed(src: px.Image[Any]) -> px.Image[px.s32]:
+    weights = px.constant([[(127, -127, 5)[n // (k + 1) % 3] for k in range(8)] for n in range(20)])
+
+    def element(y, x, n):
+        return px.sum_over((8,), lambda k: src.element(y, x, k) * weights.element(n, k), n)
+
+    return px.reshape(px.compute((*src.shape[:2], 20), element), (src.shape[0], 20 * src.shape[1]))
 """
 CHANNELS = (1, 2, 3, 4, 8, 10, 16, 24, 32, 48, 96)
 
@@ -93,7 +102,7 @@ class Chain:
     def weights(self, *shape):
         if self.dtype.is_float:
             return px.constant(self.numbers.normal(size=shape).astype(self.dtype.numpy))
-        most = self.pick.choice((128, 128, 300))
+        most = self.pick.choice((127, 127, 128, 300))
         return px.constant(self.numbers.integers(-most, most, shape).astype("int16"))
 
     def narrowed(self, total, channel, count):

@@ -11,7 +11,8 @@
 extern "C" {
 #endif
 
-/* 1 for an x86 CPU with AVX2, 2 for one with AVX-512 and its byte permutes, and otherwise 0. */
+/* 1 for an x86 CPU with AVX2, 2 for one with AVX-512 and its byte permutes and dot products,
+ * and otherwise 0. */
 static inline int px_cpu_level(void)
 {
 #if defined(__x86_64__)
@@ -22,10 +23,10 @@ static inline int px_cpu_level(void)
     if (most < 7 || ~basic & fma_movbe_xsave_avx_f16c) return 0;
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
     __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
-    const uint32_t avx2_bmi = 1u << 3 | 1u << 5 | 1u << 8, vbmi = 1u << 1;
+    const uint32_t avx2_bmi = 1u << 3 | 1u << 5 | 1u << 8, vbmi_vnni = 1u << 1 | 1u << 11;
     const uint32_t avx512 = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31;
     if (~saved & 0x06 || ~b & avx2_bmi) return 0;
-    return ~saved & 0xE0 || ~b & avx512 || ~c & vbmi ? 1 : 2;
+    return ~saved & 0xE0 || ~b & avx512 || ~c & vbmi_vnni ? 1 : 2;
 #else
     return 0;
 #endif

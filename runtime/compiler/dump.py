@@ -145,7 +145,8 @@ class _Writer:
         def loops(counters: Iterable[Counter]) -> list[str]:
             return [f"{show(index)} < {show(extent)}" for index, extent in counters]
 
-        tile = [f"{loops([nest.tile])[0]} in tiles of {nest.tile_size}"] if nest.tile else []
+        size = f" in tiles of {folded.size}" if folded else ""
+        tile = [loops([nest.tile])[0] + size] if nest.tile else []
         lanes = f"x < {show(nest.width)}{' in vectors' * nest.vectorised}"
         with show.block(f"for {', '.join([*loops(nest.outer), *tile, lanes])}"):
             if folded:

@@ -33,7 +33,7 @@ _COPIED = (
 )  # fmt: skip
 """The modules of the runtime that a package carries. They import only NumPy and each other."""
 
-_X86_LEVELS = ("x86_64_v2", "x86_64_v3", "x86_64_v4+avx512vbmi")
+_X86_LEVELS = ("x86_64_v2", "x86_64_v3", "x86_64_v4+avx512vbmi+avx512vnni")
 """In the order of `pxl_cpu_level`, so that the package is fast on any CPU since 2009."""
 
 _MAKEFILE = f"""\

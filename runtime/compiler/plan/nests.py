@@ -78,7 +78,7 @@ class Counter(NamedTuple):
 class Accumulation(NamedTuple):
     """A total goes from `start` to `step` at each turn of the `loops`.
 
-    The totals of `size` places along the nest's `tile` stay in registers together.
+    The totals of several places along the nest's `tile` stay in registers together.
     """
 
     total: Total
@@ -86,8 +86,12 @@ class Accumulation(NamedTuple):
     step: Expr
     loops: tuple[Counter, ...]
     size: int
-    in_pairs: bool
-    """Whether a step adds two products, whose values and whose weights lie side by side."""
+    narrow_size: int
+    """The places of a tile, and of one whose lanes all fit one vector."""
+    products: tuple[Expr, ...] = ()
+    """The two or four that a step adds, if their values and their weights lie side by side."""
+    weight_sum: Expr | None = None
+    """With four, the sum of all the weights that a total meets."""
 
 
 class NestVectors(NamedTuple):
@@ -114,22 +118,6 @@ class Nest(NamedTuple):
     vectors: NestVectors | None = None
 
     @property
-    def tile_size(self) -> int:
-        return self.accumulation.size if self.accumulation else 1
-
-    @property
-    def tile_step(self) -> Expr:
-        """From one place of a tile to the next. Where a whole tile doesn't fit, it stays put."""
-        return ar.cast(ar.ge(self.tile.extent, self.tile_size), s32) if self.tile else ar.ONE
-
-    @property
-    def tiles(self) -> Expr:
-        if self.tile is None:
-            return ar.ONE
-        extent = self.tile.extent
-        return ar.select(self.tile_step, ar.ceil_div(extent, self.tile_size), extent)
-
-    @property
     def counters(self) -> list[Counter]:
         inner = self.accumulation.loops if self.accumulation else ()
         return [*self.outer, *([self.tile] if self.tile else []), *inner]
@@ -137,7 +125,9 @@ class Nest(NamedTuple):
     @property
     def steps(self) -> Expr:
         """What the bands share: the turns of all outer loops, or else the tiles."""
-        return _count(counter.extent for counter in self.outer) if self.outer else self.tiles
+        if self.outer or not self.tile:
+            return _count(counter.extent for counter in self.outer)
+        return ar.ceil_div(self.tile.extent, self.accumulation.size if self.accumulation else 1)
 
     @property
     def work(self) -> Expr:
@@ -145,9 +135,10 @@ class Nest(NamedTuple):
 
     @property
     def roots(self) -> list[Expr]:
-        folded = (self.accumulation.start, self.accumulation.step) if self.accumulation else ()
-        sizes = [self.width, self.steps, self.tiles, self.tile_step]
-        return [self.target, self.value, *folded, *sizes, *(c.extent for c in self.counters)]
+        roots = [self.target, self.value]
+        if folded := self.accumulation:
+            roots += filter(None, (folded.start, folded.step, folded.weight_sum))
+        return [*roots, self.width, self.steps, *(counter.extent for counter in self.counters)]
 
 
 def _count(extents: Iterable[Expr]) -> Expr:

@@ -62,6 +62,10 @@ class VectorOp(enum.Enum):
     """Lanes of twice the size, whose sum is that of the operands' products."""
     DOT_PAIRS = enum.auto()
     """Lanes of twice the size, each the sum of the products of the two that it covers."""
+    ADD_QUADS = enum.auto()
+    """A total plus the four products of each lane's bytes: weights, and values of its type."""
+    START_QUADS = enum.auto()
+    """What such a total starts as, given its start and the sum of all its weights."""
     POPCOUNT = enum.auto()
 
     CONVERT = enum.auto()

@@ -60,7 +60,12 @@ def print_nests(phase: TensorPhase, name: str, printer: Printer) -> Function:
     """The function that computes a band. Its call is appended to the printer's lines."""
     routine = phase.routine
     sizes = {setting: f"size{n}" for n, setting in enumerate(phase.settings, 1)}
-    given = [f"px_rows {array.name}" for array in routine.stand_ins]
+    sums = filter(None, (n.accumulation.weight_sum for n in routine.nests if n.accumulation))
+    for_vectors = {expr.storage for expr in walk(sums) if isinstance(expr, Pointer)}
+    given = [
+        f"px_rows {array.name}{' PX_MAY_BE_UNUSED' * (array in for_vectors)}"
+        for array in routine.stand_ins
+    ]
     given += [
         f"{c.value_type(size.dtype)} {label} PX_MAY_BE_UNUSED" for size, label in sizes.items()
     ]
@@ -97,23 +102,29 @@ class _Writer:
         self._size = partial(_size, names=sizes)
 
     def lines(self) -> list[str]:
-        nest, body = self._nest, self._across()
+        nest, body, steps = self._nest, self._across(), self._size(self._nest.steps)
+        folded, tall, number = nest.accumulation, "1", "tile" if nest.outer else "step"
         if nest.tile:
-            sizes = f"{nest.tile_size}, {self._size(nest.tile.extent)}"
-            first = f"PX_TILE_START({'tile' if nest.outer else 'step'}, {sizes})"
-            if not nest.accumulation:
-                body = [_counter(nest.tile.variable.name, "tile" if nest.outer else "step"), *body]
+            tiles = extent = self._size(nest.tile.extent)
+            if folded:
+                tall, tiles = str(folded.size), f"PX_TILES(tall, {extent})"
+                if nest.spills and nest.width.hi <= PANEL and folded.narrow_size != folded.size:
+                    tall = f"PX_FITS_A_VECTOR({nest.width.hi}) ? {folded.narrow_size} : {tall}"
+                body.insert(0, _counter("first", f"PX_TILE_START({number}, tall, {extent})"))
             else:
-                body = [_counter("first", first), *body]
-        if nest.tile and nest.outer:
-            body = c.braced(f"PX_COUNT_TO(tile, {self._size(nest.tiles)})", body)
+                body.insert(0, _counter(nest.tile.variable.name, number))
+            if nest.outer:
+                body = c.braced(f"PX_COUNT_TO(tile, {tiles})", body)
+            else:
+                steps = tiles
         rest = "step"
         for counter in reversed(nest.outer):
             extent = self._size(counter.extent)
             value = rest if counter is nest.outer[0] else f"{rest} % {extent}"
             body.insert(0, _counter(counter.variable.name, value))
             rest = f"{rest} / {extent}"
-        return c.braced(f"PX_BAND_STEPS(step, {self._size(nest.steps)}, band, bands, stop)", body)
+        body = c.braced(f"PX_BAND_STEPS(step, {steps}, band, bands, stop)", body)
+        return c.braced("", [f"enum {{ tall = {tall} }};", *body]) if folded else body
 
     def _across(self) -> list[str]:
         """The loops along `x`: in vectors, and in plain code."""
@@ -132,13 +143,15 @@ class _Writer:
             return c.braced(f"PX_EVERY(x, {end})", self._result(None, ""))
         if folded is None:
             return c.braced(f"PX_STEPS(x, {start}, {end}, {lanes})", self._result(vectors, ""))
-        step = "" if nest.tile_step is ar.ONE else f" * {self._size(nest.tile_step)}"
+        step = ""
+        if nest.tile and not isinstance(nest.tile.extent, Const):
+            step = f" * ({self._size(nest.tile.extent)} >= tall)"
         place = [_counter("x", f"PX_TILE_X(left, j, wide, {lanes}, {end})")]
         place += [_counter("t", f"first + i{step}")] * bool(nest.tile)
-        tile, in_turn = (f"{macro}(i, {folded.size}, j, wide)" for macro in _TILE_LOOPS)
+        tile, in_turn = (f"{macro}(i, tall, j, wide)" for macro in _TILE_LOOPS)
         kind = f"v{vectors.totals[0].dtype}" if vectors else c.value_type(folded.total.dtype)
         parts = len(vectors.totals) if vectors else 1
-        shape = f"[{folded.size}][wide]{f'[{parts}]' * (parts > 1)}"
+        shape = f"[tall][wide]{f'[{parts}]' * (parts > 1)}"
         first = self._update(folded, vectors.start if vectors else [folded.start], vectors)
         turn = self._update(folded, vectors.step if vectors else [folded.step], vectors)
         turns = c.braced(tile, [*place, *turn])

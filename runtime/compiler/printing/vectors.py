@@ -31,6 +31,8 @@ _FORMS = {
     V.SELECT: "v_select({type}, {0}, {1}, {2})",
     V.CONVERT: "__builtin_convertvector({0}, {type})",
     V.MUL_SHIFTED: "v_mul_shifted_s32({0}, {1}, {2}, {3})",
+    V.ADD_QUADS: "v_add_quads_{3}({0}, {1}, {2})",
+    V.START_QUADS: "v_start_quads_{2}({0}, {1})",
     V.LOW_HALVES: "v_low_halves({0}, {1})",
     V.IN_ORDER: "v_in_order({0})",
     V.IN_ORDER_TWICE: "v_in_order_twice({0})",
@@ -185,7 +187,7 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
         loops.append(c.braced(head, printer.inner(kept).print([*body.prefetches, *body.stores])))
         return [*arrays, *loops[0]], [line for lines in loops[1:] for line in lines]
 
-    run = []
+    run: list[str] = []
     for mask, body in loop.shortcuts:
         before, rest = passes(body, fetches, mask)
         *rest, _ = c.braced("if (v_all(holds))", rest)

@@ -119,6 +119,9 @@ def write_tensors_check(folder, seeds):
         for seed in seeds:
             chain = {"params": {"seed": seed}, "in": {"src": f"{dtype}_in"}}
             nodes[f"{dtype}_{seed}"] = {"kernel": "workspace:chain_of_image"} | chain
+    for dtype in ("int8", "uint8"):
+        inputs[f"{dtype}_ends"] = extreme_pixels((*SIZE, 8), np.dtype(dtype), 0)
+        nodes[f"{dtype}_weighed"] = {"kernel": "workspace:weighed", "in": {"src": f"{dtype}_ends"}}
     path = write(
         workspace, "tensors.graph.json", nodes=nodes,
         inputs={
@@ -203,9 +206,10 @@ def test_on_x86(checks, tmp_path, level, compiler):
     run(check)
 
 
-def test_on_neon(checks, tmp_path):
-    check = built(checks, tmp_path, *clang("aarch64-linux-none", "-mcpu=cortex_a53"))
-    run("qemu-aarch64", "-cpu", "cortex-a53", check)
+@pytest.mark.parametrize("core", ["a53", pytest.param("a76", marks=pytest.mark.long)])
+def test_on_neon(checks, tmp_path, core):
+    check = built(checks, tmp_path, *clang("aarch64-linux-none", f"-mcpu=cortex_{core}"))
+    run("qemu-aarch64", "-cpu", f"cortex-{core}", check)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is missing")

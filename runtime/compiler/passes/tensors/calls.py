@@ -19,7 +19,7 @@ from pixloom.runtime.compiler.passes.tensors.layouts import (
     wanted_dimension,
 )
 from pixloom.runtime.compiler.passes.tensors.pieces import Piece, piece_of
-from pixloom.runtime.compiler.passes.tensors.tiling import Tiler
+from pixloom.runtime.compiler.passes.tensors.tiling import Tiler, products_at_once
 from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
@@ -74,7 +74,7 @@ class _Calls:
         self._margins: dict[Expr, Margins] = {}
         self._wanted: dict[Expr, int | None] = {}
         self._multiplied: set[Expr] = set()
-        """The tensors whose elements a sum of products spreads over all lanes."""
+        """The tensors whose elements a sum of products spreads over all lanes, in pairs."""
         self._is_large = any(indices.product(t.shape).hi > _SMALL_NETWORK for t in pieces)
         self._pieces = {tensor: self._noted(piece) for tensor, piece in pieces.items()}
 
@@ -87,7 +87,9 @@ class _Calls:
                 self._wanted.setdefault(element.source, wanted_dimension(element, piece))
                 last = piece.reduction.axes[-1:] if piece.reduction else ()
                 if terms[-1].op is Op.MUL and not set(last).isdisjoint(element.indices):
-                    self._multiplied.add(element.source)
+                    weight = terms[-1].args[terms[-1].args[0] is element]
+                    if products_at_once(element, weight) == 2:
+                        self._multiplied.add(element.source)
             if element.outside is None:
                 continue
             widths = indices.margins(element)

@@ -125,11 +125,6 @@ def own_shape(source: Expr) -> tuple[Expr, ...]:
     return source.size.height, ar.mul(source.size.width, source.channels)
 
 
-def in_own_shape(element: Inside) -> Expr:
-    shape = own_shape(element.source)
-    return Inside.make(element.source, reshaped(element.indices, element.shape, shape), shape)
-
-
 def reshaped(indices: Sequence[Expr], old: Sequence[Expr], new: Sequence[Expr]) -> list[Expr]:
     """The indices of the same place in another shape."""
     had = [pair for pair in zip(indices, old, strict=True) if pair[1] is not ar.ONE]
@@ -149,5 +144,6 @@ def reshaped(indices: Sequence[Expr], old: Sequence[Expr], new: Sequence[Expr]) 
         size = sizes.pop()
         last.insert(0, simplified(ar.mod(place, size)) if sizes else place)
         place = simplified(ar.floordiv(place, size))
+        place = place if isinstance(size, Const) else ar.minimum(place, MAX_PIXELS)
     found = iter([*first, *last])
     return [ar.term(0) if size is ar.ONE else next(found) for size in new]

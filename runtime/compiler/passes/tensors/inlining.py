@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from pixloom.runtime.compiler.passes.program import ImageProgram
@@ -25,6 +25,7 @@ from pixloom.runtime.ir.elements import (
 )
 from pixloom.runtime.ir.expr import Expr, Fill, rewrite, walk
 from pixloom.runtime.ir.images import Data
+from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise
 
 _LARGE = 200
@@ -39,7 +40,7 @@ def inline_tensors(program: ImageProgram, target: Target) -> ImageProgram:
         before = program.roots
         program = _inlined(program)
         if program.roots == before:
-            return program.rewritten(rewrite(program.roots, _ready))
+            return program.rewritten(rewrite(program.roots, partial(_ready, _sizes(program))))
 
 
 def elements_of(tensor: Compute) -> list[Element]:
@@ -142,8 +143,14 @@ def _taken_in(reader: Compute, private: Collection[Expr], element: Expr) -> Expr
     if view and len([e for e in inner_nodes([view]) if isinstance(e, Element)]) == 1:
         straight = isinstance(value, Element) and all(map(indices.is_affine, value.indices))
         return _proven(value) if straight or reader.fold is None else element
+    if reader.fold is not None and any(_is_fold(each.source) for each in elements_of(source)):
+        return element  # it finishes that reduction, and is most often narrower
     once = source in private and _reads_once(reader, at) and len(inner_nodes([value])) < _LARGE
     return changed(value, _proven) if once else element
+
+
+def _is_fold(source: Expr) -> bool:
+    return isinstance(source, Compute) and source.fold is not None
 
 
 def _reads_once(reader: Compute, at: list[Expr]) -> bool:
@@ -171,14 +178,30 @@ def _past_transposition(element: Element, source: Compute) -> Expr:
     )
 
 
-def _ready(tensor: Expr) -> Expr:
+def _sizes(program: ImageProgram) -> dict[Expr, Expr]:
+    """The open sizes that a check pins to one number, as a network does with those of its input."""
+    equal = (check.condition.args for check in program.job.checks if check.condition.op is Op.EQ)
+    pairs = (pair for a, b in equal for pair in ((a, b), (b, a)) if isinstance(pair[1], Const))
+    return {size: number for size, number in pairs if size.dtype.is_integer and not size.grid}
+
+
+def _in_own_shape(sizes: Mapping[Expr, Expr], element: Inside) -> Expr:
+    """An element in the shape of its source, with these numbers for sizes."""
+    groups = (element.indices, element.shape, indices.own_shape(element.source))
+    roots = [expr for group in groups for expr in group]
+    new = rewrite(roots, lambda e: sizes.get(e, e), lambda e: e in sizes or bool(e.grid))
+    at, shape, own = ([new[expr] for expr in group] for group in groups)
+    return Inside.make(element.source, indices.reshaped(at, shape, own), own)
+
+
+def _ready(sizes: Mapping[Expr, Expr], tensor: Expr) -> Expr:
     """Each element is `Inside` its source's own shape, or reads the margin of a stored tensor."""
     if not isinstance(tensor, Compute):
         return tensor
 
     def settled(expr: Expr) -> Expr:
         if isinstance(expr, Inside):
-            return indices.in_own_shape(expr)
+            return _in_own_shape({} if isinstance(expr.source, Compute) else sizes, expr)
         if not isinstance(expr, Element):
             return expr
         source = expr.source

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pixloom.runtime.compiler.passes.tensors import indices
 from pixloom.runtime.compiler.passes.tensors.inlining import is_small_table
 from pixloom.runtime.compiler.passes.tensors.layouts import Layout, Layouts, is_contiguous, usual
+from pixloom.runtime.compiler.passes.tensors.merging import with_long_reductions, with_long_rows
 from pixloom.runtime.compiler.passes.tensors.pieces import Piece
 from pixloom.runtime.compiler.plan.nests import (
     PANEL,
@@ -23,7 +24,7 @@ from pixloom.runtime.compiler.plan.nests import (
 from pixloom.runtime.compiler.plan.rows import Bounds, Index, RowLoad, column_index, is_fixed
 from pixloom.runtime.compiler.plan.storage import Buffer
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import s16, s32
+from pixloom.runtime.ir.dtypes import s8, s16, s32
 from pixloom.runtime.ir.element_semantics import constant_value
 from pixloom.runtime.ir.elements import (
     Axis,
@@ -42,6 +43,8 @@ from pixloom.runtime.ir.points import Const, Pointwise
 
 _LONGEST_TILE = 6
 """With two vectors for each, that leaves four of sixteen registers for the operands."""
+_NARROW_TILE = 8
+"""With one vector for each, so many keep two multipliers busy through four cycles of latency."""
 _FEWEST_LANES = 4
 _CACHED_BYTES = 256 << 10
 """More weights than this stay in the cache only if each part of them is finished with in turn."""
@@ -49,6 +52,19 @@ _ZERO = ar.term(0)
 
 Terms = list[tuple[Expr, Expr]]
 """Indices, each with its stride."""
+
+
+class _Groups(NamedTuple):
+    """The last loop of a reduction, whose every turn takes `size` places along its axis."""
+
+    loop: Counter
+    size: int
+
+
+def products_at_once(value: Expr, weight: Expr) -> int:
+    """Four of bytes, unless a weight can't be negated, which some instruction sets need."""
+    of_bytes = isinstance(value, Element) and value.source.dtype.size == 1
+    return 4 if of_bytes and -s8.hi <= weight.lo and weight.hi <= s8.hi else 2
 
 
 class Arrays(dict[Expr, Buffer]):
@@ -98,7 +114,7 @@ class Tiler:
             loops, along, self._width, target, value, accumulation, lanes is not None,
             not self._whole_only,
         )  # fmt: skip
-        nest = _merged(nest)
+        nest = with_long_rows(with_long_reductions(nest))
         too_short = not nest.spills and nest.width.hi < _FEWEST_LANES
         return nest._replace(vectorised=False) if too_short else nest
 
@@ -111,40 +127,44 @@ class Tiler:
         assert piece.reduction
         fold, total, start, term, over = piece.reduction
         loops = [self._counter(f"k{n}", axis) for n, axis in enumerate(over, 1)]
-        pair = self._pair(term) if fold is Op.ADD and total.dtype.size <= 4 and over else None
-        if pair:
-            loops[-1] = self._counter(f"k{len(over)}", over[-1], ar.ceil_div(over[-1].extent, 2))
-            value, weight = pair
-            self._counters[over[-1]] = ar.mul(loops[-1].variable, 2)
-            first, weights = self._lowered(value), self._table(weight, loops[-1])
-            assert isinstance(first, RowLoad)
-            products = (
-                ar.mul(
-                    RowLoad.make(first.row, first.index, first.bounds, 1, n),
-                    RowLoad.make(weights.row, weights.index, weights.bounds, 2, n),
-                )
-                for n in (0, 1)
-            )
-            term = ar.add(*products)
-        else:
+        sizes = [_tile_size(tile.extent, n) if tile else 1 for n in (_LONGEST_TILE, _NARROW_TILE)]
+        grouped = self._grouped(term) if fold is Op.ADD and total.dtype.size <= 4 and over else None
+        if grouped is None:
             term = self._lowered(term)
-        size = _tile_size(tile.extent) if tile else 1
-        if isinstance(term, ExactProduct):
-            step = Pointwise.make(Op.FMA, *term.args, total)
-        else:
-            step = Pointwise.make(fold, total, term)
-        return Accumulation(total, self._lowered(start), step, tuple(loops), size, bool(pair))
+            if isinstance(term, ExactProduct):
+                step = Pointwise.make(Op.FMA, *term.args, total)
+            else:
+                step = Pointwise.make(fold, total, term)
+            return Accumulation(total, self._lowered(start), step, tuple(loops), *sizes)
+        value, weight = grouped
+        group = products_at_once(value, weight)
+        loops[-1] = self._counter(f"k{len(over)}", over[-1], ar.ceil_div(over[-1].extent, group))
+        self._counters[over[-1]] = ar.mul(loops[-1].variable, group)
+        first, weights = self._lowered(value), self._table(weight, _Groups(loops[-1], group))
+        assert isinstance(first, RowLoad)
+        products = tuple(
+            ar.mul(
+                RowLoad.make(first.row, first.index, first.bounds, 1, n),
+                RowLoad.make(weights.row, weights.index, weights.bounds, group, n),
+            )
+            for n in range(group)
+        )
+        step = Pointwise.make(fold, total, reduce(ar.add, products))
+        weight_sum = self._table(self._summed(weight)) if group == 4 else None
+        start = self._lowered(start)
+        return Accumulation(total, start, step, tuple(loops), *sizes, products, weight_sum)
 
-    def _pair(self, term: Expr) -> tuple[Expr, Expr] | None:
-        """A value and its weight, if one instruction can take two such products in a row."""
+    def _grouped(self, term: Expr) -> tuple[Expr, Expr] | None:
+        """A value and its weight, if one instruction can take several such products in a row."""
         last = self._over[-1]
         if term.op is not Op.MUL or not term.dtype.is_integer or not isinstance(last.extent, Const):
             return None
         for value, weight in (term.args, term.args[::-1]):
             if not isinstance(value, Element) or self._lanes in axes_in(value):
                 continue
-            # After an odd count, one more element is read, and multiplied by 0.
-            readable = value.source in self._layouts or last.extent.value % 2 == 0
+            # To fill the last group, more elements are read, and multiplied by 0.
+            filled = last.extent.value % products_at_once(value, weight) == 0
+            readable = filled or value.source in self._layouts
             short = all(s16.holds(e.lo, e.hi) for e in (value, weight))
             packed = self._lanes in axes_in(weight) and weight in _tables([weight])
             narrow = value.source.dtype.size <= 2 and is_contiguous(value, last, self._layouts)
@@ -191,39 +211,38 @@ class Tiler:
         shared = [term for term in terms if is_fixed(term[0])]
         return Pointer.at(array, _spread(row), shared), reduce(ar.add, moving, _ZERO)
 
-    def _table(self, expr: Expr, pairs: Counter | None = None) -> RowLoad:
+    def _table(self, expr: Expr, groups: _Groups | None = None) -> RowLoad:
         """A constant expression, computed now and laid out in the order in which it is read.
 
         Its lanes come in panels, each of which has all the places along the reduction axes.
         """
         used, lanes = axes_in(expr), self._lanes
         order: list[tuple[Axis | None, int]] = [(a, a.hi + 1) for a in self._outer if a in used]
-        over = [(axis, axis.hi + 1) for axis in self._over if axis in used or pairs]
-        if pairs:
-            over[-1] = (over[-1][0], pairs.extent.hi)
+        over = [(axis, axis.hi + 1) for axis in self._over if axis in used or groups]
+        if groups:
+            over[-1] = (over[-1][0], groups.loop.extent.hi)
         panels = len(order)
         order += [(None, -(self._width.hi // -PANEL) if lanes in used else 1), *over]
-        sizes = [*(size for _, size in order), PANEL if lanes in used else 1, 2 if pairs else 1]
+        sizes = [size for _, size in order]
+        sizes += [PANEL if lanes in used else 1, groups.size if groups else 1]
         axes = [Axis.make(number, ar.term(size)) for number, size in enumerate(sizes)]
         new: dict[Expr, Expr] = {old: axes[n] for n, (old, _) in enumerate(order) if old}
         if lanes is not None:
             new[lanes] = ar.minimum(ar.add(ar.mul(axes[panels], PANEL), axes[-2]), lanes.hi)
-        if pairs:
+        if groups:
             last = self._over[-1]
-            wanted = ar.add(ar.mul(new[last], 2), axes[-1])
+            wanted = ar.add(ar.mul(new[last], groups.size), axes[-1])
             new[last] = ar.minimum(wanted, last.hi)
             value = ar.select(ar.le(wanted, last.hi), substituted(expr, new), 0)
         else:
             value = substituted(expr, new)
-        values = constant_value(Compute.make(value, [*map(ar.term, sizes)]))
-        assert values is not None
-        data = Data.make(value.dtype, (1, values.size, 1), values.tobytes())
+        data = _data(Compute.make(value, [*map(ar.term, sizes)]))
         strides = [math.prod(sizes[n + 1 :]) for n in range(len(order))]
         # `x` counts from the first panel, and so brings each panel's first lanes along.
         strides[panels] -= sizes[-2] * sizes[-1]
         counters = [self._counters[axis] if axis else PANEL_NUMBER for axis, _ in order]
-        if pairs:
-            counters[-1] = pairs.variable
+        if groups:
+            counters[-1] = groups.loop.variable
         terms = [
             (counter, ar.term(stride))
             for counter, stride, size in zip(counters, strides, sizes, strict=False)
@@ -231,6 +250,20 @@ class Tiler:
         ]
         index = self._x if lanes in used else _ZERO
         return RowLoad.make(Pointer.at(self.arrays[data], [], terms), index, Bounds.of(data), 1, 0)
+
+    def _summed(self, weight: Expr) -> Expr:
+        """The sum of a constant along the reduction axes."""
+        kept = [axis for axis in axes_in(weight) if axis not in self._over]
+        new = {old: Axis.make(n, old.extent) for n, old in enumerate([*kept, *self._over])}
+        shape, over = ([axis.extent for axis in axes] for axes in (kept, self._over))
+        sums = _data(Compute.folding(Op.ADD, substituted(weight, new), _ZERO, shape, over))
+        return indices.Inside.make(sums, kept, shape)
+
+
+def _data(tensor: Expr) -> Expr:
+    values = constant_value(tensor)
+    assert values is not None
+    return Data.make(tensor.dtype, (1, values.size, 1), values.tobytes())
 
 
 def _tables(roots: list[Expr]) -> set[Expr]:
@@ -290,37 +323,9 @@ def _reuse(piece: Piece, axis: Axis, lanes: Axis | None) -> tuple[int, int]:
     return shared, min(usual(axis.extent), _LONGEST_TILE)
 
 
-def _tile_size(extent: Expr) -> int:
+def _tile_size(extent: Expr, longest: int) -> int:
     """The last tile overlaps the one before, and each tile loads its own weights."""
     if not isinstance(extent, Const):
-        return _LONGEST_TILE
-    sizes = range(min(_LONGEST_TILE, extent.value), 0, -1)
-    return min(sizes, key=lambda size: -(extent.value // -size) * (max(size, 3) + 1))
-
-
-def _merged(nest: Nest) -> Nest:
-    """With one long row for short ones, where those follow each other in every array."""
-    if nest.accumulation or not nest.tile or not nest.vectorised:
-        return nest
-    width = indices.product([nest.tile.extent, nest.width])
-    x, counter = column_index(ar.minimum(width, s32.hi)), nest.tile.variable
-    new: dict[Expr, Expr] = {}
-    for expr in walk([nest.target, nest.value], lambda e: isinstance(e, RowLoad | Pointer)):
-        row = expr.row if isinstance(expr, RowLoad) else expr
-        if not isinstance(row, Pointer):
-            if isinstance(expr, Index) and (expr is counter or not is_fixed(expr)):
-                return nest
-            new[expr] = expr.with_args(new[arg] for arg in expr.args)
-            continue
-        rest = [term for term in row.columns if term != (counter, nest.width)]
-        new[expr] = moved = Pointer.at(row.storage, row.rows, rest)
-        along = not isinstance(expr, RowLoad) or isinstance(expr.index, Index)
-        if not along or moved is row or {counter, PANEL_NUMBER} & set(walk([moved])):
-            return nest
-        if isinstance(expr, RowLoad):
-            new[expr] = expr.with_args([moved, x])
-    target = new[nest.target]
-    assert isinstance(target, Pointer)
-    *outer, tile = nest.outer or [None]
-    merged = nest._replace(width=width, target=target, value=new[nest.value], spills=False)
-    return merged._replace(outer=tuple(filter(None, outer)), tile=tile)
+        return longest
+    sizes = range(min(longest, extent.value), 0, -1)
+    return min(sizes, key=lambda size: -(extent.value // -size) * (max(size, longest - 3) + 1))

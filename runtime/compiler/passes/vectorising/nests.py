@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from pixloom.runtime.compiler.passes.vectorising.memory import stores
@@ -79,22 +78,43 @@ def _vectors(nest: Nest) -> NestVectors:
     def as_total(root: Expr) -> tuple[Expr, ...]:
         return _values(nest, root, lanes.size).exact(root, lanes).in_order().parts
 
-    step = (
-        _pairs(folded.total, folded.step.args[1].args) if folded.in_pairs else as_total(folded.step)
-    )
-    return NestVectors(_registers(folded.total).parts, as_total(folded.start), step, tuple(written))
+    totals, start = _registers(folded.total).parts, as_total(folded.start)
+    if folded.weight_sum is not None:
+        sums = _values(nest, folded.weight_sum, _UNIT).exact(folded.weight_sum, s32).in_order()
+        start, step = _quads(totals[0], start[0], sums.parts[0], folded.products[0])
+    elif folded.products:
+        step = _pairs(folded.total, folded.products[0])
+    else:
+        step = as_total(folded.step)
+    return NestVectors(totals, start, step, tuple(written))
 
 
-def _pairs(total: Total, products: Sequence[Expr]) -> tuple[Expr, ...]:
-    """Two values go into every lane, and meet each lane's two weights."""
-    value, weight = products[0].args
+def _side_by_side(product: Expr, count: int) -> tuple[Expr, DType, Expr, DType]:
+    """A group's values in every lane, and the place of each lane's weights, with their types."""
+    value, weight = product.args
     assert isinstance(value, RowLoad) and isinstance(weight, RowLoad)
-    size, signed = value.row.dtype.size, value.row.dtype.lo < 0
-    both = RowLoad.make(value.row, value.index, value.bounds, 1, 0, 2 * size)
-    values = splat(both.dtype, both)
-    if size == 1:
-        values = vector(V.WIDEN_LOW, integers(2, signed), as_type(values, integers(1, signed)))
-    place, stored = Place.node((weight.row, ar.term(0)), 2, 0, 0, 2, False), weight.row.dtype
+    group = RowLoad.make(value.row, value.index, value.bounds, 1, 0, count * value.row.dtype.size)
+    place = Place.node((weight.row, ar.term(0)), count, 0, 0, _UNIT // count, False)
+    return splat(group.dtype, group), value.row.dtype, place, weight.row.dtype
+
+
+def _quads(
+    total: Expr, start: Expr, weight_sum: Expr, product: Expr
+) -> tuple[tuple[Expr], tuple[Expr]]:
+    """The start and the step of a total that takes four products of bytes at a time."""
+    values, stored, place, _ = _side_by_side(product, 4)
+    operands = (as_type(total, u32), vector(V.LOAD, u32, place), values)
+    step = vector(V.ADD_QUADS, u32, *operands, constants=(stored.name,))
+    first = (as_type(start, u32), as_type(weight_sum, u32))
+    start = vector(V.START_QUADS, u32, *first, constants=(stored.name,))
+    return (as_type(start, total.dtype),), (as_type(step, total.dtype),)
+
+
+def _pairs(total: Total, product: Expr) -> tuple[Expr, ...]:
+    """Two values go into every lane, and meet each lane's two weights."""
+    values, given, place, stored = _side_by_side(product, 2)
+    if given.size == 1:
+        values = vector(V.WIDEN_LOW, integers(2, given.lo < 0), as_type(values, given))
     if stored.size == 1:
         weights = vector(
             V.LOAD_WIDENED, integers(2, stored.lo < 0), place, constants=(stored.name,)

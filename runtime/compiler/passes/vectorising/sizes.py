@@ -9,6 +9,7 @@ from pixloom.runtime.compiler.passes.vectorising.idioms import (
     counted_bits,
     floored_difference,
     has_dot_product,
+    shifted_product,
 )
 from pixloom.runtime.compiler.passes.vectorising.memory import load_size, widest_unit
 from pixloom.runtime.compiler.passes.vectorising.registers import holding
@@ -65,7 +66,9 @@ def _is_flexible(expr: Expr) -> bool:
     """Whether it can be computed in any lanes that are wide enough."""
     if expr.op not in _FLEXIBLE or expr.args[-1].dtype.is_float:
         return False
-    return not (average(expr) if expr.op is Op.SHR else floored_difference(expr))
+    if expr.op is Op.SHR:
+        return not (average(expr) or shifted_product(expr))
+    return not floored_difference(expr)
 
 
 def _least_size(expr: Expr) -> int:
@@ -82,6 +85,8 @@ def _least_size(expr: Expr) -> int:
         return max(own, 4)
     if op is Op.SHR and (found := average(expr)):
         return found[0].size
+    if shifted_product(expr):
+        return 4
     if floored_difference(expr):
         return own
     first, last = expr.args[0], expr.args[-1]

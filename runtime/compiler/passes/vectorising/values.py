@@ -109,9 +109,6 @@ class Values:
             return Block(tuple(columns)).based_on(self._base)
         if expr.dtype is boolean:
             return lanewise(V.NEG, UNSIGNED[size], self.mask(expr, size))
-        if size <= 4 and expr not in self._early and (found := idioms.shifted_product(expr)):
-            factors = (self.exact(factor, s32) for factor in found[:2])
-            return resized(lanewise(V.MUL_SHIFTED, s32, *factors, constants=found[2:]), size, expr)
         own = self._sizes[expr]
         if expr.op in MODULAR:
             own = max(own, min(size, expr.dtype.size))
@@ -158,6 +155,9 @@ class Values:
         return truncated(block, dtype.size, dtype)
 
     def _integer(self, expr: Expr, size: int) -> Block:
+        if scaled := idioms.shifted_product(expr):
+            factors = (self.exact(factor, s32) for factor in scaled[:2])
+            return lanewise(V.MUL_SHIFTED, s32, *factors, constants=scaled[2:])
         op, args = expr.op, expr.args
         if op is None:
             return self.integer(expr, size)
