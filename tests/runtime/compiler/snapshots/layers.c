@@ -57,83 +57,81 @@ static int layers_phase(const void *arguments, void *scratch, int band, int band
 
 PX_ROW_FUNCTION layers2_loops(px_rows in1, px_rows table2, px_rows out,
     int32_t size1 PX_MAY_BE_UNUSED, int32_t size2 PX_MAY_BE_UNUSED,
-    int32_t size3 PX_MAY_BE_UNUSED, int32_t size4 PX_MAY_BE_UNUSED,
-    uint8_t size5 PX_MAY_BE_UNUSED, int32_t size6 PX_MAY_BE_UNUSED, int band, int bands,
+    int32_t size3 PX_MAY_BE_UNUSED, int32_t size4 PX_MAY_BE_UNUSED, int band, int bands,
     const volatile int *stop)
 {
-    PX_BAND_STEPS(step, (ptrdiff_t)size3, band, bands, stop) {
-        const ptrdiff_t n1 PX_MAY_BE_UNUSED = step;
-        PX_COUNT_TO(tile, (ptrdiff_t)size4) {
-            const ptrdiff_t first PX_MAY_BE_UNUSED = PX_TILE_START(tile, 6, (ptrdiff_t)size6);
+    {
+        enum { tall = PX_FITS_A_VECTOR(16) ? 8 : 6 };
+        PX_BAND_STEPS(step, (ptrdiff_t)size3, band, bands, stop) {
+            const ptrdiff_t n1 PX_MAY_BE_UNUSED = step;
+            PX_COUNT_TO(tile, PX_TILES(tall, (ptrdiff_t)size4)) {
+                const ptrdiff_t first PX_MAY_BE_UNUSED = PX_TILE_START(tile, tall, (ptrdiff_t)size4);
 #if PX_VECTOR
-            {
-                enum { wide = PX_TILE_WIDTH(PX_ROUNDED_UP(16, V32), V32) };
-                PX_STEPS(left, 0, PX_ROUNDED_UP(16, V32), wide * V32) {
-                    vf32 totals[6][wide];
-                    PX_TILE(i, 6, j, wide) {
-                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                        const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                        totals[i][j] = v_splat(vf32, 0.0f);
-                    }
-                    PX_COUNT_TO(k1, 3) {
-                        PX_COUNT_TO(k2, 3) {
-                            PX_COUNT_TO(k3, 3) {
-                                PX_TILE(i, 6, j, wide) {
+                {
+                    enum { wide = PX_TILE_WIDTH(PX_ROUNDED_UP(16, V32), V32) };
+                    PX_STEPS(left, 0, PX_ROUNDED_UP(16, V32), wide * V32) {
+                        vf32 totals[tall][wide];
+                        PX_TILE(i, tall, j, wide) {
+                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
+                            const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                            totals[i][j] = v_splat(vf32, 0.0f);
+                        }
+                        PX_COUNT_TO(k1, 3) {
+                            PX_COUNT_TO(k2, 9) {
+                                PX_TILE(i, tall, j, wide) {
                                     const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                                    const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                                    uint8_t *const t1 = (uint8_t *)in1.data + (n1 * (ptrdiff_t)size2 + k1 * (ptrdiff_t)size2 + t * 3 + k2 * 3 + k3);
-                                    float *const t2 = (float *)table2.data + (k1 * 144 + k2 * 48 + k3 * 16);
+                                    const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                                    uint8_t *const t1 = (uint8_t *)in1.data + (k2 + n1 * (ptrdiff_t)size2 + k1 * (ptrdiff_t)size2 + t * 3);
+                                    float *const t2 = (float *)table2.data + (k2 * 16 + k1 * 144);
                                     const vf32 v1 = v_splat(vf32, (float)t1[0]);
                                     const vf32 v2 = v_fma_f32(v1, v_load(vf32, &t2[x]), totals[i][j]);
                                     totals[i][j] = v2;
                                 }
                             }
                         }
-                    }
-                    PX_TILE(i, 6, j, wide) {
-                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                        const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                        float *const t1 = (float *)out.data + (n1 * (ptrdiff_t)size1 + t * 16);
-                        v_store(vf32, &t1[x], totals[i][j]);
+                        PX_TILE(i, tall, j, wide) {
+                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
+                            const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                            float *const t1 = (float *)out.data + (n1 * (ptrdiff_t)size1 + t * 16);
+                            v_store(vf32, &t1[x], v_max_f32(totals[i][j], v_splat(vf32, 0.0f)));
+                        }
                     }
                 }
-            }
 #else
-            {
-                enum { wide = PX_TILE_WIDTH(16, 1) };
-                PX_STEPS(left, 0, 16, wide) {
-                    float totals[6][wide];
-                    PX_TILE(i, 6, j, wide) {
-                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                        const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                        totals[i][j] = 0.0f;
-                    }
-                    PX_COUNT_TO(k1, 3) {
-                        PX_COUNT_TO(k2, 3) {
-                            PX_COUNT_TO(k3, 3) {
-                                PX_TILE(i, 6, j, wide) {
+                {
+                    enum { wide = PX_TILE_WIDTH(16, 1) };
+                    PX_STEPS(left, 0, 16, wide) {
+                        float totals[tall][wide];
+                        PX_TILE(i, tall, j, wide) {
+                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
+                            const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                            totals[i][j] = 0.0f;
+                        }
+                        PX_COUNT_TO(k1, 3) {
+                            PX_COUNT_TO(k2, 9) {
+                                PX_TILE(i, tall, j, wide) {
                                     const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                                    const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                                    uint8_t *const t1 = (uint8_t *)in1.data + (n1 * (ptrdiff_t)size2 + k1 * (ptrdiff_t)size2 + t * 3 + k2 * 3 + k3);
-                                    float *const t2 = (float *)table2.data + (k1 * 144 + k2 * 48 + k3 * 16);
+                                    const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                                    uint8_t *const t1 = (uint8_t *)in1.data + (k2 + n1 * (ptrdiff_t)size2 + k1 * (ptrdiff_t)size2 + t * 3);
+                                    float *const t2 = (float *)table2.data + (k2 * 16 + k1 * 144);
                                     totals[i][j] = px_fma_f32((float)t1[0], t2[x], totals[i][j]);
                                 }
                             }
                         }
-                    }
-                    float kept[6][wide];
-                    PX_TILE(i, 6, j, wide) {
-                        kept[i][j] = totals[i][j];
-                    }
-                    PX_TILE_IN_TURN(i, 6, j, wide) {
-                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                        const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * (ptrdiff_t)size5;
-                        float *const t1 = (float *)out.data + (n1 * (ptrdiff_t)size1 + t * 16);
-                        t1[x] = kept[i][j];
+                        float kept[tall][wide];
+                        PX_TILE(i, tall, j, wide) {
+                            kept[i][j] = totals[i][j];
+                        }
+                        PX_TILE_IN_TURN(i, tall, j, wide) {
+                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
+                            const ptrdiff_t t PX_MAY_BE_UNUSED = first + i * ((ptrdiff_t)size4 >= tall);
+                            float *const t1 = (float *)out.data + (n1 * (ptrdiff_t)size1 + t * 16);
+                            t1[x] = PX_MAX(kept[i][j], 0.0f);
+                        }
                     }
                 }
-            }
 #endif
+            }
         }
     }
 }
@@ -150,11 +148,9 @@ static int layers2_phase(const void *arguments, void *scratch, int band, int ban
     const int32_t fixed_value PX_MAY_BE_UNUSED = args->fixed_value;
     const int32_t fixed2_value PX_MAY_BE_UNUSED = args->fixed2_value;
     const int32_t image_height_value PX_MAY_BE_UNUSED = args->image_height_value;
-    const int32_t fixed3_value PX_MAY_BE_UNUSED = args->fixed3_value;
-    const uint8_t fixed4_value PX_MAY_BE_UNUSED = args->fixed4_value;
     const int32_t image_width_value PX_MAY_BE_UNUSED = args->image_width_value;
     layers2_loops(layers_dst_rows, layers_rows, layers_dst2_rows, fixed_value, fixed2_value,
-        image_height_value, fixed3_value, fixed4_value, image_width_value, band, bands, stop);
+        image_height_value, image_width_value, band, bands, stop);
     return *stop != 0;
 }
 
@@ -162,65 +158,67 @@ PX_ROW_FUNCTION layers3_loops(px_rows in1, px_rows out, int32_t size1 PX_MAY_BE_
     int32_t size2 PX_MAY_BE_UNUSED, int32_t size3 PX_MAY_BE_UNUSED, int band, int bands,
     const volatile int *stop)
 {
-    PX_BAND_STEPS(step, 1, band, bands, stop) {
+    {
+        enum { tall = 1 };
+        PX_BAND_STEPS(step, 1, band, bands, stop) {
 #if PX_VECTOR
-        {
-            enum { wide = PX_TILE_WIDTH(PX_ROUNDED_UP(16, V32), V32) };
-            PX_STEPS(left, 0, PX_ROUNDED_UP(16, V32), wide * V32) {
-                vf32 totals[1][wide];
-                PX_TILE(i, 1, j, wide) {
-                    const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                    totals[i][j] = v_splat(vf32, (float)-PX_INFINITY);
-                }
-                PX_COUNT_TO(k1, (ptrdiff_t)size2) {
-                    PX_COUNT_TO(k2, (ptrdiff_t)size3) {
-                        PX_TILE(i, 1, j, wide) {
-                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                            float *const t1 = (float *)in1.data + (k1 * (ptrdiff_t)size1 + k2 * 16);
-                            const vf32 v1 = v_max_f32(v_load(vf32, &t1[x]), v_splat(vf32, 0.0f));
-                            totals[i][j] = v_max_f32(totals[i][j], v1);
+            {
+                enum { wide = PX_TILE_WIDTH(PX_ROUNDED_UP(16, V32), V32) };
+                PX_STEPS(left, 0, PX_ROUNDED_UP(16, V32), wide * V32) {
+                    vf32 totals[tall][wide];
+                    PX_TILE(i, tall, j, wide) {
+                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
+                        totals[i][j] = v_splat(vf32, (float)-PX_INFINITY);
+                    }
+                    PX_COUNT_TO(k1, (ptrdiff_t)size2) {
+                        PX_COUNT_TO(k2, (ptrdiff_t)size3) {
+                            PX_TILE(i, tall, j, wide) {
+                                const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
+                                float *const t1 = (float *)in1.data + (k1 * (ptrdiff_t)size1 + k2 * 16);
+                                const vf32 v1 = v_max_f32(totals[i][j], v_load(vf32, &t1[x]));
+                                totals[i][j] = v1;
+                            }
                         }
                     }
-                }
-                PX_TILE(i, 1, j, wide) {
-                    const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
-                    float *const t1 = (float *)out.data;
-                    v_store(vf32, &t1[x], totals[i][j]);
+                    PX_TILE(i, tall, j, wide) {
+                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, V32, PX_ROUNDED_UP(16, V32));
+                        float *const t1 = (float *)out.data;
+                        v_store(vf32, &t1[x], totals[i][j]);
+                    }
                 }
             }
-        }
 #else
-        {
-            enum { wide = PX_TILE_WIDTH(16, 1) };
-            PX_STEPS(left, 0, 16, wide) {
-                float totals[1][wide];
-                PX_TILE(i, 1, j, wide) {
-                    const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                    totals[i][j] = (float)-PX_INFINITY;
-                }
-                PX_COUNT_TO(k1, (ptrdiff_t)size2) {
-                    PX_COUNT_TO(k2, (ptrdiff_t)size3) {
-                        PX_TILE(i, 1, j, wide) {
-                            const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                            float *const t1 = (float *)in1.data + (k1 * (ptrdiff_t)size1 + k2 * 16);
-                            const float t2 = t1[x];
-                            const float t3 = PX_MAX(t2, 0.0f);
-                            totals[i][j] = PX_MAX(totals[i][j], t3);
+            {
+                enum { wide = PX_TILE_WIDTH(16, 1) };
+                PX_STEPS(left, 0, 16, wide) {
+                    float totals[tall][wide];
+                    PX_TILE(i, tall, j, wide) {
+                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
+                        totals[i][j] = (float)-PX_INFINITY;
+                    }
+                    PX_COUNT_TO(k1, (ptrdiff_t)size2) {
+                        PX_COUNT_TO(k2, (ptrdiff_t)size3) {
+                            PX_TILE(i, tall, j, wide) {
+                                const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
+                                float *const t1 = (float *)in1.data + (k1 * (ptrdiff_t)size1 + k2 * 16);
+                                const float t2 = t1[x];
+                                totals[i][j] = PX_MAX(totals[i][j], t2);
+                            }
                         }
                     }
-                }
-                float kept[1][wide];
-                PX_TILE(i, 1, j, wide) {
-                    kept[i][j] = totals[i][j];
-                }
-                PX_TILE_IN_TURN(i, 1, j, wide) {
-                    const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
-                    float *const t1 = (float *)out.data;
-                    t1[x] = kept[i][j];
+                    float kept[tall][wide];
+                    PX_TILE(i, tall, j, wide) {
+                        kept[i][j] = totals[i][j];
+                    }
+                    PX_TILE_IN_TURN(i, tall, j, wide) {
+                        const ptrdiff_t x PX_MAY_BE_UNUSED = PX_TILE_X(left, j, wide, 1, 16);
+                        float *const t1 = (float *)out.data;
+                        t1[x] = kept[i][j];
+                    }
                 }
             }
-        }
 #endif
+        }
     }
 }
 
