@@ -106,10 +106,10 @@ def _link(units: list[tuple[PhaseUnit, ctypes.CDLL]], addresses: dict[str, int])
     for part, shared in units:
         if part.rows:
             table = (ctypes.c_void_p * len(part.rows)).in_dll(shared, "pxl_rows")
-            addresses.update(zip((row.text for row in part.rows), table, strict=True))
+            addresses.update(zip((row.whole for row in part.rows), table, strict=True))
     for part, shared in units:
         for row in part.borrowed:
-            ctypes.c_void_p.in_dll(shared, row.name).value = addresses[row.text]
+            ctypes.c_void_p.in_dll(shared, row.name).value = addresses[row.whole]
         for phase in part.phases:
             function = ctypes.cast(shared[phase.name], ctypes.c_void_p)
             addresses[phase.struct + phase.text] = function.value or 0

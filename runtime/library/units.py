@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.printing.groups import Function
-from pixloom.runtime.compiler.printing.phases import PhaseCode
+from pixloom.runtime.compiler.printing.phases import PhaseCode, definitions
 
 SMALL_UNIT = 6000
 """Characters of C below which a phase is compiled with the next, to save starting a compiler."""
@@ -23,19 +23,24 @@ class PhaseUnit(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(len(p.rest) for p in self.phases) + sum(len(row.text) for row in self.rows)
+        return sum(len(phase.rest) for phase in self.phases) + sum(map(len, self._definitions))
+
+    @property
+    def _definitions(self) -> list[str]:
+        return definitions(self.rows, (text for phase in self.phases for text in phase.needs))
 
     @property
     def text(self) -> str:
         """`pxl_rows` lists the addresses of its `rows`."""
-        lines = [*(phase.struct for phase in self.phases), *(row.text for row in self.rows)]
+        lines = [phase.struct for phase in self.phases]
+        if self.borrowed:
+            # A loaded unit serves all graphs that have its text, and so do its pointers.
+            digest = hashlib.sha256("".join(row.whole for row in self.borrowed).encode())
+            lines += [f"/* {digest.hexdigest()} */", *map(_pointer, self.borrowed)]
+        lines += self._definitions
         if self.rows:
             addresses = ", ".join(f"(void (*)(void)){row.name}" for row in self.rows)
             lines.append(f"PX_EXPORT void (*const pxl_rows[])(void) = {{{addresses}}};")
-        if self.borrowed:
-            # A loaded unit serves all graphs that have its text, and so do its pointers.
-            digest = hashlib.sha256("".join(row.text for row in self.borrowed).encode())
-            lines += [f"/* {digest.hexdigest()} */", *map(_pointer, self.borrowed)]
         return "\n".join([*lines, *(phase.rest for phase in self.phases)])
 
 
@@ -61,14 +66,14 @@ def phase_units(
 
 
 def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:
-    whole = PhaseUnit([phase], [row for row in phase.rows if row.text not in loaded], [])
+    whole = PhaseUnit([phase], [row for row in phase.rows if row.whole not in loaded], [])
     count = min(compilers, -(whole.size // -_LARGE_UNIT))
     shares: list[list[Function]] = [[] for _ in range(count)]
-    sizes = [len(phase.rest), *[0] * (count - 1)]
-    for row in whole.rows:
+    sizes = [PhaseUnit([phase], [], []).size, *[0] * (count - 1)]
+    for row in sorted(whole.rows, key=lambda row: len(row.whole), reverse=True):
         least = sizes.index(min(sizes))
         shares[least].append(row)
-        sizes[least] += len(row.text)
+        sizes[least] += len(row.whole)
     own, *others = shares
     borrowed = [row for row in phase.rows if row not in own]
     return [
@@ -78,5 +83,6 @@ def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[P
 
 
 def _pointer(row: Function) -> str:
-    head = row.text[: row.text.index("\n{")]
-    return f"PX_EXPORT void (*{row.name}){head.rpartition(f'PX_ROW_FUNCTION {row.name}')[2]};"
+    kind, _, parameters = row.text[: row.text.index("\n{")].rpartition(f" {row.name}(")
+    result = "void" if kind.endswith("PX_ROW_FUNCTION") else "int"
+    return f"PX_EXPORT {result} (*{row.name})({parameters};"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.target import Target
@@ -22,16 +23,20 @@ def drop_unread_results(program: ImageProgram, target: Target) -> ImageProgram:
         args = [new[arg] for arg in expr.args]
         new[expr] = expr.with_args(args)
         if isinstance(expr, Call) and isinstance(routine := expr.routine, Routine | EachRoutine):
-            unread = {i for i in range(len(routine.allocations)) if (expr, i) not in read}
+            unread = frozenset(i for i in range(len(routine.allocations)) if (expr, i) not in read)
             if unread and (smaller := _without(routine, unread, len(args))):
                 new[expr] = Call.make(smaller, [*args, ar.ONE])
     return program.rewritten(new)
 
 
+@lru_cache(maxsize=128)
 def _without(
-    routine: Routine | EachRoutine, unread: set[int], one: int
+    routine: Routine | EachRoutine, unread: frozenset[int], one: int
 ) -> Routine | EachRoutine | None:
-    """`one` is the position of an argument that is 1."""
+    """`one` is the position of an argument that is 1.
+
+    The same routine comes back for the next plan, so that later passes know it again.
+    """
     if isinstance(routine, EachRoutine):
         smaller = routine.giving(set(range(len(routine.results))) - unread)
         return replace(smaller, allocations=_shrunk(routine.allocations, unread, one))
@@ -44,5 +49,5 @@ def _without(
     return replace(routine, allocations=_shrunk(routine.allocations, dead, one), function=function)
 
 
-def _shrunk(made: tuple[Allocation, ...], dead: set[int], one: int) -> tuple[Allocation, ...]:
+def _shrunk(made: tuple[Allocation, ...], dead: frozenset[int], one: int) -> tuple[Allocation, ...]:
     return tuple(replace(a, height=one, width=one) if i in dead else a for i, a in enumerate(made))

@@ -25,8 +25,16 @@ _Y = "int32_t y;"
 
 
 class Function(NamedTuple):
+    """One that may be compiled apart from its caller."""
+
     name: str
     text: str
+    needs: tuple[str, ...] = ()
+    """The definitions that must come before it."""
+
+    @property
+    def whole(self) -> str:
+        return "\n".join([*self.needs, self.text])
 
 
 class _Functions(dict[tuple[int | str, ...], Function]):

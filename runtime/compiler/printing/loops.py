@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from pixloom.runtime.compiler.plan.inner_loops import Blocks, InnerLoops, Search
 from pixloom.runtime.compiler.plan.phases import CallPhase
@@ -36,6 +37,9 @@ _LEAST_STRAIGHT = 16
 
 Types = Mapping[st.ArrayRef, DType]
 """The type that each array's numbers lie in. For an input, the planner chose it."""
+_printed: WeakKeyDictionary[st.Function, dict[Hashable, tuple[_Definitions, str]]]
+_printed = WeakKeyDictionary()
+"""An editor prints the same calls again after each edit, and a large one takes a second."""
 
 
 def _is_straight(loop: st.For) -> bool:
@@ -44,16 +48,22 @@ def _is_straight(loop: st.For) -> bool:
     return plain and loop.step is ar.ONE and loop.stop.hi - loop.start.lo >= _LEAST_STRAIGHT
 
 
-def print_loop(phase: CallPhase, names: c.Names, outer: Printer, shares: bool) -> list[str]:
-    """Append the call of a loop kernel to the printer's lines, and give what that needs defined.
+def print_loop(phase: CallPhase, names: c.Names | str, outer: Printer) -> dict[str, str]:
+    """Append the call of a loop kernel to the printer's lines, and give the definitions by name.
 
-    With `shares`, the phases that have the same `names` are in one file, and share definitions.
+    Phases that have the same `names` are in one file, and share definitions. A phase that stands
+    alone has a text instead, which is a part of each name.
     """
-    routine, file = phase.routine, _Definitions(names, None if shares else phase, phase.inner_loops)
+    routine = phase.routine
     assert isinstance(routine, Routine)
     function = routine.function
     stores = dict(zip(function.arrays, (phase.stores[i] for i in routine.arrays_at), strict=True))
     types = {array: store.dtype for array, store in stores.items()}
+    if isinstance(names, str):
+        file, name = _alone(function, types, names, phase.inner_loops)
+    else:
+        file = _Definitions(names, "", phase.inner_loops)
+        name = file.function(function, types, "PX_LOOP_FUNCTION")
     arguments = [*_context(function)]
     for array, store in stores.items():
         kind, rows = file.item_type(array, types), outer.store_name(store)
@@ -70,7 +80,6 @@ def print_loop(phase: CallPhase, names: c.Names, outer: Printer, shares: bool) -
     for scalar, code in zip(scalars, outer(*scalars), strict=True):
         is_plain = code.isidentifier() or code.isdigit()  # a formula's C type may be wider
         arguments.append(code if is_plain else f"({c.value_type(scalar.dtype)})({code})")
-    name = file.function(function, types, "PX_LOOP_FUNCTION")
     outer.lines.append("(void)band, (void)bands;")
     outer.lines += [
         f"(void){outer.store_name(s)};" for s in phase.stores if s not in stores.values()
@@ -78,7 +87,17 @@ def print_loop(phase: CallPhase, names: c.Names, outer: Printer, shares: bool) -
     outer.lines += [f"(void){code};" for code in outer(*_unused(phase, routine))]
     outer.lines += ["const px_workers *const workers = args->workers;"] * function.forks
     outer.lines += c.call(f"return {name}", arguments, ";")
-    return file.lines
+    return file.texts
+
+
+def _alone(
+    function: st.Function, types: Types, mark: str, inner_loops: InnerLoops
+) -> tuple[_Definitions, str]:
+    known, key = _printed.setdefault(function, {}), (mark, *types.values())
+    if key not in known or known[key][0].inner_loops is not inner_loops:
+        file = _Definitions(c.Names(), f"_{mark}_", inner_loops)
+        known[key] = file, file.function(function, types, "PX_LOOP_FUNCTION")
+    return known[key]
 
 
 def _unused(phase: CallPhase, routine: Routine) -> list[Expr]:
@@ -100,16 +119,18 @@ def _field_names(columns: Sequence[Column]) -> dict[str | None, str]:
 class _Definitions:
     """Structs and functions. One that has the text of an earlier one gets its name instead."""
 
-    def __init__(self, names: c.Names, owner: Hashable, inner_loops: InnerLoops) -> None:
-        self.names, self.owner, self.inner_loops = names, owner, inner_loops
-        self.lines: list[str] = []
+    def __init__(self, names: c.Names, mark: str, inner_loops: InnerLoops) -> None:
+        self.names, self._mark, self.inner_loops = names, mark, inner_loops
+        self.texts: dict[str, str] = {}
 
-    def define(self, stem: str, suffix: str, lines: list[str]) -> str:
-        """`lines` have an `@` for the name."""
-        key = (self.owner, *lines)
+    def define(self, stem: str, suffix: str, lines: list[str], struct: Sequence[str] = ()) -> str:
+        """`lines` have an `@` for the name, and so has the `struct` of its arguments."""
+        key = "\n".join(struct), "\n".join(lines)
         is_new = key not in self.names
-        name = self.names(key, stem, suffix)
-        self.lines += [line.replace("@", name) for line in lines] if is_new else []
+        name = self.names(key, stem, self._mark + suffix)
+        for own, text in zip((f"{name}_args", name), key, strict=True):
+            if is_new and text:
+                self.texts[own] = text.replace("@", name)
         return name
 
     def item_type(self, array: st.ArrayRef, types: Types) -> str:
@@ -146,11 +167,11 @@ class _Definitions:
         ]
         body = ["const @_args *const args = arguments;", "(void)args, (void)scratch, (void)bands;"]
         parameters = ["const void *arguments", "void *scratch", "int band", "int bands"]
-        lines = [*c.braced("typedef struct", ["void *home;", *members], "} @_args;"), ""]
-        lines += c.function(
+        struct = [*c.braced("typedef struct", ["void *home;", *members], "} @_args;"), ""]
+        lines = c.function(
             "static int @", parameters, [*body, *c.call(f"return {name}", passed.values(), ";")]
         )
-        return self.define(function.name, "task", lines)
+        return self.define(function.name, "task", lines, struct)
 
 
 class _FunctionWriter:

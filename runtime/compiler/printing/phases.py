@@ -8,8 +8,9 @@ as soon as it can, with any result.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 
 from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorPhase
@@ -42,12 +43,19 @@ class PhaseCode:
     struct: str
     """The struct's definition, which also has `stop`. The caller may be compiled apart."""
     rows: list[Function]
-    """A group's row functions, which need only the base header."""
+    """A group's row functions, or the functions that run the bands of a loop kernel."""
     rest: str
+    needs: tuple[str, ...] = ()
+    """The definitions that must come before `rest`, some of which `rows` may need too."""
 
     @cached_property
     def text(self) -> str:
-        return "\n".join([*(row.text for row in self.rows), self.rest])
+        return "\n".join([*definitions(self.rows, self.needs), self.rest])
+
+
+def definitions(rows: Iterable[Function], needs: Iterable[str]) -> list[str]:
+    """Each text once, after those that it uses."""
+    return list(dict.fromkeys([*(text for row in rows for text in (*row.needs, row.text)), *needs]))
 
 
 def print_plan(
@@ -103,13 +111,17 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
         sizes = ", ".join([*printer(ring.stride, phase.ring_rows(ring)), str(ring.margin)])
         printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
     rows: list[Function] = []
+    needs: tuple[str, ...] = ()
     if isinstance(phase, Group):
         rows, functions = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
     elif isinstance(phase, TensorPhase):
         rows, functions = [print_nests(phase, inner((phase, 0), phase.name, "loops"), printer)], []
+    elif linkage == "static":
+        functions = list(print_loop(phase, inner, printer).values())
     else:
-        functions = print_loop(phase, inner, printer, shares=linkage == "static")
+        texts, functions = print_loop(phase, name, printer), []
+        rows, needs = _with_bands_apart(tuple(texts.items()), "\n".join(printer.lines))
     members = [f"{kind} {field};" for field, kind in fields.items()]
     members += ["const px_workers *workers;"] * (isinstance(phase, CallPhase) and phase.forks)
     struct = c.braced("typedef struct", [*members, "const volatile int *stop;"], f"}} {name}_args;")
@@ -127,4 +139,26 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
             ["(void)scratch;"] * (not phase.rings) + body,
         ),
     ]
-    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), rows, "\n".join(lines))
+    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), rows, "\n".join(lines), needs)
+
+
+@lru_cache(maxsize=64)
+def _with_bands_apart(
+    definitions: tuple[tuple[str, str], ...], caller: str
+) -> tuple[list[Function], tuple[str, ...]]:
+    """A loop kernel's band functions, and what its caller needs besides.
+
+    The threads call those through pointers anyway, so it costs nothing to compile them apart.
+    """
+    texts = dict(definitions)
+    bands = [name for name in texts if f"{name}_args" in texts]
+    uses = {name: texts.keys() & c.words(text) for name, text in texts.items()}
+
+    def needed(names: Iterable[str]) -> tuple[str, ...]:
+        wanted = set(names).difference(bands)
+        for name in reversed(texts):
+            if name in wanted:
+                wanted |= uses[name].difference(bands)
+        return tuple(text for name, text in texts.items() if name in wanted)
+
+    return [Function(n, texts[n], needed(uses[n])) for n in bands], needed(c.words(caller))

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from pixloom.runtime.compiler.printing import loops
 from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.emit.c_source import print_source
 from pixloom.runtime.library import loader, units
 from pixloom.runtime.library.c_source import print_models
 from tests.emitted import STRICT, run, subject_of
-from tests.support import EXAMPLE, noise, opencv_edges, photo, write, write_kernels
+from tests.support import EXAMPLE, noise, opencv_edges, photo, run_kernel, write, write_kernels
 
 GREY = {"image": {"dtype": "u8", "channels": 1}}
 
@@ -142,3 +143,50 @@ def test_an_edit_compiles_only_the_rows_that_it_changes(compiled, tmp_path):
         np.testing.assert_array_equal(found["out"], getattr(cv2, kernel)(blurred, None))
     assert "".join(compiled).count("PX_ROW_FUNCTION blur2_row(") == 1
     assert "".join(compiled).count("PX_ROW_FUNCTION last_row(") == 2
+
+
+TWO_PARALLEL_LOOPS = """
+    @px.loop
+    def row_sum(src, y):
+        total = 0
+        for x in range(src.width):
+            total += src[y, x] * {}
+        return total
+
+    @px.loop
+    def sums(src: px.Image[px.u8]) -> px.Tensor[px.s64]:
+        dst = px.zeros(src.height, px.s64)
+        for y in px.rows(src.height):
+            dst[y] = row_sum(src, y)
+        for y in px.rows(src.height):
+            dst[y] += 10 * row_sum(src, y)
+        dst[0] += 100 * row_sum(src, 0)
+        return dst
+"""
+
+
+def test_the_bands_of_a_loop_kernel_are_compiled_apart(tmp_path, monkeypatch, compiled):
+    """The two kernels' band functions have the same text, and differ in what those call."""
+    monkeypatch.setattr(loader, "available_cores", lambda: 3)
+    monkeypatch.setattr(units, "_LARGE_UNIT", 100)
+    image = noise((400, 300))
+    for factor in (2, 3):
+        (folder := tmp_path / str(factor)).mkdir()
+        write_kernels(folder, TWO_PARALLEL_LOOPS.format(factor))
+        found = run_kernel("workspace:sums", {"src": image}, folder=folder, threads=2)["dst"]
+        np.testing.assert_array_equal(found, image.sum(1, int) * factor * [111, *[11] * 399])
+    assert sum("_task(" in source and "PX_LOOP_FUNCTION" not in source for source in compiled) == 4
+
+
+def test_a_loop_kernel_is_printed_once_for_all_jobs(tmp_path, monkeypatch):
+    write_kernels(tmp_path, TWO_PARALLEL_LOOPS.format(5))
+    nodes = {"sums": {"kernel": "workspace:sums", "in": {"src": "image"}}}
+    nodes["dark"] = {"kernel": "invert", "in": {"src": "image"}}
+    path = write(
+        tmp_path, "g.graph.json", inputs=GREY, nodes=nodes, outputs={"a": {"from": "sums.dst"}}
+    )
+    image = noise((5, 9))
+    first = px.load(path).run({"image": image})
+    monkeypatch.delattr(loops, "_FunctionWriter")
+    second = px.load(path, taps=["dark.dst"]).run({"image": image})
+    np.testing.assert_array_equal(second["a"], first["a"])

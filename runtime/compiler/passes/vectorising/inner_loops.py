@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from pixloom.runtime.compiler.passes.specialising import narrowed
 from pixloom.runtime.compiler.passes.vectorising import folds
@@ -40,6 +41,8 @@ _ZERO = ar.term(0)
 
 Types = Mapping[st.ArrayRef, DType]
 _Form = TypeVar("_Form", Blocks, Search)
+_known: WeakKeyDictionary[st.Function, dict[tuple[DType, ...], InnerLoops]] = WeakKeyDictionary()
+"""By the types of a function's arrays. An editor plans the same calls again after each edit."""
 
 
 class _NoGainError(Exception):
@@ -58,7 +61,11 @@ def _of_call(phase: CallPhase) -> InnerLoops:
     if not isinstance(routine := phase.routine, Routine):
         return {}
     pairs = zip(routine.function.arrays, routine.arrays_at, strict=True)
-    return dict(_of_function(routine.function, {a: phase.stores[at].dtype for a, at in pairs}))
+    types = {array: phase.stores[at].dtype for array, at in pairs}
+    known = _known.setdefault(routine.function, {})
+    if (key := tuple(types.values())) not in known:
+        known[key] = dict(_of_function(routine.function, types))
+    return known[key]
 
 
 def _of_function(
