@@ -199,7 +199,8 @@ def _from_four_tiles(
     if levels.dtype is not px.u8:
         return four(levels, left, upper)
     x, y = px.coords(width=(columns + 1) * 256, height=rows + 1)
-    words = sum(part << 8 * n for n, part in enumerate(four(x % 256, x // 256 - 1, y - 1)))
+    a, b, c, d = four(x % 256, x // 256 - 1, y - 1)
+    words = a + (b << 8) + (c << 16) + (d << 24)
     word = words.gather(px.clamp(left + 1, 0, columns) * 256 + levels, upper + 1)
     return [(word >> 8 * n) & 255 for n in range(4)]
 
