@@ -52,6 +52,19 @@ PX_INLINE vu8 px_from_piece(const uint8_t *first, int span, int n, vu8 from, vu8
     return px_shuffle(px_load_pieces(first + PX_PIECE(n, span), span), places | elsewhere);
 }
 
+#if defined(__x86_64__) && PX_REACH == 16
+/* Each piece is first sorted by channels, which the load of the other channel shares. */
+PX_INLINE vu8 px_load_every_other(const uint8_t *first, int size, int channel)
+{
+    const vu8 byte = v_ramp(8) % 16, word = byte / 4, within = byte % 4;
+    const vu8 element = within >> __builtin_ctz((unsigned)size);
+    const vu8 from = word / 2 * 8 + (2 * element + word % 2) * (uint8_t)size + (within & (uint8_t)(size - 1));
+    vu8 a = px_load_pieces(first, 32), b = px_load_pieces(first + 16, 32);
+    if (size < 4) a = px_shuffle(a, from), b = px_shuffle(b, from);
+    return (vu8)(channel ? px_of_pairs_1((vu32)a, (vu32)b) : px_of_pairs_0((vu32)a, (vu32)b));
+}
+#endif
+
 /* One channel of pixels that have `step` elements. */
 #define v_load_channel(type, first, step, channel)                                               \
     ((type)px_load_every(first, sizeof *(first), step, channel, sizeof(type##_lane)))
@@ -59,6 +72,9 @@ PX_INLINE vu8 px_load_every(const void *first, int size, int step, int channel, 
 {
 #if defined(PX_CHANNELS)
     if (step <= 4 && lane <= 2 * size && lane <= 4) return px_load_channel(first, size, step, channel, lane);
+#endif
+#if defined(__x86_64__) && PX_REACH == 16
+    if (step == 2 && lane == size && size <= 4) return px_load_every_other(first, size, channel);
 #endif
     const int span = PX_REACH / lane * step * size;
     const vu8 byte = v_ramp(8) % PX_REACH, within = byte & (uint8_t)(lane - 1);
@@ -210,37 +226,54 @@ PX_LOOK_UP(32, 32)
 /* ---- Windows: gathers whose columns are the same in every row, as in a resize ----
  *
  * The columns of a segment lie close together, so they are picked from a few pieces of the row.
- * A band plans that once, for each vector of the row. */
+ * A band plans that once, for each vector of the row.
+ *
+ * Where words of four bytes can be picked, a plan has one place for each, and so more often stays
+ * in the first cache. With no `pieces`, the words all lie in one vector of the row. */
 typedef struct {
-    uint8_t places[V8];
     int32_t starts[PX_SEGMENTS], pieces;
+    uint8_t places[];
 } __attribute__((may_alias)) px_window;
 typedef struct {
     int32_t usable;
-    px_window windows[];
+    uint8_t windows[];
 } __attribute__((may_alias)) px_windows;
+#if defined(PX_PICKS_WORDS)
+#define PX_IN_WORDS(size) ((size) == 4)
+#else
+#define PX_IN_WORDS(size) ((void)(size), false)
+#endif
+PX_INLINE px_window *px_window_at(const void *plan, size_t number, int size)
+{
+    const size_t bytes = sizeof(px_window) + (PX_IN_WORDS(size) ? V32 : V8);
+    return (px_window *)((uintptr_t)((const px_windows *)plan)->windows + number * bytes);
+}
 
 /* False if the columns lie too far apart, or the row's `limit` bytes are too few. */
 PX_INLINE bool px_plan_window(px_window *window, const int32_t *columns, int size, int lane, int64_t limit)
 {
     const int each = 16 / lane;
     const uint32_t ones = 0x01010101u, bytes = 0x03020100u | (size < 4 ? ~0u << 8 * size : 0);
-    int32_t low[PX_SEGMENTS], widest = 0;
+    int32_t low[PX_SEGMENTS], widest = 0, first = columns[0], last = first;
     PX_EVERY(s, PX_SEGMENTS) {
         int32_t least = columns[s * each], most = least;
         for (int i = s * each; i < s * each + each; i++)
             least = PX_MIN(least, columns[i]), most = PX_MAX(most, columns[i]);
         low[s] = least;
         widest = PX_MAX(widest, most - least);
+        first = PX_MIN(first, least), last = PX_MAX(last, most);
     }
     const int64_t pieces = (((int64_t)widest + 1) * size + 15) / 16;
     if (pieces > 15 || 16 * pieces > limit || limit > INT32_MAX) return false;
-    window->pieces = (int32_t)pieces;
+    const bool in_one = PX_IN_WORDS(size) && last - first < V32 && limit >= V8;
+    window->pieces = in_one ? 0 : (int32_t)pieces;
     PX_EVERY(s, PX_SEGMENTS) {
-        const int32_t start = window->starts[s] = PX_MIN(low[s] * size, (int32_t)(limit - 16 * pieces));
+        const int32_t start = window->starts[s] = in_one ? PX_MIN(first * size, (int32_t)limit - V8)
+                                                         : PX_MIN(low[s] * size, (int32_t)(limit - 16 * pieces));
         for (int i = s * each; i < s * each + each; i++) {
             const uint32_t places = ((uint32_t)(columns[i] * size - start) * ones >> 8 * (4 - size)) + bytes;
-            __builtin_memcpy(window->places + i * lane, &places, (size_t)lane);
+            if (PX_IN_WORDS(size)) window->places[i] = (uint8_t)(columns[i] - start / 4);
+            else __builtin_memcpy(window->places + i * lane, &places, (size_t)lane);
         }
     }
     return true;
@@ -248,27 +281,40 @@ PX_INLINE bool px_plan_window(px_window *window, const int32_t *columns, int siz
 #define V_PLAN_WINDOWS(plan, columns, count, block, size, lane, limit)                           \
     do {                                                                                         \
         px_windows *const px_plan = (px_windows *)(void *)(plan);                                \
-        px_window *px_next = px_plan->windows;                                                   \
+        size_t px_n = 0;                                                                         \
         ptrdiff_t px_x = 0;                                                                      \
         px_plan->usable = (count) >= (block);                                                    \
         if (px_plan->usable) V_BLOCKS(px_x, count, block)                                        \
             PX_SCALAR for (int px_part = 0; px_part < (block); px_part += V8 / (lane)) {         \
                 int32_t px_at[V8 / (lane)];                                                      \
                 for (int i = 0; i < V8 / (lane); i++) px_at[i] = (int32_t)(columns)[px_x + px_part + i]; \
-                px_plan->usable &= px_plan_window(px_next++, px_at, size, lane, (int64_t)(limit) * (size)); \
+                px_window *const px_next = px_window_at(px_plan, px_n++, size);                  \
+                px_plan->usable &= px_plan_window(px_next, px_at, size, lane, (int64_t)(limit) * (size)); \
             }                                                                                    \
     } while (0)
 #define v_windows_usable(plan) (((const px_windows *)(const void *)(plan))->usable)
 
 /* The vector numbered `part` of the block at x, which has `parts`. */
 #define v_window(type, row, plan, x, block, part, parts)                                         \
-    ((type)px_window_of(row, plan, (size_t)(x + (block) - 1) / (block) * (parts) + (part)))
-PX_INLINE vu8 px_window_of(const void *row, const void *plan, size_t number)
+    ((type)px_window_of(row, sizeof *(row), plan, (size_t)(x + (block) - 1) / (block) * (parts) + (part)))
+PX_INLINE vu8 px_window_of(const void *row, int size, const void *plan, size_t number)
 {
-    const px_window *const window = ((const px_windows *)plan)->windows + number;
+    const px_window *const window = px_window_at(plan, number, size);
     const uint8_t *piece = row;
     ptrdiff_t at[PX_SEGMENTS];
     PX_EVERY(s, PX_SEGMENTS) at[s] = window->starts[s];
+#if defined(PX_PICKS_WORDS)
+    if (PX_IN_WORDS(size)) {
+        vu32 words = v_load_widened_u32_u8(window->places);
+        if (!window->pieces) return px_words_of((vu8)words, v_load(vu8, piece + at[0]));
+        vu8 picked = px_pick_words(px_load_segments(piece, at), (vu8)words);
+        PX_SCALAR for (int32_t left = window->pieces; --left;) {
+            words -= 4; /* those of the pieces before are now negative */
+            picked = px_by_sign((vu8)words, picked, px_pick_words(px_load_segments(piece += 16, at), (vu8)words));
+        }
+        return picked;
+    }
+#endif
     vu8 places = v_load(vu8, window->places), found = px_pick(px_load_segments(piece, at), places);
     PX_SCALAR for (int32_t left = window->pieces; --left;)
         found |= px_pick(px_load_segments(piece += 16, at), places -= 16);

@@ -215,6 +215,13 @@ PX_INLINE vu8 px_pick(vu8 table, vu8 places)
     return px_shuffle_segments(table, v_add_saturating_u8(places, v_splat(vu8, 0x70)));
 }
 
+#if PX_VECTOR > 16
+/* Words of four bytes, from anywhere in each segment of a table, or in all of it. */
+#define PX_PICKS_WORDS
+PX_BINARY(px_pick_words, vu8, vu8, "permilps")
+PX_BINARY(px_words_of, vu8, vu8, "permps")
+#endif
+
 /* Vectors from their segments, and back. Those that a vector lacks are ignored. */
 #define PX_SEGMENT_AT(address) (*(const px_segment_in_memory *)(address))
 #if PX_VECTOR > 16
