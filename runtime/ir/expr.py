@@ -23,12 +23,28 @@ from pixloom.runtime.ir.ops import Op
 # What an expression's value depends on: the bits of `Expr.varies`.
 X, Y, MEMORY, LOCAL = 1, 2, 4, 8
 
-_nodes: weakref.WeakValueDictionary[object, Expr] = weakref.WeakValueDictionary()
-_adding = threading.Lock()
+
+class _Entry(weakref.ref["Expr"]):
+    """A `WeakValueDictionary` runs several functions in Python for each one that it makes."""
+
+    __slots__ = ("key",)
+    key: object
+
+
+_nodes: dict[object, _Entry] = {}
+_lock = threading.RLock()
+"""The collector may forget a node in the thread that is adding another."""
 if os.name == "posix":
     os.register_at_fork(
-        before=_adding.acquire, after_in_parent=_adding.release, after_in_child=_adding.release
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
     )
+
+
+def _forget(entry: _Entry, nodes: dict[object, _Entry] = _nodes, lock: Any = _lock) -> None:
+    """It holds what it uses, since it also runs while Python exits."""
+    with lock:
+        if nodes.get(entry.key) is entry:
+            del nodes[entry.key]
 
 
 class Grid(NamedTuple):
@@ -72,13 +88,17 @@ class Expr:
     def node(cls, args: tuple[Expr, ...], *attributes: Any) -> Expr:
         """The node of this class, or a simpler one with the same value, grid and channels."""
         key = (cls, args, cls.identity(attributes))
-        if (known := _nodes.get(key)) is not None:
+        if (entry := _nodes.get(key)) is not None and (known := entry()) is not None:
             return known
         expr = cls.unshared(args, attributes)
         simpler = expr.simplified()
         if simpler is None:
-            with _adding:
-                return _nodes.setdefault(key, expr)
+            own = _Entry(expr, _forget)
+            own.key = key
+            with _lock:
+                if (known := _nodes.setdefault(key, own)()) is None:
+                    _nodes[key], known = own, expr
+            return known
         if expr.grid is not None and (simpler.grid, simpler.channels) != (expr.grid, expr.channels):
             return Fill.make(simpler, expr.grid, expr.channels)
         if simpler.channels != expr.channels:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Container, Iterable
+from itertools import chain
 from typing import NamedTuple
 
-from pixloom.runtime.compiler.printing.groups import Function
+from pixloom.runtime.compiler.printing.groups import Function, digest
 from pixloom.runtime.compiler.printing.phases import PhaseCode, definitions
 
 SMALL_UNIT = 6000
@@ -18,8 +18,12 @@ _LARGE_UNIT = 16_000
 class PhaseUnit(NamedTuple):
     phases: list[PhaseCode]
     rows: list[Function]
-    borrowed: list[Function]
-    """Row functions of other units, which it calls through pointers of the same names."""
+
+    @property
+    def borrowed(self) -> list[Function]:
+        """Functions of other units, which it calls through pointers of the same names."""
+        calls = [*(phase.calls for phase in self.phases), *(row.calls for row in self.rows)]
+        return [row for row in dict.fromkeys(chain(*calls)) if row not in self.rows]
 
     @property
     def size(self) -> int:
@@ -32,12 +36,12 @@ class PhaseUnit(NamedTuple):
     @property
     def text(self) -> str:
         """`pxl_rows` lists the addresses of its `rows`."""
-        lines = [phase.struct for phase in self.phases]
-        if self.borrowed:
+        types = [text for text in self._definitions if text.startswith("typedef")]
+        lines = [*(phase.struct for phase in self.phases), *types]
+        if borrowed := self.borrowed:
             # A loaded unit serves all graphs that have its text, and so do its pointers.
-            digest = hashlib.sha256("".join(row.whole for row in self.borrowed).encode())
-            lines += [f"/* {digest.hexdigest()} */", *map(_pointer, self.borrowed)]
-        lines += self._definitions
+            lines += [f"/* {digest(borrowed)} */", *map(_pointer, borrowed)]
+        lines += [text for text in self._definitions if text not in types]
         if self.rows:
             addresses = ", ".join(f"(void (*)(void)){row.name}" for row in self.rows)
             lines.append(f"PX_EXPORT void (*const pxl_rows[])(void) = {{{addresses}}};")
@@ -58,28 +62,20 @@ def phase_units(
         own, *others = _divided(phase, compilers, loaded)
         if units and units[-1].size <= SMALL_UNIT:
             before = units.pop()
-            own = PhaseUnit(
-                before.phases + own.phases, before.rows + own.rows, before.borrowed + own.borrowed
-            )
+            own = PhaseUnit(before.phases + own.phases, before.rows + own.rows)
         units += [*others, own]
     return sorted(units, key=lambda unit: unit.size, reverse=True)
 
 
 def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:
-    whole = PhaseUnit([phase], [row for row in phase.rows if row.whole not in loaded], [])
+    whole = PhaseUnit([phase], [row for row in phase.rows if row.whole not in loaded])
     count = min(compilers, -(whole.size // -_LARGE_UNIT))
-    shares: list[list[Function]] = [[] for _ in range(count)]
-    sizes = [PhaseUnit([phase], [], []).size, *[0] * (count - 1)]
+    sizes, shares = [PhaseUnit([phase], []).size, *[0] * (count - 1)], {}
     for row in sorted(whole.rows, key=lambda row: len(row.whole), reverse=True):
-        least = sizes.index(min(sizes))
-        shares[least].append(row)
+        shares[row] = least = sizes.index(min(sizes))
         sizes[least] += len(row.whole)
-    own, *others = shares
-    borrowed = [row for row in phase.rows if row not in own]
-    return [
-        PhaseUnit([phase], own, borrowed),
-        *(PhaseUnit([], rows, []) for rows in others if rows),
-    ]
+    own, *others = ([row for row in whole.rows if shares[row] == n] for n in range(count))
+    return [PhaseUnit([phase], own), *(PhaseUnit([], rows) for rows in others if rows)]
 
 
 def _pointer(row: Function) -> str:

@@ -9,11 +9,14 @@
         if (px_failure) return px_failure + (offset);                                            \
     } while (0)
 
-/* The turns that a loop's vector form has left, which are usually none or few. */
+/* The turns that a loop's vector form has left, which are usually none or few. Where a block has
+ * only a few, shorter vectors for them would cost much time to compile, and save little. */
 #if PX_VECTOR
 #define PX_LEFT_OVER(i, stop) if (__builtin_expect(i < stop, 0)) PX_STRAIGHT for (; i < stop; i++)
+#define PX_LAST_FEW(i, stop) PX_SCALAR for (; __builtin_expect(i < stop, 0); i++)
 #else
 #define PX_LEFT_OVER(i, stop) for (; i < stop; i++)
+#define PX_LAST_FEW PX_LEFT_OVER
 #endif
 
 /* One comparison for both ends, since a negative index becomes a vast one. */

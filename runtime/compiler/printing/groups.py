@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 from pixloom.runtime.compiler.plan.phases import Group
 from pixloom.runtime.compiler.plan.rows import BAND, RowAddress, row_index, row_of
@@ -24,17 +27,25 @@ _STAGE_NAMES = re.compile(r"(?!px_)\w+_(stage|rows|ring|value)|t\d+")
 _Y = "int32_t y;"
 
 
-class Function(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Function:
     """One that may be compiled apart from its caller."""
 
     name: str
     text: str
     needs: tuple[str, ...] = ()
     """The definitions that must come before it."""
+    calls: tuple[Function, ...] = ()
+    """The others of its kind that it, or what it needs, calls."""
 
-    @property
+    @cached_property
     def whole(self) -> str:
-        return "\n".join([*self.needs, self.text])
+        """A text that two functions share only if they do the same."""
+        return "\n".join([*self.needs, self.text, *[digest(self.calls)] * bool(self.calls)])
+
+
+def digest(functions: Iterable[Function]) -> str:
+    return hashlib.sha256("".join(function.whole for function in functions).encode()).hexdigest()
 
 
 class _Functions(dict[tuple[int | str, ...], Function]):

@@ -182,9 +182,10 @@ class _FunctionWriter:
         assigned = [local for statement in every for local in st.targets(statement)]
         own = {local.name: local for local in (*function.parameters, *assigned)}
         self.names = {name: self._distinct(name, name, "") for name in own}
-        self._read = {e.name for e in st.locals_in(e for s in every for e in st.operands(s))}
+        read = {local for statement in every for local in st.locals_read(statement)}
+        self._read = {local.name for local in read}
         self._declared = declarations(function)
-        self._locals = {*own.values(), *st.locals_in(e for s in every for e in st.operands(s))}
+        self._locals = {*own.values(), *read}
         narrow = _in_lanes(every)
         self._dtypes = {name: _c_type(local, narrow) for name, local in own.items()}
         for statement in every:
@@ -229,7 +230,7 @@ class _FunctionWriter:
         lines: list[str] = []
         for statement in block:
             lines += self._declarations(statement)
-            printer = self._printer(st.locals_in(st.operands(statement)))
+            printer = self._printer(st.locals_read(statement))
             own = self._statement(statement, printer)
             lines += [*printer.lines, *own]
         return lines
@@ -353,7 +354,9 @@ class _FunctionWriter:
         body += self._searching(loop, form) if isinstance(form, Search) else self._block(loop.body)
         head = f"for ({first}; {test}; {advance})"
         if isinstance(form, Blocks):
-            return [*before, *c.braced(f"PX_LEFT_OVER({name}, {stop})", body)]
+            known = isinstance(loop.start, Const) and isinstance(loop.stop, Const)
+            macro = "PX_LEFT_OVER" if known or form.lanes.unit < 4 else "PX_LAST_FEW"
+            return [*before, *c.braced(f"{macro}({name}, {stop})", body)]
         if _is_straight(loop):  # no C compiler vectorises a scan
             head = f"{'PX_UNROLLED' if is_scan(loop) else 'PX_STRAIGHT'} {head}"
         return c.braced(head, body)

@@ -26,6 +26,8 @@ from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.ir.routines import Routine
 
 BASE_HEADER = "pixloom_base.h"
+_LARGE_FUNCTION = 5000
+"""Characters of C. Such a function gains nothing from being written out in its caller."""
 
 
 def support_file(name: str) -> str:
@@ -43,10 +45,12 @@ class PhaseCode:
     struct: str
     """The struct's definition, which also has `stop`. The caller may be compiled apart."""
     rows: list[Function]
-    """A group's row functions, or the functions that run the bands of a loop kernel."""
+    """A group's row functions, or a loop kernel's bands and large functions, callees first."""
     rest: str
-    needs: tuple[str, ...] = ()
+    needs: tuple[str, ...]
     """The definitions that must come before `rest`, some of which `rows` may need too."""
+    calls: tuple[Function, ...]
+    """The `rows` that `rest` and its `needs` call."""
 
     @cached_property
     def text(self) -> str:
@@ -112,6 +116,7 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
         printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
     rows: list[Function] = []
     needs: tuple[str, ...] = ()
+    calls = None
     if isinstance(phase, Group):
         rows, functions = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
@@ -121,7 +126,7 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
         functions = list(print_loop(phase, inner, printer).values())
     else:
         texts, functions = print_loop(phase, name, printer), []
-        rows, needs = _with_bands_apart(tuple(texts.items()), "\n".join(printer.lines))
+        rows, needs, calls = _in_pieces(tuple(texts.items()), "\n".join(printer.lines))
     members = [f"{kind} {field};" for field, kind in fields.items()]
     members += ["const px_workers *workers;"] * (isinstance(phase, CallPhase) and phase.forks)
     struct = c.braced("typedef struct", [*members, "const volatile int *stop;"], f"}} {name}_args;")
@@ -139,26 +144,31 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
             ["(void)scratch;"] * (not phase.rings) + body,
         ),
     ]
-    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), rows, "\n".join(lines), needs)
+    members_text, calls = "\n".join([*struct, ""]), tuple(rows) if calls is None else calls
+    return PhaseCode(name, tuple(fields), members_text, rows, "\n".join(lines), needs, calls)
 
 
 @lru_cache(maxsize=64)
-def _with_bands_apart(
+def _in_pieces(
     definitions: tuple[tuple[str, str], ...], caller: str
-) -> tuple[list[Function], tuple[str, ...]]:
-    """A loop kernel's band functions, and what its caller needs besides.
+) -> tuple[list[Function], tuple[str, ...], tuple[Function, ...]]:
+    """The functions of a loop kernel that may be compiled apart, and its caller's needs and calls.
 
-    The threads call those through pointers anyway, so it costs nothing to compile them apart.
+    The threads call a band's function through a pointer anyway.
     """
-    texts = dict(definitions)
-    bands = [name for name in texts if f"{name}_args" in texts]
+    texts, apart = dict(definitions), dict[str, Function]()
     uses = {name: texts.keys() & c.words(text) for name, text in texts.items()}
 
-    def needed(names: Iterable[str]) -> tuple[str, ...]:
-        wanted = set(names).difference(bands)
+    def reached(names: Iterable[str]) -> tuple[tuple[str, ...], tuple[Function, ...]]:
+        wanted = set(names)
         for name in reversed(texts):
-            if name in wanted:
-                wanted |= uses[name].difference(bands)
-        return tuple(text for name, text in texts.items() if name in wanted)
+            if name in wanted and name not in apart:
+                wanted |= uses[name]
+        needs = (text for name, text in texts.items() if name in wanted and name not in apart)
+        return tuple(needs), tuple(each for name, each in apart.items() if name in wanted)
 
-    return [Function(n, texts[n], needed(uses[n])) for n in bands], needed(c.words(caller))
+    for name, text in definitions:
+        is_large = len(text) >= _LARGE_FUNCTION and text.startswith("PX_FUNCTION")
+        if is_large or f"{name}_args" in texts:
+            apart[name] = Function(name, text, *reached(uses[name] - {name}))
+    return list(apart.values()), *reached(c.words(caller))

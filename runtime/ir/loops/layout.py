@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from pixloom.runtime.ir.dtypes import DType, s32, s64
 from pixloom.runtime.ir.loops import statements as st
@@ -14,6 +15,8 @@ _BRIEF = 1 << 24
 """Turns of inner loops that are over before anyone minds."""
 _UNROLLABLE = 64
 """A loop that holds at most this many turns of others may be unrolled and vectorised."""
+_WITHOUT_LOOPS = frozenset({st.Assign, st.Load, st.Store, st.CheckIndex})
+_turns_of_calls: WeakKeyDictionary[st.Function, int] = WeakKeyDictionary()
 
 
 Path = tuple[tuple[st.Statement, int], ...]
@@ -48,8 +51,10 @@ def declarations(function: st.Function) -> Declarations:
 
     def visit(block: st.Block, path: Path) -> None:
         for statement in block:
-            for local in (*st.targets(statement), *st.locals_in(st.operands(statement))):
+            for local in (*st.targets(statement), *st.locals_read(statement)):
                 old, at = first.setdefault(local.name, (path, statement))
+                if old is path:
+                    continue
                 shared = next((i for i, step in enumerate(old) if path[i : i + 1] != (step,)), None)
                 first[local.name] = (old, at) if shared is None else (old[:shared], old[shared][0])
             for local in st.targets(statement):
@@ -114,9 +119,13 @@ def _turns(block: st.Block) -> int:
     """The most turns that a block's loops make without polling, and at least 1."""
     most = 1
     for statement in block:
+        if type(statement) in _WITHOUT_LOOPS:
+            continue
         inner = max(map(_turns, st.blocks_of(statement)), default=1)
         if isinstance(statement, st.Invoke | st.Fork):
-            inner = _turns(statement.function.body)
+            if (callee := statement.function) not in _turns_of_calls:
+                _turns_of_calls[callee] = _turns(callee.body)
+            inner = _turns_of_calls[callee]
         elif isinstance(statement, st.For | st.Forever):
             inner *= _most_trips(statement) or _UNROLLABLE + 1
         most = max(most, inner)

@@ -196,7 +196,7 @@ def drop_dead_code(block: st.Block) -> st.Block:
     sources: dict[str, list[Local]] = {}
     pending: list[Local] = []
     for statement in st.statements(block):
-        read = st.locals_in(st.operands(statement))
+        read = st.locals_read(statement)
         if isinstance(statement, st.Assign | st.Load) and not _has_effect(statement):
             sources.setdefault(statement.local.name, []).extend(read)
         else:

@@ -219,9 +219,9 @@ def fault_of(statement: Fail | CheckIndex) -> Fault:
 
 
 def blocks_of(statement: Statement) -> tuple[Block, ...]:
-    if isinstance(statement, If):
+    if type(statement) is If:
         return statement.then, statement.otherwise
-    return (statement.body,) if isinstance(statement, For | Forever) else ()
+    return (statement.body,) if type(statement) is For or type(statement) is Forever else ()
 
 
 def statements(block: Iterable[Statement]) -> Iterator[Statement]:
@@ -271,7 +271,7 @@ def address(element: Element) -> tuple[Expr, ...]:
 
 def targets(statement: Statement) -> tuple[Local, ...]:
     """The locals that a statement itself assigns."""
-    if isinstance(statement, Assign | Load | For):
+    if type(statement) is Assign or type(statement) is Load or type(statement) is For:
         return (statement.local,)
     return statement.results if isinstance(statement, Invoke) else ()
 
@@ -294,6 +294,12 @@ def is_fixed(expr: Expr) -> bool:
 def locals_in(exprs: Iterable[Expr]) -> list[Local]:
     found = [local for expr in exprs if expr.varies & LOCAL for local in _contents(expr)[0]]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=16384)
+def locals_read(statement: Statement) -> tuple[Local, ...]:
+    """Those of its own operands."""
+    return tuple(locals_in(operands(statement)))
 
 
 def may_overflow(exprs: Iterable[Expr]) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from pixloom.runtime.compiler.printing import loops
+from pixloom.runtime.compiler.printing import loops, phases
 from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.emit.c_source import print_source
 from pixloom.runtime.library import loader, units
@@ -176,6 +176,21 @@ def test_the_bands_of_a_loop_kernel_are_compiled_apart(tmp_path, monkeypatch, co
         found = run_kernel("workspace:sums", {"src": image}, folder=folder, threads=2)["dst"]
         np.testing.assert_array_equal(found, image.sum(1, int) * factor * [111, *[11] * 399])
     assert sum("_task(" in source and "PX_LOOP_FUNCTION" not in source for source in compiled) == 4
+
+
+def test_a_large_function_is_compiled_once_for_all_units(tmp_path, monkeypatch, compiled):
+    """The two kernels differ only in that function, which their other units reach by a pointer."""
+    monkeypatch.setattr(loader, "available_cores", lambda: 3)
+    monkeypatch.setattr(units, "_LARGE_UNIT", 100)
+    monkeypatch.setattr(phases, "_LARGE_FUNCTION", 1)
+    image = noise((400, 300))
+    for factor in (6, 7):
+        (folder := tmp_path / str(factor)).mkdir()
+        write_kernels(folder, TWO_PARALLEL_LOOPS.format(factor))
+        found = run_kernel("workspace:sums", {"src": image}, folder=folder, threads=2)["dst"]
+        np.testing.assert_array_equal(found, image.sum(1, int) * factor * [111, *[11] * 399])
+    assert sum("PX_FUNCTION row_sum_" in source for source in compiled) == 2
+    assert any("(*row_sum_" in source for source in compiled)
 
 
 def test_a_loop_kernel_is_printed_once_for_all_jobs(tmp_path, monkeypatch):

@@ -75,7 +75,7 @@ def test_an_inner_loop_has_no_way_out(tmp_path):
                 total += src[n, 2 * x + 1] + 1
         return total"""
     inner = re.search(
-        r"PX_LEFT_OVER\(x_.*?\n {8}}", _code(tmp_path, kernel_source(body)), re.DOTALL
+        r"PX_(?:LEFT_OVER|LAST_FEW)\(x_.*?\n {8}}", _code(tmp_path, kernel_source(body)), re.DOTALL
     )
     assert "src_[" in inner[0]
     assert "return" not in inner[0]
