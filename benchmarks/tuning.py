@@ -27,27 +27,29 @@ from scripts import rendered_parts as parts
 from scripts.example_images import IMAGES
 
 SAMPLES = 20
+Size = tuple[int, int]
 Sample = tuple[dict[str, np.ndarray], dict[str, Any]]
 """An image for each inlet, and what is expected of them."""
 
 
-def bracket(number: int, random: np.random.Generator) -> Sample:
+def bracket(number: int, random: np.random.Generator, size: Size = (400, 260)) -> Sample:
     """Half are good, and the others have a scratch, a large hole or a narrow arm."""
     start = random.uniform((-0.75, 0), (-0.6, 0.2))
     scratched = parts.scratched(parts.bracket, 0.025, start, start + np.array([0.4, 0.5]), 150)
     faulty = scratched, partial(parts.bracket, hole=0.38), partial(parts.bracket, arm=0.58)
     part = faulty[number // 2 % 3] if number % 2 else parts.bracket
-    image = parts.ground(400, 260)
-    parts.paint(image, part, 160, *random.uniform((140, 120, -180), (280, 140, 180)))
-    image *= np.linspace(*random.uniform(0.75, 1.15, 2), 400, dtype=np.float32)
+    image, far = parts.ground(*size), np.subtract(size, 120)
+    parts.paint(image, part, 160, *random.uniform((140, 120, -180), (*far, 180)))
+    image *= np.linspace(*random.uniform(0.75, 1.15, 2), size[0], dtype=np.float32)
     return {"photo": parts.photographed(image, random, noise=1)}, {"results.pass": not number % 2}
 
 
-def field(_: int, random: np.random.Generator) -> Sample:
+def field(_: int, random: np.random.Generator, size: Size = (320, 240)) -> Sample:
     """Nuclei alone and in touching pairs, among specks of debris."""
-    dna, count = np.zeros((240, 320), np.float32), 0
-    for site in random.permutation(12)[: random.integers(6, 13)]:
-        centre = complex(42 + site % 4 * 78, 42 + site // 4 * 78)
+    dna, count, across = np.zeros(size[::-1], np.float32), 0, size[0] // 80
+    sites = across * (size[1] // 80)
+    for site in random.permutation(sites)[: random.integers(sites // 2, sites + 1)]:
+        centre = complex(42 + site % across * 78, 42 + site // across * 78)
         radius, turn = int(random.integers(8, 13)), np.exp(1j * random.uniform(0, np.pi))
         for offset in ([0], [-0.85, 0.85])[site % 2]:
             at, count = centre + offset * radius * turn, count + 1

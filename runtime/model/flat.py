@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pixloom.runtime.documents import schema
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.registry import AnyKernel
@@ -100,3 +102,29 @@ class FlatModel:
     def outputs(self) -> dict[str, str]:
         """The tensor of each wired output or outlet."""
         return self.subgraphs[0].outputs
+
+    def structure(self) -> object:
+        """All that a trace depends on, which leaves out the layout and the values of tunables."""
+
+        def fixed(value: Any, structural: bool) -> object:
+            if isinstance(value, np.ndarray):
+                return value.shape, value.tobytes()
+            return value if structural or value is None else "tunable"
+
+        nodes = [
+            (
+                (node.name, node.place, node.kernel, node.inputs, node.is_valid),
+                {
+                    k: fixed(v, node.signature.parameters[k].is_compiled_in(node.params))
+                    for k, v in node.params.items()
+                },
+            )
+            for node in self.nodes.values()
+        ]
+        values = [
+            (name, v.parameter, v.layout, fixed(v.value, v.parameter.structural))
+            for name, v in self.values.items()
+        ]
+        bounds = [(b.place, b.port, b.tensor, b.declared.dtype) for b in self.boundaries]
+        ends = [(g.name, g.document.sources, g.document.sinks, g.outputs) for g in self.subgraphs]
+        return nodes, values, bounds, ends, self.aliases, self.faults

@@ -9,10 +9,14 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from pixloom.runtime.batch.frames import FrameRunner
 from pixloom.runtime.batch.program import BatchProgram
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.reader import Frame
+from pixloom.runtime.model.settings import present_value
+from pixloom.runtime.model.typed import Model
 
 
 class TimedRunner(FrameRunner):
@@ -21,9 +25,8 @@ class TimedRunner(FrameRunner):
     def __init__(self, program: BatchProgram, pool: RunnerPool) -> None:
         start = time.thread_time()
         self._pool, options = pool, program.options
-        self._values: dict[str, Any] = {}
-        self._own_values: dict[str, Any] = {}
-        """The program's, for each path that has had another."""
+        self._wanted: tuple[object, object] = None, None
+        self._overridden: set[str] = set()
         super().__init__(
             program.document,
             program.workspace,
@@ -34,14 +37,17 @@ class TimedRunner(FrameRunner):
         )
         self._cost, self._is_new = time.thread_time() - start, True
 
-    def set(self, values: Mapping[str, Any]) -> None:
-        """All that isn't named gets the program's own value back."""
-        for path in values.keys() - self._own_values.keys():
-            self._values[path] = self._own_values[path] = self.graph.get(path)
-        for path, value in {**self._own_values, **values}.items():
-            if self._values[path] != value:
+    def set(self, model: Model, values: Mapping[str, Any]) -> None:
+        """All that isn't named gets the model's value, which an edit may have changed."""
+        if model is self._wanted[0] and values is self._wanted[1]:
+            return
+        self._wanted = None, None
+        self._overridden |= values.keys()
+        for path in (*model.tunables, *self._overridden - model.tunables.keys()):
+            value = values[path] if path in values else present_value(model.flat, path)
+            if not isinstance(value, np.ndarray) and value != present_value(self.graph.flat, path):
                 self.graph.set(path, value)
-                self._values[path] = value
+        self._wanted = model, values
 
     def run(self, frames: Mapping[str, Frame]) -> dict[str, NDArray]:
         try:
@@ -60,7 +66,7 @@ class RunnerPool:
     def __init__(self, program: BatchProgram) -> None:
         self.cost: float | None = None
         """The seconds that the last runner took to make. None until it has run, and so compiled."""
-        self._program = program
+        self.program = program
         self._idle: queue.SimpleQueue[TimedRunner] = queue.SimpleQueue()
         self._lock, self._count, self._waited = threading.Lock(), 0, 0.0
 
@@ -88,7 +94,7 @@ class RunnerPool:
                 with self._lock:
                     self._waited += (time.monotonic() - start) * is_counted
         try:
-            return TimedRunner(self._program, self)
+            return TimedRunner(self.program, self)
         except BaseException:
             with self._lock:
                 self._count -= 1

@@ -6,9 +6,12 @@ import contextlib
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from pixloom.runtime.batch.fingerprint import digest, file_digest
 from pixloom.runtime.batch.frames import reason_of
@@ -19,9 +22,10 @@ from pixloom.runtime.cores import available_cores
 from pixloom.runtime.documents.document import Document
 from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
-from pixloom.runtime.errors import CompileError
+from pixloom.runtime.errors import CompileError, RunError
 from pixloom.runtime.limits import MAX_KEPT_SAMPLE_BYTES
-from pixloom.runtime.model.settings import SettingError
+from pixloom.runtime.model.settings import SettingError, flatten_with, present_value, retune
+from pixloom.runtime.model.typed import Model
 from pixloom.runtime.review.decoded import DecodedSamples
 from pixloom.runtime.review.results import (
     DIGEST_LENGTH,
@@ -50,6 +54,8 @@ class Samples:
     decoded: DecodedSamples
     folder_stamps: dict[Path, object]
     """Of the folders that the items were found in. One changes when a file comes or goes."""
+    file_stamps: dict[Path, object]
+    """Of the networks and other files that parameters name."""
 
     def __init__(
         self,
@@ -67,9 +73,14 @@ class Samples:
             program.libraries = earlier.program.libraries
             if (earlier.program.paths, earlier.program.inlets) != (program.paths, program.inlets):
                 earlier = None
-        if earlier and all(stamp(path) == old for path, old in earlier.folder_stamps.items()):
-            program.validate(earlier.program.pairing)
+        self._runners = RunnerPool(program)
+        if earlier and _are_current(earlier.folder_stamps):
             self.items, self.folder_stamps = earlier.items, earlier.folder_stamps
+            if model := earlier._retuned(program):
+                program.pairing, program.model = earlier.program.pairing, model
+                self._runners, earlier._runners.program = earlier._runners, program
+            else:
+                program.validate(earlier.program.pairing)
         else:
             program.validate()
             self._take_listing()
@@ -81,7 +92,7 @@ class Samples:
         )
         self.decoded.keep_only(self.items)
         self._has_state = any(record.states for record in program.model.traces.values())
-        self._runners = RunnerPool(program)
+        self.file_stamps = {file: stamp(file) for file in program.model.flat.written.values()}
         self._pool = ThreadPoolExecutor(options.jobs or available_cores())
 
     def __enter__(self) -> Self:
@@ -123,9 +134,10 @@ class Samples:
         `values` change variables and parameters, for this call. `only` names the samples to
         summarise; other frames are run only if state goes through them.
         """
+        given = dict(values or {})
 
         def work(item: Item) -> list[T]:
-            with contextlib.closing(self._results(item, values or {}, stop, only)) as results:
+            with contextlib.closing(self._results(item, given, stop, only)) as results:
                 return list(map(summarise, results))
 
         waiting = iter(items)
@@ -142,6 +154,23 @@ class Samples:
     ) -> Iterator[T]:
         """As `map`, for these samples."""
         return self.map(summarise, self.items_of(names), stop, values, set(names))
+
+    def _retuned(self, edited: BatchProgram) -> Model | None:
+        """The edited program's model, if only tunables have changed, which needs no trace."""
+        model = self.program.model
+        flat = flatten_with(edited.document, edited.workspace, edited.options.settings)
+        if flat.structure() != model.flat.structure() or not _are_current(self.file_stamps):
+            return None
+        for path in model.tunables:
+            value = present_value(flat, path)
+            if isinstance(value, np.ndarray) or value == present_value(model.flat, path):
+                continue
+            try:
+                if not retune(model, path, value):
+                    return None
+            except RunError:  # validation says where the fault is
+                return None
+        return replace(model, flat=flat)
 
     def _take_listing(self) -> None:
         pairing = self.program.pairing
@@ -165,7 +194,7 @@ class Samples:
             if (first := next(samples, None)) is None:
                 return
             with self._runners.borrowed() as runner:
-                runner.set(values)
+                runner.set(self.program.model, values)
                 for name, frames, follows in chain([first], samples):
                     if stop.is_set():
                         return
@@ -184,3 +213,7 @@ class Samples:
             raise
         except Exception as error:  # whatever one file causes, the others are still done
             yield SampleResult(sample_name(item), failure=reason_of(error))
+
+
+def _are_current(stamps: Mapping[Path, object]) -> bool:
+    return all(stamp(path) == old for path, old in stamps.items())

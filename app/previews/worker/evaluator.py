@@ -93,7 +93,7 @@ class DocumentEvaluator:
                 reader, old = InletReader(path, inlet), self.readers.get(name)
                 readers[name] = old if old and old.key == reader.key else reader
         flat = flatten(document, workspace)
-        structure = _structure(flat), [reader.header(self.frame) for reader in readers.values()]
+        structure = flat.structure(), [reader.header(self.frame) for reader in readers.values()]
         self.readers = readers
         if structure != self._structure or not self._retune(flat):
             self._structure = None
@@ -296,30 +296,3 @@ class DocumentEvaluator:
             {name: arrays[name].tobytes() for name in used & arrays.keys()},
             [reader.key for reader in self.readers.values()],
         )
-
-
-def _structure(flat: FlatModel) -> object:
-    """All that a trace depends on, which leaves out the layout and the values of tunables."""
-
-    def fixed(value: Any, structural: bool) -> object:
-        if isinstance(value, np.ndarray):
-            return value.shape, value.tobytes()
-        return value if structural or value is None else "tunable"
-
-    nodes = [
-        (
-            (node.name, node.place, node.kernel, node.inputs, node.is_valid),
-            {
-                k: fixed(v, node.signature.parameters[k].is_compiled_in(node.params))
-                for k, v in node.params.items()
-            },
-        )
-        for node in flat.nodes.values()
-    ]
-    values = [
-        (name, v.parameter, v.layout, fixed(v.value, v.parameter.structural))
-        for name, v in flat.values.items()
-    ]
-    bounds = [(b.place, b.port, b.tensor, b.declared.dtype) for b in flat.boundaries]
-    ends = [(g.name, g.document.sources, g.document.sinks, g.outputs) for g in flat.subgraphs]
-    return nodes, values, bounds, ends, flat.aliases, flat.faults

@@ -128,8 +128,7 @@ class ReviewSession:
         )
         program = review.samples.program
         check_count(len(review.samples.items))
-        self._stamps |= review.samples.folder_stamps
-        self._stamps |= {file: stamp(file) for file in program.model.flat.written.values()}
+        self._stamps |= review.samples.folder_stamps | review.samples.file_stamps
         numbers = list(tunables.every(program.model))
         listing = listing_of(program)
         return review, replace(

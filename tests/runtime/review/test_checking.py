@@ -1,11 +1,16 @@
 """`pixloom check`: expectations, accepting, renames, and JUnit."""
 
+import json
+import threading
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
+from pixloom.runtime.review.checking import Review
 from tests.batches import save, stack
 from tests.runtime.review.test_page import data
 from tests.stations import square
@@ -142,3 +147,42 @@ def test_a_faulty_file_is_explained_and_left_alone(station, marks, cause):
 def test_a_huge_file_is_refused(station):
     station.expected.write_bytes(np.full(MAX_DOCUMENT_BYTES + 1, 32, np.uint8).tobytes())
     assert "at most 16 MB" in station("check")[1]
+
+
+def test_an_edit_gives_what_a_fresh_start_does_and_traces_only_if_it_must(station):
+    station.add("dim.png", 5, 90)
+
+    def opened(earlier=None):
+        workspace = Workspace(station.folder)
+        return Review(workspace.open(station.file), workspace, {}, {}, keep=True, earlier=earlier)
+
+    def results(review, values=None):
+        def digests(result):
+            return result.failure or [each.digest for each in result.outputs.values()]
+
+        samples = review.samples
+        return list(samples.map(digests, samples.items.values(), threading.Event(), values))
+
+    def edit(file, node, **params):
+        tree = json.loads((station.folder / file).read_text())
+        tree["nodes"][node]["params"] |= params
+        (station.folder / file).write_text(json.dumps(tree))
+
+    review = opened()
+    seen = [results(review)]
+    for file, node, params, is_traced in (
+        ("find.graph.json", "cut", {"level": 60}, False),
+        (station.file.name, "judge", {"high": [60]}, False),
+        (station.file.name, "judge", {"values": ["size = area"]}, True),
+        (station.file.name, "judge", {"low": [30]}, False),
+    ):
+        assert results(review, {"find.cut.level": 250}) not in seen
+        edit(file, node, **params)
+        tensors, review = review.samples.program.model.tensors, opened(review)
+        assert (review.samples.program.model.tensors is not tensors) == is_traced
+        assert results(review) == results(opened()) not in seen
+        assert review.limits == opened().limits
+        seen.append(results(review))
+    edit("find.graph.json", "cut", level=300)
+    with pytest.raises(DocumentError, match="level"):
+        opened(review)
