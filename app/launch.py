@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -13,12 +12,12 @@ from pixloom.app.user_data import preferences
 from pixloom.app.user_data.example import FIRST_DOCUMENT, example_workspace
 from pixloom.app.widgets.theme import theme
 from pixloom.app.window.main_window import MainWindow
+from pixloom.runtime import collector
 
 
 def first_window(path: Path | None) -> MainWindow:
     """On a workspace or a file in one; with neither, on the last workspace or the example."""
-    gc.freeze()  # a full collection of what was imported would stall an edit
-    gc.set_threshold(20_000, 20, 20)  # and so would the many that a large paste sets off
+    collector.settle()  # a full collection would stall an edit
     theme.use(preferences.recall("theme") != "light")
     recent = preferences.recent_workspaces()
     if path is None and not recent:

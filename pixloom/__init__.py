@@ -1,134 +1,150 @@
 """Pixloom: draw an image pipeline, watch it live, and ship it as plain C."""
 
-from pixloom.runtime.arguments import ArgumentError
-from pixloom.runtime.documents.builder import Builder
-from pixloom.runtime.documents.edits import EditError
-from pixloom.runtime.errors import (
-    CompileError,
-    Diagnostic,
-    DocumentError,
-    KernelError,
-    MediaError,
-    PixloomError,
-    PortError,
-    RunError,
-)
-from pixloom.runtime.execution.calibration import CalibrationError, calibrate
-from pixloom.runtime.execution.graph import Graph
-from pixloom.runtime.execution.handles import GraphNode, GraphTensor
-from pixloom.runtime.execution.loading import load, require_version
-from pixloom.runtime.execution.runnable import Runnable
-from pixloom.runtime.ir.dtypes import DType, f32, f64, s8, s16, s32, s64, string, u8, u16, u32, u64
-from pixloom.runtime.ir.dtypes import boolean as bool
-from pixloom.runtime.language.annotations import (
-    Aligned,
-    Alpha,
-    Channels,
-    Colour,
-    ColumnOf,
-    Form,
-    Formula,
-    Image,
-    Labels,
-    Later,
-    Mask,
-    Odd,
-    PixelSize,
-    Range,
-    Reach,
-    RoundedDown,
-    Scalar,
-    ScalarOrTable,
-    Step,
-    Structural,
-    Table,
-    Tensor,
-    TunableWith,
-)
-from pixloom.runtime.language.arrays import (
-    capacity,
-    count,
-    empty,
-    empty_like,
-    heap,
-    parallel,
-    queue,
-    rows,
-    table,
-    zeros,
-    zeros_like,
-)
-from pixloom.runtime.language.arrays import new_list as list
-from pixloom.runtime.language.bits import (
-    leading_zeros,
-    pack_bits,
-    popcount,
-    trailing_zeros,
-    unpack_bits,
-    wrap,
-)
-from pixloom.runtime.language.elements import compute, max_over, min_over, reshape, sum_over
-from pixloom.runtime.language.functions import (
-    arange,
-    as_float,
-    bitcast,
-    cast,
-    ceil,
-    clamp,
-    constant,
-    coords,
-    floor,
-    known,
-    mask,
-    max,
-    min,
-    planes,
-    require,
-    round,
-    select,
-    sqrt,
-    stack,
-    tile,
-)
-from pixloom.runtime.language.host import host
-from pixloom.runtime.language.kernel import kernel
-from pixloom.runtime.language.loops.kernel import loop
-from pixloom.runtime.language.maths import (
-    acos,
-    asin,
-    atan,
-    atan2,
-    cbrt,
-    cos,
-    exp,
-    exp2,
-    hypot,
-    log,
-    log2,
-    log10,
-    pow,
-    sin,
-    tan,
-    tanh,
-)
-from pixloom.runtime.language.poses import placed
-from pixloom.runtime.language.reductions import amax, amin, histogram, sum
-from pixloom.runtime.language.rows import first, shapes_of
-from pixloom.runtime.language.shapes import (
-    Box,
-    Circle,
-    Ellipse,
-    Point,
-    Polygon,
-    Pose,
-    Rectangle,
-    Segment,
-)
-from pixloom.runtime.language.signature import Port
-from pixloom.runtime.language.state import State
-from pixloom.runtime.language.value import Value
-from pixloom.runtime.media.geometry import Geometry
-from pixloom.runtime.model.validation import validate
+from pixloom.runtime import collector as _collector
+
+with _collector.paused():  # it would find nothing, and take a quarter of the time
+    from pixloom.runtime.arguments import ArgumentError
+    from pixloom.runtime.documents.builder import Builder
+    from pixloom.runtime.documents.edits import EditError
+    from pixloom.runtime.errors import (
+        CompileError,
+        Diagnostic,
+        DocumentError,
+        KernelError,
+        MediaError,
+        PixloomError,
+        PortError,
+        RunError,
+    )
+    from pixloom.runtime.execution.calibration import CalibrationError, calibrate
+    from pixloom.runtime.execution.graph import Graph
+    from pixloom.runtime.execution.handles import GraphNode, GraphTensor
+    from pixloom.runtime.execution.loading import load, require_version
+    from pixloom.runtime.execution.runnable import Runnable
+    from pixloom.runtime.ir.dtypes import (
+        DType,
+        f32,
+        f64,
+        s8,
+        s16,
+        s32,
+        s64,
+        string,
+        u8,
+        u16,
+        u32,
+        u64,
+    )
+    from pixloom.runtime.ir.dtypes import boolean as bool
+    from pixloom.runtime.language.annotations import (
+        Aligned,
+        Alpha,
+        Channels,
+        Colour,
+        ColumnOf,
+        Form,
+        Formula,
+        Image,
+        Labels,
+        Later,
+        Mask,
+        Odd,
+        PixelSize,
+        Range,
+        Reach,
+        RoundedDown,
+        Scalar,
+        ScalarOrTable,
+        Step,
+        Structural,
+        Table,
+        Tensor,
+        TunableWith,
+    )
+    from pixloom.runtime.language.arrays import (
+        capacity,
+        count,
+        empty,
+        empty_like,
+        heap,
+        parallel,
+        queue,
+        rows,
+        table,
+        zeros,
+        zeros_like,
+    )
+    from pixloom.runtime.language.arrays import new_list as list
+    from pixloom.runtime.language.bits import (
+        leading_zeros,
+        pack_bits,
+        popcount,
+        trailing_zeros,
+        unpack_bits,
+        wrap,
+    )
+    from pixloom.runtime.language.elements import compute, max_over, min_over, reshape, sum_over
+    from pixloom.runtime.language.functions import (
+        arange,
+        as_float,
+        bitcast,
+        cast,
+        ceil,
+        clamp,
+        constant,
+        coords,
+        floor,
+        known,
+        mask,
+        max,
+        min,
+        planes,
+        require,
+        round,
+        select,
+        sqrt,
+        stack,
+        tile,
+    )
+    from pixloom.runtime.language.host import host
+    from pixloom.runtime.language.kernel import kernel
+    from pixloom.runtime.language.loops.kernel import loop
+    from pixloom.runtime.language.maths import (
+        acos,
+        asin,
+        atan,
+        atan2,
+        cbrt,
+        cos,
+        exp,
+        exp2,
+        hypot,
+        log,
+        log2,
+        log10,
+        pow,
+        sin,
+        tan,
+        tanh,
+    )
+    from pixloom.runtime.language.poses import placed
+    from pixloom.runtime.language.reductions import amax, amin, histogram, sum
+    from pixloom.runtime.language.rows import first, shapes_of
+    from pixloom.runtime.language.shapes import (
+        Box,
+        Circle,
+        Ellipse,
+        Point,
+        Polygon,
+        Pose,
+        Rectangle,
+        Segment,
+    )
+    from pixloom.runtime.language.signature import Port
+    from pixloom.runtime.language.state import State
+    from pixloom.runtime.language.value import Value
+    from pixloom.runtime.media.geometry import Geometry
+    from pixloom.runtime.model.validation import validate
 
 __version__ = "0.1.1"
 

@@ -18,3 +18,10 @@ def paused() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+def settle() -> None:
+    """For a process of our own, once its modules are imported. Those are never scanned again, not
+    even at its exit, and collections get rarer, since compiling makes objects by the million."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from pixloom.runtime import collector
 from pixloom.runtime.compiler import planner
 from pixloom.runtime.compiler.verifier import verify_ir
 from tests.support import EXAMPLE, ROOT, SHARED
@@ -35,6 +36,10 @@ def pytest_configure(config):
     if sys.dont_write_bytecode and not hasattr(config, "workerinput"):
         for folder in ("app", "kernels", "runtime"):
             compileall.compile_dir(ROOT / folder, quiet=2)
+
+
+def pytest_collection_finish():
+    collector.settle()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
 import pixloom as px
 from pixloom.runtime.documents.workspace import Workspace
@@ -23,6 +24,12 @@ REPLICATE = {"borderType": cv2.BORDER_REPLICATE}
 
 KERNEL_IMPORTS = "from typing import *\nimport numpy as np\nimport pixloom as px\n"
 """`write_kernels` puts these three lines first."""
+
+
+def long_but(cases, *quick):
+    """Cases for `parametrize`. All but the `quick` ones are left to scripts/test-long."""
+    assert set(quick) <= set(cases)
+    return [case if case in quick else pytest.param(case, marks=pytest.mark.long) for case in cases]
 
 
 def photo(name="astronaut.png"):

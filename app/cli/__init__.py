@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from pixloom import __version__
+from pixloom.runtime import collector
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.model.settings import SettingError
 from pixloom.runtime.search import nearest
@@ -32,8 +33,11 @@ def main(arguments: list[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in words[:1] if words[0] in commands else commands:  # the others would slow the start
-        app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+    with collector.paused():
+        for name in words[:1] if words[0] in commands else commands:  # the others take time
+            app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+        if arguments is None:  # the process is this command's alone
+            collector.settle()
     # A file's name may hold any bytes. Windows would write to a pipe or a file in its code page.
     encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):

@@ -94,9 +94,9 @@ class Runnable(abc.ABC):
                 self._results = last  # inputs that are refused leave the last run's tensors
                 arrays = self._inputs(given)
                 self._results, self._passed = None, tuple(inputs) if inputs else ()
+                results = self._run(arrays, out)
                 # Beside the decoding of an inlet's file, a copy costs nothing.
                 self._snapshot.take(arrays, len(given) < len(arrays))
-                results = self._run(arrays, out)
             self._passed = tuple(inputs) if inputs else ()
             self._results = results.copy()
             return results

@@ -27,7 +27,7 @@ class InputSnapshot:
         self._copying_runs = COPYING_RUNS
 
     def take(self, inputs: Mapping[str, NDArray], copy_large: bool = False) -> None:
-        """Replace the copies with those of a run that is about to start."""
+        """Replace the copies with those of a run that has just succeeded."""
         copy_large = copy_large or self._copying_runs > 0
         self._copying_runs -= 1
         for name, array in inputs.items():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import multiprocessing
 import os
 import signal
@@ -15,6 +14,7 @@ from functools import partial
 
 from pixloom.app.previews.protocol import channel
 from pixloom.app.previews.worker.session import PreviewSession
+from pixloom.runtime import collector
 from pixloom.runtime.errors import Diagnostic, Place
 
 
@@ -30,8 +30,7 @@ def set_up(background: bool) -> None:
     sys.dont_write_bytecode = True  # it would miss a quick edit of a kernel file's neighbour
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.freeze()  # a full collection of what was imported would stall an edit
-    gc.set_threshold(20_000, 20, 20)
+    collector.settle()  # a full collection would stall an edit
     if background and hasattr(os, "nice"):
         os.nice(5)
 
