@@ -9,7 +9,7 @@ from skimage import feature, filters, measure, segmentation
 
 import pixloom as px
 from scripts import example_images as truth
-from tests.support import EXAMPLE, SHARED, photo, pixloom
+from tests.support import EXAMPLE, SHARED, long_but, photo, pixloom
 
 PROGRAMS = ["coins", "track_colour", "clean_page", "develop", "lanes", "motion", "nuclei", "dial"]
 
@@ -109,7 +109,7 @@ def test_lanes(run):
             assert_allclose(x, truth.lane_x(y, side, frame), atol=0.5)
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", long_but(PROGRAMS, "track_colour"))
 def test_it_builds_and_matches_the_reference(tmp_path, program):
     done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")
     assert done.returncode == 0, done.stdout + done.stderr

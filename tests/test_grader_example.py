@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pytest
 
 import pixloom as px
 from scripts import bubble_sheet
@@ -29,6 +30,7 @@ def test_it_reads_and_grades_sheets_at_any_tilt():
             assert results["score"][["percent", "pass"]].tolist() == [(percent, percent >= 60)]
 
 
+@pytest.mark.long
 def test_it_builds_and_matches_the_reference(tmp_path):
     done = pixloom("build", PROGRAM, "--out", tmp_path, "--check")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,6 +1,7 @@
 """The inspection station judges its brackets as they were made, and builds to the same."""
 
 import numpy as np
+import pytest
 
 import pixloom as px
 from scripts.bracket_images import BRACKETS
@@ -26,6 +27,7 @@ def test_a_blank_frame_fails_and_the_next_passes():
     assert verdicts == [False, True]
 
 
+@pytest.mark.long
 def test_it_builds_and_matches_the_reference(tmp_path):
     done = pixloom("build", PROGRAM, "--out", tmp_path, "--check")
     assert done.returncode == 0, done.stdout + done.stderr

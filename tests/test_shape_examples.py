@@ -31,6 +31,7 @@ def test_the_target_is_the_red_triangle():
     assert len(graph.run({"frame": scene[:, :150].copy()})["target"]) == 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("program", ["scan_document", "find_target"])
 def test_it_builds_and_matches_the_reference(tmp_path, program):
     done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")

@@ -19,7 +19,7 @@ from pixloom.runtime.ir.dtypes import BY_NUMPY
 from pixloom.runtime.language.parameters import REQUIRED
 from pixloom.runtime.model.kernel_graphs import typical_value
 from tests.kernels.override import BLOBS, Override
-from tests.support import EXAMPLE, noise
+from tests.support import EXAMPLE, long_but, noise
 
 KERNELS = {
     name: kernel
@@ -27,6 +27,12 @@ KERNELS = {
     if kernel.function.__module__.startswith("pixloom.kernels.")
 }
 
+QUICK = (
+    "add", "box_blur", "connected_components", "delay", "draw_boxes", "filter_table", "gamma",
+    "resize", "rgb_to_gray", "softmax", "threshold_otsu",
+)  # fmt: skip
+"""Tracing and compiling them all takes minutes, so scripts/test checks general rules on these."""
+EVERY_KERNEL = long_but(KERNELS, *QUICK)
 
 OVERRIDES = {
     name: override

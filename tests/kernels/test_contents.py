@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pixloom as px
-from tests.kernels.cases import KERNELS, case, shapes
+from tests.kernels.cases import EVERY_KERNEL, KERNELS, case, shapes
 from tests.support import assert_same, noise
 
 MIXING = """
@@ -100,6 +100,7 @@ def cut_out(image):
     return np.dstack([colours, alpha]).astype(image.dtype)
 
 
+@pytest.mark.long
 def test_every_kernel_that_gives_alpha_is_listed():
     giving = set()
     for name, kernel in KERNELS.items():
@@ -246,7 +247,7 @@ EXCEEDING = {
 RESCALING = {"lookup"}
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", EVERY_KERNEL)
 def test_twelve_bits_stay_twelve_bits(name):
     for channels in (3, 1):
         given = prepared(name, channels, px.u16, lambda a: a >> 4, white=4095)

@@ -3,11 +3,11 @@
 import pytest
 
 import pixloom as px
-from tests.kernels.cases import KERNELS, case
+from tests.kernels.cases import EVERY_KERNEL, KERNELS, case
 from tests.support import assert_same
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", EVERY_KERNEL)
 def test_native_equals_reference(name):
     """Two frames at each size, so that a kernel with state uses it."""
     done = []

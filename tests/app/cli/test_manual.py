@@ -7,11 +7,14 @@ import signal
 import socket
 import subprocess
 
+import pytest
+
 from tests.batches import contents
 from tests.emitted import run
 from tests.support import samples, shell
 
 
+@pytest.mark.long
 def test_the_commands_here_and_on_a_cluster(example):
     here, cluster = samples("cli.md", "sh")
     run(*shell(here), cwd=example)

@@ -9,7 +9,7 @@ from pixloom.runtime.documents.registry import registry
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.language.docstrings import shown_with
 from pixloom.runtime.model.describe import describe_kernel
-from tests.support import write_kernels
+from tests.support import long_but, write_kernels
 
 
 def test_every_kernel_has_a_page_and_asks_for_samples_and_values_that_exist():
@@ -24,7 +24,9 @@ def test_every_kernel_has_a_page_and_asks_for_samples_and_values_that_exist():
             assert wanted[key] in SAMPLES and key in kernel.signature_for(defaults | params).inputs
 
 
-@pytest.mark.parametrize("name", ["read_camera", "rectify_plane", "laplacian_reconstruct"])
+@pytest.mark.parametrize(
+    "name", long_but(["read_camera", "rectify_plane", "laplacian_reconstruct"], "read_camera")
+)
 def test_a_kernel_that_needs_a_file_or_another_kernel_s_results_is_shown(tmp_path, name):
     illustration = of_kernel(name, Workspace(tmp_path))
     assert illustration.after and illustration.remark.startswith("On a sample")

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from pixloom.runtime.emit import build, c_source
+from pixloom.runtime.emit import build, c_source, compiling, linking
 from pixloom.runtime.emit.folder import EmitError
 from pixloom.runtime.targets import TARGETS
 from tests.emitted import needs_emulator, run, subject_of
-from tests.support import noise, write
+from tests.support import long_but, noise, write
 
 GREY = {"image": {"dtype": "u8", "channels": 1}}
 BLUR = {"blur": {"kernel": "box_blur", "params": {"size": 3}, "in": {"src": "image"}}}
@@ -24,7 +24,32 @@ def blur(tmp_path):
     return write(tmp_path, "blur.graph.json", inputs=GREY, nodes=BLUR, outputs=outputs)
 
 
-@pytest.mark.parametrize("target", ["armv7-linux", "riscv64-linux", "wasm", "cortex-m7"])
+@pytest.mark.parametrize(
+    ("target", "start"),
+    [
+        ("x86-64-linux", rb"\x7fELF.{14}\x3e\0"),
+        ("armv7-linux", rb"\x7fELF.{14}\x28\0"),
+        ("riscv64-linux", rb"\x7fELF.{14}\xf3\0"),
+        ("windows", rb"\x64\x86"),
+        ("wasm", rb"\0asm"),
+    ],
+)
+def test_a_library_compiles_for_the_targets_machine(target, start, blur):
+    """Linking would first build the target's C library, so only the long tests run these."""
+
+    def compiled(work):
+        (objects,) = linking.compile_libraries(work, TARGETS[target], ["blur.c"])
+        return [(work.root / name).read_bytes() for name in objects]
+
+    files = c_source.library_files(subject_of(blur).libraries())
+    objects = compiling.in_build_folder(files, print, compiled)
+    assert len(objects) == (3 if TARGETS[target].has_levels else 1)
+    assert all(re.match(start, each, re.DOTALL) for each in objects) and b"blur_run" in objects[0]
+
+
+@pytest.mark.parametrize(
+    "target", long_but(["armv7-linux", "riscv64-linux", "wasm", "cortex-m7"], "cortex-m7")
+)
 def test_state_tables_and_floats_match_the_reference(target, varied, tmp_path):
     needs_emulator(target)
     lines = []
@@ -39,6 +64,7 @@ def test_state_tables_and_floats_match_the_reference(target, varied, tmp_path):
         assert 0 < used <= bound < 8192  # the histogram reserves 3 KB, and may not touch it
 
 
+@pytest.mark.long
 def test_an_x86_build_picks_its_level(blur, tmp_path):
     needs_emulator("x86-64-linux")
     build.build(subject_of(blur), tmp_path / "c", ["x86-64-linux"], True, (), print)
@@ -53,6 +79,7 @@ def test_an_x86_build_picks_its_level(blur, tmp_path):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("target", "options"), [("windows", ["--threads", "3"]), ("wasm", [])])
 def test_files_and_threads_on_other_systems(target, options, blur, tmp_path):
     needs_emulator(target)
@@ -69,6 +96,7 @@ def test_files_and_threads_on_other_systems(target, options, blur, tmp_path):
     assert refused.returncode and np.array_equal(np.load(given), image)
 
 
+@pytest.mark.long
 def test_a_wrong_pixel_fails_on_the_board(varied, tmp_path, monkeypatch):
     needs_emulator("cortex-m7")
     printed = c_source.print_source
@@ -82,6 +110,7 @@ def test_a_wrong_pixel_fails_on_the_board(varied, tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.a"))
 
 
+@pytest.mark.long
 def test_the_board_says_when_a_table_outgrows_the_static_memory(varied, tmp_path):
     needs_emulator("cortex-m7")
     lines, subject = [], subject_of(varied / "mixed.graph.json", {"find.capacity": 2})
@@ -91,6 +120,7 @@ def test_the_board_says_when_a_table_outgrows_the_static_memory(varied, tmp_path
     assert "cortex-m7: matches the reference in 4 outlets, over 3 frames" in lines
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("side", [3000, 4200])  # the second leaves no room for its input
 def test_a_board_without_the_memory_gives_the_figures(side, tmp_path):
     needs_emulator("cortex-m7")

@@ -87,6 +87,7 @@ def share(part):
     return [name for name, kernel in KERNELS.items() if kernel.kind != "host"][part::PARTS]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(PARTS))
 def test_kernels_match_under_sanitisers(tmp_path, part):
     names, document = emitted(tmp_path, [case(name) for name in share(part)])
@@ -103,6 +104,7 @@ def computes_floats(each):
     return any(expr.dtype.is_float or isinstance(expr, Call) for expr in exprs)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(PARTS))
 def test_float_kernels_match_when_built_with_plain_gcc(tmp_path, part):
     """gcc fuses multiply-adds with these flags, unless the sources stop it."""

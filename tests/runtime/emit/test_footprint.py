@@ -10,7 +10,7 @@ from pixloom.runtime.compiler.toolchain import zig
 from pixloom.runtime.emit import build, elf, linking
 from pixloom.runtime.targets import TARGETS
 from tests.emitted import STRICT, emit_file, run, subject_of
-from tests.support import EXAMPLE, pixloom, write
+from tests.support import EXAMPLE, long_but, pixloom, write
 
 FIRMWARE = """
 #include <stdio.h>
@@ -148,7 +148,9 @@ def test_the_report_adds_up(graph, tmp_path):
     zig.run_zig(command, tmp_path / "c", tmp_path, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["scan_document.program.json", "upsample.app.json"])
+@pytest.mark.parametrize(
+    "name", long_but(["scan_document.program.json", "upsample.app.json"], "upsample.app.json")
+)
 def test_the_sources_are_clean_under_wconversion(name, tmp_path):
     emit_file(EXAMPLE / name, tmp_path)
     levels = [[], ["-mavx2"]] if platform.machine() == "x86_64" else [[]]

@@ -55,6 +55,7 @@ def pixels(shown):
     return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)[:, :, 0]
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs the package chromium")
 def test_a_picture_a_slider_and_the_camera(tmp_path):
     graph = write(

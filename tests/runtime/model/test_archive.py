@@ -16,8 +16,8 @@ from pixloom.runtime.model.pxm import schema
 from pixloom.runtime.model.pxm.kernels import StoredKernel, store
 from pixloom.runtime.model.trace import node_arguments
 from tests import networks
-from tests.kernels.cases import KERNELS, case
-from tests.support import EXAMPLE, assert_same, noise, opencv_edges, photo, write_kernels
+from tests.kernels.cases import KERNELS, QUICK, case
+from tests.support import EXAMPLE, assert_same, long_but, noise, opencv_edges, photo, write_kernels
 
 OWN = """
 T = TypeVar("T", px.u8, px.u16)
@@ -94,7 +94,9 @@ def test_workspace_kernels_travel_as_ir(example, tmp_path):
     assert b"def " not in zipfile.ZipFile(model).read("model.json")
 
 
-@pytest.mark.parametrize("name", [n for n, k in KERNELS.items() if k.kind != "host"])
+@pytest.mark.parametrize(
+    "name", long_but([n for n in KERNELS if KERNELS[n].kind != "host"], *QUICK)
+)
 def test_any_kernel_survives_as_ir(name, monkeypatch):
     sample = case(name, 9, 7)
     graph = sample.load(backend="reference")

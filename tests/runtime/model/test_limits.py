@@ -47,6 +47,7 @@ def calls(work):
     return pstats.Stats(profile).total_calls
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", ["native", "reference"])
 def test_a_chain_of_2000_nodes_runs(tmp_path, backend):
     path, image = chain(tmp_path, 2000), noise((8, 9))
@@ -55,6 +56,7 @@ def test_a_chain_of_2000_nodes_runs(tmp_path, backend):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["n{before}.dst", "gone{own}.dst", "n{own}.dst"])
 def test_work_grows_in_step_with_the_nodes(tmp_path, source):
     def work(length):

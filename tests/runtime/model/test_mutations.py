@@ -139,6 +139,7 @@ def test_the_unchanged_documents_run(folder):
     assert len(use(folder, {"inner": INNER, "outer": OUTER}, "native")["c"]) == 2
 
 
+@pytest.mark.long
 @settings(max_examples=COUNT)
 @given(st.randoms(use_true_random=True), st.integers(1, 3))
 def test_mutated_documents(folder, random, changes):

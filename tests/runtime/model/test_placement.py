@@ -8,7 +8,7 @@ from scipy import ndimage
 import pixloom as px
 from pixloom.runtime.model.placement import placement
 from tests.emitted import emit_file
-from tests.kernels.cases import KERNELS, case
+from tests.kernels.cases import EVERY_KERNEL, case
 from tests.support import write, write_kernels
 
 IDENTITY = (1, 0, 0, 0, 1, 0)
@@ -109,7 +109,7 @@ def chain(folder, image, *steps, **contents):
     return result, placement(graph.model, source, graph.model.scalars({"image": image.shape}))
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", EVERY_KERNEL)
 def test_every_kernel(name):
     given = case(name, channels=3 if name == "argmax" else 1)  # the best of one is a constant
     model = given.load(backend="reference").model

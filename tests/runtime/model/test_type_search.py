@@ -82,6 +82,7 @@ def test_many_inputs_each_find_their_own_type(tmp_path):
     assert "checked as a u16×9 image" in report.unchecked[2].message
 
 
+@pytest.mark.long
 def test_no_kernel_or_example_gets_a_false_fault(example):
     workspace = Workspace(example)
     # These can't run without a file, a fixed number of channels, or one of their optional inputs.

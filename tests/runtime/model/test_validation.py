@@ -16,6 +16,7 @@ def node(kernel, params=None, **wires):
     return {"kernel": kernel, "params": params or {}, "in": wires}
 
 
+@pytest.mark.long
 def test_the_example_has_no_faults(example):
     assert px.validate(example) == []
 
