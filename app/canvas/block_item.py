@@ -14,6 +14,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from pixloom.app.canvas import style
 from pixloom.app.canvas.appearance import HEAD, WIDTH, Appearance, BlockRow, PortId
+from pixloom.app.canvas.descriptions import NEW_INPUT
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.documents.edits import Point
@@ -128,7 +129,10 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
                 left = room - min(style.text_width(row.value, 11), left) - 6
                 _write(painter, row.label, y, left, _LEFT, colour.replace("text", "muted"), 11)
             else:
-                shared = room / 2 if appearance.inputs and appearance.outputs else room
+                colour = "muted" if row.name == NEW_INPUT else colour
+                own, facing = (appearance.inputs, appearance.outputs)[:: -1 if is_output else 1]
+                other = "".join(each.label for each in facing[own.index(row) :][:1])
+                shared = room - min(style.text_width(other, 11) + 4, room / 2)
                 _write(painter, row.label, y, shared, _RIGHT if is_output else _LEFT, colour, 11)
 
     def _paint_title(self, painter: QPainter, y: float, zoom: float) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
+from collections.abc import Iterable
+
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDragLeaveEvent,
@@ -41,7 +43,7 @@ from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document
 
 _LEFT = Qt.MouseButton.LeftButton
-_NUDGE = 10
+_NUDGE, _PAN_MS = 10, 25
 _EMPTY = "Press Tab to add a block, drag one from a palette, or drop an image here."
 
 
@@ -71,6 +73,8 @@ class Canvas(CanvasView):
         self.captions, self.minimap = Captions(self.drawing), Minimap(self, self.drawing)
         self.editing = Editing(self.drawing)
         self._splice_target = SpliceTarget(self.editing)
+        self._edge_pan = QTimer(self, singleShot=True, interval=_PAN_MS)
+        self._edge_pan.timeout.connect(self._pan_to_live_wire)
         self.prompts = Prompts(self, self.editing)
         self.prompts.message.connect(self.message)
         self.drawing.selection_changed.connect(self.selection_changed)
@@ -100,6 +104,16 @@ class Canvas(CanvasView):
             if not self.visible_area.contains(area := self.drawing.bounds(found)):
                 self.is_user_framed = True
                 self.look_at(area.center(), max(self.zoom, 0.7))
+
+    def show_added(self, blocks: Iterable[BlockId]) -> None:
+        """Bring them into view, with the whole diagram if that stays readable."""
+        added, whole = self.drawing.bounds(blocks), self.drawing.bounds(self.drawing.items)
+        if added.isNull() or self.visible_area.contains(added):
+            return
+        if (zoom := min(self.zoom_for(whole), self.zoom)) >= style.TITLED:
+            self.look_at(whole.center(), zoom)
+        else:
+            self.bring_into_view(added)
 
     def find_block(self) -> None:
         self.prompts.find_block(self._go_to)
@@ -207,6 +221,8 @@ class Canvas(CanvasView):
         if self.live_wire:
             self.live_wire.lead_to(point)
             self.viewport().update()
+            if not self._edge_pan.isActive():
+                self._edge_pan.start()
         elif self._reroute:
             if self._reroute.has_moved or self._travelled(event) > QApplication.startDragDistance():
                 self._reroute.lead_to(point)
@@ -217,6 +233,13 @@ class Canvas(CanvasView):
             self._drag(grabbed)
         elif self.tool:
             self._splice_target.follow(self.tool, QRectF(point, QSizeF(1, 1)))
+
+    def _pan_to_live_wire(self) -> None:
+        """A wire that is held beyond an edge pans that way, while there are blocks to reach."""
+        if self.live_wire and self.pan_towards_pointer(self.drawing.bounds(self.blocks)):
+            self.live_wire.lead_to(self.mapToScene(self._previous_pos))
+            self._pressed = self._previous_pos  # the port has moved, so no release is a click on it
+            self._edge_pan.start()
 
     def _travelled(self, event: QMouseEvent) -> int:
         return (event.position().toPoint() - self._pressed).manhattanLength()
@@ -381,6 +404,7 @@ class Canvas(CanvasView):
             )
         else:
             self.prompts.attempt(drop_files, self.editing, dragged_files(event.mimeData()), point)
+            self.show_added(self.drawing.selection())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         self.setFocus()

@@ -24,7 +24,10 @@ from pixloom.runtime.language.shapes import SHAPES, Polygon
 from pixloom.runtime.language.signature import Port, Signature
 
 Description = Mapping[str, Any]
+NEW_INPUT = "+ add"
+"""The last port of a node that gathers values. A wire to it adds an input."""
 
+_NEW_HELP = "Wire a number or a table to this, to add a value."
 _PIXEL: Any = TypeVar("_PIXEL")  # type: ignore[misc]
 
 
@@ -115,8 +118,24 @@ def describe_nodes(
     for name, node in document.diagram.nodes.items():
         usual, actual = of_node(node), results.kernels.get(name)
         is_current = node.kernel and usual and actual and actual["name"] == usual["name"]
-        found[name] = actual if is_current else usual
+        found[name] = described = actual if is_current else usual
+        if usual and described and gathered_parameter(usual):
+            port = {**usual["default_ports"]["inputs"][0], "name": NEW_INPUT, "help": _NEW_HELP}
+            found[name] = {**usual, **described, "inputs": [*described["inputs"], port]}
     return found
+
+
+def gathered_parameter(described: Description | None) -> Description | None:
+    """The list of formulas whose names are a kernel's inputs, as the `values` of `record` are."""
+    if not (described and described.get("default_ports", {}).get("inputs")):
+        return None
+    lists = (each for each in described["parameters"] if "formula" in each and each["list_depth"])
+    return next((each for each in lists if each.get("default")), None)
+
+
+def quoted(column: str) -> str:
+    """As a formula names it."""
+    return column if column.isidentifier() else f"`{column}`"
 
 
 def source_form(source: str | None, nodes: Mapping[str, Description | None]) -> str | None:

@@ -20,7 +20,7 @@ from pixloom.app.canvas.note_item import NoteItem
 from pixloom.app.canvas.routing import Obstacles, Route, WireRouter
 from pixloom.app.canvas.wire_item import WireItem
 from pixloom.app.canvas.wiring import Wiring
-from pixloom.app.previews.protocol.results import Results, TensorInfo
+from pixloom.app.previews.protocol.results import Results
 from pixloom.app.previews.widgets.image_view import to_qimage
 from pixloom.app.project.open_files import OpenDocument
 from pixloom.app.project.project import Project
@@ -216,13 +216,9 @@ class Drawing(QObject):
             return [wire.wire.source for wire in item.wires]
         return [edits.source_name(block, row.name) for row in item.appearance.outputs]
 
-    def info(self, source: str) -> TensorInfo | None:
-        """What a source gives or, where the graph leaves that open, gives in the preview."""
-        return self.results.tensors.get(source) or self.results.examples.get(source)
-
     def type_name(self, source: str) -> str | None:
         """The name of a source's type, which decides the colour of its ports and wires."""
-        info = self.info(source)
+        info = self.wiring.info(source)
         kind = info.type if info else self.wiring.type_of(source)
         return ("table" if kind.columns is not None else kind.dtype.name) if kind else None
 
@@ -232,7 +228,7 @@ class Drawing(QObject):
         source = (
             edits.source_name(block, port_id.port) if port_id.is_output else wire and wire.source
         )
-        info = self.info(source or "")
+        info = self.wiring.info(source or "")
         described = self.wiring.nodes[block.name] if block.section == "nodes" else None
         port = None if port_id.is_output else named(described, "inputs", port_id.port)
         lines = [f"{port_id.port}: {tensor_text(info)}" if info else port_id.port]
@@ -331,7 +327,7 @@ class Drawing(QObject):
                 item.show_status(status)
         is_new = False
         for wire, line in ((w, line) for w, line in self.wires.items() if w.block in outdated):
-            info = self.info(wire.source)
+            info = self.wiring.info(wire.source)
             faulty = wire.port in self.blocks[wire.block].status.faulty_ports
             label = tensor_text(info) if info else ""
             is_new |= line.show_tensor(type_name(wire.source), label, faulty)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QRectF
 from PySide6.QtGui import QGuiApplication
 
+from pixloom.app.canvas import gathering
 from pixloom.app.canvas.appearance import HEAD, ROW, WIDTH, PortId, port_id_of
 from pixloom.app.canvas.descriptions import named, parameter_of, shape_numbers
 from pixloom.app.canvas.drawing import Drawing
@@ -36,7 +38,7 @@ from pixloom.runtime.model.kernel_graphs import typical_value
 
 _ORIGIN = "application/x-pixloom-origin"
 """The path of the document that the clipboard's blocks come from."""
-_PITCH = WIDTH + arrange.GAP[0]
+PITCH = WIDTH + arrange.GAP[0]
 _SNAP = 90
 """A spliced node that is dropped this near its neighbour's height takes that height."""
 _USUAL = WIDTH, 190
@@ -102,7 +104,7 @@ class Editing:
         else:
             source = edits.source_name(block, wiring.output_for(template, port_id) or "")
             edited = edits.connect(edited, source, port_id.block, port_id.port)
-        self.commit(f"Add {block.name}", self._moved_clear(edited, block, _USUAL), [block])
+        self.commit(f"Add {block.name}", self.moved_clear(edited, block), [block])
 
     def add_all(self, templates: Iterable[BlockTemplate], at: Point) -> None:
         """Add blocks below each other, where they cover none."""
@@ -110,7 +112,7 @@ class Editing:
         for template in templates:
             edited, block = self._with(template, (at[0] - WIDTH / 2, at[1]), edited)
             if block.section != NOTES:
-                edited = self._moved_clear(edited, block, _USUAL)
+                edited = self.moved_clear(edited, block)
             added.append(block)
         self.commit(f"Add {', '.join(block.name for block in added)}", edited, added)
 
@@ -126,15 +128,25 @@ class Editing:
         if fix:
             (x, y), (_, end_y) = self.drawing.places[start.block], self.drawing.places[end.block]
             block = BlockId("nodes", edits.free_name(edited, fix.entry["kernel"]))
-            at = x + _PITCH, y if self._is_forward(wire) and y > end_y else end_y
+            at = x + PITCH, y if self._is_forward(wire) and y > end_y else end_y
             edited = edits.add(edited, block, fix.entry, at)
             edited = self._spliced(edited, wire, block, ("src", "dst"))
-            edited = self._moved_clear(edited, block, _USUAL)
+            edited = self.moved_clear(edited, block)
         else:
             edited = self._with_file_type(edited, end.block, wire.source)
             if name := self._fitter_name(end.block, wire.source):
                 edited = edits.rename(edited, end.block, name)
         self.commit(f"Wire {wire.source} to {end.block.name}", edited)
+
+    def gather(
+        self, source: str, node: BlockId, lifted: Wire | None, value: gathering.Value
+    ) -> None:
+        """Make a wire that gives a node such as `record` another value."""
+        document = self.document
+        if lifted:
+            document = edits.disconnect(document, lifted.block, lifted.port)
+        wiring = replace(self.drawing.wiring, document=document)
+        self.commit(f"Add {value.name}", gathering.with_value(wiring, node, source, value), [node])
 
     def cut(self, wires: Iterable[Wire]) -> None:
         cuts = {(wire.block, wire.port): None for wire in wires}
@@ -314,13 +326,13 @@ class Editing:
         edited = restructure.promote(self.document, end[:2], section, entry)
         (block,) = edited.blocks.keys() - self.document.blocks.keys()
         x, y = self.drawing.places[end.block]
-        edited = edits.move(edited, {block: at or (x - _PITCH, y + 2 * ROW)})
-        self.commit(f"Add {block.name}", self._moved_clear(edited, block, (WIDTH, HEAD + ROW + 6)))
+        edited = edits.move(edited, {block: at or (x - PITCH, y + 2 * ROW)})
+        self.commit(f"Add {block.name}", self.moved_clear(edited, block, (WIDTH, HEAD + ROW + 6)))
 
     def arriving(self, node: BlockId) -> TensorType | None:
         """The type at a node's first input, which some parameters follow."""
         source = self.first_source(node)
-        info = self.drawing.info(source) if source else None
+        info = self.drawing.wiring.info(source) if source else None
         return info.type if info else self.drawing.wiring.type_of(source or "")
 
     def first_source(self, node: BlockId) -> str | None:
@@ -371,8 +383,8 @@ class Editing:
         if start is None or not self._is_forward(wire):
             return edited
         (x, y), (edge, level) = edits.positions(document)[block], places[wire.block]
-        x, y = max(x, places[start.block][0] + _PITCH), level if abs(y - level) < _SNAP else y
-        push = max(0, x + _PITCH - edge)
+        x, y = max(x, places[start.block][0] + PITCH), level if abs(y - level) < _SNAP else y
+        push = max(0, x + PITCH - edge)
         pushed = {b: (places[b][0] + push, places[b][1]) for b in self._blocks_to_push(wire.block)}
         return edits.move(edited, pushed | {block: (x, y)})
 
@@ -389,12 +401,12 @@ class Editing:
             bottom = max(bottom, top + items[block].height)
         return row
 
-    def _moved_clear(self, document: Document, block: BlockId, size: Point) -> Document:
+    def moved_clear(self, document: Document, block: BlockId, size: Point = _USUAL) -> Document:
         """The document with a new block moved down until it covers no other."""
         places, blocks = edits.positions(document), self.drawing.blocks
         area = QRectF(*places.pop(block), *size)
         others = [
-            QRectF(*at, *(blocks[b].size if b in blocks else size)) for b, at in places.items()
+            QRectF(*at, *(blocks[b].size if b in blocks else _USUAL)) for b, at in places.items()
         ]
         for other in sorted(others, key=QRectF.top):
             if other.intersects(area):

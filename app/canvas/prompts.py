@@ -9,7 +9,9 @@ from typing import Any
 from PySide6.QtCore import QObject, QPointF, Signal
 from PySide6.QtWidgets import QMenu
 
+from pixloom.app.canvas import gathering
 from pixloom.app.canvas.appearance import PortId, port_id_of
+from pixloom.app.canvas.descriptions import NEW_INPUT, gathered_parameter
 from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.search import Search
 from pixloom.app.canvas.templates import CONNECTOR, BlockTemplate, matching, templates_for
@@ -62,6 +64,9 @@ class Prompts(QObject):
     def search_for(self, port_id: PortId, point: QPointF) -> None:
         """Ask which of the blocks that fit a wire goes at its loose end."""
         wiring, source = self.drawing.wiring, edits.source_name(port_id.block, port_id.port)
+        if port_id.port == NEW_INPUT:
+            self.message.emit(f"Wire a number or a table to {port_id.block.name}, to add a value.")
+            return
         if port_id.is_output:
             templates = [
                 template for template in self._templates() if wiring.input_for(template, source)
@@ -78,17 +83,32 @@ class Prompts(QObject):
             self.editing.add_wired(template, (point.x(), point.y()), port_id)
             self._show_added()
 
-        self._ask(templates, prompt, point, add)
+        def take(template: BlockTemplate) -> None:
+            if port_id.is_output and template.described and gathered_parameter(template.described):
+                with_value = functools.partial(gathering.template_with, template)
+                values = gathering.values_from(wiring, source, template.described, ())
+                self._ask_value(source, values, point, lambda value: add(with_value(value)))
+            else:
+                add(template)
+
+        self._ask(templates, prompt, point, take)
 
     def connect_ports(self, one: PortId, other: PortId, lifted: Wire | None) -> None:
         """Make a wire, or say why not and offer the nodes that would fix it."""
         start, end = (one, other) if one.is_output else (other, one)
-        refusal = self.drawing.wiring.refusal(one, other)
+        wiring, source = self.drawing.wiring, edits.source_name(start.block, start.port)
+        refusal = wiring.refusal(one, other)
+        if refusal is None and gathering.adds_value(wiring, end):
+            gather = functools.partial(self.editing.gather, source, end.block, lifted)
+            described, used = wiring.nodes[end.block.name] or {}, gathering.names(wiring, end.block)
+            values = gathering.values_from(wiring, source, described, used)
+            self._ask_value(source, values, self.drawing.point_of(other), gather)
+            return
         if refusal is None:
             self.attempt(self.editing.connect, start, end, lifted)
             return
         self.message.emit(f"Not wired: {refusal.reason}")
-        if refusal.can_force:
+        if refusal.can_force and end.port != NEW_INPUT:
             menu = popup_menu(self.view)
             menu.addAction(plain_label(refusal.reason)).setEnabled(False)
             menu.addSeparator()
@@ -164,6 +184,22 @@ class Prompts(QObject):
     ) -> list[QuickFix]:
         connect = functools.partial(self.editing.connect, start, end, lifted)
         return [(fix.label, functools.partial(connect, fix)) for fix in refusal.fixes]
+
+    def _ask_value(
+        self,
+        source: str,
+        values: Sequence[gathering.Value],
+        point: QPointF,
+        take: Callable[[gathering.Value], None],
+    ) -> None:
+        """Ask which of a table's columns a node is to gather. A scalar leaves no choice."""
+        if len(values) == 1:
+            self.attempt(take, values[0])
+            return
+        menu = popup_menu(self.view)
+        menu.addSection(plain_label(f"Take from {source}"))
+        self.add_quick_fixes(menu, [(v.label, functools.partial(take, v)) for v in values])
+        menu.popup(self._on_screen(point))
 
     def _show_added(self) -> None:
         if added := self.drawing.selection():

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF
 
 from pixloom.app.widgets.theme import theme
 
-LEGIBLE = 0.35
+LEGIBLE = 0.3
 """Below this zoom, a block shows no text and no ports."""
 TITLED = 0.5
 """Below this zoom, titles keep their size on the screen."""

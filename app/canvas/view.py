@@ -8,7 +8,7 @@ from typing import Any
 
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
 from NodeGraphQt.widgets.viewer import NodeViewer
-from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QMarginsF, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -25,7 +25,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QGraphicsOpacityEffect, QGra
 from pixloom.app.widgets.theme import theme
 
 ZOOMS = 0.05, 3.0
-_GRID, _MARGIN = 40, 44
+_GRID, _MARGIN, _PAN_STEP = 40, 30, 10
 _ROOM = QRectF(-90, -20, 180, 190)
 """What a new block covers, around the middle of its title."""
 _OUTSIDE = QPoint(-1, -1)
@@ -72,10 +72,11 @@ class CanvasView(NodeViewer):  # type: ignore[misc]
 
     def frame(self, area: QRectF) -> None:
         """Show all of an area, at a zoom of at most 1."""
-        area, size = area.adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN), self.viewport().size()
-        self.look_at(
-            area.center(), min(size.width() / area.width(), size.height() / area.height(), 1)
-        )
+        self.look_at(area.center(), self.zoom_for(area))
+
+    def zoom_for(self, area: QRectF) -> float:
+        size, area = self.viewport().size(), area + (QMarginsF() + _MARGIN)
+        return float(min(size.width() / area.width(), size.height() / area.height(), 1))
 
     def bring_into_view(self, area: QRectF) -> None:
         """Pan no further than it takes, and leave room to draw the next wire."""
@@ -83,6 +84,21 @@ class CanvasView(NodeViewer):  # type: ignore[misc]
         x = min(max(area.right() - seen.right(), 0), area.left() - seen.left())
         y = min(max(area.bottom() - seen.bottom(), 0), area.top() - seen.top())
         self.look_at(seen.center() + QPointF(x, y), self.zoom)
+
+    def pan_towards_pointer(self, limit: QRectF) -> bool:
+        """A step towards a pointer that is dragged outside, unless the view shows `limit`'s end."""
+        seen, at = self.visible_area, self.mapToScene(self._previous_pos)
+        limit, most = limit.adjusted(-_GRID, -_GRID, _GRID, _GRID), _PAN_STEP / self.zoom
+
+        def step(place: float, first: float, last: float, least: float, greatest: float) -> float:
+            back = max(place - first, least - first, -most)
+            return min(back, 0) + max(min(place - last, greatest - last, most), 0)
+
+        x = step(at.x(), seen.left(), seen.right(), limit.left(), limit.right())
+        y = step(at.y(), seen.top(), seen.bottom(), limit.top(), limit.bottom())
+        if is_panning := self._previous_pos != _OUTSIDE and max(abs(x), abs(y)) * self.zoom >= 1:
+            self.look_at(seen.center() + QPointF(x, y), self.zoom)
+        return is_panning
 
     def look_at(self, centre: QPointF, zoom: float) -> None:
         self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[1])

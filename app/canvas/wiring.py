@@ -7,9 +7,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pixloom.app.canvas.appearance import FROM, VALUE, PortId
-from pixloom.app.canvas.descriptions import Description, named, parameter_of, signature_of
+from pixloom.app.canvas.descriptions import (
+    NEW_INPUT,
+    Description,
+    named,
+    parameter_of,
+    signature_of,
+)
 from pixloom.app.canvas.templates import BlockTemplate
-from pixloom.app.previews.protocol.results import Results
+from pixloom.app.previews.protocol.results import Results, TensorInfo
 from pixloom.runtime.documents import edits, restructure
 from pixloom.runtime.documents.document import SINK_SECTIONS, VALUE_SECTIONS, BlockId, Document
 from pixloom.runtime.errors import PortError
@@ -44,6 +50,10 @@ class Wiring:
     nodes: Mapping[str, Description | None]
     results: Results
     kernels: Mapping[str, Description]
+
+    def info(self, source: str) -> TensorInfo | None:
+        """What a source gives or, where the graph leaves that open, gives in the preview."""
+        return self.results.tensors.get(source) or self.results.examples.get(source)
 
     def type_of(self, source: str) -> TensorType | None:
         """What a source gives, as far as that is known."""
@@ -102,8 +112,9 @@ class Wiring:
                 if not self._parameter_mismatch(source, parameter):
                     return str(parameter["name"])
         for port in template.described["inputs"]:
-            if not self._faults(template.described, {port["name"]: source}):
-                return str(port["name"])
+            name = str(port["name"])
+            if name != NEW_INPUT and not self._faults(template.described, {name: source}):
+                return name
         if (kind := self.type_of(source)) and kind.columns is not None:
             for parameter in template.described["parameters"]:
                 if "shape" in parameter and not self._parameter_mismatch(source, parameter):

@@ -46,9 +46,9 @@ def text_of(value: Any) -> str:
         return short if abs(value) >= 1e8 and float(short) == value else str(int(value))
     if isinstance(value, list | tuple) and all(map(_is_plain_word, value)):
         return ", ".join(value)
-    text = json.dumps(value, ensure_ascii=False)
-    is_flat = len(shape_of(value)) == 1 and not any(isinstance(item, str) for item in value)
-    return text[1:-1] if is_flat else text
+    if len(shape_of(value)) == 1 and all(isinstance(item, int | float) for item in value):
+        return ", ".join(map(text_of, value))
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _is_plain_word(item: Any) -> bool:

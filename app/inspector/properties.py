@@ -13,10 +13,12 @@ import msgspec
 import numpy as np
 from msgspec import inspect
 
+from pixloom.app.canvas import gathering
 from pixloom.app.canvas.appearance import value_text
 from pixloom.app.canvas.descriptions import (
     Description,
     describe_value,
+    gathered_parameter,
     parameter_of,
     plain_help,
     shape_numbers,
@@ -150,6 +152,8 @@ class PropertySheet:
                 if parameter.keys() & {"column_of", "formula", "names_layer"}:
                     words = vocabulary(self.wiring, block.name, parameter)
                     prop = replace(prop, editor=_names_editor(parameter), vocabulary=words)
+                if parameter["list_depth"] and gathered_parameter(described):
+                    prop = self._gathered(block, prop)
                 yield replace(prop, port=name)
                 if "shape" in parameter:
                     yield from _shape_fields(parameter_of(parameter), keys, value)
@@ -159,6 +163,17 @@ class PropertySheet:
                 yield Property(name, "text", keys, value=json.dumps(value), read=_json)
         bypass = Property("bypass", "switch", (*block, "bypass"), value=node.bypass)
         yield replace(bypass, change=lambda doc, on: edits.put(doc, bypass.keys, on or None))
+
+    def _gathered(self, node: BlockId, prop: Property) -> Property:
+        """A list of a node such as `record`: its values, or something for each of them."""
+        if prop.editor == "formulas":
+            return replace(
+                prop, change=functools.partial(gathering.with_entries, self.wiring, node)
+            )
+        names, items = gathering.names(self.wiring, node), prop.value
+        pairs = zip(names, items if isinstance(items, list | tuple) else (), strict=False)
+        lines = "\n".join(f"{name}: {value_text(item)}" for name, item in pairs)
+        return replace(prop, remark=lines or (f"For {', '.join(names)}" if names else ""))
 
     def _value(self, block: BlockId) -> Property:
         entry = self.document.section(block.section)[block.name]

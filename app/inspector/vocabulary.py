@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pixloom.app.canvas.appearance import tensor_text
-from pixloom.app.canvas.descriptions import Description, named
+from pixloom.app.canvas.descriptions import Description, named, quoted
 from pixloom.app.canvas.wiring import Wiring
 from pixloom.runtime.ir.tensors import Column, TensorType
 from pixloom.runtime.language.formulas import FUNCTIONS, OVER_AN_IMAGE
@@ -26,20 +26,15 @@ class Vocabulary(NamedTuple):
 
 def vocabulary(wiring: Wiring, name: str, parameter: Description) -> Vocabulary:
     """For one parameter of the node of this name."""
-    node, described, results = (
-        wiring.document.diagram.nodes[name],
-        wiring.nodes[name],
-        wiring.results,
-    )
+    node, described = wiring.document.diagram.nodes[name], wiring.nodes[name]
     assert described is not None
     if "names_layer" in parameter:
-        layers = results.layers.get(name, {}).items()
+        layers = wiring.results.layers.get(name, {}).items()
         return Vocabulary(tuple(Word(layer, tensor_text(info)) for layer, info in layers))
     arriving = {
         port["name"]: info.type
         for port in described["inputs"]
-        if (source := node.wires.get(port["name"]))
-        and (info := results.tensors.get(source) or results.examples.get(source))
+        if (source := node.wires.get(port["name"])) and (info := wiring.info(source))
     }
     if "formula" not in parameter:
         table = arriving.get(parameter["column_of"])
@@ -50,9 +45,9 @@ def vocabulary(wiring: Wiring, name: str, parameter: Description) -> Vocabulary:
         # A formula runs over the rows of a table, and of an input that the formula itself brings.
         is_brought = not named(wiring.kernels[node.kernel or ""], "inputs", port_name)
         if kind and (port["form"] == "table" or is_brought):
-            columns += [Word(_quoted(c.name), _kind(c)) for c in kind.columns or ()]
+            columns += [Word(quoted(c.name), _kind(c)) for c in kind.columns or ()]
         elif kind and kind.columns:
-            columns += [Word(f"{port_name}.{_quoted(c.name)}", _kind(c)) for c in kind.columns]
+            columns += [Word(f"{port_name}.{quoted(c.name)}", _kind(c)) for c in kind.columns]
         elif kind:
             others += [Word(port_name, str(kind)), *_channels(port_name, kind)]
     others += [
@@ -75,10 +70,6 @@ def _kind(column: Column) -> str:
     if column.labels is not None:
         return "label"
     return "list" if column.items else "text" if column.is_list else column.dtype.name
-
-
-def _quoted(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
 
 
 def _channels(port: str, kind: TensorType) -> list[Word]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pixloom.kernels.drawing._palettes import VERDICT
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.media.display_kernels import LABEL_COLOURS
 
@@ -171,7 +172,13 @@ def number(value: np.generic) -> str:
 def summary(array: NDArray, kind: TensorType) -> str:
     """A few words about a tensor that is no image."""
     if kind.columns is not None:
-        return f"{len(array)} row{'' if len(array) == 1 else 's'}"
+        rows = f"{len(array)} row{'' if len(array) == 1 else 's'}"
+        if not (
+            len(array) and VERDICT in (array.dtype.names or ()) and array[VERDICT].dtype == bool
+        ):
+            return rows
+        failed = np.count_nonzero(~array[VERDICT])
+        return f"{rows}, {failed} failing" if len(array) > 1 else "FAIL" if failed else "PASS"
     if array.size > 4:
         return f"{array.size} values"
     return ", ".join(f"{v:.6g}" if array.dtype.kind == "f" else str(v) for v in array.flat)

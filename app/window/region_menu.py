@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QMenu
 
-from pixloom.app.canvas.appearance import WIDTH
 from pixloom.app.canvas.canvas import Canvas
+from pixloom.app.canvas.editing import PITCH
 from pixloom.app.canvas.templates import BlockTemplate, template_for_file, templates_for
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.widgets.controls import plain_label, plain_tip
 from pixloom.app.window.region_offers import TEACH, Offer, offers_for, taught_input
-from pixloom.runtime.documents import arrange, edits
+from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document
 from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.language.shapes import Box, Pose, Shape
@@ -27,10 +26,6 @@ from pixloom.runtime.media.reader import Frame
 
 _PARTS_FOLDER = "parts"
 _PART_TYPES = ("png", "tif", "npy")
-_MOST_FRAMED = 12
-"""A diagram of so many blocks is shown whole when a new one would lie out of view."""
-_NEW_SIZE = WIDTH, 200
-"""The room that is kept for a block that isn't drawn yet."""
 
 
 def in_frame(drawn: Shape, kind: Shape, pose: Pose | None, scale: float) -> Shape:
@@ -101,10 +96,7 @@ class DrawnRegion:
         document, node = self._with_block(document, offer.template._replace(entry=entry), wires)
         added = [block for block in document.blocks if block not in self.canvas.blocks]
         self.canvas.editing.commit(f"Add {node.name}", document, [node])
-        if len(document.blocks) > _MOST_FRAMED:
-            self.canvas.reveal(node.name)
-        elif not self.canvas.visible_area.contains(self.canvas.drawing.bounds(added)):
-            self.canvas.frame_all()
+        self.canvas.show_added(added)
 
     def _conversion(self, offer: Offer) -> Mapping[str, Any] | None:
         """The node that makes the picture fit the kernel, such as one that makes it gray."""
@@ -154,18 +146,10 @@ class DrawnRegion:
         self, document: Document, template: BlockTemplate, wires: Mapping[str, str]
     ) -> tuple[Document, BlockId]:
         """Adds it right of what feeds it, or else under the picture's block, covering none."""
-        drawing = self.canvas.drawing
-        frames = {
-            block: drawing.bounds([block]) if block in drawing.blocks else QRectF(*at, *_NEW_SIZE)
-            for block, at in edits.positions(document).items()
-        }
+        places = edits.positions(document)
         origins = map(document.origin, wires.values() or [self.picture.source])
-        last = max((frames[origin[0]] for origin in origins if origin), key=QRectF.right)
-        left = last.right() + arrange.GAP[0] if wires else last.left()
-        area = QRectF(left, last.top(), *_NEW_SIZE)
-        for other in sorted(frames.values(), key=QRectF.top):
-            if other.intersects(area):
-                area.moveTop(other.bottom() + arrange.GAP[1])
+        x, y = max((places[origin[0]] for origin in origins if origin), key=lambda at: at[0])
         block = BlockId(template.section, edits.free_name(document, template.name))
         entry = {**template.entry, **({"in": dict(wires)} if wires else {})}
-        return edits.add(document, block, entry, (area.x(), area.y())), block
+        document = edits.add(document, block, entry, (x + PITCH * bool(wires), y))
+        return self.canvas.editing.moved_clear(document, block), block

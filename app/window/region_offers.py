@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pixloom.app.canvas.descriptions import Description
 from pixloom.app.canvas.templates import BlockTemplate
 from pixloom.app.previews.models.handles import converted
-from pixloom.runtime.language.shapes import SHAPES, Box, Shape, shape_name
+from pixloom.runtime.language.shapes import SHAPES, Box, Rectangle, Shape, shape_name
 
 CROP, MASK, MEASURE, DRAW, TEACH = TASKS = "Crop", "Mask", "Measure", "Draw", "Teach this part to"
 _IMAGE_FORMS = ("image", "mask")
@@ -52,7 +52,8 @@ def _offers(drawn: Shape, template: BlockTemplate) -> Iterator[Offer]:
     if kind and len(needed) <= (2 if pose else 1):
         part = "".join(port["name"] for port in needed[1:])
         for task in _tasks(kernel, has_area):
-            yield Offer(task, template, image, takers[shape_name(kind)], kind, pose, part)
+            if has_area or task == MEASURE or kind is not Rectangle:  # a line only aims calipers
+                yield Offer(task, template, image, takers[shape_name(kind)], kind, pose, part)
 
 
 def _tasks(kernel: Description, has_area: bool) -> list[str]:

@@ -68,7 +68,10 @@ def in_image(shape: Shape, pose: Pose) -> Shape:
 
 
 def converted(shape: Shape, wanted: Shape) -> Shape | None:
-    """The same area as another kind of shape, or the box around it. None if there is neither."""
+    """The same area as another kind of shape, or the box around it. None if there is neither.
+
+    A segment gives the pose that starts it, or a rectangle along it.
+    """
     if type(shape) is wanted:
         return shape
     if isinstance(shape, Circle):
@@ -83,9 +86,12 @@ def converted(shape: Shape, wanted: Shape) -> Shape | None:
     if isinstance(shape, Polygon) and wanted is Box:
         (left, right), (top, bottom) = ((min(n), max(n)) for n in zip(*shape.points, strict=True))
         return _as_box(sketched(Rectangle, complex(left, top), complex(right, bottom)))
-    if isinstance(shape, Segment) and wanted is Pose:
+    if isinstance(shape, Segment) and wanted in (Pose, Rectangle):
         start, end = _corners(shape)
-        return Pose(start.real, start.imag, math.degrees(cmath.phase(end - start)))
+        middle, length, angle = (start + end) / 2, abs(end - start), cmath.phase(end - start)
+        if wanted is Pose:
+            return Pose(start.real, start.imag, math.degrees(angle))
+        return Rectangle(middle.real, middle.imag, length, length / 3, math.degrees(angle))
     return shape if type(shape) is wanted else None
 
 

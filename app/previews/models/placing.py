@@ -40,7 +40,7 @@ class Placing:
         if (stage := contents.stage) is None:
             return []
         tables = [n for n in stage.layers if n in pictures and pictures[n].type.columns is not None]
-        first = [name for name in stage.results if name in tables][:1]
+        first = [name for name in (*stage.results, *contents.names) if name in tables][:1]
         drawn = {stage.base, *stage.layers}
         others = [name for name in stage.results if name not in drawn]
         return list(dict.fromkeys([*first, *([self.opened] * (self.opened in tables)), *others]))

@@ -10,10 +10,11 @@ import numpy as np
 
 from pixloom.app.previews import shading
 from pixloom.app.previews.protocol.messages import Picture
+from pixloom.kernels.drawing._palettes import VERDICT
 from pixloom.runtime.ir.tensors import NDArray
 
 _MOST_LISTED = 4
-_VERDICT, _DISTANCE, _VALUE = "pass", "distance", "value"
+_DISTANCE, _VALUE = "distance", "value"
 
 
 class ValueLine(NamedTuple):
@@ -45,14 +46,14 @@ def value_lines(name: str, picture: Picture | None) -> Iterator[ValueLine]:
         row = picture.array[0]
         cells = {column: row[column] for column in picture.array.dtype.names or ()}
         verdicts = {n: bool(cell) for n, cell in cells.items() if isinstance(cell, np.bool_)}
-        whole = verdicts.get(_VERDICT)
+        whole = verdicts.get(VERDICT)
         yield ValueLine(name, {None: "", True: "PASS", False: "FAIL"}[whole], verdict=whole)
-        marks = {_VERDICT, *(f"{column}_{_VERDICT}" for column in cells)} & verdicts.keys()
+        marks = {VERDICT, *(f"{column}_{VERDICT}" for column in cells)} & verdicts.keys()
         for column, cell in cells.items():
             if column not in marks:
                 is_list = isinstance(cell, np.ndarray)
                 line = _list_line(column, cell) if is_list else _line(column, cell)
-                verdict = verdicts.get(f"{column}_{_VERDICT}", line.verdict)
+                verdict = verdicts.get(f"{column}_{VERDICT}", line.verdict)
                 yield line._replace(verdict=verdict, is_cell=True)
 
 

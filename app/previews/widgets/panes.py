@@ -85,7 +85,8 @@ class Panes(QWidget):
         in_panes, listed = self._placing.place(contents, pictures)
         if in_panes != list(self.panes):
             self._replace(in_panes)
-        self.values.display({name: pictures.get(name) for name in listed})
+        block = contents.stage.title if contents.stage else ""
+        self.values.display({name: pictures.get(name) for name in listed}, block)
         for name, pane in self.panes.items():
             pane.close_button.setVisible(name in pins)
             if pane.picture is not pictures.get(name):

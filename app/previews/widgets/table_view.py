@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,10 @@ from pixloom.app.previews import shading
 from pixloom.runtime.ir.tensors import NDArray
 
 Index = QModelIndex | QPersistentModelIndex
-_GAP = 6
+_GAP, _ARROW, _WIDEST = 20, 18, 480
+_SAMPLED_ROWS, _FITTED_COLUMNS = 30, 100
+_Role = Qt.ItemDataRole
+_DISPLAY, _TOOL_TIP, _ALIGNMENT = _Role.DisplayRole, _Role.ToolTipRole, _Role.TextAlignmentRole
 _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -77,23 +81,21 @@ class _TableModel(QAbstractTableModel):
     def columnCount(self, parent: Index = _ROOT) -> int:
         return len(self.columns)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _RIGHT
-        value = self.columns[index.column()][self.order[index.row()]]
+    def brief(self, row: int, column: int) -> str:
+        value = self.columns[column][self.order[row]]
         if isinstance(value, np.ndarray):
-            count = f"{len(value)} item{'' if len(value) == 1 else 's'}"
-            return count if role == Qt.ItemDataRole.DisplayRole else None
-        if not isinstance(value, np.floating):
-            return shading.number(value) if role == Qt.ItemDataRole.DisplayRole else None
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return shading.number(value)
-        return f"{value:.6g}" if role == Qt.ItemDataRole.DisplayRole else None
+            return f"{len(value)} item{'' if len(value) == 1 else 's'}"
+        return f"{value:.6g}" if isinstance(value, np.floating) else shading.number(value)
 
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> Any:
-        if role != Qt.ItemDataRole.DisplayRole:
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY:
+            return self.brief(index.row(), index.column())
+        if role == _TOOL_TIP and self.columns[index.column()].dtype.kind == "f":
+            return self.text(index.row(), index.column())
+        return _RIGHT if role == _ALIGNMENT else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role != _DISPLAY:
             return None
         across = orientation == Qt.Orientation.Horizontal
         return self.names[section] if across else str(self.order[section])
@@ -112,7 +114,7 @@ class TableView(QTableView):
         self.rows.modelReset.connect(lambda: self.choose(self._chosen))  # sorting resets it
         self.selectionModel().selectionChanged.connect(self._report)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.horizontalHeader().setResizeContentsPrecision(40)
+        self.horizontalHeader().sortIndicatorChanged.connect(self._make_room_for_arrow)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.horizontalHeader().setDefaultAlignment(_RIGHT)
         self.setCornerButtonEnabled(False)
@@ -132,15 +134,23 @@ class TableView(QTableView):
         return self.rows.names[column] if 0 <= column < len(self.rows.names) else ""
 
     def display(self, array: NDArray) -> None:
-        """Columns only widen while the table keeps its names, so that they don't jitter."""
-        names = self.rows.names
+        names, self._chosen = self.rows.names, np.arange(0)
         widths = [self.columnWidth(column) for column in range(len(names))]
-        self._chosen = np.arange(0)
         self.rows.take(array)
-        self.resizeColumnsToContents()
-        kept = dict(enumerate(widths)) if names == self.rows.names else {}
-        for column in range(len(self.rows.names)):
-            self.setColumnWidth(column, max(kept.get(column, 0), self.columnWidth(column) + _GAP))
+        self._fit_columns(dict(enumerate(widths)) if names == self.rows.names else {})
+
+    def _fit_columns(self, kept: Mapping[int, int]) -> None:
+        """Columns only widen, so that they don't jitter. Qt's own fit is too slow for a drag."""
+        rows, measure = self.rows, self.fontMetrics().horizontalAdvance
+        sampled = range(0, rows.rowCount(), rows.rowCount() // _SAMPLED_ROWS + 1)
+        for column, name in enumerate(rows.names[:_FITTED_COLUMNS]):
+            longest = max((rows.brief(row, column) for row in sampled), key=len, default="")
+            arrow = _ARROW * (column == self.horizontalHeader().sortIndicatorSection())
+            width = max(measure(longest), measure(name) + arrow) + _GAP
+            self.setColumnWidth(column, max(kept.get(column, 0), min(width, _WIDEST)))
+
+    def _make_room_for_arrow(self) -> None:
+        self._fit_columns({n: self.columnWidth(n) for n in range(len(self.rows.names))})
 
     def choose(self, rows: NDArray) -> None:
         """Select rows by their numbers in the table, and scroll to the first."""

@@ -46,8 +46,14 @@ class ValueList(QTreeWidget):
     def wanted_height(self) -> int:
         return len(self.lines) * self.sizeHintForRow(0) + 4 if self.lines else 0
 
-    def display(self, pictures: Mapping[str, Picture | None]) -> None:
-        found = [(name, line) for name, p in pictures.items() for line in value_lines(name, p)]
+    def display(self, pictures: Mapping[str, Picture | None], block: str = "") -> None:
+        """Several results of `block` are named by their ports alone, which leaves them the room."""
+        prefix = f"{block}." * (sum(name.startswith(f"{block}.") for name in pictures) > 1)
+        found = [
+            (name, line)
+            for name, picture in pictures.items()
+            for line in value_lines(name.removeprefix(prefix), picture)
+        ]
         old, self.lines, self._owners = self.lines, [e[1] for e in found], [e[0] for e in found]
         while self.topLevelItemCount() > len(found):
             self.takeTopLevelItem(len(found))

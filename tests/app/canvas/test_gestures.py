@@ -73,7 +73,7 @@ def test_the_palettes_filter_and_offer_what_the_document_can_hold(desk):
     desk.project.create("outer", "graph", {"format": 1, "nodes": {"a": {"graph": "inner"}}})
     assert desk.palettes.entry("outer").parent().text(0) == "Process from graph"
     assert desk.palettes.entry("Inlet") and not desk.palettes.entry("Input")
-    assert desk.palettes.entry("infer").text(1) == "host"
+    assert desk.palettes.entry("read_codes").text(1) == "host"
     desk.open("inner.graph.json")
     assert [
         label for label in ("Input", "Inlet", "inner", "outer") if desk.palettes.entry(label)

@@ -12,6 +12,7 @@ from pixloom.app.canvas import style
 from pixloom.app.canvas.captions import TITLE_PIXELS
 from pixloom.runtime.documents import edits, storage
 from tests.app.desk import LEFT
+from tests.app.user import wait_until
 from tests.support import write
 
 NAMES = ["blur", "subtract_background", "mask", "measure_objects", "fill", "sum", "edges"]
@@ -206,9 +207,16 @@ def test_a_block_at_a_dropped_wire_comes_level_and_into_view(desk):
     assert desk.canvas.visible_area.contains(desk.item("erode").frame)
 
 
-def test_a_dropped_wire_finds_a_kernel_whose_ports_follow_its_parameters(desk):
-    for source, name in (("mask.dst", "count_pixels"), ("count_pixels.dst", "record")):
-        desk.drag(desk.output(source), desk.empty())
-        desk.search(name)
-        desk.keys("Ctrl+L")
-    assert "count_pixels.dst > record.value" in desk.wires
+def test_a_wire_that_is_held_beyond_the_edge_pans_to_the_last_block(desk):
+    canvas = desk.canvas
+    canvas.look_at(desk.item("gray").frame.center(), 3)
+    assert not canvas.visible_area.intersects(desk.item("out").frame)
+    desk.drag(desk.output("gray.dst"), QPoint(canvas.width() + 30, 300), release=False)
+    wait_until(lambda: canvas.visible_area.contains(desk.item("out").frame), 20)
+    QTest.mouseRelease(canvas.viewport(), LEFT, pos=desk.input("out"))
+    assert "gray.dst > out.from" in desk.wires, desk.messages
+
+
+def test_a_file_that_is_dropped_at_the_edge_comes_into_view(desk):
+    desk.drop_files([desk.project.root / "photo.png"], desk.empty())
+    assert desk.canvas.visible_area.contains(desk.item("photo2").frame)

@@ -154,6 +154,12 @@ def test_a_caliper_is_drawn_fixed_in_the_image_and_shows_its_work(start, tmp_pat
     user.search("outlet")
     assert list(user.document.sinks) == ["measure_circle_out"]
 
+    draw(user, show(user, "photo"), "segment", (70, 30), (130, 90))  # it aims a rectangle
+    assert [task for task, kernels in offers().items() if "region" in kernels] == []
+    user.menu("measure_width")
+    area = user.document.diagram.nodes["measure_width"].params["rectangle"]
+    assert area == pytest.approx({"x": 0, "y": 0, "width": 85, "height": 28, "angle": 45}, abs=1)
+
 
 def test_numbers_show_over_the_shapes_that_they_come_from(start, tmp_path):
     def node(kernel, source, **params):
