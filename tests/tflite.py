@@ -39,11 +39,32 @@ class Tflite:
         self.inputs.append(self.tensor(*args, **more))
         return self.inputs[-1]
 
-    def constant(self, array, quantisation=None):
+    def constant(self, array, quantisation=None, **more):
         """A list is of s32."""
         array = np.array(array, "i4") if isinstance(array, list) else np.asarray(array)
         self.buffers.append(_made(fb.BufferT, data=np.frombuffer(array.tobytes(), "u1")))
-        return self.tensor(array.shape, array.dtype, quantisation, buffer=len(self.buffers) - 1)
+        more = {"shape": array.shape, "buffer": len(self.buffers) - 1} | more
+        return self.tensor(dtype=array.dtype, quantisation=quantisation, **more)
+
+    def sparse(self, matrix, block):
+        """In compressed rows of blocks, each of which is a run along a row."""
+        blocks = matrix.reshape(len(matrix), -1, block)
+        rows, columns = np.nonzero(blocks.any(2))
+        ends = np.searchsorted(rows, range(len(matrix) + 1))
+        compressed = _made(fb.DimensionMetadataT, format=fb.DimensionType.SPARSE_CSR)
+        for field, values in (("arraySegments", ends), ("arrayIndices", columns)):
+            setattr(compressed, f"{field}Type", fb.SparseIndexVector.Uint8Vector)
+            setattr(compressed, field, _made(fb.Uint8VectorT, values=values.astype("u1")))
+        outer, inner = (_made(fb.DimensionMetadataT, denseSize=n) for n in (len(matrix), block))
+        levels = {"traversalOrder": [0, 1, 2], "dimMetadata": [outer, compressed, inner]}
+        sparsity = _made(fb.SparsityParametersT, blockMap=[1], **levels)
+        return self.constant(blocks[rows, columns], shape=matrix.shape, sparsity=sparsity)
+
+    def custom(self, name, inputs, outputs, options):
+        """`options` are bytes."""
+        self.operator("CUSTOM", inputs, outputs)
+        self.codes[-1].customCode, self.operators[-1].customOptions = name, list(options)
+        return outputs
 
     def operator(self, name, inputs, outputs, options=None, **fields):
         """`options` is its table's name, short of `Options`. Arrays and lists become constants."""

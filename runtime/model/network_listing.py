@@ -125,7 +125,7 @@ def _tflite_nodes(network: TfliteFile, tensors: dict[str, ListedTensor]) -> list
             role: Role = "output" if name in graph.outputs else "intermediate"
             tensors[name] = _tensor(network.port(name), role if data is None else "constant")
             tensors[name].data = data
-        options = vars(node.options).items() if node.options else ()
+        options = getattr(node.options, "__dict__", {}).items()
         attributes = {key: np.asarray(value).tolist() for key, value in options}
         operations.append((node.name, node.operator, attributes, reads, writes))
     return operations

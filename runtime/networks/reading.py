@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pixloom.runtime.ir.job import Check
 from pixloom.runtime.language import tracing
 from pixloom.runtime.networks.tensors import Tensor, UnsupportedError
 
-MALFORMED = (KernelError, LookupError, ValueError, TypeError, ArithmeticError)
+MALFORMED = (KernelError, LookupError, ValueError, TypeError, ArithmeticError, struct.error)
 """What a layer raises for operands that make no sense. The runtime then says what is wrong."""
 
 

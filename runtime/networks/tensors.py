@@ -69,7 +69,10 @@ class Storage(NamedTuple):
     dtype: DType
     quantisation: Quantisation
     rounds_twice: bool = False
-    """As most of TFLite's kernels do: after the product, and again after the shift."""
+    """As most of TFLite's kernels do: after the product, and again after the shift.
+
+    A half then goes away from zero, and otherwise to the even integer.
+    """
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """Real numbers that the result is clamped to, as by a fused activation."""
 

@@ -37,7 +37,9 @@ class TfliteFile(NetworkFile):
     def port(self, name: str) -> NetworkPort:
         tensor = self.graph.tensors[name]
         dims = (None if a in tensor.open_axes or n < 1 else n for a, n in enumerate(tensor.shape))
-        return NetworkPort(name, tensor.dtype, tuple(dims))
+        # A converter gives no shape to what a custom operator makes, and so to all that follows.
+        is_known = tensor.shape or name in self.graph.inputs or tensor.has_rank
+        return NetworkPort(name, tensor.dtype, tuple(dims) if is_known else None)
 
     def interpreter(self, threads: int, keeps_all: bool = False) -> Any:
         create = library("ai_edge_litert.interpreter").Interpreter

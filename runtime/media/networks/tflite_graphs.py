@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pixloom.runtime.ir.tensors import NDArray
 
+CUSTOM = "the custom operator "
+"""It comes before the name of an operator that the schema lacks."""
 _NUMPY_TYPES = {
     "BOOL", "FLOAT16", "FLOAT32", "FLOAT64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16",
     "UINT32", "UINT64", "COMPLEX64", "COMPLEX128",
 }  # fmt: skip
+_MOST_SPARSE = 1 << 24
+"""Elements of a sparse tensor. A file of a few bytes could otherwise claim any amount of memory."""
 
 
 class TfliteTensor(NamedTuple):
     dtype: np.dtype[Any]
     """It is `object` for a type that NumPy lacks."""
     shape: tuple[int, ...]
+    has_rank: bool
+    """Whether an empty shape is that of a scalar."""
     open_axes: tuple[int, ...]
     """Those whose size follows an input's."""
     scales: NDArray
@@ -25,7 +32,8 @@ class TfliteTensor(NamedTuple):
     zero_points: NDArray
     axis: int
     buffer: int
-    is_sparse: bool
+    sparsity: Any
+    """The schema's table, if the file leaves out the zeros."""
 
 
 class TfliteNode(NamedTuple):
@@ -55,26 +63,52 @@ class TfliteGraph:
         for position, entry in enumerate(graph.operators or []):
             code = self._model.operatorCodes[entry.opcodeIndex]
             number = max(code.builtinCode, code.deprecatedBuiltinCode)
-            operator = operators.get(number, f"operator {number}")
+            operator, options = operators.get(number, f"operator {number}"), entry.builtinOptions
             if code.customCode:
-                operator = f"the custom operator {code.customCode.decode(errors='replace')}"
+                operator = CUSTOM + code.customCode.decode(errors="replace")
+                options = bytes(_listed(entry.customOptions))
             reads, writes = (
                 [names[index] if index >= 0 else "" for index in _listed(side)]
                 for side in (entry.inputs, entry.outputs)
             )
             name = f"{operators.get(number, 'OPERATOR')}_{position}"
-            self.nodes.append(TfliteNode(name, operator, entry.builtinOptions, reads, writes))
+            self.nodes.append(TfliteNode(name, operator, options, reads, writes))
 
     def weights(self, name: str) -> NDArray | None:
         """A constant's elements. A large file keeps them behind the flat buffer."""
         tensor = self.tensors[name]
         buffer = self._model.buffers[tensor.buffer]
         data = self._content[buffer.offset :][: buffer.size] if buffer.offset > 1 else buffer.data
-        if tensor.is_sparse or tensor.dtype.hasobject:
+        if tensor.dtype.hasobject:
             return None
         if data is None or not len(data):
             return np.empty(tensor.shape, tensor.dtype) if 0 in tensor.shape else None
-        return np.frombuffer(data, tensor.dtype).reshape(tensor.shape)
+        numbers = np.frombuffer(data, tensor.dtype)
+        return _dense(numbers, tensor) if tensor.sparsity else numbers.reshape(tensor.shape)
+
+
+def _dense(numbers: NDArray, tensor: TfliteTensor) -> NDArray:
+    """A sparse tensor is a tree, with a level for each axis and then for each axis of a block.
+
+    A level has either every child of each parent, or those that it lists as compressed rows do.
+    """
+    levels, rank = tensor.sparsity.dimMetadata, len(tensor.shape)
+    places, parents = np.zeros((rank, 1), int), 1
+    for level, axis in zip(levels, _listed(tensor.sparsity.traversalOrder), strict=True):
+        if max(math.prod(tensor.shape), parents * level.denseSize) > _MOST_SPARSE:
+            raise ValueError("its sparse weights are too large")
+        if level.arrayIndices is None:
+            counts, own = level.denseSize, np.tile(np.arange(level.denseSize), parents)
+        else:
+            counts, own = np.diff(level.arraySegments.values), level.arrayIndices.values
+        if (parents := int(np.broadcast_to(counts, parents).sum())) != len(own):
+            raise ValueError("its sparse weights don't fit their indices")
+        places = np.repeat(places, counts, axis=1)
+        axis = axis if axis < rank else tensor.sparsity.blockMap[axis - rank]
+        places[axis] = places[axis] * level.denseSize + own
+    dense = np.zeros(tensor.shape, tensor.dtype)
+    dense[tuple(places)] = numbers
+    return dense
 
 
 def _names(enumeration: Any) -> dict[int, str]:
@@ -102,10 +136,11 @@ def _tensor(entry: Any, type_name: str) -> TfliteTensor:
     return TfliteTensor(
         np.dtype(type_name.lower() if type_name in _NUMPY_TYPES else object),
         tuple(_listed(entry.shape)),
+        entry.hasRank,
         tuple(axis for axis, size in enumerate(_listed(entry.shapeSignature)) if size < 0),
         np.array(() if scales is None else scales, float),
         np.array(_listed(points), int),
         getattr(given, "quantizedDimension", 0),
         entry.buffer,
-        entry.sparsity is not None,
+        entry.sparsity,
     )

@@ -160,6 +160,40 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
     return remapped(x, (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]), source, indices)
 
 
+def gather_elements(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """As NumPy's `take_along_axis`."""
+    return remapped(x, indices.shape, along_axis(x, indices, axis), indices)
+
+
+def along_axis(x: Tensor, indices: Tensor, axis: int) -> Callable[..., Sequence[Any]]:
+    """From an index of `indices` to that of `x`, which differs from it along one axis."""
+    size = x.shape[axis := x.axis(axis)]
+    return lambda *index: replaced(index, axis, position(indices.element(*index), size))
+
+
+def gather_slices(x: Tensor, indices: Tensor, batches: int = 0) -> Tensor:
+    return remapped(x, *slices_at(x, indices, batches), indices)
+
+
+def slices_at(
+    x: Tensor, indices: Tensor, batches: int = 0
+) -> tuple[Sequence[Size], Callable[..., Sequence[Any]]]:
+    """The shape of the slices whose first indices are the rows of `indices`, and where they lie.
+
+    The first `batches` axes are those of both tensors.
+    """
+    *outer, depth = indices.shape
+    if not isinstance(depth, int):
+        raise UnsupportedError("with indices of an open length")
+
+    def source(*index: Any) -> Sequence[Any]:
+        row, rest = index[: len(outer)], index[len(outer) :]
+        named = (position(indices.element(*row, k), x.shape[batches + k]) for k in range(depth))
+        return (*index[:batches], *named, *rest)
+
+    return (*outer, *x.shape[batches + depth :]), source
+
+
 def joins_elements(parts: Iterable[Tensor], layer: Callable[[list[Tensor]], Tensor]) -> Tensor:
     """For a layer that picks elements of several tensors, which must then share a quantisation."""
     first, *others = parts = list(parts)

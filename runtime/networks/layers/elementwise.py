@@ -30,8 +30,8 @@ from pixloom.runtime.networks.tensors import (
 
 Function = Callable[..., Any]
 
-_SUM_BITS = 20
-"""The fraction bits in which TFLite adds two quantised tensors."""
+_SUM_BITS, _SQUARED_BITS = 20, 7
+"""The fraction bits in which TFLite adds two quantised tensors, and squares their difference."""
 
 
 def each(function: Function, *operands: Tensor, dtype: DType | None = None) -> Tensor:
@@ -79,7 +79,7 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     return each((lambda n: lift(sizes.as_size(n))) if is_shape else sizes.truncated, x, dtype=dtype)
 
 
-def add(a: Tensor, b: Tensor, sign: int = 1) -> Tensor:
+def add(a: Tensor, b: Tensor, sign: int = 1, bits: int = _SUM_BITS) -> Tensor:
     """`a + b`, or with a `sign` of -1 their difference."""
     combine = operator.add if sign > 0 else operator.sub
     if not (a.is_8_bit and b.is_8_bit):
@@ -89,15 +89,21 @@ def add(a: Tensor, b: Tensor, sign: int = 1) -> Tensor:
         quantising.scaling(*quantising.fixed_point(x.scale / scale), True) for x in (a, b)
     )
     total = _each(
-        lambda p, q: combine(first(p << _SUM_BITS, ()), second(q << _SUM_BITS, ())),
+        lambda p, q: combine(first(p << bits, ()), second(q << bits, ())),
         [centred(a), centred(b)],
         s32,
     )
-    return total.quantised(Quantisation.of(scale / 2**_SUM_BITS))
+    return total.quantised(Quantisation.of(scale / 2**bits))
 
 
 def subtract(a: Tensor, b: Tensor) -> Tensor:
     return add(a, b, -1)
+
+
+def squared_difference(a: Tensor, b: Tensor) -> Tensor:
+    difference = add(a, b, -1, _SQUARED_BITS)
+    squares = _each(lambda number: number * number, [difference.quantised(None)])
+    return squares.quantised(difference.quantisation and Quantisation.of(difference.scale**2))
 
 
 def multiply(a: Tensor, b: Tensor) -> Tensor:

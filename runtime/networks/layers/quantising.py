@@ -15,9 +15,12 @@ from pixloom.runtime.ir.dtypes import DType, f32, narrowest, s32, s64
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language.value import Value
+from pixloom.runtime.networks.sizes import truncated
 from pixloom.runtime.networks.tensors import Storage, Tensor, compute, constant
 
 _MULTIPLIER_BITS = 31
+_UNDER_HALF = 0.5 - 2.0**-25
+"""The f32 below a half. Added and truncated, it rounds every f32 with halves away from zero."""
 _FEW_BITS = 16
 """A multiplier with this many zeros at its end often leaves a product just between two results."""
 
@@ -91,8 +94,10 @@ def _quantised_floats(x: Tensor, storage: Storage) -> Tensor:
     low, high = limits(storage)
 
     def element(*index: Any) -> Any:
-        steps = (x.element(*index) / scale.broadcast(index)).astype(s32)
-        return fn.clamp(steps + zero.broadcast(index), low, high)
+        steps = x.element(*index) / scale.broadcast(index)
+        if storage.rounds_twice:
+            steps = truncated(steps + fn.select(steps < 0, -_UNDER_HALF, _UNDER_HALF))
+        return fn.clamp(steps.astype(s32) + zero.broadcast(index), low, high)
 
     return compute(x.shape, storage.dtype, element, x).quantised(storage.quantisation)
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from pixloom.runtime.ir.dtypes import s64
 from pixloom.runtime.media.networks import library
 from pixloom.runtime.networks import sizes
-from pixloom.runtime.networks.layers import arranging, elementwise
+from pixloom.runtime.networks.layers import arranging, elementwise, selecting
 from pixloom.runtime.networks.onnx.node import Node, Operator
-from pixloom.runtime.networks.sizes import identity, plain, replaced
+from pixloom.runtime.networks.sizes import identity, plain
 from pixloom.runtime.networks.tensors import Tensor, UnsupportedError, constant, listed
 
 
@@ -83,13 +84,17 @@ def _pad(node: Node) -> Tensor:
     return arranging.pad(x, margins, node.attribute("mode", "constant"), fill)
 
 
-def _gather_elements(node: Node) -> Tensor:
-    x, indices, axis = node[0], node[1], node[0].axis(node.attribute("axis", 0))
-
-    def source(*index: Any) -> tuple[Any, ...]:
-        return replaced(index, axis, arranging.position(indices.element(*index), x.shape[axis]))
-
-    return arranging.remapped(x, indices.shape, source, indices)
+def _scatter(node: Node) -> Tensor:
+    x, indices, updates = node.operands
+    if (reduction := node.attribute("reduction", "none")) not in ("none", "add"):
+        raise UnsupportedError(f"with reduction={reduction}")
+    if node.operator == "ScatterND":
+        shape, target = arranging.slices_at(x, indices)
+    else:
+        shape, target = indices.shape, arranging.along_axis(x, indices, node.attribute("axis", 0))
+    for wanted, size in zip(shape, updates.shape, strict=True):
+        sizes.require_equal(wanted, size)
+    return selecting.scatter(x, updates, target, reduction == "add", indices)
 
 
 def _blocks(node: Node) -> Tensor:
@@ -105,9 +110,11 @@ def _dropout(node: Node) -> list[Tensor]:
     return [node[0], kept]
 
 
-def _top_k(node: Node) -> Tensor:
-    (count,), x = node.numbers(1, "k"), node[0]
-    raise UnsupportedError("", [replaced(x.shape, x.axis(node.attribute("axis", -1)), count)] * 2)
+def _top_k(node: Node) -> list[Tensor]:
+    node.ignore("sorted")
+    (count,), axis = node.numbers(1, "k"), node.attribute("axis", -1)
+    best, places = selecting.top_k(node[0], axis, count, node.attribute("largest", 1))
+    return [best, elementwise.cast(places, s64)]
 
 
 OPERATORS: dict[str, Operator] = {
@@ -119,11 +126,18 @@ OPERATORS: dict[str, Operator] = {
     "Expand": lambda node: arranging.expand(node[0], node.numbers(1)),
     "Flatten": _flatten,
     "Gather": lambda node: arranging.gather(node[0], node[1], node.attribute("axis", 0)),
-    "GatherElements": _gather_elements,
+    "GatherElements": lambda node: arranging.gather_elements(
+        node[0], node[1], node.attribute("axis", 0)
+    ),
+    "GatherND": lambda node: arranging.gather_slices(
+        node[0], node[1], node.attribute("batch_dims", 0)
+    ),
     "Identity": lambda node: node[0],
     "Pad": _pad,
     "Range": _range,
     "Reshape": _reshape,
+    "ScatterElements": _scatter,
+    "ScatterND": _scatter,
     "Shape": _shape,
     "Size": lambda node: listed([sizes.product(node[0].shape)], ()),
     "Slice": _slice,
@@ -131,11 +145,9 @@ OPERATORS: dict[str, Operator] = {
     "Split": _split,
     "Squeeze": lambda node: arranging.squeeze(node[0], node.numbers(1, "axes", ())),
     "Tile": lambda node: arranging.tile(node[0], node.numbers(1)),
+    "TopK": _top_k,
     "Transpose": lambda node: arranging.transpose(
         node[0], node.attribute("perm", range(node[0].rank)[::-1])
     ),
     "Unsqueeze": lambda node: arranging.unsqueeze(node[0], node.numbers(1, "axes")),
 }
-
-SIZE_RULES: dict[str, Operator] = {"TopK": _top_k}
-"""Operators that aren't compiled, and whose open sizes ONNX's own inference can't follow."""

@@ -99,11 +99,8 @@ class _Reader:
 
     def _results(self, proto: Any) -> Sequence[Tensor]:
         domain, name = _domain(proto), proto.op_type
-        operator = OPERATORS.get(domain, {}).get(name)
-        if not domain:
-            operator = operator or (
-                self._branch if name == "If" else arranging.SIZE_RULES.get(name)
-            )
+        is_branch = (domain, name) == ("", "If")
+        operator = self._branch if is_branch else OPERATORS.get(domain, {}).get(name)
         if operator is None:
             raise UnsupportedError
         for attribute in proto.attribute:

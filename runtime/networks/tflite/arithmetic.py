@@ -64,7 +64,7 @@ def _depthwise(op: Operation) -> Tensor:
     return products.convolution(x, weights, op.optional(2), sliding, x.shape[3])
 
 
-def _transposed_convolution(op: Operation) -> Tensor:
+def transposed_convolution(op: Operation) -> Tensor:
     extents, weights, x = op.numbers(0)[1:3], op.operand(1), op.operand(2)
     forward = _sliding(op, extents, weights.shape[1:3]).windows
     slid = [window._replace(places=size) for window, size in zip(forward, extents, strict=True)]
@@ -174,12 +174,13 @@ def _linear_source(op: Operation, old: Size, new: Size) -> Callable[[Any], Any]:
 
 
 def _bilinear(op: Operation) -> Tensor:
-    """As the pool does, it rounds the integers as they are."""
+    """As the pool does, it rounds the integers as they are. It weighs a u8 in floats."""
     x, axes = op.x, _resize(op, _linear_source)
     if not x.is_8_bit:
         return resizing.linear(x, axes)
     plain_numbers = Quantisation.of(1)
-    mixed = resizing.linear(x.quantised(plain_numbers), axes)
+    numbers = x.quantised(plain_numbers)
+    mixed = resizing.linear(numbers if x.dtype is s8 else real(numbers), axes)
     return stored(mixed, Storage(x.dtype, plain_numbers, True)).quantised(x.quantisation)
 
 
@@ -254,7 +255,6 @@ _FUNCTIONS: dict[str, Function] = {
     "SIGN": elementwise.sign, "SIN": maths.sin, "SQRT": fn.sqrt, "TANH": maths.tanh,
     "RSQRT": lambda x: 1 / fn.sqrt(x),
     "SQUARE": lambda x: x * x,
-    "SQUARED_DIFFERENCE": lambda a, b: (a - b) ** 2,
 }  # fmt: skip
 _COMPARISONS: dict[str, Function] = {
     "EQUAL": operator.eq, "GREATER": operator.gt, "GREATER_EQUAL": operator.ge, "LESS": operator.lt,
@@ -273,7 +273,7 @@ CLAMPS = {
 OPERATORS: dict[str, Operator] = {
     **{name: _applied(function) for name, function in _FUNCTIONS.items()},
     **{name: _compared(function) for name, function in _COMPARISONS.items()},
-    **dict.fromkeys((*CLAMPS, "DEQUANTIZE", "QUANTIZE"), lambda op: op.x),
+    **dict.fromkeys((*CLAMPS, "DENSIFY", "DEQUANTIZE", "QUANTIZE"), lambda op: op.x),
     "ADD": lambda op: elementwise.add(op.x, op.operand(1)),
     "ADD_N": lambda op: functools.reduce(elementwise.add, op.operands),
     "ARG_MAX": _place("max"),
@@ -305,7 +305,8 @@ OPERATORS: dict[str, Operator] = {
     "SELECT": _select,
     "SELECT_V2": lambda op: elementwise.choose(*op.operands),
     "SOFTMAX": _softmax,
+    "SQUARED_DIFFERENCE": lambda op: elementwise.squared_difference(*op.operands),
     "SUB": lambda op: elementwise.subtract(op.x, op.operand(1)),
     "SUM": _reduction(reducing.total),
-    "TRANSPOSE_CONV": _transposed_convolution,
+    "TRANSPOSE_CONV": transposed_convolution,
 }

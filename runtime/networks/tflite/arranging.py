@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pixloom.runtime.networks import sizes
-from pixloom.runtime.networks.layers import arranging, elementwise
+from pixloom.runtime.networks.layers import arranging, elementwise, selecting
 from pixloom.runtime.networks.sizes import Size, identity, plain
 from pixloom.runtime.networks.tensors import Tensor, UnsupportedError, listed
 from pixloom.runtime.networks.tflite.operation import Operation, Operator
@@ -143,6 +143,7 @@ OPERATORS: dict[str, Operator] = {
     "EXPAND_DIMS": lambda op: arranging.unsqueeze(op.x, op.numbers(1)),
     "FILL": lambda op: arranging.expand(op.operand(1), op.numbers(0)),
     "GATHER": _gather,
+    "GATHER_ND": lambda op: arranging.gather_slices(op.x, op.operand(1)),
     "MIRROR_PAD": lambda op: arranging.pad(
         op.x, _pairs(op, 1), "symmetric" if op.option("mode") else "reflect"
     ),
@@ -161,6 +162,7 @@ OPERATORS: dict[str, Operator] = {
     "SQUEEZE": lambda op: arranging.squeeze(op.x, _listed(op.option("squeezeDims", None))),
     "STRIDED_SLICE": _strided_slice,
     "TILE": lambda op: arranging.tile(op.x, op.numbers(1)),
+    "TOPK_V2": lambda op: selecting.top_k(op.x, -1, op.numbers(1)[0]),
     "TRANSPOSE": lambda op: arranging.transpose(op.x, op.numbers(1)),
     "UNPACK": _unpack,
 }

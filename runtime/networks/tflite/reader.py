@@ -19,14 +19,16 @@ from pixloom.runtime.networks.tensors import (
     constant,
     element_type,
 )
-from pixloom.runtime.networks.tflite import arithmetic, arranging
+from pixloom.runtime.networks.tflite import arithmetic, arranging, custom
 from pixloom.runtime.networks.tflite.operation import Operation, Operator
 
-OPERATORS: dict[str, Operator] = arithmetic.OPERATORS | arranging.OPERATORS
+OPERATORS: dict[str, Operator] = arithmetic.OPERATORS | arranging.OPERATORS | custom.OPERATORS
 _COPYING = {*arranging.OPERATORS, "CAST", "MAX_POOL_2D", "AVERAGE_POOL_2D"} - {"CONCATENATION"}
 """They give their integers as they are, even if the file gives the result another scale."""
 _ROUND_ONCE = {"FULLY_CONNECTED"}
 """Their reference kernels rescale a sum in one step."""
+_WEIGHTED = {"BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
+"""With 8-bit weights they round their floats to bytes, by a scale that they find on each run."""
 
 
 def read(graph: TfliteGraph, inputs: Mapping[str, Tensor]) -> Reading:
@@ -49,8 +51,6 @@ class _Reader:
             return self.reading.tensors[name]
         if name in self._inputs:
             return self._inputs[name].quantised(self._quantisation(name))
-        if self._graph.tensors[name].is_sparse:
-            raise UnsupportedError("with sparse weights")
         if (array := self._graph.weights(name)) is None:
             raise LookupError(name)
         return constant(array).quantised(self._quantisation(name))
@@ -74,6 +74,9 @@ class _Reader:
             raise UnsupportedError
         dtypes = [element_type(self._graph.tensors[name].dtype) for name in node.outputs]
         inputs = [self.tensor(name) if name else None for name in node.inputs]
+        given = [x for x in inputs if x]
+        if node.operator in _WEIGHTED and dtypes[0].is_float and any(x.quantisation for x in given):
+            raise UnsupportedError("on floats with 8-bit weights")
         results = operator(operation := Operation(inputs, node.options, dtypes))
         bounds = arithmetic.CLAMPS.get(node.operator) or operation.bounds
         each = [results] if isinstance(results, Tensor) else results

@@ -16,10 +16,12 @@ IN_C = (
     "averagepool_2d_ceil", "conv_with_strides_and_asymmetric_padding", "convtranspose_group_2",
     "argmax_keepdims_random_select_last_index", "qlinearconv", "reflect_pad", "gemm_all_attributes",
     "resize_upsample_scales_cubic", "softmax_axis_1", "depthtospace_crd_mode_example",
+    "top_k_smallest", "scatternd",
 )  # fmt: skip
 LEFT_TO_THE_RUNTIME = re.compile(
     r"on (b?float\d|u?int[24]|uint64|object)|empty|training|block_size|Mod on floats|"
-    r"Pow on integers|MaxPool with its output|Resize with (anti|tf_crop|align)|ceil_mode and count"
+    r"Pow on integers|MaxPool with its output|Resize with (anti|tf_crop|align)|ceil_mode and count|"
+    r"reduction=m"
 )
 """The uses of these operators that docs/networks.md says aren't compiled."""
 

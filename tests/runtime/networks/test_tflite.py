@@ -6,6 +6,8 @@ from ai_edge_litert.schema_py_generated import BuiltinOperator
 
 import pixloom as px
 from pixloom.runtime.media.networks import open_network
+from pixloom.runtime.media.networks.tflite_graphs import CUSTOM
+from pixloom.runtime.networks.importing import import_alone
 from pixloom.runtime.networks.tflite.reader import OPERATORS
 from tests import networks
 from tests.tflite import Tflite, reference
@@ -93,6 +95,20 @@ def transposed(c, size, shape, **options):
 
 def pool(c, operator, **options):
     return c(operator, [c.x()], "Pool2D", keeps=True, filterHeight=3, filterWidth=2, **options)
+
+
+def best(c):
+    x = c.x((3, 2, 100))
+    outputs = [c.net.tensor((), c.dtype, c.first, "best"), c.net.tensor((), "int32", name="at")]
+    return c.net.operator("TOPK_V2", [x, np.int32(7)], outputs)
+
+
+def sparse_weights(c):
+    matrix = c.numbers((9, 2, 2)) * (c.random.random((9, 2, 1)) < 0.5)
+    weights = c.net.operator(
+        "DENSIFY", [c.net.sparse(matrix.reshape(9, 4), 2)], c.net.tensor((9, 4))
+    )
+    return c("MUL", [c.x(), weights], "Mul")
 
 
 def moved(operator, *more, options=None, shape=IMAGE, **fields):
@@ -187,6 +203,8 @@ EXACT = {
     "shrunk": sliced([1, -2], [2, 0], [1, 1], shrinkAxisMask=3),
     "ellipsis": sliced([0, 0, 1], [0, 0, 3], [1, 1, 1], ellipsisMask=1, newAxisMask=2),
     "gather": moved("GATHER", [[3, 0], [1, 1]], options="Gather", shape=(5, 4, 2), axis=1),
+    "gather slices": moved("GATHER_ND", [[[1, 6], [0, 0], [1, 2]]]),
+    "best": best,
     "reverse": moved("REVERSE_V2", [2]),
     "tile": moved("TILE", [1, 2, 1, 3]),
     "broadcast": moved("BROADCAST_TO", [2, 3, 4], shape=(3, 1)),
@@ -198,13 +216,13 @@ EXACT = {
     **resized("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"),
     **resized("RESIZE_BILINEAR", "ResizeBilinear"),
 }
-"""On s8, these give the very integers that LiteRT does."""
+"""These give the very integers that LiteRT does, unless it computes them in floats."""
+SIGNED_ONLY = {"squared difference": binary("SQUARED_DIFFERENCE")}
 NEAR = {
     "softmax": unary("SOFTMAX", "Softmax", (1 / 256, 0), beta=0.7),
     "gelu": unary("GELU", "Gelu"),
     "quick gelu": unary("GELU", "Gelu", approximate=True),
     **{name: unary(name) for name in ("ABS", "ELU", "EXP")},
-    "squared difference": binary("SQUARED_DIFFERENCE"),
     "unit length": unary("L2_NORMALIZATION", "L2Norm", (1 / 128, 128)),
     "log softmax": unary("LOG_SOFTMAX", to=(1 / 16, 255)),
     "matrices": lambda c: c("BATCH_MATMUL", [c.x(), c.x((7, 5, 4))], "BatchMatMul", adjY=True),
@@ -242,6 +260,7 @@ FLOATS = {
         alpha=0.3,
         beta=0.6,
     ),
+    "sparse weights": sparse_weights,
     "half weights": lambda c: c(
         "MUL",
         [c.x(), c.net.operator("DEQUANTIZE", [np.float16([1.5, -2, 0.1, 3])], c.net.tensor((4,)))],
@@ -249,6 +268,9 @@ FLOATS = {
     ),
 }
 CONVERSIONS = {
+    "halves": lambda c: c(
+        "QUANTIZE", [c.x(array=np.arange(-9, 9, dtype="f4") / 8)], to=(0.25, 128)
+    ),
     "dequantise": unary("DEQUANTIZE", to="float32"),
     "quantise": lambda c: c("QUANTIZE", [c.x(array=c.random.normal(0, 2, IMAGE).astype("f4"))]),
     "rescale": unary("QUANTIZE"),
@@ -257,8 +279,8 @@ CONVERSIONS = {
     ),
 }
 CASES = [
-    *(("float32", name, build) for name, build in (EXACT | NEAR | FLOATS).items()),
-    *(("int8", name, build) for name, build in (EXACT | NEAR | CONVERSIONS).items()),
+    *(("float32", name, build) for name, build in (EXACT | SIGNED_ONLY | NEAR | FLOATS).items()),
+    *(("int8", name, build) for name, build in (EXACT | SIGNED_ONLY | NEAR | CONVERSIONS).items()),
     *(("uint8", name, build) for name, build in (EXACT | CONVERSIONS).items()),
 ]
 
@@ -280,7 +302,7 @@ def test_an_operator(tmp_path, dtype, name, build):
         if expected.dtype.kind == "f":
             networks.assert_close(found[port], expected, 1e-5)
         else:
-            is_exact = dtype == "float32" or (dtype == "int8" and name not in NEAR)
+            is_exact = name not in NEAR and not (dtype == "uint8" and "BILINEAR" in name)
             np.testing.assert_allclose(found[port], expected, 0, 0 if is_exact else 1, strict=True)
 
 
@@ -289,4 +311,15 @@ def test_every_operator_that_is_claimed_has_a_case():
     for dtype, _, build in CASES:
         build(case := Case(dtype, 0))
         used |= {code.builtinCode for code in case.net.codes}
-    assert used == {getattr(BuiltinOperator, name) for name in OPERATORS}
+    assert used == {getattr(BuiltinOperator, name) for name in OPERATORS if CUSTOM not in name}
+
+
+def test_dynamic_range_quantisation_is_left_to_litert(tmp_path):
+    """Floats would be closer to the original network, but 1% away from what LiteRT gives."""
+    case = Case("float32", 0)
+    weights = case.net.constant(case.random.integers(-127, 127, (5, 4), "i1"), (0.01, 0))
+    path = case.net.save(tmp_path / "net.tflite", case("FULLY_CONNECTED", [case.x(), weights]))
+    obstacle = import_alone(open_network(path), {"x0": IMAGE})[1].obstacle
+    assert "FULLY_CONNECTED on floats with 8-bit weights" in obstacle
+    expected = open_network(path).session(1).run(case.given)["y0"]
+    np.testing.assert_array_equal(px.load(path).run(case.given)["y0"], expected)
