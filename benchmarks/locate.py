@@ -18,7 +18,7 @@ import numpy as np
 
 import pixloom as px
 from benchmarks.timing import interleaved
-from scripts import rendered_parts as parts
+from scripts.samples import parts
 
 _SIZE = 200
 _SMALLEST = 12

@@ -23,8 +23,7 @@ import numpy as np
 
 from pixloom.runtime.review import opening, tunables
 from pixloom.runtime.review.checking import Review
-from scripts import rendered_parts as parts
-from scripts.example_images import IMAGES
+from scripts.samples import IMAGES, parts
 
 SAMPLES = 20
 Size = tuple[int, int]

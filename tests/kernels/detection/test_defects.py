@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from scripts import rendered_parts as parts
+from scripts.samples import parts
 from tests.support import load_kernel, write, write_kernels
 
 _SIZE = 120

@@ -6,7 +6,7 @@ import pytest
 
 import pixloom as px
 from pixloom.runtime.ir.tensors import CapacityError
-from scripts import rendered_parts as parts
+from scripts.samples import parts
 from tests.kernels.cases import KERNELS
 from tests.support import SHARED, assert_same, load_kernel, photo
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pixloom as px
-from scripts.marker_images import POSES, rotation
+from scripts.samples.markers import POSES, rotation
 from tests.support import EXAMPLE, photo, write_kernels
 
 MATRIX = np.array([[700, 0, 310.5], [0, 690, 245.0], [0, 0, 1]])

@@ -1,12 +1,10 @@
-"""Makes the images of the examples that find shapes, whose true contents the tests know.
-
-Run it as `python -m scripts.shape_images`.
-"""
+"""A page on a desk, and coloured shapes."""
 
 import cv2
 import numpy as np
 
-from scripts.example_images import IMAGES, page_ink
+from scripts.samples import IMAGES
+from scripts.samples.page import page_ink
 
 PAGE_CORNERS = ((92, 70), (431, 38), (455, 262), (58, 300))
 TARGET = (226, 150)
@@ -40,7 +38,7 @@ def targets() -> np.ndarray:
     return scene
 
 
-if __name__ == "__main__":
+def write() -> None:
     for name, rgb in {"desk.jpg": desk(), "targets.png": targets()}.items():
         cv2.imwrite(
             str(IMAGES / name), rgb[:, :, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80] * ("jpg" in name)

@@ -1,15 +1,11 @@
-"""Makes the images of the inspection station: a good bracket, and a folder of parts to judge.
-
-Run it as `python -m scripts.bracket_images`.
-"""
+"""The inspection station's images: a good bracket, and a folder of parts to judge."""
 
 from functools import partial
 
 import cv2
 import numpy as np
 
-from scripts import rendered_parts as parts
-from scripts.example_images import IMAGES
+from scripts.samples import IMAGES, parts
 
 _SIZE = 160
 _MM = 1 / 20
@@ -26,7 +22,7 @@ BRACKETS = {
 """Each picture's part and its angle. A good one has a hole of 7.2 mm and an arm of 12 mm."""
 
 
-def main() -> None:
+def write() -> None:
     random = np.random.default_rng(0)
     cv2.imwrite(str(IMAGES / "bracket.png"), parts.template(parts.bracket, _SIZE, random, noise=1))
     (IMAGES / "brackets").mkdir(exist_ok=True)
@@ -40,7 +36,3 @@ def main() -> None:
         cv2.imwrite(
             str(IMAGES / "brackets" / f"{name}.png"), picture, (cv2.IMWRITE_PNG_COMPRESSION, 9)
         )
-
-
-if __name__ == "__main__":
-    main()

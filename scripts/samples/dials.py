@@ -1,12 +1,9 @@
-"""Makes the photos of the dial example, whose true readings the tests know.
-
-Run it as `python -m scripts.dial_images`.
-"""
+"""Photos of a pressure gauge."""
 
 import cv2
 import numpy as np
 
-from scripts.example_images import IMAGES
+from scripts.samples import IMAGES
 
 DIALS = ((2.37, 150 + 122j, 100), (6.81, 188 + 110j, 84), (9.12, 131 + 131j, 92))
 """Each photo's reading in bar, and the centre and the radius of its face."""
@@ -48,7 +45,7 @@ def dial(bar: float | None, centre: complex, radius: float, seed: int = 0) -> np
     return (photo * np.linspace(0.65, 1, 320) + grain).clip(0, 255).astype(np.uint8)
 
 
-if __name__ == "__main__":
+def write() -> None:
     (IMAGES / "dials").mkdir(exist_ok=True)
     for i, setting in enumerate(DIALS):
         cv2.imwrite(

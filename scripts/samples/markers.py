@@ -1,4 +1,4 @@
-"""Draws the examples' `tags.jpg` and `belt.mp4`. Run `python -m scripts.marker_images`."""
+"""A photo of tags, and a video of objects on a belt."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks import belt_scene
 from benchmarks.tag_scenes import paste_tag
+from scripts.samples import IMAGES
 
-IMAGES = Path(__file__).parent.parent / "resources" / "example" / "images"
 FOCAL, SIZE = 600, 60
 POSES = {
     3: ((-120, -60, 450), (20, 0, 0)),
@@ -45,6 +45,6 @@ def write_belt(path: Path) -> None:
         video.mux(stream.encode())
 
 
-if __name__ == "__main__":
+def write() -> None:
     cv2.imwrite(str(IMAGES / "tags.jpg"), tags(), [cv2.IMWRITE_JPEG_QUALITY, 88])
     write_belt(IMAGES / "belt.mp4")

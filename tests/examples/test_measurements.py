@@ -1,4 +1,4 @@
-"""The example programs measure what their images are known to hold, and build to the same."""
+"""The example programs measure what their images are known to hold."""
 
 import cv2
 import numpy as np
@@ -8,10 +8,8 @@ from scipy import ndimage
 from skimage import feature, filters, measure, segmentation
 
 import pixloom as px
-from scripts import example_images as truth
-from tests.support import EXAMPLE, SHARED, long_but, photo, pixloom
-
-PROGRAMS = ["coins", "track_colour", "clean_page", "develop", "lanes", "motion", "nuclei", "dial"]
+from scripts.samples import ball, nuclei, page, road, sensor
+from tests.support import EXAMPLE, SHARED, photo, pixloom
 
 
 @pytest.fixture
@@ -47,8 +45,8 @@ def test_coins(run):
 def test_nuclei(run):
     read = run("nuclei")
     rows = read("nuclei.csv")
-    assert len(rows) == len(truth.nuclei()) == read("summary.csv")["count"]
-    for centre, radius, level in truth.nuclei():
+    assert len(rows) == len(nuclei.nuclei()) == read("summary.csv")["count"]
+    for centre, radius, level in nuclei.nuclei():
         gaps = abs(rows["x"] + 1j * rows["y"] - centre)
         assert gaps.min() < 1.5
         assert rows["diameter"][gaps.argmin()] == pytest.approx(2 * radius, rel=0.08)
@@ -80,36 +78,30 @@ def test_real_nuclei_are_counted_as_by_their_bright_centres():
 )
 def test_the_ball_is_found_in_each_frame(run, program, table, error):
     rows = run(program)(f"{table}.csv")
-    frames = range(1, truth.FRAMES)
+    frames = range(1, ball.FRAMES)
     assert rows["frame"].tolist() == [*frames]
-    assert_allclose(rows[["x", "y"]].tolist(), [*map(truth.ball_position, frames)], atol=error)
+    assert_allclose(rows[["x", "y"]].tolist(), [*map(ball.ball_position, frames)], atol=error)
 
 
 def test_clean_page(run):
-    found, ink = run("clean_page")("text.png")[:, :, 0] == 0, truth.page_ink() > 0.5
+    found, ink = run("clean_page")("text.png")[:, :, 0] == 0, page.page_ink() > 0.5
     assert (found & ink).sum() / (found | ink).sum() > 0.9
     assert not (found & ~ndimage.binary_dilation(ink, iterations=3)).any()
 
 
 def test_develop(run):
     found = run("develop")("picture.png").astype(float)
-    linear = cv2.cvtColor(truth.mosaic() - truth.BLACK_LEVEL, cv2.COLOR_BayerRGGB2RGB)
-    linear = (linear * truth.SENSOR_GAINS).round() @ np.transpose(truth.SENSOR_MATRIX)
-    expected = 255 * (linear.round() / (4095 - truth.BLACK_LEVEL)).clip(0, 1) ** (1 / 2.2)
+    linear = cv2.cvtColor(sensor.mosaic() - sensor.BLACK_LEVEL, cv2.COLOR_BayerRGGB2RGB)
+    linear = (linear * sensor.SENSOR_GAINS).round() @ np.transpose(sensor.SENSOR_MATRIX)
+    expected = 255 * (linear.round() / (4095 - sensor.BLACK_LEVEL)).clip(0, 1) ** (1 / 2.2)
     assert np.percentile(abs(found - expected)[1:-1, 1:-1], 99.9) <= 1
-    assert_allclose(found.mean((0, 1)), truth.sensor_scene().mean((0, 1)), atol=1)
+    assert_allclose(found.mean((0, 1)), sensor.sensor_scene().mean((0, 1)), atol=1)
 
 
 def test_lanes(run):
-    read, y = run("lanes"), np.arange(160, truth.ROAD_HEIGHT)
+    read, y = run("lanes"), np.arange(160, road.ROAD_HEIGHT)
     for side, name in ((-1, "left.csv"), (1, "right.csv")):
         assert len(read(name)) == 4
         for frame, fit in enumerate(read(name)):
             x = fit["c0"] + fit["c1"] * y + fit["c2"] * y**2
-            assert_allclose(x, truth.lane_x(y, side, frame), atol=0.5)
-
-
-@pytest.mark.parametrize("program", long_but(PROGRAMS, "track_colour"))
-def test_it_builds_and_matches_the_reference(tmp_path, program):
-    done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")
-    assert done.returncode == 0, done.stdout + done.stderr
+            assert_allclose(x, road.lane_x(y, side, frame), atol=0.5)

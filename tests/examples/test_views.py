@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from scripts import view_images
+from scripts.samples import views
 from tests.support import EXAMPLE, photo
 
 
 def test_the_tilted_portrait_is_laid_over_the_original():
     graph, original = px.load(EXAMPLE / "align_photos.graph.json"), photo()
     found = graph.run({"photo": photo("astronaut_tilted.jpg"), "reference": original})
-    (fit,), back = found["fit"], np.linalg.inv(view_images.TILT)
+    (fit,), back = found["fit"], np.linalg.inv(views.TILT)
     assert fit[["x", "y"]].item() == pytest.approx(back[:2, 2] / back[2, 2], abs=1)
     inner = np.s_[60:-60, 100:-60]
     assert np.corrcoef(found["aligned"][inner].ravel(), original[inner].ravel())[0, 1] > 0.97
@@ -22,7 +22,7 @@ def test_the_tilted_portrait_is_laid_over_the_original():
 def test_the_room_has_its_depth():
     graph = px.load(EXAMPLE / "stereo_depth.graph.json")
     pair = {side: photo(f"room_{side}.jpg") for side in ("left", "right")}
-    found, (_, depth) = graph.run(pair), view_images.room(0)
+    found, (_, depth) = graph.run(pair), views.room(0)
     assert np.mean(abs(found["depth"] / depth - 1) < 0.03) > 0.9
     (row,) = found["clearance"]
     assert row["pass"] and row["nearest_mm"] == pytest.approx(depth.min(), rel=0.02)

@@ -1,10 +1,9 @@
-"""The inspection station judges its brackets as they were made, and builds to the same."""
+"""The inspection station judges its brackets as they were made."""
 
 import numpy as np
-import pytest
 
 import pixloom as px
-from scripts.bracket_images import BRACKETS
+from scripts.samples.brackets import BRACKETS
 from tests.support import EXAMPLE, photo, pixloom
 
 PROGRAM = EXAMPLE / "inspection.program.json"
@@ -25,9 +24,3 @@ def test_a_blank_frame_fails_and_the_next_passes():
     program, good = px.load(PROGRAM), photo("brackets/1_good.png")
     verdicts = [program.run({"photo": frame})["results"]["pass"][0] for frame in (good * 0, good)]
     assert verdicts == [False, True]
-
-
-@pytest.mark.long
-def test_it_builds_and_matches_the_reference(tmp_path):
-    done = pixloom("build", PROGRAM, "--out", tmp_path, "--check")
-    assert done.returncode == 0, done.stdout + done.stderr

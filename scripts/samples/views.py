@@ -1,13 +1,10 @@
-"""Makes the images of the examples that compare two views, whose true geometry the tests know.
-
-Run it as `python -m scripts.view_images`.
-"""
+"""Pairs of views: a tilted portrait, and a room for two cameras."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from scripts.example_images import IMAGES
+from scripts.samples import IMAGES
 
 TILT = np.array([[0.74, -0.29, 95], [0.26, 0.70, -20], [0.00025, -0.0003, 1]])
 """From the astronaut's portrait to the photo of it."""
@@ -51,7 +48,7 @@ def room(camera_x: float) -> tuple[np.ndarray, np.ndarray]:
     return np.clip(paint * (1 + 0.14 * mottle[..., None]), 0, 255).astype(np.uint8), depth
 
 
-if __name__ == "__main__":
+def write() -> None:
     views = {"room_left": room(0)[0], "room_right": room(BASELINE)[0]}
     for name, rgb in (views | {"astronaut_tilted": tilted_portrait()}).items():
         cv2.imwrite(str(IMAGES / f"{name}.jpg"), rgb[:, :, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])

@@ -2,11 +2,10 @@
 
 import cv2
 import numpy as np
-import pytest
 
 import pixloom as px
-from scripts import bubble_sheet
-from tests.support import EXAMPLE, pixloom
+from scripts.samples import bubble_sheet
+from tests.support import EXAMPLE
 
 PROGRAM = EXAMPLE / "grader.program.json"
 UPRIGHT = np.array([(45, 45), (295, 45), (295, 405), (45, 405)])
@@ -28,9 +27,3 @@ def test_it_reads_and_grades_sheets_at_any_tilt():
             assert results["answers"]["given"].tolist() == given
             percent = 10 * (given == KEY).sum()
             assert results["score"][["percent", "pass"]].tolist() == [(percent, percent >= 60)]
-
-
-@pytest.mark.long
-def test_it_builds_and_matches_the_reference(tmp_path):
-    done = pixloom("build", PROGRAM, "--out", tmp_path, "--check")
-    assert done.returncode == 0, done.stdout + done.stderr

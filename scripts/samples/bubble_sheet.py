@@ -1,12 +1,13 @@
-"""Makes the example's answer sheet: printed, filled in with a pencil, and photographed askew."""
+"""An answer sheet: printed, filled in with a pencil, and photographed askew."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-FILE = Path(__file__).parent.parent / "resources" / "example" / "images" / "answer_sheet.jpg"
+from scripts.samples import IMAGES
+
+FILE = IMAGES / "answer_sheet.jpg"
 
 WIDTH, HEIGHT = 240, 360
 FIRST_X, FIRST_Y, PITCH, RADIUS = 76, 62, 30, 10
@@ -53,5 +54,5 @@ def photo(
     return np.asarray(lit.clip(0, 255), np.uint8)
 
 
-if __name__ == "__main__":
+def write() -> None:
     cv2.imwrite(str(FILE), photo(), [cv2.IMWRITE_JPEG_QUALITY, 80])

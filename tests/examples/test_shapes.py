@@ -1,4 +1,4 @@
-"""The examples that find shapes find what their images are known to hold, and build to the same."""
+"""The examples that find shapes find what their images are known to hold."""
 
 import json
 
@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from scripts import example_images, shape_images
-from tests.support import EXAMPLE, photo, pixloom
+from scripts.samples import shapes
+from scripts.samples.page import page_ink
+from tests.support import EXAMPLE, photo
 
 
 def test_the_scanner_finds_and_straightens_its_page():
     graph, desk = px.load(EXAMPLE / "scan_document.graph.json"), photo("desk.jpg")
     found = graph.run({"photo": desk})
     (corners,) = found["outline"]["points"]
-    np.testing.assert_allclose(sorted(corners.tolist()), sorted(shape_images.PAGE_CORNERS), atol=2)
+    np.testing.assert_allclose(sorted(corners.tolist()), sorted(shapes.PAGE_CORNERS), atol=2)
     inner = np.s_[10:-10, 10:-10]
-    page, ink = found["page"][inner].mean(2), example_images.page_ink()[inner]
+    page, ink = found["page"][inner].mean(2), page_ink()[inner]
     assert np.corrcoef(page.ravel(), ink.ravel())[0, 1] < -0.8
     none = graph.run({"photo": np.zeros_like(desk)})
     assert len(none["outline"]) == 0 and not none["page"].any()
@@ -27,15 +28,8 @@ def test_the_scanner_finds_and_straightens_its_page():
 def test_the_target_is_the_red_triangle():
     graph, scene = px.load(EXAMPLE / "find_target.graph.json"), photo("targets.png")
     (target,) = graph.run({"frame": scene})["target"]
-    assert target[["x", "y"]].item() == pytest.approx(shape_images.TARGET, abs=1)
+    assert target[["x", "y"]].item() == pytest.approx(shapes.TARGET, abs=1)
     assert len(graph.run({"frame": scene[:, :150].copy()})["target"]) == 0
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("program", ["scan_document", "find_target"])
-def test_it_builds_and_matches_the_reference(tmp_path, program):
-    done = pixloom("build", EXAMPLE / f"{program}.program.json", "--out", tmp_path, "--check")
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pixloom as px
-from scripts.dial_images import DIALS, dial
+from scripts.samples.dials import DIALS, dial
 from tests.support import EXAMPLE, photo
 
 
