@@ -55,9 +55,13 @@ def palette_index(name: str, value: Any, low: Any, high: Any) -> Any:
     return px.cast(px.select(high == low, 128, (value - low) * (255 / (high - low))), px.u8)
 
 
-def packed(colour: Sequence[Any]) -> Any:
+def check_colour(colour: Sequence[Any]) -> None:
     if len(colour) not in (1, 3):
         raise px.PortError("colour", f"needs 1 or 3 values, and has {len(colour)}")
+
+
+def packed(colour: Sequence[Any]) -> Any:
+    check_colour(colour)
     red, green, blue = tuple(colour) * (3 // len(colour))
     return red * 65536 + green * 256 + blue
 

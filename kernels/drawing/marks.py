@@ -9,7 +9,7 @@ import pixloom as px
 from pixloom.kernels._rows import BOX, require_columns
 from pixloom.kernels._types import Image, Light, Picture
 from pixloom.kernels.contours._polygon import is_finite
-from pixloom.kernels.drawing._palettes import Paint
+from pixloom.kernels.drawing._palettes import Paint, check_colour
 
 Thickness = Annotated[int, px.Range(0, 100)]
 
@@ -18,8 +18,7 @@ _FAR = 1 << 24
 
 def _painted(src: Image, marks: Image, colour: Any) -> Image:
     """Paint is opaque. Red, green and blue leave a fourth channel that isn't alpha as it is."""
-    if len(colour) not in (1, 3):
-        raise px.PortError("colour", f"needs 1 or 3 values, and has {len(colour)}")
+    check_colour(colour)
     colours, marked = src.colours, marks != 0
     if (len(colour), colours.channels) == (3, 2):
         raise px.PortError("colour", "needs 1 value for an image of two channels, and has 3")

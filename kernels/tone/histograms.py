@@ -13,6 +13,7 @@ from pixloom.kernels._types import (
     measured,
     saturated,
 )
+from pixloom.kernels._windows import mirrored
 
 Tiles = Annotated[int, px.Range(1, 64)]
 Fixed = Annotated[int, px.Structural]
@@ -120,11 +121,6 @@ def equalize_hist(src: Colours[Light]) -> px.Image[Light]:
     return _from_curve(curve[levels], src)
 
 
-def _mirrored(position: Any, size: Any) -> Any:
-    position %= px.max(2 * size - 2, 1)
-    return px.min(position, 2 * size - 2 - position)
-
-
 @px.loop
 def _tile_curves(
     src: px.Image[Any],
@@ -148,14 +144,14 @@ def _tile_curves(
         counts = px.zeros(sets * bins + has_gaps, px.u32)
         left, top = tile % columns * width, tile // columns * height
         for row in range(top, top + height):
-            y = _mirrored(row, src.height)
+            y = mirrored(row, src.height)
             turns = max(min(width, src.width - left), 0) // sets
             for turn in range(turns):
                 for n in tuple(range(sets)):
                     at = n * bins + src[y, left + turn * sets + n]
                     counts[at] = (counts[at] + 1) & px.u32.peak
             for x in range(left + turns * sets, left + width):
-                counts[src[y, x if x < src.width else _mirrored(x, src.width)]] += 1
+                counts[src[y, x if x < src.width else mirrored(x, src.width)]] += 1
         for n in tuple(range(1, sets)):
             for level in range(bins):
                 counts[level] += counts[n * bins + level]

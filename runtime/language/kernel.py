@@ -59,8 +59,7 @@ class Kernel(Generic[P, R]):
         try:
             return read_signature(self.function)
         except Exception as error:
-            message = error.message if isinstance(error, KernelError) else tracing.describe(error)
-            raise KernelError(message, self.file, self.line) from error
+            raise KernelError(tracing.describe(error), self.file, self.line) from error
 
     @property
     def has_varying_ports(self) -> bool:

@@ -102,6 +102,8 @@ def located(error: BaseException) -> KernelError:
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, KernelError):
+        return error.message
     if isinstance(error, AttributeError) and (advice := missing_name(error)):
         return advice
     return str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pixloom.runtime.compiler.printing import text as c
-from pixloom.runtime.compiler.printing.phases import print_plan
+from pixloom.runtime.compiler.printing.phases import BASE_HEADER, print_plan
 from pixloom.runtime.library.c_context import print_context
 from pixloom.runtime.library.c_frame import Code, phase_title, print_frame
 from pixloom.runtime.library.c_model import ModelWriter
@@ -17,7 +17,7 @@ from pixloom.runtime.library.c_tables import constant
 from pixloom.runtime.library.library import Library
 
 INCLUDE = '#include "pixloom_bind.h"'
-HEADERS = ("pixloom_base.h", "pixloom_bind.h", "pixloom_each.h", "pixloom_frame.h",
+HEADERS = (BASE_HEADER, "pixloom_bind.h", "pixloom_each.h", "pixloom_frame.h",
            "pixloom_graph.h", "pixloom_model.h", "pixloom_threads.h")  # fmt: skip
 """The support files that a library and its callers include."""
 EXPORTS = "pixloom_exports.c"

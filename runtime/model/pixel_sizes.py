@@ -97,8 +97,7 @@ def with_pixel_sizes(
 def _image_of(model: Model, node: FlatNode) -> str | None:
     """The image whose pixels a node counts in: its first, or else that of its first table."""
     while True:
-        ports = [port for port in node.signature.inputs if port in node.inputs.keys() - node.later]
-        wired = [tensor for port in ports if (tensor := node.inputs[port]) in model.tensors]
+        wired = model.wired(node)
         if images := [tensor for tensor in wired if model.tensors[tensor].type.is_image]:
             return None if model.each_of(images[0]) else images[0]
         table = next((tensor for tensor in wired if model.tensors[tensor].type.columns), "")

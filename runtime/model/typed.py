@@ -14,7 +14,7 @@ from pixloom.runtime.ir.scalars import Scalars
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.parameters import Parameter
 from pixloom.runtime.language.tracing import Trace
-from pixloom.runtime.model.flat import FlatModel
+from pixloom.runtime.model.flat import FlatModel, FlatNode
 
 
 @dataclass(eq=False)
@@ -59,6 +59,11 @@ class Model:
         """The innermost node with `each` for whose rows a tensor is computed, if there is one."""
         node = self.flat.nodes.get(tensor.rpartition(".")[0])
         return node.each if node and tensor not in self.flat.values else ""
+
+    def wired(self, node: FlatNode) -> list[str]:
+        """The typed tensors that a node reads in this frame, in the order of its ports."""
+        ports = [port for port in node.signature.inputs if port in node.inputs.keys() - node.later]
+        return [name for port in ports if (name := node.inputs[port]) in self.tensors]
 
     def job(self, wanted: Mapping[str, str], each: str = "") -> Job:
         """The job that stores tensors under the names that `wanted` maps to them.

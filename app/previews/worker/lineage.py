@@ -59,7 +59,7 @@ class Lineage:
         return "".join(self.images_under(tensor)[-1:])
 
     def first_image(self, node: FlatNode) -> str | None:
-        return next((name for name in self._wired(node) if self.type_of(name).is_image), None)
+        return next((name for name in self.model.wired(node) if self.type_of(name).is_image), None)
 
     def is_used(self, node: FlatNode, parameter: str) -> bool:
         """False for a tunable that the node ignores, as when another shape takes its place."""
@@ -67,7 +67,7 @@ class Lineage:
             results = [
                 self.model.tensors[t] for t in node.outputs.values() if t in self.model.tensors
             ]
-            inputs = {self.model.tensors[name].expr for name in self._wired(node)}
+            inputs = {self.model.tensors[name].expr for name in self.model.wired(node)}
             exprs = walk([e for r in results for e in (r.expr, *r.dims)], inputs.__contains__)
             names = {expr.name for expr in exprs if isinstance(expr, Symbol | Array)}
             self._symbols[node.name] = {name.partition("/")[0] for name in names}
@@ -81,7 +81,7 @@ class Lineage:
             has_column = any(column.name == "label" for column in self.type_of(name).columns or ())
             if not has_column or not (node := self._maker(name)):
                 return None
-            for other in (*node.outputs.values(), *self._wired(node)):
+            for other in (*node.outputs.values(), *self.model.wired(node)):
                 if other in self.model.tensors and self.type_of(other).labels:
                     return other if self.origin(other) == self.origin(table) else None
         return None
@@ -102,7 +102,7 @@ class Lineage:
         for path in (path for path, parameter in model.tunables.items() if parameter.pixel_size):
             node = model.flat.nodes[path.rpartition(".")[0]]
             sides = [model.symbols.get(f"{path}/{side}", 0) for side in (0, 1)]
-            if sides[0] > 0 and any(self.origin(name) == origin for name in self._wired(node)):
+            if sides[0] > 0 and any(self.origin(name) == origin for name in self.model.wired(node)):
                 metres = METRES.get(node.params.get("unit", "m"), 1)
                 return sides[0] * metres, (sides[1] or sides[0]) * metres
         readers = self.evaluator.readers
@@ -130,7 +130,7 @@ class Lineage:
             return self._outside(node, tensor)
         if self.type_of(tensor).is_image:
             return self._image_parent(node, tensor)
-        return self.first_image(node) or next(iter(self._wired(node)), None)
+        return self.first_image(node) or next(iter(self.model.wired(node)), None)
 
     def _outside(self, node: FlatNode, tensor: str) -> str | None:
         """What a port at one end of an `each` hands on."""
@@ -152,7 +152,7 @@ class Lineage:
                 known and shapes[other][:2] == shapes[tensor][:2]
             )
 
-        alike = [n for n in self._wired(node) if tensors[n].type.is_image and has_same_size(n)]
+        alike = [n for n in self.model.wired(node) if tensors[n].type.is_image and has_same_size(n)]
         if not alike:
             return None
         # A region's mask takes only its size from the image, so no pixel can be followed.
@@ -180,8 +180,3 @@ class Lineage:
     def _port(self, tensor: str) -> Port | None:
         node = self._maker(tensor)
         return node.signature.outputs.get(tensor.rpartition(".")[2]) if node else None
-
-    def _wired(self, node: FlatNode) -> list[str]:
-        """The typed tensors at a node's input ports, in the ports' order."""
-        ports = [port for port in node.signature.inputs if port in node.inputs.keys() - node.later]
-        return [name for port in ports if (name := node.inputs[port]) in self.model.tensors]

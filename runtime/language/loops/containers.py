@@ -20,7 +20,7 @@ from pixloom.runtime.language.arrays import Blank, EmptyContainer, Made
 from pixloom.runtime.language.loops import algorithms, memory
 from pixloom.runtime.language.loops.builder import ZERO, current
 from pixloom.runtime.language.loops.structures import Structure, scalar
-from pixloom.runtime.language.loops.views import Row, View, field_of, fields_of, snapshot
+from pixloom.runtime.language.loops.views import READ_ONLY, Row, View, field_of, fields_of, snapshot
 from pixloom.runtime.language.records import RecordType
 from pixloom.runtime.language.value import Value
 
@@ -88,7 +88,7 @@ class Container(Structure, Made):
 
     def _write(self, which: Expr, value: Expr) -> None:
         if isinstance(self.state, Expr):
-            raise KernelError("an input can't be changed; make a result with px.zeros_like(src)")
+            raise KernelError(READ_ONLY)
         self.state.at(which).store(Value(current().within(value, 0, s32.hi)))
 
     def _item(self, args: tuple[Any, ...], named: dict[str, Any]) -> Any:

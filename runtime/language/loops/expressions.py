@@ -22,7 +22,7 @@ from pixloom.runtime.language.loops.merging import merged
 from pixloom.runtime.language.loops.operators import truth
 from pixloom.runtime.language.loops.source import FunctionSource, nodes_under
 from pixloom.runtime.language.loops.structures import changing_exprs, is_number, leaves
-from pixloom.runtime.language.loops.views import Row, View, field_of, snapshot
+from pixloom.runtime.language.loops.views import READ_ONLY, Row, View, field_of, snapshot
 from pixloom.runtime.language.value import Value, lift
 
 _ONLY_COMPUTE = frozenset(
@@ -117,7 +117,7 @@ class Evaluator:
         if name == "sort" and isinstance(owner, View):
             return partial(containers.sort, owner)
         if name in ("append", "extend", "sort", "pop") and isinstance(owner, Value):
-            raise KernelError("an input can't be changed; make a result with px.zeros_like(src)")
+            raise KernelError(READ_ONLY)
         if name == "append" and isinstance(owner, tuple | View):
             raise KernelError(
                 "append adds a row to a px.table, or an item to a px.list or a px.queue"

@@ -24,7 +24,7 @@ from pixloom.runtime.language.arrays import EmptyContainer
 from pixloom.runtime.language.loops import memory
 from pixloom.runtime.language.loops.builder import OUTSIDE, ZERO, current
 from pixloom.runtime.language.loops.containers import List, Table, new_state, sort
-from pixloom.runtime.language.loops.views import Row, View, field_of, fields_of
+from pixloom.runtime.language.loops.views import READ_ONLY, Row, View, field_of, fields_of
 from pixloom.runtime.language.records import Item, RecordType, list_item
 from pixloom.runtime.language.value import Value
 
@@ -163,7 +163,7 @@ class ListTable(Table):
 
     def _free_end(self) -> Expr:
         if isinstance(self.state, Expr):
-            raise KernelError("an input can't be changed; make a result with px.zeros_like(src)")
+            raise KernelError(READ_ONLY)
         return self.state.at(_FREE_END).load().expr
 
     def _require_room(self, lists_begin: Expr) -> None:

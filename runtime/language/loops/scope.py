@@ -76,8 +76,7 @@ class Scope:
             placed = isinstance(error, PortError) or (isinstance(error, KernelError) and error.file)
             if placed or self.source.library:
                 raise
-            message = error.message if isinstance(error, KernelError) else tracing.describe(error)
-            raise KernelError(message, self.source.file, line) from error
+            raise KernelError(tracing.describe(error), self.source.file, line) from error
 
     def _statement(self, node: ast.stmt) -> None:
         builder = self.builder

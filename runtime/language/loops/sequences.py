@@ -18,7 +18,7 @@ from pixloom.runtime.language import functions
 from pixloom.runtime.language.loops.builder import ZERO, current
 from pixloom.runtime.language.loops.containers import Container
 from pixloom.runtime.language.loops.objects import opened
-from pixloom.runtime.language.loops.views import View
+from pixloom.runtime.language.loops.views import LENGTH_UNKNOWN, View
 from pixloom.runtime.language.value import Value
 
 
@@ -44,7 +44,7 @@ class Counted:
     def __iter__(self) -> Iterator[Any]:
         bounds = (self.start, self.stop(), self.step)
         if not all(isinstance(bound, Const) for bound in bounds):
-            raise KernelError("this length is known only at run time; go through it with `for`")
+            raise KernelError(LENGTH_UNKNOWN)
         return (self.item(ar.term(number)) for number in range(*(bound.lo for bound in bounds)))
 
 

@@ -19,6 +19,9 @@ from pixloom.runtime.language.loops.structures import Structure, ViewTarget, map
 from pixloom.runtime.language.records import Item, RecordType
 from pixloom.runtime.language.value import Value
 
+READ_ONLY = "an input can't be changed; make a result with px.zeros_like(src)"
+LENGTH_UNKNOWN = "this length is known only at run time; go through it with `for`"
+
 
 def _stepped(start: Expr, count: Expr, step: Expr) -> Expr:
     """`start + count * step`. Most steps are 0 or 1, and folding them here saves much time."""
@@ -168,7 +171,7 @@ class View(Structure, Made):
         """For a view with no axes left."""
         builder = current()
         if written and any(array.read_only for array in self.place.arrays):
-            raise KernelError("an input can't be changed; make a result with px.zeros_like(src)")
+            raise KernelError(READ_ONLY)
         if builder.region is not None and not builder.is_draft:
             builder.region.note(self.place, self.origin, written, builder.facts)
         if len(self.place.options) > 1:
@@ -239,7 +242,7 @@ class View(Structure, Made):
     def __iter__(self) -> Iterator[Any]:
         """For unpacking: `r, g, b = src[y, x]`."""
         if not isinstance(size := self.length(), Const):
-            raise KernelError("this length is known only at run time; go through it with `for`")
+            raise KernelError(LENGTH_UNKNOWN)
         return (self.at(ar.term(position)).get() for position in range(size.value))
 
 

@@ -14,7 +14,6 @@ from pixloom.runtime.ir.points import Const, const
 
 UNSIGNED: dict[int, DType] = {1: u8, 2: u16, 4: u32, 8: u64}
 SIGNED: dict[int, DType] = {1: s8, 2: s16, 4: s32, 8: s64}
-FLOATS: dict[int, DType] = {4: f32, 8: f64}
 
 
 def integers(size: int, signed: bool) -> DType:
