@@ -17,7 +17,7 @@ from pixloom.runtime.ir.dtypes import BY_NAME, BY_NUMPY
 from tests.emitted import STRICT, run, subject_of
 from tests.random_graphs import CHANNELS, TYPES, extreme_pixels, random_graph
 from tests.random_tensors import KERNELS, near_ties
-from tests.support import noise, write, write_kernels
+from tests.support import long_but, noise, write, write_kernels
 
 SIZE = (9, 301)
 TILT = [[0.98, 0.01, 2.5], [-0.01, 1.0, 1.2]]
@@ -193,8 +193,8 @@ def clang(target, *flags):
 
 
 @pytest.mark.skipif(not zig.IS_X86, reason="the levels are x86's")
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("level", X86)
+@pytest.mark.parametrize("compiler", long_but(["gcc", "clang"], "gcc"))
+@pytest.mark.parametrize("level", long_but(X86, "AVX2"))
 def test_on_x86(checks, tmp_path, level, compiler):
     flag, feature = X86[level]
     command = ("gcc", flag, "-static", "-fno-stack-protector")
@@ -212,6 +212,7 @@ def test_on_neon(checks, tmp_path, core):
     run("qemu-aarch64", "-cpu", f"cortex-{core}", check)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("node"), reason="node is missing")
 def test_as_webassembly(checks, tmp_path):
     command = clang("wasm32-freestanding", "-msimd128", "-Wl,--no-entry", "-Wl,--export=main")
