@@ -40,8 +40,8 @@ def _check_file(path: Path) -> None:
     for suffixes, advice in _FOREIGN.items():
         if path.suffix.lower() in suffixes:
             raise MediaError(f"{path.name} is {advice}")
-    if path.is_dir() and is_network(path):
-        _check_file(path / "saved_model.pb")
+    if (saved := path / "saved_model.pb").is_file():
+        _check_file(saved)
     if not is_network(path):
         raise MediaError(f"{path.name} is no network; choose an .onnx or a .tflite file")
 

@@ -81,6 +81,8 @@ class NetworkFile(abc.ABC):
         self.contents: dict[Path, bytes] = {}
         self._stamps: dict[Path, object] = {}
         self._read(path)
+        if not self.contents[path]:
+            raise MediaError(f"{path.name} is empty")
 
     def _read(self, file: Path) -> None:
         self._stamps[file] = stamp(file)

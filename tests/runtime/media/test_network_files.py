@@ -77,3 +77,12 @@ def test_weights_that_are_missing_short_or_elsewhere_are_named(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"net.data", b"../a.bin"))
     with pytest.raises(px.MediaError, match="outside its folder"):
         px.load(path)
+
+
+@pytest.mark.parametrize("suffix", ["onnx", "tflite"])
+def test_a_folder_and_an_empty_file_are_named_as_such(tmp_path, suffix):
+    (tmp_path / f"folder.{suffix}").mkdir()
+    (tmp_path / f"blank.{suffix}").touch()
+    for name, message in (("folder", "can't be read"), ("blank", "is empty")):
+        with pytest.raises(px.MediaError, match=f"{name}.{suffix} {message}"):
+            open_network(tmp_path / f"{name}.{suffix}")
