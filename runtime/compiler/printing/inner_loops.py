@@ -29,11 +29,16 @@ class Scope(NamedTuple):
     variable: Callable[[Local], tuple[str, DType]]
 
 
+def _turns_left(stop: str, counter: str, dtype: DType, spare: int) -> str:
+    """As a ptrdiff_t, which may be narrower than the counter."""
+    return f"(ptrdiff_t){stop} - {'(ptrdiff_t)' * (dtype.size > 4)}{counter}{' - 1' * spare}"
+
+
 def print_blocks(form: Blocks, loop: st.For, scope: Scope) -> list[str]:
     """Statements that take the loop's counter as far as whole blocks can."""
     block, outer, inner = _block(form.lanes), scope.printer(), scope.printer()
     counter, dtype = scope.variable(loop.local)
-    count = f"(ptrdiff_t){outer.operand(loop.stop)} - {counter}{' - 1' * form.lanes.spare}"
+    count = _turns_left(outer.operand(loop.stop), counter, dtype, form.lanes.spare)
     tests = [f"{count} >= {block}", *(_apart(each, block, outer) for each in form.apart)]
     inner.lines += [f"const ptrdiff_t count = {count};", "ptrdiff_t x = 0;"]
     printer = _printer(form, inner, scope)
@@ -64,7 +69,7 @@ def print_search(form: Search, scope: Scope, before: bool = False) -> list[str]:
     """
     block, outer, inner = _block(form.lanes), scope.printer(), scope.printer()
     counter, dtype = scope.variable(form.counter)
-    count = f"(ptrdiff_t){outer.operand(form.stop)} - {counter}{' - 1' * form.lanes.spare}"
+    count = _turns_left(outer.operand(form.stop), counter, dtype, form.lanes.spare)
     inner.lines += [f"const ptrdiff_t count = {count};", "ptrdiff_t x = 0;"]
     printer = _printer(form, inner, scope)
     body = printer.print(form.roots)
