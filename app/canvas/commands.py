@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from pixloom.app.canvas import clipboard
 from pixloom.app.canvas.canvas import Canvas
 from pixloom.app.canvas.reroutes import straighten
 from pixloom.app.canvas.templates import NOTE
@@ -56,9 +57,9 @@ def _arrange(canvas: Canvas) -> None:
 _EDIT = (
     _CanvasCommand("Add…", "Tab", "", _search),
     None,
-    _CanvasCommand("Cut", "Ctrl+X", "blocks", lambda c: c.editing.cut_out()),
-    _CanvasCommand("Copy", "Ctrl+C", "blocks", lambda c: c.editing.copy()),
-    _CanvasCommand("Paste", "Ctrl+V", "", lambda c: c.editing.paste(_at(c))),
+    _CanvasCommand("Cut", "Ctrl+X", "blocks", lambda c: clipboard.cut(c.editing)),
+    _CanvasCommand("Copy", "Ctrl+C", "blocks", lambda c: clipboard.copy(c.editing)),
+    _CanvasCommand("Paste", "Ctrl+V", "", lambda c: clipboard.paste(c.editing, _at(c))),
     _CanvasCommand("Duplicate", "Ctrl+D", "blocks", lambda c: c.editing.duplicate()),
     _CanvasCommand("Delete", "Del Backspace", "any", lambda c: c.editing.delete()),
     _CanvasCommand("Delete and reconnect", "Ctrl+Del", "nodes", lambda c: c.editing.dissolve()),

@@ -2,47 +2,33 @@
 
 from __future__ import annotations
 
-import math
-import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QRectF
-from PySide6.QtGui import QGuiApplication
-
 from pixloom.app.canvas import gathering
-from pixloom.app.canvas.appearance import HEAD, ROW, WIDTH, PortId, port_id_of
+from pixloom.app.canvas.appearance import HEAD, ROW, WIDTH, PortId
 from pixloom.app.canvas.descriptions import named, parameter_of, shape_numbers
 from pixloom.app.canvas.drawing import Drawing
-from pixloom.app.canvas.note_item import TITLE
+from pixloom.app.canvas.placement import PITCH, Placement, backdrop_around
 from pixloom.app.canvas.templates import BACKDROP, OUTLET_NAME, BlockTemplate, file_key
 from pixloom.app.canvas.wiring import Fix
 from pixloom.app.project.open_files import StepCallback
-from pixloom.runtime.documents import arrange, edits, fragments, restructure, storage, uses
+from pixloom.runtime.documents import arrange, edits, fragments, restructure, uses
 from pixloom.runtime.documents.document import (
     SINK_SECTIONS,
     BlockId,
     Document,
     Wire,
-    kind_of,
     name_fault,
 )
 from pixloom.runtime.documents.edits import NOTES, EditError, Point
-from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.ir.dtypes import DType
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.media import outlets
 from pixloom.runtime.model.kernel_graphs import typical_value
 
-_ORIGIN = "application/x-pixloom-origin"
-"""The path of the document that the clipboard's blocks come from."""
-PITCH = WIDTH + arrange.GAP[0]
-_SNAP = 90
-"""A spliced node that is dropped this near its neighbour's height takes that height."""
-_USUAL = WIDTH, 190
-"""The size of a block that isn't drawn yet."""
 _FIRST_PORT = HEAD + 3 + ROW / 2
 
 
@@ -50,7 +36,7 @@ class Editing:
     """Its methods raise EditError for what can't be done, and then change nothing."""
 
     def __init__(self, drawing: Drawing) -> None:
-        self.drawing = drawing
+        self.drawing, self.placement = drawing, Placement(drawing)
 
     @property
     def document(self) -> Document:
@@ -83,7 +69,7 @@ class Editing:
         """Add a block with its title at a point. It is spliced into the wire `into` if it fits."""
         edited, block = self._with(template, (at[0] - WIDTH / 2, at[1] - HEAD / 2))
         if into and (ports := self.splice_ports(template, into)):
-            edited = self._spliced(edited, into, block, ports)
+            edited = self.placement.spliced(edited, into, block, ports)
         self.commit(f"Add {block.name}", edited, [block])
 
     def add_wired(self, template: BlockTemplate, at: Point, port_id: PortId) -> None:
@@ -104,7 +90,7 @@ class Editing:
         else:
             source = edits.source_name(block, wiring.output_for(template, port_id) or "")
             edited = edits.connect(edited, source, port_id.block, port_id.port)
-        self.commit(f"Add {block.name}", self.moved_clear(edited, block), [block])
+        self.commit(f"Add {block.name}", self.placement.moved_clear(edited, block), [block])
 
     def add_all(self, templates: Iterable[BlockTemplate], at: Point) -> None:
         """Add blocks below each other, where they cover none."""
@@ -112,7 +98,7 @@ class Editing:
         for template in templates:
             edited, block = self._with(template, (at[0] - WIDTH / 2, at[1]), edited)
             if block.section != NOTES:
-                edited = self.moved_clear(edited, block)
+                edited = self.placement.moved_clear(edited, block)
             added.append(block)
         self.commit(f"Add {', '.join(block.name for block in added)}", edited, added)
 
@@ -128,10 +114,10 @@ class Editing:
         if fix:
             (x, y), (_, end_y) = self.drawing.places[start.block], self.drawing.places[end.block]
             block = BlockId("nodes", edits.free_name(edited, fix.entry["kernel"]))
-            at = x + PITCH, y if self._is_forward(wire) and y > end_y else end_y
+            at = x + PITCH, y if self.placement.is_forward(wire) and y > end_y else end_y
             edited = edits.add(edited, block, fix.entry, at)
-            edited = self._spliced(edited, wire, block, ("src", "dst"))
-            edited = self.moved_clear(edited, block)
+            edited = self.placement.spliced(edited, wire, block, ("src", "dst"))
+            edited = self.placement.moved_clear(edited, block)
         else:
             edited = self._with_file_type(edited, end.block, wire.source)
             if name := self._fitter_name(end.block, wire.source):
@@ -177,7 +163,7 @@ class Editing:
             and (template := self.template_of(block))
             and (ports := self.splice_ports(template, into))
         ):
-            self.commit(f"Insert {block.name}", self._spliced(edited, into, block, ports))
+            self.commit(f"Insert {block.name}", self.placement.spliced(edited, into, block, ports))
         else:
             self.commit("Move", edited)
 
@@ -216,29 +202,6 @@ class Editing:
         else:
             self.commit("Collapse", edits.collapse(self.document, before | chosen))
 
-    def copy(self) -> None:
-        """The clipboard also gets the blocks as a document's text, to paste into a message."""
-        copied, data = fragments.fragment(self.document, self.drawing.selection()), QMimeData()
-        data.setText(storage.render(copied).decode())
-        data.setData(_ORIGIN, bytes(copied.path))
-        QGuiApplication.clipboard().setMimeData(data)
-
-    def cut_out(self) -> None:
-        self.copy()
-        self.delete()
-
-    def paste(self, at: Point) -> None:
-        data, document = QGuiApplication.clipboard().mimeData(), self.document
-        origin = Path(os.fsdecode(bytes(data.data(_ORIGIN).data()))) if data else Path()
-        try:
-            text = data.text().encode() if data else b""
-            copied = storage.parse(origin if kind_of(origin) else document.path, text)
-        except DocumentError:
-            raise EditError("the clipboard holds no blocks") from None
-        if not (copied.blocks or copied.diagram.notes):
-            raise EditError("the clipboard holds no blocks")
-        self.commit("Paste", *fragments.paste(document, copied, at))
-
     def duplicate(self) -> None:
         chosen = self.drawing.selection()
         offset = 0, self.drawing.bounds(chosen).height() + arrange.GAP[1]
@@ -264,31 +227,16 @@ class Editing:
         if not (chosen := self.drawing.selection()):
             self.add(BACKDROP, at)
             return
-        entry = {**BACKDROP.entry, **_around(self.drawing.bounds(chosen))}
+        entry = {**BACKDROP.entry, **backdrop_around(self.drawing.bounds(chosen))}
         edited, block = edits.add_note(self.document, entry)
         self.commit("Add backdrop", edited, [block])
 
     def arrange(self) -> None:
-        """Lay out the selected blocks, or all. A backdrop follows the blocks that are on it."""
+        """Lay out the selected blocks, or all."""
         drawing = self.drawing
         chosen = [block for block in drawing.selection() if block in drawing.blocks]
         chosen = chosen if len(chosen) > 1 else list(drawing.blocks)
-        sizes = {block: drawing.blocks[block].appearance.size for block in chosen}
-        corner, view = drawing.bounds(chosen).topLeft(), drawing.scene.views()[0]
-        aspect = min(max(view.width() / max(view.height(), 1), 1), 4)
-        places = arrange.arrange(self.document, sizes, (corner.x(), corner.y()), aspect)
-        changes: dict[tuple[str, ...], Any] = {}
-        for block, item in drawing.notes.items():
-            held = [b for b in drawing.blocks_on(block) if b in drawing.blocks]
-            if item.note.backdrop and any(b in places for b in held):
-                area = QRectF()
-                for b in held:
-                    at = places.get(b, drawing.places[b])
-                    area = area.united(QRectF(*at, *drawing.blocks[b].appearance.size))
-                changes |= {(*block, key): value for key, value in _around(area).items()}
-        ends = {(w.end.block, w.end.port): () for b in chosen for w in drawing.blocks[b].wires}
-        edited = edits.reroute(edits.move(self.document, places), ends)
-        self.commit("Lay out", edits.put_all(edited, changes))
+        self.commit("Lay out", self.placement.laid_out(self.document, chosen))
 
     def relink(self, block: BlockId, template: BlockTemplate) -> None:
         known = (
@@ -327,7 +275,9 @@ class Editing:
         (block,) = edited.blocks.keys() - self.document.blocks.keys()
         x, y = self.drawing.places[end.block]
         edited = edits.move(edited, {block: at or (x - PITCH, y + 2 * ROW)})
-        self.commit(f"Add {block.name}", self.moved_clear(edited, block, (WIDTH, HEAD + ROW + 6)))
+        self.commit(
+            f"Add {block.name}", self.placement.moved_clear(edited, block, (WIDTH, HEAD + ROW + 6))
+        )
 
     def arriving(self, node: BlockId) -> TensorType | None:
         """The type at a node's first input, which some parameters follow."""
@@ -369,52 +319,3 @@ class Editing:
         name = self.drawing.wiring.sink_name(source, OUTLET_NAME)
         is_shown = any(uses.block_renamed(user, document, block, name) != user for user in others)
         return None if name == OUTLET_NAME or is_shown else edits.free_name(document, name)
-
-    def _is_forward(self, wire: Wire) -> bool:
-        start, places = port_id_of(self.drawing.opened.document, wire.source), self.drawing.places
-        return start is not None and places[start.block][0] < places[wire.block][0]
-
-    def _spliced(
-        self, document: Document, wire: Wire, block: BlockId, ports: tuple[str, str]
-    ) -> Document:
-        """The document with the node in the wire, and the blocks to its right moved over."""
-        edited = restructure.splice(document, wire, block.name, *ports)
-        start, places = port_id_of(document, wire.source), self.drawing.places
-        if start is None or not self._is_forward(wire):
-            return edited
-        (x, y), (edge, level) = edits.positions(document)[block], places[wire.block]
-        x, y = max(x, places[start.block][0] + PITCH), level if abs(y - level) < _SNAP else y
-        push = max(0, x + PITCH - edge)
-        pushed = {b: (places[b][0] + push, places[b][1]) for b in self._blocks_to_push(wire.block)}
-        return edits.move(edited, pushed | {block: (x, y)})
-
-    def _blocks_to_push(self, first: BlockId) -> list[BlockId]:
-        """A block, and the blocks to its right in the same row of the diagram."""
-        items, places = self.drawing.items, self.drawing.places
-        row: list[BlockId] = []
-        bottom = -math.inf
-        for top, block in sorted((y, b) for b, (x, y) in places.items() if x >= places[first][0]):
-            if top >= bottom and first in row:
-                break
-            row = row if top < bottom else []
-            row.append(block)
-            bottom = max(bottom, top + items[block].height)
-        return row
-
-    def moved_clear(self, document: Document, block: BlockId, size: Point = _USUAL) -> Document:
-        """The document with a new block moved down until it covers no other."""
-        places, blocks = edits.positions(document), self.drawing.blocks
-        area = QRectF(*places.pop(block), *size)
-        others = [
-            QRectF(*at, *(blocks[b].size if b in blocks else _USUAL)) for b, at in places.items()
-        ]
-        for other in sorted(others, key=QRectF.top):
-            if other.intersects(area):
-                area.moveTop(other.bottom() + arrange.GAP[1])
-        return edits.move(document, {block: (area.x(), area.y())})
-
-
-def _around(area: QRectF) -> dict[str, list[int]]:
-    """The place and size of a backdrop for an area."""
-    box = area.adjusted(-24, -TITLE - 14, 24, 24).toRect()
-    return {"at": [box.x(), box.y()], "size": [box.width(), box.height()]}

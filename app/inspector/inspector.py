@@ -20,14 +20,15 @@ from pixloom.app.canvas.descriptions import named, plain_help
 from pixloom.app.canvas.prompts import QuickFix
 from pixloom.app.inspector import arrays
 from pixloom.app.inspector.fields import LinesField, TextField, text_label
-from pixloom.app.inspector.properties import Property, PropertySheet
+from pixloom.app.inspector.properties import Property
 from pixloom.app.inspector.row import show_text
 from pixloom.app.inspector.rows import PropertyPanel
+from pixloom.app.inspector.sheet import PropertySheet
 from pixloom.app.project.project import Project
 from pixloom.app.widgets.controls import WrappingButton, plain_label, popup_menu, set_icon
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.documents import edits
-from pixloom.runtime.documents.document import BlockId
+from pixloom.runtime.documents.document import VALUE_SECTIONS, BlockId
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.ir.tensors import NDArray
 
@@ -240,13 +241,11 @@ def _value_sources(canvas: Canvas, end: PortId) -> list[QuickFix]:
         ("Reset to the default", lambda: editing.set(f"Reset {end.port}", reset))
     ]
     parameter = named(wiring.nodes[end.block.name], "parameters", end.port) or {}
-    for section in ("variables", "constants")[parameter.get("structural", False) :]:
+    for section in VALUE_SECTIONS[parameter.get("structural", False) :]:
         make = functools.partial(editing.promote, end, section)
         choices.append((f"Make it a {section.removesuffix('s')}", make))
     for block in document.blocks:
-        if block.section in ("variables", "constants") and not wiring.mismatch(
-            block.name, *end[:2]
-        ):
+        if block.section in VALUE_SECTIONS and not wiring.mismatch(block.name, *end[:2]):
             connect = functools.partial(editing.connect, PortId(block, VALUE, True), end)
             choices.append((f"Wire from {block.name}", connect))
     return choices

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pixloom.app.wording import counted
 from pixloom.kernels.drawing._palettes import VERDICT
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.media.display_kernels import LABEL_COLOURS
@@ -172,7 +173,7 @@ def number(value: np.generic) -> str:
 def summary(array: NDArray, kind: TensorType) -> str:
     """A few words about a tensor that is no image."""
     if kind.columns is not None:
-        rows = f"{len(array)} row{'' if len(array) == 1 else 's'}"
+        rows = counted(len(array), "row")
         if not (
             len(array) and VERDICT in (array.dtype.names or ()) and array[VERDICT].dtype == bool
         ):

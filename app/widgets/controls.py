@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import csv
 import html
-from collections.abc import Callable, Mapping
+import io
+from collections.abc import Callable, Iterable, Mapping
 
 from PySide6.QtCore import QObject, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QFrame,
@@ -40,6 +42,13 @@ def plain_tip(text: str) -> str:
 def plain_label(text: str) -> str:
     """The text for a menu, a tab or a button, where `&` would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def copy_cells(rows: Iterable[Iterable[object]]) -> None:
+    """Put them on the clipboard as a spreadsheet takes them."""
+    text = io.StringIO()
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
+    QGuiApplication.clipboard().setText(text.getvalue())
 
 
 def popup_menu(parent: QWidget) -> QMenu:

@@ -48,7 +48,7 @@ class PictureEditing(QObject):
             lambda n, *edit: self._set_region(self._handled[n], *edit)
         )
         panes.stage.histogram.edited.connect(self._set)
-        panes.drawn.connect(self._offer)
+        panes.tools.drawn.connect(self._offer)
         tabs.project.edited.connect(self.follow)
         tabs.target_changed.connect(self.follow)
 

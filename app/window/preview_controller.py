@@ -18,6 +18,7 @@ from pixloom.app.previews.widgets.problems import Problems
 from pixloom.app.previews.widgets.profile_view import ProfileView
 from pixloom.app.widgets.controls import Caption, busy_bar, set_icon
 from pixloom.app.window.picture_editing import PictureEditing
+from pixloom.app.wording import counted
 from pixloom.runtime.documents import edits
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.ir.tensors import NDArray
@@ -26,7 +27,7 @@ _BUSY_SECONDS, _SLOW_SECONDS = 0.25, 1.0
 
 
 def _count(faults: int) -> str:
-    return f"{faults or 'No'} fault{'' if faults == 1 else 's'}"
+    return counted(faults, "fault") if faults else "No faults"
 
 
 class PreviewController(QObject):
@@ -96,7 +97,7 @@ class PreviewController(QObject):
 
     def pick_colour(self, source: str, take: Callable[[NDArray], object]) -> None:
         """Show a tensor in a pane until the user has picked pixels from it."""
-        self.panes.end_pick()
+        self.panes.tools.end_pick()
         page = self.tabs.page
         if not isinstance(page, DiagramPage):
             return
@@ -110,7 +111,7 @@ class PreviewController(QObject):
 
         if is_temporary and source not in page.pins:
             page.toggle_pin(source)
-        self.panes.pick(source, finish)
+        self.panes.tools.pick(source, finish)
 
     def show_sample(self, files: Mapping[str, Path], frame: int) -> None:
         """Go to a frame of these files or folders, which are by the inlet or input that reads them.
@@ -157,7 +158,7 @@ class PreviewController(QObject):
             self.client.show(target, options, frame)
             self.panes.frame_controls.start_at(frame)
         self.panes.bar.rows.display({}, {})
-        self.panes.end_pick()
+        self.panes.tools.end_pick()
         self.panes.await_pictures()
         self.problems.display(None)
         self.profile.display(None)

@@ -11,7 +11,7 @@ from typing import Any
 from PySide6.QtWidgets import QMenu
 
 from pixloom.app.canvas.canvas import Canvas
-from pixloom.app.canvas.editing import PITCH
+from pixloom.app.canvas.placement import PITCH
 from pixloom.app.canvas.templates import BlockTemplate, template_for_file, templates_for
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.protocol.messages import Picture
@@ -152,4 +152,4 @@ class DrawnRegion:
         block = BlockId(template.section, edits.free_name(document, template.name))
         entry = {**template.entry, **({"in": dict(wires)} if wires else {})}
         document = edits.add(document, block, entry, (x + PITCH * bool(wires), y))
-        return self.canvas.editing.moved_clear(document, block), block
+        return self.canvas.editing.placement.moved_clear(document, block), block

@@ -10,6 +10,7 @@ import numpy as np
 
 from pixloom.app.previews import shading
 from pixloom.app.previews.protocol.messages import Picture
+from pixloom.app.wording import counted
 from pixloom.kernels.drawing._palettes import VERDICT
 from pixloom.runtime.ir.tensors import NDArray
 
@@ -58,9 +59,7 @@ def value_lines(name: str, picture: Picture | None) -> Iterator[ValueLine]:
 
 
 def _list_line(name: str, items: NDArray) -> ValueLine:
-    return ValueLine(
-        name, f"{len(items)} item{'s' * (len(items) != 1)}", json.dumps(items.tolist())
-    )
+    return ValueLine(name, counted(len(items), "item"), json.dumps(items.tolist()))
 
 
 def _line(name: str, value: Any) -> ValueLine:

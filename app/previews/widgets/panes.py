@@ -1,15 +1,15 @@
-"""The stage and the panes, and what they share: viewpoint, wipe, tools and selected rows."""
+"""The stage and the panes, and what they share: viewpoint, wipe and selected rows."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -19,13 +19,12 @@ from pixloom.app.previews.widgets.image_view import Layer, Viewpoint
 from pixloom.app.previews.widgets.layers import Layers, holds_shapes
 from pixloom.app.previews.widgets.overlays import ImageOverlay, ShapeOverlay
 from pixloom.app.previews.widgets.pane import PreviewPane, ask_to_save
-from pixloom.app.previews.widgets.pane_bar import MEASURING_TOOLS, PaneBar
+from pixloom.app.previews.widgets.pane_bar import PaneBar
 from pixloom.app.previews.widgets.pane_grid import PaneGrid, aspect_of
-from pixloom.app.previews.widgets.tools import REGION, RULER
+from pixloom.app.previews.widgets.pane_tools import PaneTools
 from pixloom.app.previews.widgets.value_list import ValueList
 from pixloom.app.widgets.controls import Caption
 from pixloom.runtime.ir.tensors import NDArray
-from pixloom.runtime.language.shapes import SHAPES, Segment, Shape
 
 _STAGE = ""
 """The stage's name among the panes that have layers."""
@@ -34,8 +33,6 @@ _STAGE = ""
 class Panes(QWidget):
     unpinned = Signal(str)
     message = Signal(str)
-    drawn = Signal(PreviewPane, object)
-    """A new region, in the coordinates of that pane's image."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -44,10 +41,10 @@ class Panes(QWidget):
         self.contents = Pictures({}, [], [])
         self.bar, self.viewpoint, self.values = PaneBar(), Viewpoint(self), ValueList()
         self.enlarge, self.frame_controls = self.bar.enlarge, self.bar.frames
+        self.tools = PaneTools(self, self.bar)
         self.stage = self._connected(PreviewPane("", self.viewpoint, is_stage=True))
         self._folder, self._grid = folder, PaneGrid(self.stage, self.values)
         self._empty, self._layers, self._placing = Caption(muted=True), Layers(), Placing()
-        self._picker: tuple[str, Callable[[NDArray | None], None]] | None = None
         self._arranged: object = None
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         column = QVBoxLayout(self)
@@ -59,7 +56,7 @@ class Panes(QWidget):
         self.values.save_wanted.connect(self._save)
         self.bar.fit.clicked.connect(self.fit)
         self.bar.actual_size.clicked.connect(self.actual_size)
-        self.bar.tool_changed.connect(self._follow_tool)
+        self.tools.message.connect(self.message)
         for button in (self.bar.link, self.bar.wipe, self.bar.histograms):
             button.toggled.connect(self._arrange)
         for choice in (self.bar.before, self.bar.after):
@@ -93,6 +90,7 @@ class Panes(QWidget):
                 pane.display(pictures.get(name))
         self._show_stage()
         self._show_layers()
+        self.tools.work_on(self.all, pictures)
         kinds = [(pane, pane.picture and pane.picture.type) for pane in self.all]
         arranged = (
             kinds,
@@ -119,32 +117,11 @@ class Panes(QWidget):
         self.bar.zoom.setText("")
         self.bar.choose("")
 
-    def pick(self, name: str, take: Callable[[NDArray | None], None]) -> None:
-        """Start the eyedropper on a picture. `take` gets the pixels, or None if it is cancelled."""
-        self.end_pick()
-        self.bar.choose("")
-        self._picker = name, take
-        self.bar.wipe.setChecked(False)
-        self.setFocus()
-        self._arrange()
-
-    def end_pick(self, pixels: NDArray | None = None) -> None:
-        if picker := self._picker:
-            self._picker = None
-            self.message.emit("")
-            self._arrange()
-            picker[1](pixels)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Esc ends the first of these that there is: a drag, a tool, the rulers."""
-        if event.key() != Qt.Key.Key_Escape:
+        if event.key() == Qt.Key.Key_Escape:
+            self.tools.escape()
+        else:
             super().keyPressEvent(event)
-        elif self._picker or self.bar.tool:
-            self.end_pick()
-            self.bar.choose("")
-        elif not any(pane.view.cancel() for pane in self.all):
-            for pane in self.all:
-                pane.ruler.lay(None)
 
     def fit(self) -> None:
         for pane in self.all:
@@ -175,14 +152,12 @@ class Panes(QWidget):
         self._layers.keep_only([_STAGE, *names])
 
     def _connected(self, pane: PreviewPane) -> PreviewPane:
+        self.tools.connect_pane(pane)
         pane.unpinned.connect(self.unpinned)
         pane.save_wanted.connect(self._save)
         pane.restyled.connect(self._follow_before)
         pane.layers.restyled.connect(self._show_layers)
         pane.table.rows_chosen.connect(partial(self._choose_rows, pane))
-        pane.sketch.drawing.connect(partial(self._follow_sketch, pane))
-        pane.sketch.drawn.connect(partial(self._finish_sketch, pane))
-        pane.view.picked.connect(self._take_pixels)
         pane.view.clicked.connect(partial(self._choose_object, pane))
         pane.view.hovered.connect(partial(self._point, pane))
         pane.view.painted.connect(self._show_zoom)
@@ -248,41 +223,6 @@ class Panes(QWidget):
                 self.panes[name].table.choose(rows)
         self._follow_viewpoint()
 
-    def _follow_tool(self) -> None:
-        tool = self.bar.tool
-        for pane in self.all:
-            pane.view.cancel()
-            pane.sketch.cancel()
-        self._give_tool()
-        if tool:
-            self.setFocus()
-        self.message.emit(f"{self.bar.tools[tool].toolTip()}." if tool else "")
-
-    def _give_tool(self) -> None:
-        tool = self.bar.tool
-        for pane in self.all:
-            is_measuring = tool in MEASURING_TOOLS
-            pane.sketch.kind = Segment if is_measuring else SHAPES.get(tool)
-            pane.sketch.colour = RULER if is_measuring else REGION
-
-    def _follow_sketch(self, pane: PreviewPane, shape: Shape) -> None:
-        if self.bar.tool in MEASURING_TOOLS:
-            pane.ruler.lay(shape)  # its plot would move the image under the mouse
-
-    def _finish_sketch(self, pane: PreviewPane, shape: Shape) -> None:
-        tool, sketch = self.bar.tool, pane.sketch.sketch
-        self.bar.choose("")
-        if tool in MEASURING_TOOLS:
-            pane.ruler.lay(shape, tool == "profile")
-        else:
-            pane.sketch.sketch = sketch
-            self.drawn.emit(pane, shape)
-
-    def _take_pixels(self, patch: QRect) -> None:
-        if self._picker and (picture := self.pictures.get(self._picker[0])):
-            rows = np.atleast_3d(picture.array)[patch.top() : patch.bottom() + 1]
-            self.end_pick(rows[:, patch.left() : patch.right() + 1])
-
     def _save(self, name: str) -> None:
         if picture := self.pictures.get(name):
             stem = self._folder / re.sub(r"[./\\]", "_", name)
@@ -312,17 +252,14 @@ class Panes(QWidget):
         self._empty.setVisible(is_empty)
         bar.before.setVisible(wiping)
         bar.after.setVisible(wiping)
-        picked = self.pictures.get(self._picker[0]) if self._picker else None
         for pane in self.all:
             if pane is not self.stage and pane not in shown:
                 pane.hide()
             pane.show_histogram(bar.histograms.isChecked())
-            pane.view.picking = pane.lies_under(picked)
             pane.view.before = None
         results = [pane for pane in shown if pane.name in self._placing.results]
         others = [pane for pane in shown if pane not in results]
         self._grid.arrange(results, others, has_stage and not wiping, not wiping)
-        self._give_tool()
         self._link()
         self._follow_before()
         self._follow_viewpoint()

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from pixloom.app.previews.protocol.messages import PhaseProfile, Profile
 from pixloom.app.widgets.code_editor import CodeEditor
 from pixloom.app.widgets.controls import Caption, plain_tip
+from pixloom.app.wording import counted
 
 _COLUMNS = ("Nodes", "Runs as", "Time", "Share", "Rings", "Images")
 
@@ -76,7 +77,7 @@ class ProfileView(QSplitter):
                 item.setTextAlignment(column, flags.AlignRight | flags.AlignVCenter)
         if chosen := self.groups.topLevelItem(min(row, len(phases) - 1)):
             self.groups.setCurrentItem(chosen)
-        summary = f"{total * 1e3:.3f} ms a frame on {threads} thread{'s' * (threads > 1)}"
+        summary = f"{total * 1e3:.3f} ms a frame on {counted(threads, 'thread')}"
         if not phases:
             summary = "Nothing runs until an output is wired." if profile else "Measuring…"
         self.total.setText(summary)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -18,10 +16,12 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
 from pixloom.app.previews import shading
+from pixloom.app.widgets.controls import copy_cells
+from pixloom.app.wording import counted
 from pixloom.runtime.ir.tensors import NDArray
 
 Index = QModelIndex | QPersistentModelIndex
@@ -84,7 +84,7 @@ class _TableModel(QAbstractTableModel):
     def brief(self, row: int, column: int) -> str:
         value = self.columns[column][self.order[row]]
         if isinstance(value, np.ndarray):
-            return f"{len(value)} item{'' if len(value) == 1 else 's'}"
+            return counted(len(value), "item")
         return f"{value:.6g}" if isinstance(value, np.floating) else shading.number(value)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
@@ -178,7 +178,7 @@ class TableView(QTableView):
             super().keyPressEvent(event)
             return
         chosen = sorted(index.row() for index in self.selectionModel().selectedRows())
-        columns, text = range(len(self.rows.names)), io.StringIO()
-        lines = [self.rows.names, *([self.rows.text(row, c) for c in columns] for row in chosen)]
-        csv.writer(text, "excel-tab", lineterminator="\n").writerows(lines)
-        QGuiApplication.clipboard().setText(text.getvalue())
+        columns = range(len(self.rows.names))
+        copy_cells(
+            [self.rows.names, *([self.rows.text(row, c) for c in columns] for row in chosen)]
+        )

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from pixloom.app.previews.models.values import ValueLine, value_lines
 from pixloom.app.previews.protocol.messages import Picture
-from pixloom.app.widgets.controls import plain_tip, popup_menu
+from pixloom.app.widgets.controls import copy_cells, plain_tip, popup_menu
 from pixloom.app.widgets.theme import theme
 
 
@@ -98,11 +96,9 @@ class ValueList(QTreeWidget):
             self._fill(self.topLevelItem(number) or QTreeWidgetItem(self), line)
 
     def _copy(self) -> None:
-        rows, text = sorted(map(self.indexOfTopLevelItem, self.selectedItems())), io.StringIO()
+        rows = sorted(map(self.indexOfTopLevelItem, self.selectedItems()))
         chosen = [self.lines[row] for row in rows] or self.lines
-        cells = [(line.name, line.exact or line.text) for line in chosen]
-        csv.writer(text, "excel-tab", lineterminator="\n").writerows(cells)
-        QGuiApplication.clipboard().setText(text.getvalue())
+        copy_cells((line.name, line.exact or line.text) for line in chosen)
 
     def _open_menu(self, at: QPoint) -> None:
         menu, row = popup_menu(self), self.indexAt(at).row()
