@@ -48,6 +48,19 @@ PX_INLINE vs32 v_add_products_s32(vs16 a, vs16 b)
 #endif
 }
 
+/* Lanes whose sum is that of the bytes. */
+PX_INLINE vu32 v_add_bytes_u32(vu8 bytes)
+{
+#if defined(__x86_64__)
+    vu32 sums;
+    PX_OF_TWO("psadbw", sums, bytes, (vu8){0});
+    return sums;
+#else
+    const vu32 pairs = (vu32)(((vu16)bytes & 255) + ((vu16)bytes >> 8));
+    return (pairs & 65535) + (pairs >> 16);
+#endif
+}
+
 /* (a * b + c) >> n, by way of 64 bits. n is from 1 to 32. */
 #define PX_EVEN_AND_ODD(i, lanes) (i + i % 2 * lanes)
 PX_INLINE vs32 v_mul_shifted_s32(vs32 a, vs32 b, int32_t c, int n)

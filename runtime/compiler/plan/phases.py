@@ -55,6 +55,19 @@ class Phase:
     def banded(self) -> bool:
         return self.steps is not ar.ONE
 
+    @property
+    def least_steps(self) -> int:
+        """Those of a band, if a thread is to have several."""
+        return 16
+
+    @property
+    def work(self) -> Counter[Grid]:
+        """How many elements it computes for each pixel of each grid."""
+        channels: Counter[Grid] = Counter()
+        for store in self.arrays:
+            channels[store.grid] += store.channels
+        return channels
+
     @cached_property
     def bands(self) -> Expr:
         """How many bands it runs in, on `arithmetic.BANDS` threads."""
@@ -62,13 +75,10 @@ class Phase:
             return ar.BANDS
         if not self.banded:
             return ar.ONE
-        channels: Counter[Grid] = Counter()
-        for store in self.arrays:
-            channels[store.grid] += store.channels
-        sizes = (ar.mul(ar.minimum(ar.mul(*g), MAX_PIXELS), n) for g, n in channels.items())
+        sizes = (ar.mul(ar.minimum(ar.mul(*g), MAX_PIXELS), n) for g, n in self.work.items())
         large = ar.ge(reduce(ar.add, sizes, ar.term(0)), _SMALLEST_SHARED)
         # More bands than threads let a thread that starts late catch up, but each repeats rows.
-        least = 32 + 24 * self.warm_up if isinstance(self, Group) else 16
+        least = self.least_steps
         each = ar.clamp(ar.floordiv(self.steps, ar.mul(ar.BANDS, least)), 1, 4)
         shared = ar.clamp(self.steps, 1, ar.mul(ar.BANDS, each))
         return ar.select(ar.every([large, ar.gt(ar.BANDS, 1)]), shared, 1)
@@ -134,6 +144,21 @@ class Group(Phase):
     @property
     def steps(self) -> Expr:
         return ar.maximum(self.common_steps, 1)
+
+    @property
+    def work(self) -> Counter[Grid]:
+        """A fold stores only a few numbers for a row of terms."""
+        channels = super().work
+        for stage in self.stages:
+            for loop in (loop for loop in stage.loops[:1] if loop.folds):
+                channels[Grid(stage.height, loop.length)] += 1
+        return channels
+
+    @property
+    def least_steps(self) -> int:
+        """A band repeats rows from above, and planning its windows takes as long as a few rows."""
+        plans = any(loop.windows for stage in self.stages for loop in stage.loops)
+        return 32 + 24 * (self.warm_up + 6 * plans)
 
     @property
     def warm_up(self) -> int:

@@ -66,6 +66,8 @@ class VectorOp(enum.Enum):
     """A total plus the four products of each lane's bytes: weights, and values of its type."""
     START_QUADS = enum.auto()
     """What such a total starts as, given its start and the sum of all its weights."""
+    ADD_BYTES = enum.auto()
+    """Lanes of 32 bits, whose sum is that of the operand's bytes."""
     POPCOUNT = enum.auto()
 
     CONVERT = enum.auto()

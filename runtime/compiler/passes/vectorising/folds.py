@@ -19,7 +19,7 @@ from pixloom.runtime.compiler.passes.vectorising.sizes import exact_size
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.vectors import Partial
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import DType, boolean, s16, s32, s64, u64
+from pixloom.runtime.ir.dtypes import DType, boolean, s16, s32, s64, u8, u32, u64
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import Op
 
@@ -97,6 +97,8 @@ def _paired(block: Block, size: int, signed: bool) -> Block:
     if block.size < size == 8 and signed:
         halves = (V.WIDEN_LOW, V.WIDEN_HIGH)
         return Block(tuple(vector(half, s64, part) for part in block.parts for half in halves))
+    if block.size == 1 and size >= 4 and not signed:
+        block = lanewise(V.ADD_BYTES, u8, block, result=u32)
     while block.size < size:
         bits, wide = 8 * block.size, UNSIGNED[2 * block.size]
         if signed:

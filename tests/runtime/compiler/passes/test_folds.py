@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import pixloom as px
+from pixloom.runtime.compiler import planner
+from pixloom.runtime.ir import arithmetic as ar
+from pixloom.runtime.ir.scalars import Scalars
 from tests.random_graphs import extreme_pixels
 from tests.support import assert_same, write, write_kernels
 
@@ -46,3 +49,11 @@ def test_rows_of_every_length_give_the_references_bits(tmp_path, dtype, channels
         else:
             src[0], src[1] = kind.lo, kind.hi
         assert_same(native.run({"src": src}), reference.run({"src": src}))
+
+
+def test_threads_share_a_large_fold_though_it_stores_little(tmp_path):
+    model = px.load(write_graph(tmp_path, "u8", 1), backend="reference").model
+    bands = planner.plan(model.job(model.flat.outputs)).phases[0].bands
+    for side, is_shared in ((20, False), (1000, True)):
+        sizes = {"src/height": side, "src/width": side, ar.BANDS.name: 2}
+        assert (Scalars(sizes)(bands) > 1) == is_shared
