@@ -160,22 +160,48 @@ def pad(
         border: What fills the new pixels: `colour`, the edge's pixels, or the image mirrored.
         colour: The colour of a `constant` border: one value, or one for each channel.
     """
-    if max(left, right, top, bottom) <= MAX_WINDOW:
-        padded = src.padded(left, right, top, bottom, mirror=border == "mirror")
-        x, y = px.coords(padded)
+    width, height = src.width + (left + right), src.height + (top + bottom)
+    if border == "constant":
+        fill = fill_colour("colour", colour, src).astype(src.dtype)
+        padded: Image = _framed(src, fill, left, right, top, bottom)
+        padded = padded.holding(alpha=src.alpha, white=src.peak, labels=src.labels)
+    elif max(left, right, top, bottom) <= MAX_WINDOW:
+        return src.padded(left, right, top, bottom, mirror=border == "mirror")
     else:
-        x, y = px.coords(width=src.width + (left + right), height=src.height + (top + bottom))
+        x, y = px.coords(width=width, height=height)
         column, row = x - left, y - top
         if border == "mirror":
             column, row = (
                 last - abs(abs(at) % px.max(2 * last, 1) - last)
                 for at, last in ((column, src.width - 1), (row, src.height - 1))
             )
-        padded = src.gather(column, row).showing(src, -left, -top, x.width, y.height)
-    if border != "constant":
-        return padded
-    inside = ((x >= left) & (x < src.width + left)) & ((y >= top) & (y < src.height + top))
-    return px.select(inside, padded, fill_colour("colour", colour, src))
+        padded = src.gather(column, row)
+    return padded.showing(src, -left, -top, width, height)
+
+
+@px.loop
+def _framed(
+    src: px.Image[Number],
+    fill: px.Scalar[Any],
+    left: Margin,
+    right: Margin,
+    top: Margin,
+    bottom: Margin,
+) -> px.Image[Number]:
+    """The image with a border of one colour. It copies runs of pixels."""
+    end = left + src.width
+    dst = px.empty((top + src.height + bottom, end + right), src.dtype, channels=src.channels)
+    line = px.empty(dst.width, src.dtype, channels=src.channels)
+    for x in range(dst.width):
+        line[x] = fill
+    for y in px.rows(dst.height):
+        if top <= y < top + src.height:
+            dst[y, :left] = line[:left]
+            dst[y, left:end] = src[y - top]
+            dst[y, end:] = line[end:]
+        else:
+            dst[y] = line
+    return dst
 
 
 @px.kernel(aliases="fliplr, flipud, mirror_image, mirror, reflect")

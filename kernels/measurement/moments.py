@@ -1,7 +1,7 @@
 """An image's centroid, orientation and moments."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import pixloom as px
@@ -14,6 +14,8 @@ _CENTRAL = [f"mu{p}{q}" for p, q in _ORDERS[3:]]
 
 _STRIP = 64
 """Rows over which a column's moments of u8 fit in u32."""
+_AT_ONCE = 4
+"""Rows that are added in one pass over the columns' sums."""
 
 
 def _shifted(local: Mapping[tuple[int, int], Any], p: int, q: int, x: Any, y: Any) -> Any:
@@ -23,6 +25,15 @@ def _shifted(local: Mapping[tuple[int, int], Any], p: int, q: int, x: Any, y: An
         for i in range(p + 1)
         for j in range(q + 1)
     )
+
+
+def _with_rows(total: Any, pixels: Sequence[Any], first: Any, order: int) -> Any:
+    """A column's moment, with its pixels from the row `first` on."""
+    is_float = total.dtype.is_float
+    for n, pixel in enumerate(pixels):
+        power = (first + n) ** order
+        total += pixel * (px.cast(power, px.f64) if is_float else power)
+    return total if is_float else total & px.u32.peak
 
 
 @px.loop
@@ -37,13 +48,16 @@ def _strip_moments(src: px.Image[Any]) -> px.Image[px.f64]:
     lane = px.u32 if src.dtype is px.u8 else px.f64
     for strip in px.rows(strips.height):
         columns, local = px.zeros((4, src.width), lane), px.zeros(len(_ORDERS), px.f64)
-        for row in range(min(src.height - strip * _STRIP, _STRIP)):
+        rows = min(src.height - strip * _STRIP, _STRIP)
+        for first in range(0, rows, _AT_ONCE):
+            lines = [src[strip * _STRIP + min(first + n, rows - 1)] for n in range(_AT_ONCE)]
             for x in range(src.width):
-                pixel = zero_if_missing(src[strip * _STRIP + row, x])
+                pixels = [
+                    px.select(first + n < rows, zero_if_missing(line[x]), 0)
+                    for n, line in enumerate(lines)
+                ]
                 for k in range(4):
-                    power = row**k if lane is px.u32 else px.cast(row**k, px.f64)
-                    added = columns[k, x] + pixel * power
-                    columns[k, x] = added & px.u32.peak if lane is px.u32 else added
+                    columns[k, x] = _with_rows(columns[k, x], pixels, first, k)
         left = 0
         while left < src.width - 1 and columns[0, left] == 0:
             left += 1

@@ -13,6 +13,9 @@ from pixloom.kernels._types import (
     zero_if_missing,
 )
 
+_STRIP = 64
+"""The rows of an integral image that one thread makes at a time."""
+
 
 class MeanAndDeviation(NamedTuple):
     mean: px.Scalar[px.f64]
@@ -26,13 +29,15 @@ def mean_stddev(src: px.Image[Pixel], mask: Plane | None = None) -> MeanAndDevia
     NaNs are passed over. With no pixel left, both are NaN.
     """
     # Sum the differences from one of the pixels, so that a large mean doesn't swamp the deviation.
-    origin = src.gather(0, 0).astype(px.f64) if src.dtype.is_float else px.cast(0, px.f64)
+    first = src.gather(0, 0)
     counts = True if mask is None else mask.gather(0, 0) != 0
-    origin = px.select((abs(origin) < math.inf) & counts, origin, 0)
-    values, count = src - origin if src.dtype.is_float else src, src.width * src.height
+    origin = px.select((abs(first) < math.inf) & counts, first, 0) if src.dtype.is_float else 0
+    values, count = src, src.width * src.height
     if mask is not None or src.dtype.is_float:
         counted = measured(src) & (True if mask is None else mask != 0)
-        values, count = px.select(counted, values, 0), px.sum(counted)
+        values, count = px.select(counted, src, origin), px.sum(counted)
+    if src.dtype.is_float:
+        values = values.astype(px.f64) - origin
     mean, squares = (px.sum(v).astype(px.f64) / count for v in (values, values * values))
     return MeanAndDeviation(origin + mean, px.sqrt(px.max(squares - mean * mean, 0)))
 
@@ -86,21 +91,48 @@ def count_pixels(src: px.Image[Number]) -> px.Scalar[px.s64]:
 
 
 @px.loop
-def _integral(src: px.Image[Pixel], dtype: px.DType) -> px.Image[Any]:
-    sums = px.empty_like(src, dtype)
+def _float_integral(src: px.Image[px.f32]) -> px.Image[px.f64]:
+    sums = px.empty_like(src, px.f64)
     sums[0] = 0
     for y in range(src.height):
-        along = px.zeros(src.channels, dtype)
+        along = px.zeros(src.channels, px.f64)
         for x in range(src.width):
             for c in range(src.channels):
-                along[c] = _added(along[c], zero_if_missing(src[y, x, c]), dtype)
-                sums[y, x, c] = _added(along[c], sums[max(y - 1, 0), x, c], dtype)
+                along[c] += zero_if_missing(src[y, x, c])
+                sums[y, x, c] = along[c] + sums[max(y - 1, 0), x, c]
     return sums
 
 
-def _added(a: Any, b: Any, dtype: px.DType) -> Any:
+@px.loop
+def _add_row(columns: Any, row: Any) -> None:
     """No image's sum overflows an s64, and wrapping spares the check."""
-    return a + b if dtype.is_float else px.wrap(a + b, dtype)
+    for x in range(len(row)):
+        for c in range(row.channels):
+            columns[x, c] = px.wrap(columns[x, c] + row[x, c], columns.dtype)
+
+
+@px.loop
+def _integral(src: px.Image[Pixel], dtype: px.DType) -> px.Image[Any]:
+    """Integers add up in any order, so each strip of rows starts from the columns' sums above."""
+    sums = px.empty_like(src, dtype)
+    strips = (src.height + _STRIP - 1) // _STRIP
+    above = px.zeros((strips, src.width), dtype, channels=src.channels)
+    for strip in px.parallel(range(1, strips)):
+        for y in range((strip - 1) * _STRIP, strip * _STRIP):
+            _add_row(above[strip], src[y])
+    for strip in range(2, strips):
+        before = above[strip - 1]
+        for x in range(src.width):
+            for c in range(src.channels):
+                above[strip, x, c] = px.wrap(above[strip, x, c] + before[x, c], dtype)
+    for strip in px.rows(strips):
+        for y in range(strip * _STRIP, min((strip + 1) * _STRIP, src.height)):
+            _add_row(above[strip], src[y])
+            along = px.zeros(src.channels, dtype)
+            for x in range(src.width):
+                for c in range(src.channels):
+                    sums[y, x, c] = along[c] = px.wrap(along[c] + above[strip, x, c], dtype)
+    return sums
 
 
 @px.kernel(aliases="integral_image, summed-area table, cumulative sum")
@@ -113,8 +145,9 @@ def integral(src: px.Image[Pixel], wrap: Flag = False) -> px.Image[Any]:
     Args:
         wrap: Whether integer sums are u32 and wrap around, which is faster.
     """
-    dtype = px.f64 if src.dtype.is_float else px.u32 if wrap else px.s64
-    return _integral(src, dtype)
+    if src.dtype.is_float:
+        return _float_integral(src)
+    return _integral(src, px.u32 if wrap else px.s64)
 
 
 @px.kernel(aliases="reduce, gray_projections, Plot Profile, row sums, column sums")
