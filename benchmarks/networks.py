@@ -40,8 +40,8 @@ Run = Callable[[], list[np.ndarray]]
 def sample(port: NetworkPort) -> np.ndarray:
     """The example's photo in a port's shape, layout and type."""
     shape = [d if isinstance(d, int) else OPEN_SIDE if i else 1 for i, d in enumerate(port.dims)]
-    height, width = shape[2:] if port.layout == "NCHW" else shape[1:3]
-    pixels = photo(width, height).astype(np.int32) - 128 * (port.dtype == np.int8)
+    height, width, channels = [*shape[2:], shape[1]] if port.layout == "NCHW" else shape[1:]
+    pixels = photo(width, height)[..., :channels].astype(np.int32) - 128 * (port.dtype == np.int8)
     ordered = pixels.transpose(2, 0, 1) if port.layout == "NCHW" else pixels
     return np.ascontiguousarray(ordered[None], port.dtype)
 

@@ -198,7 +198,13 @@ class Chain:
         if self.dtype.is_float:
             return src / (1 + px.exp(-src))
         table = px.constant(self.numbers.integers(0, 100, 256).astype(self.dtype.numpy))
-        return px.compute(sizes(src), lambda *at: table.element(src.element(*at) - self.dtype.lo))
+        gates = self.pick.random() < 0.5
+
+        def element(*at):
+            found = table.element(src.element(*at) - self.dtype.lo)
+            return (found * src.element(*at) >> 6).astype(self.dtype) if gates else found
+
+        return px.compute(sizes(src), element)
 
     def shuffle(self, src):
         batch, channels, *rest = sizes(src)

@@ -190,8 +190,32 @@ def leaky_relu(x: Tensor, slope: float) -> Tensor:
     return prelu(x, sign.quantised(Quantisation.of(abs(slope) or 1)))
 
 
+def _power_of_two(x: Any) -> tuple[Any, Any]:
+    """`scale` and `gain`, where `2 ** x = scale * (1 + gain)` for an f32 from -127 to 128.
+
+    The gain is within 5e-7 of itself. That takes half the work of `maths.exp`.
+    """
+    rounder = 1.5 * 2**23 + 127  # its sum with x ends in the bits of the scale's exponent
+    rest = x - (x + rounder - rounder)
+    square = rest * rest
+    higher = 0.05550381 + rest * 0.009666368 + square * 0.0013381302
+    gain = rest * (0.6931472 + rest * 0.2402235) + rest * square * higher
+    return fn.bitcast((fn.bitcast(x + rounder, s32) & 255) << 23, f32), gain
+
+
 def sigmoid(x: Any) -> Any:
-    return 1 / (1 + maths.exp(-x))
+    if lift(x).dtype is not f32:
+        return 1 / (1 + maths.exp(-x))
+    scale, gain = _power_of_two(fn.clamp(x * -math.log2(math.e), -127.0, 128.0))
+    return 1 / (1 + scale * (1 + gain))
+
+
+def tanh(x: Any) -> Any:
+    if lift(x).dtype is not f32:
+        return maths.tanh(x)
+    scale, gain = _power_of_two(fn.clamp(x * (2 * math.log2(math.e)), -60.0, 60.0))
+    grown = scale * gain + (scale - 1)
+    return grown / (grown + 2)
 
 
 def hard_sigmoid(x: Any, slope: float = 1 / 6, offset: float = 0.5) -> Any:

@@ -180,8 +180,8 @@ _FUNCTIONS: dict[str, Function] = {
     "HardSwish": elementwise.hard_swish, "Log": maths.log, "Neg": operator.neg,
     "Not": operator.invert, "Round": fn.round, "Sigmoid": elementwise.sigmoid,
     "Sign": elementwise.sign, "Sin": maths.sin, "Softplus": elementwise.softplus, "Sqrt": fn.sqrt,
-    "Tan": maths.tan, "Tanh": maths.tanh,
-    "Mish": lambda x: x * maths.tanh(elementwise.softplus(x)),
+    "Tan": maths.tan, "Tanh": elementwise.tanh,
+    "Mish": lambda x: x * elementwise.tanh(elementwise.softplus(x)),
     "Reciprocal": lambda x: 1 / x,
     "Softsign": lambda x: x / (1 + abs(x)),
 }  # fmt: skip

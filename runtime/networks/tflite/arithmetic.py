@@ -252,7 +252,7 @@ _FUNCTIONS: dict[str, Function] = {
     "ELU": elementwise.elu, "EXP": maths.exp, "FLOOR": fn.floor, "FLOOR_DIV": operator.floordiv,
     "FLOOR_MOD": operator.mod, "LOG": maths.log, "LOGICAL_NOT": operator.invert,
     "LOGISTIC": elementwise.sigmoid, "NEG": operator.neg, "ROUND": fn.round,
-    "SIGN": elementwise.sign, "SIN": maths.sin, "SQRT": fn.sqrt, "TANH": maths.tanh,
+    "SIGN": elementwise.sign, "SIN": maths.sin, "SQRT": fn.sqrt, "TANH": elementwise.tanh,
     "RSQRT": lambda x: 1 / fn.sqrt(x),
     "SQUARE": lambda x: x * x,
 }  # fmt: skip

@@ -10,6 +10,7 @@ from functools import partial
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.tensors import indices
 from pixloom.runtime.compiler.passes.tensors.indices import Inside
+from pixloom.runtime.compiler.passes.tensors.look_ups import with_whole_tables
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.element_semantics import constant_value
@@ -211,4 +212,4 @@ def _ready(sizes: Mapping[Expr, Expr], tensor: Expr) -> Expr:
             source = Compute.make(settled(indices.whole(source, expr.shape)), expr.shape)
         return expr.with_args([source, *expr.args[1:]])
 
-    return tensor.with_args(changed(arg, settled) for arg in tensor.args)
+    return tensor.with_args(changed(with_whole_tables(arg), settled) for arg in tensor.args)

@@ -167,10 +167,14 @@ def _cost(piece: Piece, axis: Axis | None, layouts: Layouts) -> float:
 
 
 def wanted_dimension(element: Element, piece: Piece) -> int | None:
-    """The dimension of its source that a reduction would have innermost, as with channels."""
+    """The dimension of its source that a reduction would have innermost, as with channels.
+
+    That is the one along the lanes, unless those can all share the element.
+    """
     assert piece.reduction
-    over = piece.reduction.axes
-    for axes in (over[-1:], piece.axes) if set(over) & set(axes_in(element)) else ():
+    over, used = piece.reduction.axes, set(axes_in(element))
+    choices = (piece.axes,) if used >= set(piece.axes) else (over[-1:], piece.axes)
+    for axes in choices if used & set(over) else ():
         for dim, index in enumerate(element.indices):
             if index in axes and usual(element.shape[dim]) >= _USUAL_LANES:
                 return dim

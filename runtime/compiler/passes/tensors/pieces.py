@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.passes.tensors import indices
-from pixloom.runtime.compiler.plan.nests import Total
+from pixloom.runtime.compiler.plan.nests import PANEL, Total
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.elements import Axis, Compute, Element, axes_in, inner_nodes, substituted
 from pixloom.runtime.ir.expr import Expr
@@ -83,9 +83,17 @@ def piece_of(tensor: Compute, fusible: Collection[Expr]) -> tuple[Piece, Compute
         source = element.source
         straight = all(map(indices.is_affine, element.indices))
         once = straight and set(axes_in(*element.indices)) == set(piece.axes)
-        if once and source in fusible and isinstance(source, Compute):
+        fits = once and source in fusible
+        if fits and isinstance(source, Compute) and not _parts_lanes(element, source):
             return _undivided(_reducing(piece, element, source)), source
     return piece, None
+
+
+def _parts_lanes(element: Element, source: Compute) -> bool:
+    """Whether a long reduction would be left with a few lanes at a time, as by a pixel shuffle."""
+    parted = [indices.summands(index)[0] for index in element.indices if len(axes_in(index)) > 1]
+    is_short = any(all(axis.hi + 1 < PANEL for axis in factors) for factors in parted)
+    return is_short and indices.product(source.extents[source.rank :]).hi >= 2 * PANEL
 
 
 def _reducing(piece: Piece, element: Expr, source: Compute) -> Piece:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from pixloom.runtime.compiler.passes.tensors import indices
 from pixloom.runtime.compiler.passes.tensors.inlining import is_small_table
 from pixloom.runtime.compiler.passes.tensors.layouts import Layout, Layouts, is_contiguous, usual
+from pixloom.runtime.compiler.passes.tensors.look_ups import ENTRIES
 from pixloom.runtime.compiler.passes.tensors.merging import with_long_reductions, with_long_rows
 from pixloom.runtime.compiler.passes.tensors.pieces import Piece
 from pixloom.runtime.compiler.plan.nests import (
@@ -77,7 +78,9 @@ class Arrays(dict[Expr, Buffer]):
         stem = "table" if isinstance(source, Data) else "in"
         role: Literal["constant", "input"] = "constant" if stem == "table" else "input"
         dtype = self._layouts.get(source, source).dtype
-        self[source] = Buffer(f"{stem}{len(self) + 1}", role, dtype, 1, ar.POINT_GRID)
+        is_small = isinstance(source, Data) and source.shape == (1, ENTRIES.hi, 1)
+        grid = source.size if is_small else ar.POINT_GRID  # such a table may be read whole
+        self[source] = Buffer(f"{stem}{len(self) + 1}", role, dtype, 1, grid)
         return self[source]
 
 
