@@ -66,6 +66,11 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
         self.status = status
         self.update()
 
+    def update(self) -> None:
+        """Qt would keep stale pixels in the cache of an item that reaches far out of view."""
+        self.setCacheMode(self.cacheMode())
+        super().update()
+
     def port_point(self, port_id: PortId, corner: Point) -> Point:
         """A port's centre when the block stands at `corner`."""
         return corner[0] + WIDTH * port_id.is_output, corner[1] + self.levels[port_id[1:]]

@@ -92,6 +92,18 @@ class Editing:
             edited = edits.connect(edited, source, port_id.block, port_id.port)
         self.commit(f"Add {block.name}", self.placement.moved_clear(edited, block), [block])
 
+    def add_converted(self, template: BlockTemplate, at: Point, source: str) -> None:
+        """Add a node at the loose end of a wire, behind the conversion that it needs."""
+        found, edited = self.drawing.wiring.fix_for(template, source), self.document
+        assert found is not None
+        (port, fix), (x, y), added = found, at, []
+        conversion = BlockTemplate("", (), "", "nodes", fix.entry["kernel"], fix.entry)
+        for step, (each, end) in enumerate(((conversion, "src"), (template, port))):
+            edited, block = self._with(each, (x + step * PITCH, y - _FIRST_PORT), edited)
+            edited = self.placement.moved_clear(edits.connect(edited, source, block, end), block)
+            source, added = f"{block.name}.dst", [block]
+        self.commit(f"Add {added[0].name}", edited, added)
+
     def add_all(self, templates: Iterable[BlockTemplate], at: Point) -> None:
         """Add blocks below each other, where they cover none."""
         edited, added = self.document, []

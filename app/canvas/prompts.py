@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, QPointF, Signal
 from PySide6.QtWidgets import QMenu
 
 from pixloom.app.canvas import gathering
-from pixloom.app.canvas.appearance import PortId, port_id_of
+from pixloom.app.canvas.appearance import WIDTH, PortId, port_id_of
 from pixloom.app.canvas.descriptions import NEW_INPUT, gathered_parameter
 from pixloom.app.canvas.editing import Editing
 from pixloom.app.canvas.search import Search
@@ -63,35 +63,52 @@ class Prompts(QObject):
 
     def search_for(self, port_id: PortId, point: QPointF) -> None:
         """Ask which of the blocks that fit a wire goes at its loose end."""
-        wiring, source = self.drawing.wiring, edits.source_name(port_id.block, port_id.port)
-        if port_id.port == NEW_INPUT:
-            self.message.emit(f"Wire a number or a table to {port_id.block.name}, to add a value.")
-            return
         if port_id.is_output:
-            templates = [
-                template for template in self._templates() if wiring.input_for(template, source)
-            ]
-            kind = wiring.type_of(source)
-            prompt = f"What takes a {kind}" if kind else f"What takes {source}"
+            self._search_after(port_id, point)
+        elif port_id.port == NEW_INPUT:
+            self.message.emit(f"Wire a number or a table to {port_id.block.name}, to add a value.")
         else:
-            templates = [
-                template for template in self._templates() if wiring.output_for(template, port_id)
-            ]
-            prompt = f"What feeds {port_id.block.name}"
+            fitting = [t for t in self._templates() if self.drawing.wiring.output_for(t, port_id)]
+            add = functools.partial(self._add_wired, port_id, point)
+            self._ask(fitting, f"What feeds {port_id.block.name}", point, add)
 
-        def add(template: BlockTemplate) -> None:
-            self.editing.add_wired(template, (point.x(), point.y()), port_id)
-            self._show_added()
+    def _search_after(self, start: PortId, point: QPointF) -> None:
+        """A node that needs a conversion comes with it. Any other can be added with no wire."""
+        wiring, source = self.drawing.wiring, edits.source_name(start.block, start.port)
+        fitting, converted, others, remarks = [], [], [], {}
+        for template in self._templates():
+            if wiring.input_for(template, source):
+                fitting.append(template)
+            elif found := wiring.fix_for(template, source):
+                converted.append(template)
+                remarks[template.label] = f"after {found[1].entry['kernel']}"
+            elif template.described:
+                others.append(template)
 
         def take(template: BlockTemplate) -> None:
-            if port_id.is_output and template.described and gathered_parameter(template.described):
-                with_value = functools.partial(gathering.template_with, template)
+            at = point.x(), point.y()
+            if template in others:
+                self.editing.add_all([template], (at[0] + WIDTH / 2, at[1]))
+            elif template in converted:
+                self.editing.add_converted(template, at, source)
+            elif template.described and gathered_parameter(template.described):
                 values = gathering.values_from(wiring, source, template.described, ())
-                self._ask_value(source, values, point, lambda value: add(with_value(value)))
+                self._ask_value(source, values, point, functools.partial(gather, template))
+                return
             else:
-                add(template)
+                self.editing.add_wired(template, at, start)
+            self._show_added()
 
-        self._ask(templates, prompt, point, take)
+        def gather(template: BlockTemplate, value: gathering.Value) -> None:
+            self._add_wired(start, point, gathering.template_with(template, value))
+
+        kind = wiring.type_of(source)
+        prompt = f"What takes a {kind}" if kind else f"What takes {source}"
+        self._ask(fitting, prompt, point, take, [*converted, *others], remarks)
+
+    def _add_wired(self, port_id: PortId, point: QPointF, template: BlockTemplate) -> None:
+        self.editing.add_wired(template, (point.x(), point.y()), port_id)
+        self._show_added()
 
     def connect_ports(self, one: PortId, other: PortId, lifted: Wire | None) -> None:
         """Make a wire, or say why not and offer the nodes that would fix it."""
@@ -215,8 +232,10 @@ class Prompts(QObject):
         prompt: str,
         point: QPointF,
         take: Callable[[BlockTemplate], None],
+        others: Sequence[BlockTemplate] = (),
+        remarks: Mapping[str, str] = {},
     ) -> None:
-        search = Search(self.view, templates, prompt)
+        search = Search(self.view, templates, prompt, others, remarks)
         search.chosen.connect(lambda template: self.attempt(take, template))
         search.help_wanted.connect(self.help_wanted)
         search.open(self._on_screen(point))

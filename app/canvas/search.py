@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -41,12 +41,23 @@ class Search(QFrame):
     chosen = Signal(object)
     help_wanted = Signal(object)
 
-    def __init__(self, parent: QWidget, templates: Sequence[BlockTemplate], prompt: str) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        templates: Sequence[BlockTemplate],
+        prompt: str,
+        others: Sequence[BlockTemplate] = (),
+        remarks: Mapping[str, str] = {},
+    ) -> None:
+        """`others` don't fit as they are, and show only if they match what is typed.
+
+        `remarks` say, by label, how one of those is made to fit. The rest come with no wire.
+        """
         super().__init__(parent, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.resize(340, 400)
-        self._templates = templates
+        self._templates, self._others, self._remarks = templates, others, remarks
         self.shown: list[BlockTemplate] = []
         self.line, self.list = QLineEdit(), QTreeWidget()
         self.line.setPlaceholderText(prompt)
@@ -87,10 +98,16 @@ class Search(QFrame):
     def _filter(self, text: str) -> None:
         self.list.clear()
         found = matching(self._templates, text)
+        unfit = matching(self._others, text) if text.strip() else []
+        unfit.sort(key=lambda hit: hit[0].label not in self._remarks)
+        remarks = {t.label: self._remarks.get(t.label, "not wired") for t, _ in unfit}
+        found = sorted(found + unfit, key=lambda hit: hit[0].label != text.strip())
         self.shown = [template for template, _ in found]
         for template, alias in found:
-            remark = (alias or template.place[-1]) + " · host" * template.is_host
-            item = QTreeWidgetItem(self.list, [template.label, remark])
+            remark = remarks.get(template.label) or alias or template.place[-1]
+            item = QTreeWidgetItem(
+                self.list, [template.label, remark + " · host" * template.is_host]
+            )
             item.setForeground(1, theme.colour("muted"))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.list.setCurrentIndex(self.list.model().index(0, 0))

@@ -121,6 +121,22 @@ class Wiring:
                     return str(parameter["name"])
         return None
 
+    def refusal_by(self, template: BlockTemplate, port: str, source: str) -> Refusal | None:
+        """Why an input of a node that isn't there yet can't take a source."""
+        assert template.described is not None
+        faults = self._faults(template.described, {port: source})
+        return (
+            self._refused(faults[0], source, {port: source}, template.described) if faults else None
+        )
+
+    def fix_for(self, template: BlockTemplate, source: str) -> tuple[str, Fix] | None:
+        """A template's first input, and the conversion after which that takes a source."""
+        for port in template.described["inputs"][:1] if template.described else ():
+            refusal = self.refusal_by(template, port["name"], source)
+            if refusal and refusal.fixes and self._is_image(source):
+                return port["name"], refusal.fixes[0]
+        return None
+
     def output_for(self, template: BlockTemplate, end: PortId) -> str | None:
         """The first port of a template that may give what an input takes."""
         described = self.nodes[end.block.name] if end.block.section == "nodes" else None

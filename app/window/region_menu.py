@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -100,14 +100,8 @@ class DrawnRegion:
 
     def _conversion(self, offer: Offer) -> Mapping[str, Any] | None:
         """The node that makes the picture fit the kernel, such as one that makes it gray."""
-        wiring, trial = (
-            self.canvas.drawing.wiring,
-            BlockId("nodes", edits.free_name(self.canvas.document, "trial")),
-        )
-        document = edits.add(wiring.document, trial, offer.template.entry)
-        nodes = {**wiring.nodes, trial.name: offer.template.described}
-        wiring = replace(wiring, document=document, nodes=nodes)
-        if (refusal := wiring.mismatch(self.picture.source, trial, offer.image)) is None:
+        wiring = self.canvas.drawing.wiring
+        if (refusal := wiring.refusal_by(offer.template, offer.image, self.picture.source)) is None:
             return None
         if not refusal.fixes:
             raise EditError(f"{offer.template.label} can't work on this picture: {refusal.reason}")

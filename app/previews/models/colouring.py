@@ -23,6 +23,7 @@ FAIL, PASS, SELECTED = (255, 72, 72), (60, 224, 110), (255, 255, 255)
 PALETTE = [*LABEL_COLOURS, FAIL, PASS]
 """What `colour_indices` points into."""
 _NAMING_COLUMNS = ("label", "id", "class")
+_CAPTION_COLUMNS = ("text", "name", "id", "class")
 
 
 @dataclass
@@ -34,6 +35,8 @@ class LayerStyle:
     is_visible: bool = True
     colour_by: str | None = None
     """A column, or empty for the layer's own colour. None leaves the choice to `usual_column`."""
+    caption_by: str | None = None
+    """A column, or empty for none. None leaves the choice to `usual_caption`."""
     shape: str | None = None
     """Which of a table's shapes is drawn. None is the most specific one."""
 
@@ -51,6 +54,15 @@ def colouring_columns(table: NDArray) -> list[str]:
 def usual_column(table: NDArray) -> str:
     columns = colouring_columns(table)
     return next((name for name in (VERDICT, *_NAMING_COLUMNS) if name in columns), "")
+
+
+def caption_columns(table: NDArray) -> list[str]:
+    """The columns whose cells can be written beside their shapes: all but lists."""
+    return [name for name in table.dtype.names or () if table.dtype[name].kind in "biufU"]
+
+
+def usual_caption(table: NDArray) -> str:
+    return next((name for name in _CAPTION_COLUMNS if name in caption_columns(table)), "")
 
 
 def colour_indices(column: NDArray) -> NDArray:

@@ -1,4 +1,4 @@
-"""A pane's layers: a legend that hides each, and a menu for their opacity, colours and shape."""
+"""A pane's layers: a legend that hides each, and a menu for their opacity, colours and text."""
 
 from __future__ import annotations
 
@@ -18,7 +18,14 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from pixloom.app.previews.models.colouring import FAIL, PALETTE, PASS, Colour, colouring_columns
+from pixloom.app.previews.models.colouring import (
+    FAIL,
+    PALETTE,
+    PASS,
+    Colour,
+    caption_columns,
+    colouring_columns,
+)
 from pixloom.app.previews.widgets.overlays import ImageOverlay, Overlay, ShapeOverlay
 from pixloom.app.widgets.controls import plain_label, plain_tip, popup_menu, tool_button
 from pixloom.runtime.language.shapes import shape_name
@@ -119,12 +126,16 @@ class LayerControls(QObject):
             if isinstance(overlay, ShapeOverlay):
                 columns = {f"Colour by {n}": n for n in colouring_columns(overlay.picture.array)}
                 shapes = {shape_name(s).capitalize(): shape_name(s) for s in overlay.held}
+                captions = {f"Write {n}": n for n in caption_columns(overlay.picture.array)}
                 change = partial(self._set, overlay)
                 parts += [
                     _choice(
                         {"One colour": ""} | columns, overlay.column, partial(change, "colour_by")
                     ),
                     _choice(shapes, shape_name(overlay.outlines.shape), partial(change, "shape")),
+                    _choice(
+                        {"No text": ""} | captions, overlay.caption, partial(change, "caption_by")
+                    ),
                 ]
             for column, part in enumerate(parts):
                 grid.addWidget(part, row, column)

@@ -39,6 +39,7 @@ _CROWD = 500
 """More rows than this get no shadow, and smaller marks."""
 _CLEAR, _FAINTEST = 8, 0.3
 """Lines that are fewer points apart than the first fade, down to the second."""
+_MOST_CAPTIONS, _CAPTION_WIDTH = 150, 220
 _REACH = 6
 _DOT = 1.2
 """The radius of a key point, in points."""
@@ -64,6 +65,25 @@ def pens(colour: Colour, width: float = 1.6) -> tuple[QPen, QPen]:
     for pen in (rim, line):
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     return rim, line
+
+
+def caption_area(painter: QPainter, view: ImageView, text: str, over: QRectF, gap: float) -> QRectF:
+    """Above a shape, and inside the pane."""
+    metrics = painter.fontMetrics()
+    width, height = min(metrics.horizontalAdvance(text), _CAPTION_WIDTH) + 10, metrics.height() + 2
+    left = min(max(over.center().x() - width / 2, 2), view.width() - width - 2)
+    top = min(max(over.top() - height - gap, 2), view.height() - height - 2)
+    return QRectF(left, top, width, height)
+
+
+def draw_caption(painter: QPainter, text: str, area: QRectF) -> None:
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _CAPTION_WIDTH)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(0, 0, 0, 175))
+    painter.drawRoundedRect(area, 4, 4)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
 
 
 @functools.lru_cache(16)
@@ -223,6 +243,13 @@ class ShapeOverlay(Overlay):
         return chosen or "" if is_known else colouring.usual_column(table)
 
     @property
+    def caption(self) -> str:
+        """The column that is written beside each row's shape, if any is."""
+        chosen, table = self.style.caption_by, self.picture.array
+        is_known = chosen in ("", *colouring.caption_columns(table))
+        return chosen or "" if is_known else colouring.usual_caption(table)
+
+    @property
     def outlines(self) -> Outlines:
         shape = SHAPES[self.style.shape or self.usual_shape]
         shape = shape if shape in self.held else self.held[0]
@@ -248,6 +275,29 @@ class ShapeOverlay(Overlay):
             for pen in pens(SELECTED, 2.4) if len(chosen) <= _FEW else [QPen(QColor(*SELECTED), 0)]:
                 painter.setPen(pen)
                 self._draw(painter, chosen, corner, scale, 7)
+        if len(seen) <= _MOST_CAPTIONS and (column := self.caption):
+            painter.setOpacity(self.style.opacity)
+            self._paint_captions(painter, view, seen, column)
+
+    def _paint_captions(
+        self, painter: QPainter, view: ImageView, rows: NDArray, column: str
+    ) -> None:
+        """None covers another. Unless the user chose the column, small shapes get none."""
+        taken: list[QRectF] = []
+        cells = self.picture.array[column][rows]
+        for cell, (left, top, right, bottom) in zip(cells, self.outlines.bounds[rows], strict=True):
+            over = QRectF(
+                view.to_widget(complex(left, top)), view.to_widget(complex(right, bottom))
+            )
+            is_small = self.outlines.is_closed and max(over.width(), over.height()) < _SMALL
+            text = f"{cell:.4g}" if cells.dtype.kind == "f" else str(cell)
+            tag = caption_area(painter, view, text, over, 2)
+            is_free = not any(map(tag.intersects, taken)) and not (
+                is_small and not self.style.caption_by
+            )
+            if text and is_free and over.adjusted(-1, -1, 1, 1).intersects(QRectF(view.rect())):
+                taken.append(tag)
+                draw_caption(painter, text, tag)
 
     def _fading(self, scale: float) -> float:
         """Lines that lie close side by side, as a caliper's do, would paint the image over."""

@@ -15,7 +15,7 @@ from pixloom.app.previews.models.colouring import Colour
 from pixloom.app.previews.models.handles import IMAGE_FRAME, Handle
 from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.widgets.image_view import ImageView, Tool
-from pixloom.app.previews.widgets.overlays import pens, polygon_of
+from pixloom.app.previews.widgets.overlays import caption_area, draw_caption, pens, polygon_of
 from pixloom.runtime.language.shapes import Point, Polygon, Pose, Segment, Shape
 
 REGION, RULER = (255, 214, 10), (255, 255, 255)
@@ -61,21 +61,6 @@ def _draw_outline(
         painter.setPen(pen)
         (painter.drawPolyline if is_open else painter.drawPolygon)(path)
     return path.boundingRect()
-
-
-def _draw_caption(painter: QPainter, view: ImageView, text: str, over: QRectF) -> None:
-    """Above a shape, and inside the pane."""
-    metrics = painter.fontMetrics()
-    width, height = metrics.horizontalAdvance(text) + 12, metrics.height() + 2
-    left = min(max(over.center().x() - width / 2, 2), view.width() - width - 2)
-    tag = QRectF(
-        left, min(max(over.top() - height - 9, 2), view.height() - height - 2), width, height
-    )
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(0, 0, 0, 175))
-    painter.drawRoundedRect(tag, 4, 4)
-    painter.setPen(Qt.GlobalColor.white)
-    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
 
 class _Drag(NamedTuple):
@@ -183,7 +168,11 @@ class HandleTool(Tool):
                 else:
                     painter.drawRect(QRectF(at.x() - _SIDE / 2, at.y() - _SIDE / 2, _SIDE, _SIDE))
             if posed.caption and bounds.adjusted(-1, -1, 1, 1).intersects(QRectF(self.view.rect())):
-                _draw_caption(painter, self.view, posed.caption, bounds)
+                draw_caption(
+                    painter,
+                    posed.caption,
+                    caption_area(painter, self.view, posed.caption, bounds, 9),
+                )
 
     def _hit(self, at: QPointF) -> tuple[int, Handle] | None:
         """The nearest handle within reach, or else a shape that the point is on or in."""

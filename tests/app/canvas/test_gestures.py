@@ -7,11 +7,12 @@ import shutil
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QTextDocumentFragment, QWheelEvent
+from PySide6.QtGui import QHelpEvent, QPixmapCache, QTextDocumentFragment, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
 import pixloom as px
+from pixloom.app.canvas.templates import templates_for
 from pixloom.app.canvas.view import ZOOMS
 from pixloom.runtime.documents import edits, storage
 from tests.app.desk import LEFT
@@ -392,3 +393,29 @@ def test_a_faulty_document_is_drawn_and_edited_without_loss(desk, tmp_path):
     storage.save(desk.document)
     saved = json.loads(path.read_bytes())
     assert (saved["nodes"], saved["variables"]) == (nodes, values)
+
+
+def test_a_dropped_wire_brings_the_conversion_that_a_kernel_needs(desk):
+    before = desk.document
+    desk.drag(desk.output("photo"), desk.empty())
+    desk.search("findContours")
+    assert {"photo > rgb_to_gray.src", "rgb_to_gray.dst > contours.src"} < desk.wires
+    assert not desk.canvas.drawing.faults
+    one_step(desk, before)
+    wires = desk.wires
+    desk.drag(desk.output("photo"), QPoint(20, 20))
+    desk.search("infer")  # it has no ports before it has a file, and `invert` is a near match
+    assert desk.node("infer").kernel == "infer" and desk.wires == wires
+
+
+def test_a_block_that_grows_out_of_view_is_painted_afresh(desk):
+    canvas = desk.canvas
+    canvas.setFixedSize(500, 300)
+    QApplication.processEvents()
+    canvas.look_at(desk.item("gray").pos() + QPointF(80, 80), 1.7)
+    canvas.viewport().grab()
+    taller = next(t for t in templates_for(desk.document, desk.project) if t.name == "find_defects")
+    canvas.editing.relink(desk.item("gray").block, taller)
+    shown = canvas.viewport().grab().toImage()
+    QPixmapCache.clear()
+    assert shown == canvas.viewport().grab().toImage()

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QSlider
+from PySide6.QtWidgets import QApplication, QComboBox, QSlider
 
 from pixloom.app.previews.models.colouring import FAIL, LAYER_COLOURS, PASS, SELECTED, colour_map
 from pixloom.app.previews.protocol.messages import (
@@ -203,3 +203,20 @@ def test_layers_that_were_first_seen_apart_get_different_colours_together():
     for names in ("a", "b", "ab"):
         stack = layers.stack("", {name: pictures[name] for name in names}, {})
     assert stack[0].style.colour != stack[1].style.colour
+
+
+def test_a_column_is_written_above_each_shape(viewer):
+    def is_written(x, y):
+        above = stage.view.to_widget(complex(x, y)).toPoint() - QPoint(0, 4)
+        return stage.view.grab().toImage().pixelColor(above).red() < 30
+
+    stage = viewer.select("scaled")
+    assert not is_written(30, 15.5)
+    stage.overlays[-1].style.shape = "box"
+    QTest.mouseClick(stage.layers.button, LEFT)
+    box = QApplication.activePopupWidget().findChildren(QComboBox)[2]
+    for _ in range(box.findText("Write area")):
+        QTest.keyClick(box, Qt.Key.Key_Down)
+    QApplication.activePopupWidget().close()
+    assert stage.overlays[-1].caption == "area"
+    assert is_written(30, 15.5) and is_written(90, 23.5) and not is_written(60, 15.5)
