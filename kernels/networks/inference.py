@@ -218,6 +218,7 @@ def infer(
         tap_layer: A layer inside the network, whose result then comes out at the port `layer`.
     """
     network = _network(model)
+    tracing.current().is_costly = True
     for name, port in _named(network.inputs).items():
         if float_inputs and (known := network.quantisations.get(port.name)):
             x = inputs[name] / known[0]
@@ -226,6 +227,8 @@ def infer(
     if imported is not None and imported.obstacle is None:
         outputs = _compiled(network, imported, tap_layer)
     else:
+        if imported and imported.is_suspect and network.refusal:
+            raise px.PortError("model", network.refusal)
         asked = f"it runs on {network.runtime}, since use_runtime is set"
         tracing.current().notes.append(reason := (imported and imported.obstacle) or asked)
         if tap_layer:

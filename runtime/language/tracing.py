@@ -45,6 +45,8 @@ class Trace:
     """Tensors inside the node that can be looked up, by names that differ from its ports'."""
     notes: list[str] = field(default_factory=list)
     """What its user should know about how it runs. These are no faults."""
+    is_costly: bool = False
+    """Whether it takes so long to compile or to run that a preview should do that apart."""
 
 
 _current: ContextVar[Trace] = ContextVar("trace")

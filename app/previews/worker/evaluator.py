@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pixloom.app.previews.shading import contact_sheet
+from pixloom.app.previews.worker.costly_nodes import CostlyNodes, SplitRunner, work_of
 from pixloom.app.previews.worker.history import State, StateHistory
 from pixloom.app.previews.worker.inlet_reader import InletReader
 from pixloom.runtime.documents.document import Document
@@ -19,6 +20,7 @@ from pixloom.runtime.errors import Diagnostic, PixloomError, Place, RunError
 from pixloom.runtime.execution.runner import Runner
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.images import Array
+from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.points import Symbol
 from pixloom.runtime.ir.tensors import NDArray, TensorType
 from pixloom.runtime.language.parameters import run_values
@@ -65,7 +67,8 @@ class DocumentEvaluator:
         self.announce: Callable[[Place | None], object] = lambda _: None
         """Called with each host node's place as it starts, and with None as it returns."""
         self._structure: object = None
-        self._runs: dict[tuple[str, ...], tuple[object, Runner]] = {}
+        self._runs: dict[tuple[str, ...], tuple[object, SplitRunner]] = {}
+        self._costly = CostlyNodes()
         self._history = StateHistory()
 
     @property
@@ -163,7 +166,7 @@ class DocumentEvaluator:
             try:
                 runner = self._runner(names, inputs)
                 for name, array in self._run(runner, inputs, computed).items():
-                    kind, own = runner.job.outputs[name].type, model.tensors[name].type
+                    kind, own = runner.last.job.outputs[name].type, model.tensors[name].type
                     if kind.columns and not own.rank and len(array):  # from inside an `each`
                         numbers = np.array(array[0].item()[-own.channels :], own.dtype.numpy)
                         array, kind = numbers.reshape(own.shape(())), own
@@ -216,28 +219,32 @@ class DocumentEvaluator:
         node = self.model.flat.nodes.get(name)
         self.announce(node.place if node else None)
 
-    def _runner(self, names: list[str], arrays: Mapping[str, NDArray]) -> Runner:
+    def _runner(self, names: list[str], arrays: Mapping[str, NDArray]) -> SplitRunner:
         job = self.model.job({name: name for name in names})
         inputs = {name: self.model.tensors[name] for name in arrays}
         inside = [name for name in names if self.model.each_of(name)]
-        key = (job.outputs, job.checks, job.effects, job.states, inputs, inside and self.model)
+        key = work_of(job, inputs), inside and self.model
         known, runner = self._runs.pop(tuple(names), (None, None))
         if runner is None or known != key:
             job = replace(job, outputs={**job.outputs, **for_one_row(self.model, inside)})
-            runner = Runner(job, inputs, threads=self.threads)
-            assert isinstance(runner.backend, Native)
-            runner.backend.announce = self._announce
+            runner = self._costly.split(self.model, job, inputs, self._new_runner)
         self._runs = dict([*self._runs.items(), (tuple(names), (key, runner))][-_KEPT_RUNS:])
         return runner
 
+    def _new_runner(self, job: Job, inputs: Mapping[str, Tensor]) -> Runner:
+        runner = Runner(job, inputs, threads=self.threads)
+        assert isinstance(runner.backend, Native)
+        runner.backend.announce = self._announce
+        return runner
+
     def _run(
-        self, runner: Runner, inputs: Mapping[str, NDArray], computed: Evaluation
+        self, runner: SplitRunner, inputs: Mapping[str, NDArray], computed: Evaluation
     ) -> dict[str, NDArray]:
         """Run the current frame, from the state that playing to it gives."""
         symbols, history, frame = self.symbols(inputs), self._history, self.frame
-        if not runner.job.states:
+        if not runner.last.job.states:
             return runner.run(inputs, symbols)
-        names = [state.name for state in runner.job.states]
+        names = [state.name for state in runner.last.job.states]
         history.depend_on(self._state_key(symbols))
         is_live = any(reader.is_live for reader in self.readers.values())
         reached, state = self._last_known(names)
@@ -246,11 +253,11 @@ class DocumentEvaluator:
             reached, state = self._replay(runner, list(inputs), symbols, reached, state)
             computed.replayed = reached if reached < frame else None
         is_exact = reached == frame and not is_live
-        runner.state = before = state if is_exact or recent is None else recent
+        runner.last.state = before = state if is_exact or recent is None else recent
         results = runner.run(inputs, symbols)
-        history.note_recent({frame: before, frame + 1: runner.state})
+        history.note_recent({frame: before, frame + 1: runner.last.state})
         if is_exact:
-            history.keep(frame + 1, runner.state)
+            history.keep(frame + 1, runner.last.state)
         return results
 
     def _last_known(self, names: list[str]) -> tuple[int, State]:
@@ -267,19 +274,24 @@ class DocumentEvaluator:
         return known, state
 
     def _replay(
-        self, runner: Runner, names: list[str], symbols: Mapping[str, Any], frame: int, state: State
+        self,
+        runner: SplitRunner,
+        names: list[str],
+        symbols: Mapping[str, Any],
+        frame: int,
+        state: State,
     ) -> tuple[int, State]:
         """Run the frames from `frame` towards the current one, for as long as there is time."""
         end = monotonic() + _REPLAY_SECONDS
         readers = {name: self.readers[name].twin for name in names if name in self.readers}
         while frame < self.frame and monotonic() < end:
-            runner.state = state
+            runner.last.state = state
             try:
                 arrays = {n: r.read(frame, self.model.tensors[n].type) for n, r in readers.items()}
                 runner.run(self.model.arrays | arrays, symbols)
             except PixloomError:  # a frame that fails leaves the state as it was
-                runner.state = state
-            frame, state = frame + 1, runner.state
+                runner.last.state = state
+            frame, state = frame + 1, runner.last.state
             self._history.keep(frame, state)
         return frame, state
 

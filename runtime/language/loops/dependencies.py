@@ -30,9 +30,9 @@ _STAMPED = ("pixloom.runtime.ir.", "pixloom.runtime.language.", "pixloom.runtime
 """The modules that `_LANGUAGE` covers."""
 _BUILT_IN = "pixloom.kernels."
 _PURE_MODULES = frozenset(
-    {"__future__", "builtins", "collections", "functools", "itertools", "math", "operator", "re",
-     "_collections", "_functools", "_operator", "pixloom", "string", "types", "typing",
-     "unicodedata"}
+    {"__future__", "builtins", "collections", "collections.abc", "functools", "itertools", "math",
+     "operator", "re", "_collections", "_functools", "_operator", "pixloom", "string", "types",
+     "typing", "unicodedata"}
 )  # fmt: skip
 _IMPURE_BUILTINS = frozenset({"eval", "exec", "globals", "input", "open", "__import__"})
 _CLASS_PLUMBING = frozenset(
