@@ -28,6 +28,9 @@ MAX_CALIBRATION_BYTES = 1 << 20
 MAX_NETWORK_BYTES = (1 << 31) - 1
 """Of a network's own file, as protobuf and FlatBuffers have it. External data may be larger."""
 
+MAX_WEIGHT_BYTES = 8 << 30
+"""Of a network with all its external data, which is held in memory."""
+
 MAX_LABELS_BYTES = 4 << 20
 """The names of a network's classes."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pixloom.runtime.errors import MediaError
 from pixloom.runtime.media.networks import (
     NetworkFile,
     NetworkPort,
@@ -88,7 +89,11 @@ def _onnx_nodes(
     """It adds their `tensors`."""
     onnx, proto = library("onnx"), network.proto(weights=True)
     for weight in proto.graph.initializer:
-        data = onnx.numpy_helper.to_array(weight)
+        try:
+            data = onnx.numpy_helper.to_array(weight)
+        except (KeyError, TypeError, ValueError):
+            message = f"{network.path.name}: the weights {weight.name!r} don't fit their shape"
+            raise MediaError(message) from None
         tensors[weight.name] = ListedTensor(
             weight.name, "constant", type_name(data.dtype), list(data.shape), data=data
         )
@@ -121,7 +126,7 @@ def _tflite_nodes(network: TfliteFile, tensors: dict[str, ListedTensor]) -> list
     for node in graph.nodes:
         reads, writes = ([name for name in names if name] for names in (node.inputs, node.outputs))
         for name in (name for name in (*reads, *writes) if name not in tensors):
-            data = graph.weights(name) if name in reads else None
+            data = graph.weights[name] if name in reads else None
             role: Role = "output" if name in graph.outputs else "intermediate"
             tensors[name] = _tensor(network.port(name), role if data is None else "constant")
             tensors[name].data = data

@@ -42,6 +42,8 @@ class Imported(NamedTuple):
     checks: tuple[job.Check, ...]
     obstacle: str | None
     """Why the network's own runtime has to run it, as a sentence. It then has no `values`."""
+    is_suspect: bool = False
+    """Whether that runtime may well refuse it too."""
 
 
 _imports: WeakKeyDictionary[NetworkFile, dict[object, Imported]] = WeakKeyDictionary()
@@ -83,7 +85,9 @@ def _imported(network: NetworkFile, inputs: Mapping[str, Tensor]) -> Imported:
                 values[name] = _as_port(tensor, network.quantisations.get(name))
     shapes = {name: tensor.shape for name, tensor in {**inputs, **reading.tensors}.items()}
     if reading.obstacles:
-        return _refused(network, _listed(reading))._replace(shapes=shapes)
+        return _refused(network, _listed(reading))._replace(
+            shapes=shapes, is_suspect=reading.is_suspect
+        )
     constants = {name: x.constant() for name, x in reading.tensors.items() if x.is_constant}
     return Imported(values, shapes, constants, tuple(reading.checks.values()), None)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from pixloom.runtime.ir.job import Check
 from pixloom.runtime.language import tracing
 from pixloom.runtime.networks.tensors import Tensor, UnsupportedError
 
-MALFORMED = (KernelError, LookupError, ValueError, TypeError, ArithmeticError, struct.error)
+MALFORMED = (KernelError, LookupError, ValueError, TypeError, ArithmeticError)
 """What a layer raises for operands that make no sense. The runtime then says what is wrong."""
 
 
@@ -24,6 +23,8 @@ class Reading:
     checks: dict[Expr, Check] = field(default_factory=dict)
     obstacles: dict[str, str] = field(default_factory=dict)
     """Each operator that can't be compiled, as in "Resize with antialias", and its first layer."""
+    is_suspect: bool = False
+    """Whether a layer's operands made no sense, so that the file may be damaged."""
 
     @contextmanager
     def layer(self, name: str, operator: str) -> Iterator[None]:
@@ -39,6 +40,7 @@ class Reading:
             )
             if not (self.obstacles and isinstance(error, LookupError)):  # else an earlier one's
                 self.obstacles.setdefault(f"{operator} as it is used here ({cause})", name)
+                self.is_suspect = True
         where = f"the layer {name!r} ({operator})".replace("{", "{{").replace("}", "}}")
         for check in trace.checks:
             joint = " " if check.message.startswith("needs") else ": "

@@ -189,7 +189,8 @@ def element_type(dtype: np.dtype[Any]) -> DType:
 def constant(numbers: Any, dtype: DType | None = None) -> Tensor:
     array = np.asarray(numbers)
     dtype = dtype or element_type(array.dtype)
-    return Tensor(array.shape, dtype, array.astype(dtype.numpy, copy=False))
+    with np.errstate(over="ignore"):
+        return Tensor(array.shape, dtype, array.astype(dtype.numpy, copy=False))
 
 
 def traced(value: Value[Any]) -> Tensor:

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import importlib
 import os
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -18,7 +19,7 @@ from pixloom.runtime import forks
 from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray
-from pixloom.runtime.limits import MAX_NETWORK_BYTES
+from pixloom.runtime.limits import MAX_NETWORK_BYTES, MAX_WEIGHT_BYTES
 
 Dim = int | str | None
 """A size, the name of one that each run chooses, or None for such a one with no name."""
@@ -87,6 +88,10 @@ class NetworkFile(abc.ABC):
     def _read(self, file: Path) -> None:
         self._stamps[file] = stamp(file)
         try:
+            if not stat.S_ISREG((status := file.stat()).st_mode):  # a pipe would never end
+                raise ValueError("it is no ordinary file")
+            if status.st_size + sum(map(len, self.contents.values())) > MAX_WEIGHT_BYTES:
+                raise ValueError(f"a network's files can have {MAX_WEIGHT_BYTES >> 30} GB in all")
             self.contents[file] = file.read_bytes()
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
@@ -101,6 +106,18 @@ class NetworkFile(abc.ABC):
         """Of all its files."""
         digests = (hashlib.sha256(content).digest() for content in self.contents.values())
         return hashlib.sha256(b"".join(digests)).hexdigest()
+
+    @functools.cached_property
+    def refusal(self) -> str | None:
+        """What its own runtime finds wrong with it, if anything."""
+        try:
+            self.check_on_runtime()
+        except MediaError as error:
+            return str(error)
+        return None
+
+    def check_on_runtime(self) -> None:
+        self.session(1).prepare()
 
     @abc.abstractmethod
     def session(self, threads: int, extra: tuple[str, ...] = ()) -> NetworkSession:

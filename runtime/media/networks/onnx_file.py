@@ -30,6 +30,9 @@ class OnnxFile(NetworkFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         proto = self.proto()
+        names = (info.name for info in (*proto.graph.input, *proto.graph.output))
+        if any(isinstance(n, bytes) for n in (*names, *(n.op_type for n in proto.graph.node))):
+            raise MediaError(f"{path.name} can't be read as ONNX: a name in it is no text")
         self.external: dict[str, Path] = {}
         """The files of its external data, by the names that it gives them."""
         for tensor in _external_tensors(proto):
@@ -52,9 +55,7 @@ class OnnxFile(NetworkFile):
                 tensors = [weights.get(source) for source in sources[:2] if source]
                 if not tensors or any(t is None or set(t.dims) - {1} for t in tensors):
                     continue
-                with contextlib.suppress(
-                    ValueError, TypeError
-                ):  # the runtime will say what's wrong
+                with contextlib.suppress(KeyError, TypeError, ValueError):  # a run reports those
                     for tensor in tensors:
                         self.embed(tensor)
                     scale, *zero = (

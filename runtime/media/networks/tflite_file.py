@@ -10,7 +10,7 @@ from typing import Any
 from pixloom.runtime.errors import MediaError
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.networks.base import NetworkFile, NetworkPort, NetworkSession, library
-from pixloom.runtime.media.networks.tflite_graphs import TfliteGraph
+from pixloom.runtime.media.networks.tflite_graphs import DamageError, TfliteGraph
 
 
 class TfliteFile(NetworkFile):
@@ -18,12 +18,11 @@ class TfliteFile(NetworkFile):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.interpreter(1)  # which checks every offset in the file
-        try:
-            schema = library("ai_edge_litert.schema_py_generated")
-            self.graph = graph = TfliteGraph(schema, self.contents[path])
-        except (LookupError, TypeError, ValueError, struct.error) as error:
-            raise MediaError(f"{path.name} can't be read as TFLite: {error}") from None
+        try:  # LiteRT isn't asked, since some damage crashes it
+            self.graph = graph = TfliteGraph(self.contents[path])
+        except (AttributeError, LookupError, TypeError, ValueError, struct.error) as error:
+            cause = error if isinstance(error, DamageError) else "it is damaged or cut short"
+            raise MediaError(f"{path.name} can't be read as TFLite: {cause}") from None
         self.inputs, self.outputs = (
             [*map(self.port, side)] for side in (graph.inputs, graph.outputs)
         )
@@ -51,6 +50,12 @@ class TfliteFile(NetworkFile):
             )
         except (ValueError, RuntimeError) as error:
             raise MediaError(f"{self.path.name} can't be read as TFLite: {error}") from None
+
+    def check_on_runtime(self) -> None:
+        try:
+            self.interpreter(1).allocate_tensors()
+        except RuntimeError as error:
+            raise MediaError(f"LiteRT refuses {self.path.name}: {error}") from None
 
     def session(self, threads: int, extra: tuple[str, ...] = ()) -> NetworkSession:
         return _TfliteSession(self, threads, extra)

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
+import struct
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pixloom.runtime.ir.tensors import NDArray
+from pixloom.runtime.media.networks.base import library
 
 CUSTOM = "the custom operator "
 """It comes before the name of an operator that the schema lacks."""
+DETECTIONS = CUSTOM + "TFLite_Detection_PostProcess"
+TRANSPOSE_WITH_BIAS = CUSTOM + "Convolution2DTransposeBias"
 _NUMPY_TYPES = {
     "BOOL", "FLOAT16", "FLOAT32", "FLOAT64", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16",
     "UINT32", "UINT64", "COMPLEX64", "COMPLEX128",
 }  # fmt: skip
-_MOST_SPARSE = 1 << 24
+_MOST_SPARSE = 1 << 27
 """Elements of a sparse tensor. A file of a few bytes could otherwise claim any amount of memory."""
 
 
@@ -45,10 +50,15 @@ class TfliteNode(NamedTuple):
     outputs: list[str]
 
 
-class TfliteGraph:
-    """`schema` is LiteRT's module of that, and `content` a file that LiteRT has accepted."""
+class DamageError(ValueError):
+    """With a message for users. Other damage raises whatever a wrong offset or index does."""
 
-    def __init__(self, schema: Any, content: bytes) -> None:
+
+class TfliteGraph:
+    def __init__(self, content: bytes) -> None:
+        schema = library("ai_edge_litert.schema_py_generated")
+        if not schema.Model.ModelBufferHasIdentifier(content, 0):
+            raise DamageError("it doesn't start as such a file does")
         self._content, self._model = content, schema.ModelT.InitFromPackedBuf(content, 0)
         graph = self._model.subgraphs[0]
         types, operators = _names(schema.TensorType), _names(schema.BuiltinOperator)
@@ -59,6 +69,8 @@ class TfliteGraph:
             names[index]: _tensor(entry, types.get(entry.type, ""))
             for index, entry in enumerate(graph.tensors or [])
         }
+        self.weights = {name: self._weights(name) for name in self.tensors}
+        """The elements of each tensor that is constant."""
         self.nodes = []
         for position, entry in enumerate(graph.operators or []):
             code = self._model.operatorCodes[entry.opcodeIndex]
@@ -66,7 +78,7 @@ class TfliteGraph:
             operator, options = operators.get(number, f"operator {number}"), entry.builtinOptions
             if code.customCode:
                 operator = CUSTOM + code.customCode.decode(errors="replace")
-                options = bytes(_listed(entry.customOptions))
+                options = _custom_options(operator, bytes(_listed(entry.customOptions)))
             reads, writes = (
                 [names[index] if index >= 0 else "" for index in _listed(side)]
                 for side in (entry.inputs, entry.outputs)
@@ -74,17 +86,31 @@ class TfliteGraph:
             name = f"{operators.get(number, 'OPERATOR')}_{position}"
             self.nodes.append(TfliteNode(name, operator, options, reads, writes))
 
-    def weights(self, name: str) -> NDArray | None:
-        """A constant's elements. A large file keeps them behind the flat buffer."""
+    def _weights(self, name: str) -> NDArray | None:
         tensor = self.tensors[name]
-        buffer = self._model.buffers[tensor.buffer]
-        data = self._content[buffer.offset :][: buffer.size] if buffer.offset > 1 else buffer.data
+        data = (buffer := self._model.buffers[tensor.buffer]).data
+        if buffer.offset > 1:  # a large file keeps them behind the flat buffer
+            data = memoryview(self._content)[buffer.offset : buffer.offset + buffer.size]
         if tensor.dtype.hasobject:
             return None
         if data is None or not len(data):
             return np.empty(tensor.shape, tensor.dtype) if 0 in tensor.shape else None
-        numbers = np.frombuffer(data, tensor.dtype)
-        return _dense(numbers, tensor) if tensor.sparsity else numbers.reshape(tensor.shape)
+        try:
+            if tensor.sparsity:
+                return _dense(np.frombuffer(data, tensor.dtype), tensor)
+            return np.frombuffer(data, tensor.dtype, math.prod(tensor.shape)).reshape(tensor.shape)
+        except (LookupError, OverflowError, ValueError):
+            raise DamageError(f"the weights {name!r} don't fit their shape") from None
+
+
+def _custom_options(operator: str, content: bytes) -> Any:
+    """Each custom operator has its own form. Those that are compiled get fields by name."""
+    if operator == DETECTIONS:
+        return SimpleNamespace(**library("flatbuffers.flexbuffers").Loads(content))
+    if operator == TRANSPOSE_WITH_BIAS:
+        padding, across, down = struct.unpack_from("<3i", content)
+        return SimpleNamespace(padding=padding - 1, strideH=down, strideW=across)
+    return None
 
 
 def _dense(numbers: NDArray, tensor: TfliteTensor) -> NDArray:
@@ -138,7 +164,7 @@ def _tensor(entry: Any, type_name: str) -> TfliteTensor:
         tuple(_listed(entry.shape)),
         entry.hasRank,
         tuple(axis for axis, size in enumerate(_listed(entry.shapeSignature)) if size < 0),
-        np.array(() if scales is None else scales, float),
+        np.array([] if scales is None else scales.tolist(), float),
         np.array(_listed(points), int),
         getattr(given, "quantizedDimension", 0),
         entry.buffer,

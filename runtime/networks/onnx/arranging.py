@@ -68,7 +68,8 @@ def _slice(node: Node) -> Tensor:
 
 
 def _split(node: Node) -> list[Tensor]:
-    axis, count = node.attribute("axis", 0), node.attribute("num_outputs", node.output_count)
+    axis, count = node.attribute("axis", 0), node.output_count
+    node.require("num_outputs", count)
     most = sizes.ceil_div(size := node[0].shape[axis], count)
     even = [*[most] * (count - 1), plain(size - most * (count - 1))]
     return arranging.split(node[0], axis, node.numbers(1, "split", even))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import struct
-from types import SimpleNamespace
 from typing import Any
 
 from pixloom.runtime.ir.dtypes import f32
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language import maths
-from pixloom.runtime.media.networks import library
-from pixloom.runtime.media.networks.tflite_graphs import CUSTOM
+from pixloom.runtime.media.networks.tflite_graphs import DETECTIONS, TRANSPOSE_WITH_BIAS
 from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers import arranging, reducing, selecting
 from pixloom.runtime.networks.layers.elementwise import each
@@ -23,14 +20,11 @@ from pixloom.runtime.networks.tflite.operation import Operation, Operator
 
 def _transposed_convolution(op: Operation) -> Tensor:
     """MediaPipe's, from the time when TFLite's own took no bias."""
-    padding, across, down = struct.unpack_from("<3i", op.options)
-    x, weights, bias = op.operands
+    (x, weights, bias), down, across = op.operands, op.option("strideH"), op.option("strideW")
     if weights.shape[1:3] != (down, across) or not sizes.is_fixed(x.shape[1:3]):
         raise UnsupportedError("with windows that overlap, or an open size")
     shape = constant([1, x.shape[1] * down, x.shape[2] * across, weights.shape[0]])
-    options = SimpleNamespace(padding=padding - 1, strideH=down, strideW=across)
-    usual = op._replace(inputs=[shape, weights, x, bias], options=options)
-    return arithmetic.transposed_convolution(usual)
+    return arithmetic.transposed_convolution(op._replace(inputs=[shape, weights, x, bias]))
 
 
 def _corners(encodings: Tensor, anchors: Tensor, options: dict[str, Any]) -> Tensor:
@@ -51,7 +45,7 @@ def _corners(encodings: Tensor, anchors: Tensor, options: dict[str, Any]) -> Ten
 
 def _detections(op: Operation) -> list[Tensor]:
     """The end of an SSD: boxes, classes, scores and their count. Zeros follow the last box."""
-    options = library("flatbuffers.flexbuffers").Loads(op.options)
+    options = vars(op.options)
     if options["max_classes_per_detection"] != 1:
         raise UnsupportedError("with several classes for a box")
     encodings, scores, anchors = op.operands
@@ -86,6 +80,6 @@ def _detections(op: Operation) -> list[Tensor]:
 
 
 OPERATORS: dict[str, Operator] = {
-    CUSTOM + "Convolution2DTransposeBias": _transposed_convolution,
-    CUSTOM + "TFLite_Detection_PostProcess": _detections,
+    TRANSPOSE_WITH_BIAS: _transposed_convolution,
+    DETECTIONS: _detections,
 }

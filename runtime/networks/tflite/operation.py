@@ -16,7 +16,7 @@ _ACTIVATIONS = {0: (-math.inf, math.inf), 1: (0.0, math.inf), 2: (-1.0, 1.0), 3:
 class Operation(NamedTuple):
     inputs: Sequence[Tensor | None]
     options: Any
-    """The schema's table for this operator, a custom one's bytes, or None if there are none."""
+    """The schema's table for this operator, or None where the file leaves it out."""
     output_types: Sequence[DType]
 
     def operand(self, position: int) -> Tensor:

@@ -51,7 +51,7 @@ class _Reader:
             return self.reading.tensors[name]
         if name in self._inputs:
             return self._inputs[name].quantised(self._quantisation(name))
-        if (array := self._graph.weights(name)) is None:
+        if (array := self._graph.weights[name]) is None:
             raise LookupError(name)
         return constant(array).quantised(self._quantisation(name))
 
