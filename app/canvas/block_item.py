@@ -137,7 +137,7 @@ class BlockItem(AbstractNodeItem):  # type: ignore[misc]
                 colour = "muted" if row.name == NEW_INPUT else colour
                 own, facing = (appearance.inputs, appearance.outputs)[:: -1 if is_output else 1]
                 other = "".join(each.label for each in facing[own.index(row) :][:1])
-                shared = room - min(style.text_width(other, 11) + 4, room / 2)
+                shared = room - min(style.text_width(other, 11), room / 2 - 4) - 8 * bool(other)
                 _write(painter, row.label, y, shared, _RIGHT if is_output else _LEFT, colour, 11)
 
     def _paint_title(self, painter: QPainter, y: float, zoom: float) -> None:

@@ -29,8 +29,6 @@ from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.media import outlets
 from pixloom.runtime.model.kernel_graphs import typical_value
 
-_FIRST_PORT = HEAD + 3 + ROW / 2
-
 
 class Editing:
     """Its methods raise EditError for what can't be done, and then change nothing."""
@@ -75,9 +73,7 @@ class Editing:
     def add_wired(self, template: BlockTemplate, at: Point, port_id: PortId) -> None:
         """Add a block at the loose end of a wire."""
         wiring, source = self.drawing.wiring, edits.source_name(port_id.block, port_id.port)
-        corner = at[0] - WIDTH * (not port_id.is_output), at[1] - _FIRST_PORT
-        level = self.drawing.places[port_id.block][1]
-        corner = corner[0], level if abs(corner[1] - level) < ROW else corner[1]
+        corner = self.placement.at_loose_end(port_id, at)
         if not port_id.is_output and template.described is None and self._parameter(port_id):
             self.promote(port_id, template.section, corner)
             return
@@ -92,14 +88,15 @@ class Editing:
             edited = edits.connect(edited, source, port_id.block, port_id.port)
         self.commit(f"Add {block.name}", self.placement.moved_clear(edited, block), [block])
 
-    def add_converted(self, template: BlockTemplate, at: Point, source: str) -> None:
+    def add_converted(self, template: BlockTemplate, at: Point, start: PortId) -> None:
         """Add a node at the loose end of a wire, behind the conversion that it needs."""
+        source = edits.source_name(start.block, start.port)
         found, edited = self.drawing.wiring.fix_for(template, source), self.document
         assert found is not None
-        (port, fix), (x, y), added = found, at, []
+        (port, fix), (x, y), added = found, self.placement.at_loose_end(start, at), []
         conversion = BlockTemplate("", (), "", "nodes", fix.entry["kernel"], fix.entry)
         for step, (each, end) in enumerate(((conversion, "src"), (template, port))):
-            edited, block = self._with(each, (x + step * PITCH, y - _FIRST_PORT), edited)
+            edited, block = self._with(each, (x + step * PITCH, y), edited)
             edited = self.placement.moved_clear(edits.connect(edited, source, block, end), block)
             source, added = f"{block.name}.dst", [block]
         self.commit(f"Add {added[0].name}", edited, added)

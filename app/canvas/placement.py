@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QRectF
 
-from pixloom.app.canvas.appearance import WIDTH, port_id_of
+from pixloom.app.canvas.appearance import HEAD, ROW, WIDTH, PortId, port_id_of
 from pixloom.app.canvas.drawing import Drawing
 from pixloom.app.canvas.note_item import TITLE
 from pixloom.runtime.documents import arrange, edits, restructure
@@ -19,6 +19,7 @@ from pixloom.runtime.documents.document import (
 from pixloom.runtime.documents.edits import Point
 
 PITCH = WIDTH + arrange.GAP[0]
+_FIRST_PORT = HEAD + 3 + ROW / 2
 _SNAP = 90
 """A spliced node that is dropped this near its neighbour's height takes that height."""
 _USUAL = WIDTH, 190
@@ -28,6 +29,11 @@ _USUAL = WIDTH, 190
 class Placement:
     def __init__(self, drawing: Drawing) -> None:
         self.drawing = drawing
+
+    def at_loose_end(self, anchor: PortId, at: Point) -> Point:
+        """The corner of a block whose first port is there, or level with its neighbour."""
+        top, level = at[1] - _FIRST_PORT, self.drawing.places[anchor.block][1]
+        return at[0] - WIDTH * (not anchor.is_output), level if abs(top - level) < ROW else top
 
     def laid_out(self, document: Document, chosen: list[BlockId]) -> Document:
         """A backdrop follows the blocks that are on it."""

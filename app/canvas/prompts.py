@@ -90,7 +90,7 @@ class Prompts(QObject):
             if template in others:
                 self.editing.add_all([template], (at[0] + WIDTH / 2, at[1]))
             elif template in converted:
-                self.editing.add_converted(template, at, source)
+                self.editing.add_converted(template, at, start)
             elif template.described and gathered_parameter(template.described):
                 values = gathering.values_from(wiring, source, template.described, ())
                 self._ask_value(source, values, point, functools.partial(gather, template))

@@ -19,7 +19,7 @@ from pixloom.app.previews.protocol.results import Results, TensorInfo
 from pixloom.runtime.documents import edits, restructure
 from pixloom.runtime.documents.document import SINK_SECTIONS, VALUE_SECTIONS, BlockId, Document
 from pixloom.runtime.errors import PortError
-from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, string, u8, u16
+from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, s8, string, u8, u16
 from pixloom.runtime.ir.tensors import TensorType
 from pixloom.runtime.language.cells import parameter_column
 from pixloom.runtime.language.signature import check_shape_source
@@ -33,6 +33,13 @@ class Fix(NamedTuple):
 
     label: str
     entry: Mapping[str, Any]
+
+
+_SHIFT_TO_S8 = Fix(
+    "Convert to s8, shifting 0…255 to -128…127",
+    {"kernel": "convert", "params": {"dtype": "s8", "offset": -128}},
+)
+"""What a quantised network takes. Clipping would lose the bright half of the image."""
 
 
 class Refusal(NamedTuple):
@@ -175,7 +182,8 @@ class Wiring:
         )
         kept = "keeping the values" if fits else f"clipping to {dtype.lo}…{dtype.hi}"
         fixes[1] = _convert(f"Convert to {dtype}, {kept}", dtype, 1)
-        return tuple(fixes.values())
+        is_shifted = kind.is_image and (kind.dtype, dtype) == (u8, s8)
+        return (*[_SHIFT_TO_S8] * is_shifted, *fixes.values())
 
     def _white(self, source: str) -> float | None:
         """The value that stands for white, followed from the inlet through the conversions."""

@@ -17,6 +17,7 @@ from pixloom.app.previews.models import handles
 from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.protocol.stage import Region, Setting
 from pixloom.app.previews.widgets.histogram import Marker
+from pixloom.app.previews.widgets.layers import holds_shapes
 from pixloom.app.previews.widgets.pane import PreviewPane
 from pixloom.app.previews.widgets.panes import Panes
 from pixloom.app.previews.widgets.tools import PosedShape
@@ -166,7 +167,11 @@ class PictureEditing(QObject):
         elif isinstance(page, DiagramPage) and picture and picture.source:
             pictures = self._panes.pictures
             poses = {pictures[name].source: pose for name, pose in self._poses_on(pane).items()}
-            DrawnRegion(page.canvas, picture, drawn, pane.view.scale, poses).fill(menu)
+            results = map(pictures.get, stage.results if stage else ())
+            table = next(
+                (p.source for p in results if p and holds_shapes(p) and pane.lies_under(p)), ""
+            )
+            DrawnRegion(page.canvas, picture, drawn, pane.view.scale, poses, table).fill(menu)
         elif menu.isEmpty():
             self.message.emit("Open a graph or a program to use a region.")
         if menu.isEmpty():

@@ -16,7 +16,7 @@ from pixloom.app.canvas.templates import BlockTemplate, template_for_file, templ
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.widgets.controls import plain_label, plain_tip
-from pixloom.app.window.region_offers import TEACH, Offer, offers_for, taught_input
+from pixloom.app.window.region_offers import TASKS, TEACH, Offer, offers_for, taught_input
 from pixloom.runtime.documents import edits
 from pixloom.runtime.documents.document import BlockId, Document
 from pixloom.runtime.documents.edits import EditError
@@ -42,10 +42,13 @@ class DrawnRegion:
     scale: float
     poses: Mapping[str, Pose]
     """The parts that were found in the picture, by the source of their wire."""
+    table: str = ""
+    """The source of the shapes that the selected block has found in it, if it has."""
 
     def fill(self, menu: QMenu) -> None:
         """Its entries follow the last part that was found. Submenus have the other choices."""
         offers = offers_for(self.shape, templates_for(self.canvas.document, self.canvas.project))
+        offers = [offer for offer in offers if not offer.takes_table or self._takes_table(offer)]
         followed, *others = ["", *self.poses][::-1]
         self._add_offers(menu, offers, followed)
         following = [offer for offer in offers if offer.pose]
@@ -56,11 +59,13 @@ class DrawnRegion:
 
     def _add_offers(self, menu: QMenu, offers: list[Offer], followed: str) -> None:
         def heading(offer: Offer) -> str:
+            if offer.takes_table:
+                return f"{offer.task}, in {self.table}"
             return f"{offer.task}, following {followed}" if followed and offer.pose else offer.task
 
         menu.setToolTipsVisible(True)
         offers = [offer for offer in offers if not offer.part or self._taught(followed)]
-        offers = sorted(offers, key=lambda o: ([x.task for x in offers].index(o.task), not o.pose))
+        offers = sorted(offers, key=lambda o: (TASKS.index(o.task), o.takes_table, not o.pose))
         for title, group in itertools.groupby(offers, heading):
             menu.addSection(plain_label(title))
             for offer in group:
@@ -71,6 +76,10 @@ class DrawnRegion:
                 entry.triggered.connect(lambda _=False, add=add: add())
                 entry.setToolTip(plain_tip(offer.template.help.partition("\n")[0]))
 
+    def _takes_table(self, offer: Offer) -> bool:
+        wiring = self.canvas.drawing.wiring
+        return bool(self.table) and not wiring.refusal_by(offer.template, offer.image, self.table)
+
     def _taught(self, poses: str) -> str | None:
         """The source of the picture that the node with these poses was taught."""
         name, wiring = poses.partition(".")[0], self.canvas.drawing.wiring
@@ -79,7 +88,7 @@ class DrawnRegion:
 
     def _add(self, offer: Offer, followed: str) -> None:
         document, entry = self.canvas.editing.document, offer.template.entry
-        wires = {offer.image: self.picture.source}
+        wires = {offer.image: self.table if offer.takes_table else self.picture.source}
         if offer.task == TEACH:
             document, wires[offer.taker] = self._with_part(document)
         else:
@@ -88,7 +97,7 @@ class DrawnRegion:
                 **entry,
                 "params": {**entry.get("params", {}), offer.taker: edits.as_json(shape)},
             }
-        if conversion := self._conversion(offer):
+        if not offer.takes_table and (conversion := self._conversion(offer)):
             for port, source in wires.items():
                 document, wires[port] = self._through(document, source, conversion)
         wires |= {offer.part: self._taught(followed) or ""} if offer.part else {}

@@ -27,6 +27,8 @@ class Offer(NamedTuple):
     """The input that makes the region follow a part, if the kernel has one."""
     part: str = ""
     """The input that takes the taught picture of the part that it follows, if it needs that."""
+    takes_table: bool = False
+    """Whether `image` takes what was found in the picture instead, as a counting line does."""
 
 
 def offers_for(drawn: Shape, templates: Iterable[BlockTemplate]) -> list[Offer]:
@@ -40,7 +42,8 @@ def _offers(drawn: Shape, template: BlockTemplate) -> Iterator[Offer]:
     if kernel is None or not kernel["outputs"] or kernel["kind"] == "graph":
         return
     needed = [port for port in kernel["inputs"] if not port["optional"]]
-    if not needed or any(port["form"] not in _IMAGE_FORMS for port in needed):
+    takes_table = [port["form"] for port in needed] == ["table"]
+    if not needed or not (takes_table or all(port["form"] in _IMAGE_FORMS for port in needed)):
         return
     image, has_area = needed[0]["name"], converted(drawn, Box) is not None
     if has_area and (taught := taught_input(kernel)):
@@ -53,7 +56,9 @@ def _offers(drawn: Shape, template: BlockTemplate) -> Iterator[Offer]:
         part = "".join(port["name"] for port in needed[1:])
         for task in _tasks(kernel, has_area):
             if has_area or task == MEASURE or kind is not Rectangle:  # a line only aims calipers
-                yield Offer(task, template, image, takers[shape_name(kind)], kind, pose, part)
+                yield Offer(
+                    task, template, image, takers[shape_name(kind)], kind, pose, part, takes_table
+                )
 
 
 def _tasks(kernel: Description, has_area: bool) -> list[str]:

@@ -22,8 +22,8 @@ LAYER_COLOURS: tuple[Colour, ...] = (
 FAIL, PASS, SELECTED = (255, 72, 72), (60, 224, 110), (255, 255, 255)
 PALETTE = [*LABEL_COLOURS, FAIL, PASS]
 """What `colour_indices` points into."""
-_NAMING_COLUMNS = ("label", "id", "class")
-_CAPTION_COLUMNS = ("text", "name", "id", "class")
+_NAMING_COLUMNS = ("track", "label", "id", "class")
+_CAPTION_COLUMNS = ("text", "name", "track", "id", "class")
 
 
 @dataclass

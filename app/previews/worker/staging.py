@@ -106,7 +106,7 @@ class StagePlan:
 
     def _add_settings(self, node: FlatNode) -> None:
         lineage, signature = self._lineage, node.signature
-        image = lineage.first_image(node)
+        image = lineage.first_image(node) or self._image_under_tables(node)
         if not image or lineage.origin(image) != lineage.origin(self._worked_on or image):
             return
         ports = (port.name for port in signature.inputs.values() if Pose in port.shapes)
@@ -121,6 +121,8 @@ class StagePlan:
                 region = Region(parameter.name, *place, shape, is_variable, pose or "", is_used)
                 self._regions.append(region)
                 self._guides += [pose] if pose else []
+                if not lineage.first_image(node):  # it works on shapes, as a counting line does
+                    self._guides += self._shapes_taken()
             elif place and is_level and self._histogram in ("", image):
                 dtype = lineage.type_of(image).dtype
                 bounds = parameter.typed({parameter.dtype: dtype}).bounds  # type: ignore[dict-item]
@@ -134,6 +136,10 @@ class StagePlan:
             else:
                 continue
             self._worked_on = self._worked_on or image
+
+    def _image_under_tables(self, node: FlatNode) -> str:
+        tables = filter(self._holds_shapes, self._model.wired(node))
+        return next((image for t in tables for image in self._lineage.images_under(t)), "")
 
     def _shapes_taken(self) -> list[str]:
         taken = (t for node in self._nodes() if self._is_own(node) for t in node.inputs.values())

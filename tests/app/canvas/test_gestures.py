@@ -190,6 +190,22 @@ def test_a_refused_wire_offers_a_conversion_that_keeps_white(desk, tmp_path, bit
     one_step(desk, before)
 
 
+def test_the_first_conversion_to_signed_bytes_loses_no_value(desk, tmp_path):
+    ramp = np.arange(256).reshape(16, 16)
+    np.save(tmp_path / "ramp.npy", ramp.astype(np.uint8))
+    np.save(tmp_path / "none.npy", np.zeros((16, 16), np.int8))
+    write(
+        tmp_path,
+        "signed.program.json",
+        inlets={"ramp": {"path": "ramp.npy"}, "none": {"path": "none.npy"}},
+        nodes={"sum": {"kernel": "add", "in": {"a": "none"}}},
+        outlets={"out": {"from": "sum.dst", "type": "npy"}},
+    )
+    desk.open("signed.program.json").drag(desk.output("ramp"), desk.input("sum.b"))
+    desk.menu("Convert")
+    np.testing.assert_array_equal(run(desk)["out"], ramp - 128)
+
+
 def test_a_fault_is_marked_and_mended_from_the_menu(desk):
     add(desk, "add")
     desk.drag(desk.output("gray.dst"), desk.input("add.a"))

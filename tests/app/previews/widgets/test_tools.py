@@ -192,3 +192,29 @@ def test_numbers_show_over_the_shapes_that_they_come_from(start, tmp_path):
     QTest.mouseClick(box.view().viewport(), LEFT, pos=box.view().visualRect(row).center())
     popup.close()
     assert nearest_verdict() == [FAIL]
+
+
+@pytest.mark.long
+def test_a_zone_is_drawn_for_tracks_and_has_handles_though_its_kernel_takes_no_image(
+    start, tmp_path
+):
+    user = open_program(
+        start,
+        tmp_path,
+        bright={"kernel": "threshold", "params": {"level": 100}, "in": {"src": "photo"}},
+        blobs={"kernel": "connected_components", "in": {"src": "bright.dst"}},
+        follow={
+            "kernel": "track_objects",
+            "params": {"min_frames": 1},
+            "in": {"src": "blobs.blobs"},
+        },
+    )
+    stage = show(user, "follow")
+    assert stage.overlays[-1].column == stage.overlays[-1].caption == "track"
+    draw(user, stage, "rectangle", (10, 10), (60, 50))
+    assert offers()["Measure, in follow.tracks"] == ["count_in_zone"]
+    user.menu("count_in_zone")
+    assert len(user.pixels("count_in_zone.inside")) == 0
+    assert "follow.tracks" in [overlay.name for overlay in stage.overlays]
+    drag(user, stage, (35, 30), (100, 60))
+    assert len(user.pixels("count_in_zone.inside")) == 1
