@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import random
+import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import pixloom as px
+from benchmarks.suite import PIPELINES
 from benchmarks.timing import EXAMPLE, photo
 from pixloom.runtime.documents.document import Document
+from pixloom.runtime.documents.workspace import Workspace
+from pixloom.runtime.model.kernel_graphs import kernel_graph
 
 SINGLE = [
     ("gaussian_blur", {"size": 5}),
@@ -39,13 +48,29 @@ def mixed_graph(count: int) -> Document:
     return Document(Path("mixed.graph.json").absolute(), {"format": 1, "nodes": nodes, **ends})
 
 
-if __name__ == "__main__":
+def first_run(name: str) -> float:
+    """Seconds, in a process that has imported Pixloom and done nothing else with it."""
     image = photo(640, 480)
-    loaders = {"edges": lambda: px.load(EXAMPLE / "edges.graph.json")} | {
-        f"{n} nodes": lambda n=n: px.Graph(mixed_graph(n)) for n in (20, 200)
-    }
-    for name, load in loaders.items():
-        with tempfile.TemporaryDirectory() as os.environ["PIXLOOM_CACHE"]:
-            start = time.perf_counter()
-            load().run({"image": image})
-            print(f"{name}: {time.perf_counter() - start:.2f} s")
+    inputs = {"image": image}
+    if name == "edges":
+        load = functools.partial(px.load, EXAMPLE / "edges.graph.json")
+    elif name == "locate":
+        gray, workspace = np.ascontiguousarray(image[:, :, 1]), Workspace(EXAMPLE)
+        inputs = {"src": gray, "template": gray[100:180, 200:280].copy()}
+        document = kernel_graph(workspace, name, {}, {port: {"dtype": "u8"} for port in inputs})
+        load = functools.partial(px.Graph, document, workspace)
+    elif pipeline := next((each for each in PIPELINES if each.name == name), None):
+        inputs = pipeline.frames(640, 480)[0]
+        load = functools.partial(px.Graph, pipeline.document(inputs))
+    else:
+        load = functools.partial(px.Graph, mixed_graph(int(name.split()[0])))
+    with tempfile.TemporaryDirectory() as os.environ["PIXLOOM_CACHE"]:
+        start = time.perf_counter()
+        load().run(inputs)
+        return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["edges", "20 nodes", "200 nodes", "pyramid blend", "locate"]:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            print(f"{name}: {process.submit(first_run, name).result():.2f} s", flush=True)

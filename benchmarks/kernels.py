@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import argparse
 import fnmatch
+import os
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any
 
 import cv2
@@ -13,6 +16,7 @@ import numpy as np
 
 import pixloom as px
 from benchmarks import measuring_rivals, pixel_rivals
+from benchmarks.levels import hold_opencv
 from benchmarks.rivals import RIVALS, Rival
 from benchmarks.timing import EXAMPLE, SIZES, interleaved, photo
 from pixloom.runtime.documents.workspace import Workspace
@@ -51,14 +55,17 @@ def race(rival: Rival, image: np.ndarray, threads: int, rounds: int) -> dict[str
         return interleaved(calls, rounds, 0.005) | {"first": first}
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="rows to time, such as 'resize*'")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     parser.add_argument("--size", choices=SIZES, default="1080p")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def sweep(options: argparse.Namespace) -> None:
     pixel_rivals.add_all()
     measuring_rivals.add_all()
     cv2.setNumThreads(options.threads)
@@ -81,10 +88,13 @@ def main() -> None:
             cells.append(f"{ratio} {times['pixloom'] * 1e3:.2f}" if times else "")
         print(f"| {label} | {' | '.join(cells)} | {max(firsts):.2f} |", flush=True)
     if not ratios:
-        parser.error(f"nothing to time; the rows are {', '.join(RIVALS)}")
+        raise SystemExit(f"nothing to time; the rows are {', '.join(RIVALS)}")
     reached, mean = sum(ratio >= TARGET for ratio in ratios), statistics.geometric_mean(ratios)
     print(f"\n{reached} of {len(ratios)} reach {TARGET}×. The geometric mean is {mean:.2f}×.")
 
 
 if __name__ == "__main__":
-    main()
+    hold_opencv()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin on the rivals' cores
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        process.submit(sweep, parse_arguments()).result()

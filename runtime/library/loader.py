@@ -29,6 +29,9 @@ microsecond to a run."""
 _RUNTIME = cache.Unit(f'#include "{EXPORTS}"\n', (*HEADERS, EXPORTS), _UNOPTIMISED, True)
 """The same for every graph."""
 
+_STARTING = 0.003
+"""The seconds in which a thread writes a unit's files and starts a compiler."""
+
 _addresses: dict[Path, dict[str, int]] = {}
 """For each cache, the phases and row functions that this process has loaded, by their text."""
 
@@ -82,7 +85,7 @@ def _preparing() -> Iterator[Callable[[], object]]:
     """
     with ThreadPoolExecutor(1) as helper:
         if not _runtime.cache_info().currsize and cache.find(_RUNTIME) is None:
-            helper.submit(cache.load, _RUNTIME)
+            _started(helper, _RUNTIME)
         kinds = filter(cache.lacks_header, [_unit(), _unit()._replace(flags=_UNOPTIMISED)])
         headers = [helper.submit(cache.precompile, unit) for unit in kinds]
         yield lambda: wait([header for header in headers if not header.cancel()])
@@ -131,10 +134,18 @@ def _runtime() -> Runtime:
     return Runtime(cache.load(_RUNTIME))
 
 
+def _started(pool: ThreadPoolExecutor, unit: cache.Unit) -> Future[ctypes.CDLL]:
+    """Gives a thread the time to start its compiler. Beside busy Python code, it would wait several
+    milliseconds for the interpreter after each call to the system."""
+    future = pool.submit(cache.load, unit)
+    wait([future], _STARTING)
+    return future
+
+
 def _build(units: Iterable[cache.Unit]) -> list[ctypes.CDLL]:
     # With one compiler more than there are cores, the frame doesn't wait for a whole part to end.
     with ThreadPoolExecutor(available_cores() + 1) as compilers:
-        found = [cache.find(unit) or compilers.submit(cache.load, unit) for unit in units]
+        found = [cache.find(unit) or _started(compilers, unit) for unit in units]
         try:
             return [each.result() if isinstance(each, Future) else each for each in found]
         finally:
