@@ -13,6 +13,7 @@ from pixloom.runtime.ir.each import EachRoutine
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.loops.passes import drop_stores, write_only
 from pixloom.runtime.ir.routines import Allocation, Routine
+from pixloom.runtime.ir.serials import serial_of, with_serial
 
 
 def drop_unread_results(program: ImageProgram, target: Target) -> ImageProgram:
@@ -46,7 +47,9 @@ def _without(
     if not dead:
         return None
     function = drop_stores(function, [array for array, i in bound.items() if i in dead])
-    return replace(routine, allocations=_shrunk(routine.allocations, dead, one), function=function)
+    made = replace(routine, allocations=_shrunk(routine.allocations, dead, one), function=function)
+    serial = serial_of(routine)
+    return with_serial(made, f"{serial} without {sorted(dead)}, {one}") if serial else made
 
 
 def _shrunk(made: tuple[Allocation, ...], dead: frozenset[int], one: int) -> tuple[Allocation, ...]:

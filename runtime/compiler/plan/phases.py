@@ -186,7 +186,8 @@ class CallPhase(Phase):
     routine: AnyRoutine
     stores: list[Storage]
     scalars: list[Expr]
-    inner_loops: InnerLoops = field(default_factory=dict)
+    inner_loops: Callable[[], InnerLoops] = dict
+    """Works them out, which is needless if the routine's C is remembered."""
 
     @property
     def roots(self) -> list[Expr]:

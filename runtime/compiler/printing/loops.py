@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable, Mapping, Sequence
 
 from pixloom.runtime.compiler.plan.inner_loops import Blocks, InnerLoops, Search
 from pixloom.runtime.compiler.plan.phases import CallPhase
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
 from pixloom.runtime.compiler.printing.inner_loops import Scope, print_blocks, print_search
+from pixloom.runtime.compiler.printing.remembering import PrintedLoop, remembered
 from pixloom.runtime.compiler.printing.scalars import promoted
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, boolean, s32
@@ -37,9 +37,8 @@ _LEAST_STRAIGHT = 16
 
 Types = Mapping[st.ArrayRef, DType]
 """The type that each array's numbers lie in. For an input, the planner chose it."""
-_printed: WeakKeyDictionary[st.Function, dict[Hashable, tuple[_Definitions, str]]]
-_printed = WeakKeyDictionary()
-"""An editor prints the same calls again after each edit, and a large one takes a second."""
+_MARK = "é"
+"""Stands for a part of each name. No name of ours has it, and the C has no other text."""
 
 
 def _is_straight(loop: st.For) -> bool:
@@ -59,14 +58,21 @@ def print_loop(phase: CallPhase, names: c.Names | str, outer: Printer) -> dict[s
     function = routine.function
     stores = dict(zip(function.arrays, (phase.stores[i] for i in routine.arrays_at), strict=True))
     types = {array: store.dtype for array, store in stores.items()}
-    if isinstance(names, str):
-        file, name = _alone(function, types, names, phase.inner_loops)
-    else:
-        file = _Definitions(names, "", phase.inner_loops)
+
+    def write(file: _Definitions) -> PrintedLoop:
         name = file.function(function, types, "PX_LOOP_FUNCTION")
+        return PrintedLoop(name, [file.item_type(array, types) for array in stores], file.texts)
+
+    def alone() -> PrintedLoop:
+        return write(_Definitions(c.Names(), f"_{_MARK}_", phase.inner_loops()))
+
+    if isinstance(names, str):
+        printed = _marked(remembered(routine, tuple(types.values()), alone), names)
+    else:
+        printed = write(_Definitions(names, "", phase.inner_loops()))
     arguments = [*_context(function)]
-    for array, store in stores.items():
-        kind, rows = file.item_type(array, types), outer.store_name(store)
+    for (array, store), kind in zip(stores.items(), printed.item_types, strict=True):
+        rows = outer.store_name(store)
         numbers = isinstance(array.item, DType)
         address = f"({kind} *){rows}.data" if numbers else f"PX_RECORDS({kind}, {rows})"
         if list(stores.values()).count(store) > 1:
@@ -86,18 +92,16 @@ def print_loop(phase: CallPhase, names: c.Names | str, outer: Printer) -> dict[s
     ]
     outer.lines += [f"(void){code};" for code in outer(*_unused(phase, routine))]
     outer.lines += ["const px_workers *const workers = args->workers;"] * function.forks
-    outer.lines += c.call(f"return {name}", arguments, ";")
-    return file.texts
+    outer.lines += c.call(f"return {printed.name}", arguments, ";")
+    return printed.definitions
 
 
-def _alone(
-    function: st.Function, types: Types, mark: str, inner_loops: InnerLoops
-) -> tuple[_Definitions, str]:
-    known, key = _printed.setdefault(function, {}), (mark, *types.values())
-    if key not in known or known[key][0].inner_loops is not inner_loops:
-        file = _Definitions(c.Names(), f"_{mark}_", inner_loops)
-        known[key] = file, file.function(function, types, "PX_LOOP_FUNCTION")
-    return known[key]
+def _marked(printed: PrintedLoop, mark: str) -> PrintedLoop:
+    def own(text: str) -> str:
+        return text.replace(_MARK, mark)
+
+    definitions = {own(name): own(text) for name, text in printed.definitions.items()}
+    return PrintedLoop(own(printed.name), [*map(own, printed.item_types)], definitions)
 
 
 def _unused(phase: CallPhase, routine: Routine) -> list[Expr]:

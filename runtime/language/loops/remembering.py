@@ -10,6 +10,7 @@ import contextlib
 import hashlib
 import io
 import pickle
+import uuid
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from pixloom.runtime.ir.expr import Expr, Grid, rewrite, walk
 from pixloom.runtime.ir.images import Array, Data
 from pixloom.runtime.ir.job import Check
 from pixloom.runtime.ir.points import Symbol
+from pixloom.runtime.ir.routines import Routine
+from pixloom.runtime.ir.serials import serial_of, with_serial
 from pixloom.runtime.language import known_rows, tracing
 from pixloom.runtime.language.loops import dependencies
 from pixloom.runtime.language.loops.structures import leaves, mapped
@@ -175,7 +178,14 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Expr):  # equal expressions must come back as one object
             return type(value).node, (value.args, *value.attributes)
+        if isinstance(value, Routine):  # and so must one that several traces share
+            with_serial(value, serial := serial_of(value) or uuid.uuid4().hex)
+            return _routine, (vars(value), serial)
         return NotImplemented
+
+
+def _routine(fields: dict[str, Any], serial: str) -> Routine:
+    return with_serial(Routine(**fields), serial)
 
 
 def _save(key: str, call: _TracedCall) -> None:

@@ -1,5 +1,7 @@
 """What Python compiles for a library, and when."""
 
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -205,3 +207,44 @@ def test_a_loop_kernel_is_printed_once_for_all_jobs(tmp_path, monkeypatch):
     monkeypatch.delattr(loops, "_FunctionWriter")
     second = px.load(path, taps=["dark.dst"]).run({"image": image})
     np.testing.assert_array_equal(second["a"], first["a"])
+
+
+NESTED = """
+    @px.loop
+    def spots(src: px.Image[px.u8]) -> px.Table:
+        found = px.table(1, x=px.f32)
+        found.append(x=src[0, 0])
+        return found
+
+    @px.loop
+    def shifted(src: px.Image[px.u8], spots: px.Table) -> px.Scalar[px.f32]:
+        return px.first(spots).x + src[0, 1]
+
+    @px.kernel
+    def doubled(spots: px.Table) -> px.Scalar[px.f32]:
+        return 2 * px.first(spots).x
+"""
+SECOND_PROCESS = """
+import sys, numpy, pixloom
+from pixloom.runtime.compiler.printing import loops
+from pixloom.runtime.compiler.toolchain import zig
+from pixloom.runtime.language.loops import tracing
+if sys.argv[2] == "warm":
+    del loops._FunctionWriter, zig.compile_library, tracing._parse
+found = pixloom.load(sys.argv[1]).run({"image": numpy.uint8([[3, 4]])})
+assert (found["a"], found["b"]) == (7, 6)
+"""
+
+
+def test_a_second_process_parses_prints_and_compiles_nothing(tmp_path):
+    """Two traces share the routine that reads a table's first row, and must do so again."""
+    write_kernels(tmp_path, NESTED)
+    nodes = {
+        "spots": {"kernel": "workspace:spots", "in": {"src": "image"}},
+        "a": {"kernel": "workspace:shifted", "in": {"src": "image", "spots": "spots.dst"}},
+        "b": {"kernel": "workspace:doubled", "in": {"spots": "spots.dst"}},
+    }
+    outputs = {name: {"from": f"{name}.dst"} for name in "ab"}
+    path = write(tmp_path, "g.graph.json", inputs=GREY, nodes=nodes, outputs=outputs)
+    for cache in ("cold", "warm"):
+        run(sys.executable, "-c", SECOND_PROCESS, path, cache)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from pixloom.runtime.compiler.passes.specialising import narrowed
 from pixloom.runtime.compiler.passes.vectorising import folds
@@ -41,8 +41,6 @@ _ZERO = ar.term(0)
 
 Types = Mapping[st.ArrayRef, DType]
 _Form = TypeVar("_Form", Blocks, Search)
-_known: WeakKeyDictionary[st.Function, dict[tuple[DType, ...], InnerLoops]] = WeakKeyDictionary()
-"""By the types of a function's arrays. An editor plans the same calls again after each edit."""
 
 
 class _NoGainError(Exception):
@@ -51,7 +49,9 @@ class _NoGainError(Exception):
 
 def with_inner_loops(plan: Plan) -> Plan:
     phases = [
-        replace(phase, inner_loops=_of_call(phase)) if isinstance(phase, CallPhase) else phase
+        replace(phase, inner_loops=partial(_of_call, phase))
+        if isinstance(phase, CallPhase)
+        else phase
         for phase in plan.phases
     ]
     return Plan(phases, plan.slots)
@@ -62,10 +62,7 @@ def _of_call(phase: CallPhase) -> InnerLoops:
         return {}
     pairs = zip(routine.function.arrays, routine.arrays_at, strict=True)
     types = {array: phase.stores[at].dtype for array, at in pairs}
-    known = _known.setdefault(routine.function, {})
-    if (key := tuple(types.values())) not in known:
-        known[key] = dict(_of_function(routine.function, types))
-    return known[key]
+    return dict(_of_function(routine.function, types))
 
 
 def _of_function(
