@@ -20,22 +20,27 @@ import numpy as np
 from benchmarks.editor import wait_until
 from benchmarks.timing import photo
 
+FOLLOWING = {"src": "photo", "pose": "locate.matches"}
+CORNERS = [[-140, -140], [140, -140], [140, 60], [-140, 140]]
 NODES = {
     "gray": ("rgb_to_gray", {}, {"src": "photo"}),
     "cut": ("crop", {"box": [300, 200, 1300, 700]}, {"src": "photo"}),
     "area": ("region", {"ellipse": [960, 540, 900, 600, 20]}, {"src": "photo"}),
     "hole": ("measure_circle", {"circle": [960, 540, 300]}, {"src": "gray.dst"}),
     "bright": ("threshold", {"level": 100}, {"src": "gray.dst"}),
+    "locate": ("locate", {"limit": 1}, {"src": "photo", "template": "part"}),
+    "arm": ("measure_width", {"rectangle": [0, 0, 200, 100, 30]}, FOLLOWING),
+    "flaws": ("find_defects", {"polygon": CORNERS}, {**FOLLOWING, "good": "part"}),
     "find": ("connected_components", {"capacity": 12_000}, {"src": "dots"}),
     "trace": ("contours", {}, {"src": "dots"}),
 }
 STEPS = 40
 
 
-def write_program(root: Path, name: str, inlet: str, *nodes: str) -> str:
+def write_program(root: Path, name: str, inlets: str, *nodes: str) -> str:
     tree = {
         "format": 1,
-        "inlets": {inlet: {"path": f"{inlet}.npy"}},
+        "inlets": {inlet: {"path": f"{inlet}.npy"} for inlet in inlets.split()},
         "nodes": {n: dict(zip(("kernel", "params", "in"), NODES[n], strict=True)) for n in nodes},
     }
     (root / f"{name}.program.json").write_text(json.dumps(tree))
@@ -120,6 +125,8 @@ def measure(root: Path) -> dict[str, list[float]]:
 
     np.save(root / "photo.npy", photo(1920, 1080))
     np.save(root / "dots.npy", dots())
+    np.save(root / "part.npy", photo(1920, 1080)[200:500, 700:1000])
+    station = write_program(root, "station", "photo part", "locate", "arm", "flaws")
     objects = write_program(root, "objects", "dots", "find", "trace")
     regions = write_program(root, "regions", "photo", "gray", "cut", "area", "hole", "bright")
     application = QApplication([])
@@ -134,6 +141,9 @@ def measure(root: Path) -> dict[str, list[float]]:
         "A crop's handle to its image": drag(user, "cut", "cut.dst"),
         "A threshold's marker to its 1080p mask": drag(user, "bright", "bright.dst"),
     }
+    user.tabs.open(root / station)
+    times["A caliper that follows a located part"] = drag(user, "arm", "arm.calipers")
+    times["A located part's outline to its 1080p defects"] = drag(user, "flaws", "flaws.difference")
     user.tabs.open(root / objects)
     user.previews.panes.enlarge.click()
     for node, what in (("find", "labelled objects"), ("trace", "contours")):
