@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import functools
+from collections import defaultdict
 from collections.abc import Iterable
+from weakref import WeakSet
 
 from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import boolean, f32, s64, string, u64
@@ -42,10 +43,16 @@ IMAGE_LEVEL: Level = (
     Compute,
 )  # fmt: skip
 
+_sound: defaultdict[Level, WeakSet[Expr]] = defaultdict(WeakSet)
+"""An expression never changes, and a pass leaves most of them as they were."""
+
 
 def verify(roots: Iterable[Expr], level: Level = IMAGE_LEVEL) -> None:
     """Raise MalformedError at the first expression that breaks a rule."""
-    for expr in walk(roots):
+    sound = _sound[level]
+    for expr in walk(roots, sound.__contains__):
+        if expr in sound:
+            continue
         require(isinstance(expr, level), expr, "this level of the IR has no such operation")
         in_range = expr.dtype.lo <= expr.lo <= expr.hi <= expr.dtype.hi
         require(in_range, expr, "its range must lie inside its type")
@@ -58,6 +65,7 @@ def verify(roots: Iterable[Expr], level: Level = IMAGE_LEVEL) -> None:
             verify_point(expr)
         else:
             _verify_image(expr)
+        sound.add(expr)
 
 
 def _is_size(expr: Expr) -> bool:
@@ -67,12 +75,6 @@ def _is_size(expr: Expr) -> bool:
 def _kind(expr: Expr) -> object:
     """Exact integers and truth values mix freely. Any other type goes only with itself."""
     return s64 if expr.dtype.hi and expr.dtype is not u64 else expr.dtype
-
-
-@functools.lru_cache(maxsize=256)
-def _verify_points(points: frozenset[Pointwise]) -> None:
-    for point in points:
-        verify_point(point)
 
 
 def verify_point(point: Pointwise) -> None:
@@ -149,4 +151,5 @@ def _verify_image(expr: Expr) -> None:
             require(all(array.grid for array in expr.arrays), expr, "its arrays must be images")
             require(not any(s.grid for s in expr.scalars), expr, "its scalars must have no grid")
             if isinstance(expr.routine, Routine):
-                _verify_points(verify_routine(expr.routine, expr.args))
+                for point in verify_routine(expr.routine, expr.args):
+                    verify_point(point)
