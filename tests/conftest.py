@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from tests.support import EXAMPLE, ROOT, SHARED
 from tests.windows import lacks_posix
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would spin in each process that we start
 os.environ.setdefault("PIXLOOM_CACHE", str(Path(tempfile.gettempdir()) / "pixloom-test-cache"))
 
 settings.register_profile(
@@ -38,6 +40,17 @@ def pytest_configure(config):
             compileall.compile_dir(ROOT / folder, quiet=2)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the cases that `sampled` leaves out, before `-m` chooses."""
+    seen = Counter()
+    for item in items:
+        if mark := item.get_closest_marker("sampled"):
+            if seen[item.function] % mark.kwargs["every"]:
+                item.add_marker("long")
+            seen[item.function] += 1
+
+
 def pytest_collection_finish():
     collector.settle()
 
@@ -51,9 +64,15 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    """Apart from pytest's numbered folders, all of which it lists to make each new one."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def _own_home(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("PIXLOOM_HOME", str(tmp_path_factory.mktemp("home")))
+def _own_home(_homes, monkeypatch):
+    monkeypatch.setenv("PIXLOOM_HOME", tempfile.mkdtemp(dir=_homes))
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Builds the documents and arrays that tests run."""
 
+import functools
 import json
 import re
 import shlex
@@ -33,6 +34,11 @@ def long_but(cases, *quick):
 
 
 def photo(name="astronaut.png"):
+    return _decoded(name).copy()
+
+
+@functools.cache
+def _decoded(name):
     image = cv2.imdecode(np.fromfile(EXAMPLE / "images" / name, np.uint8), cv2.IMREAD_UNCHANGED)
     return image if image.ndim == 2 else np.ascontiguousarray(image[:, :, ::-1])
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pytest
 
 import pixloom as px
 from scripts.samples import bubble_sheet
@@ -12,6 +13,7 @@ UPRIGHT = np.array([(45, 45), (295, 45), (295, 405), (45, 405)])
 KEY = np.genfromtxt(EXAMPLE / "answer_key.csv", str, delimiter=",", skip_header=1)[:, 1]
 
 
+@pytest.mark.long
 def test_it_reads_and_grades_sheets_at_any_tilt():
     random = np.random.default_rng(0)
     sheets = [(bubble_sheet.MARKS, cv2.imread(str(bubble_sheet.FILE), cv2.IMREAD_GRAYSCALE))]

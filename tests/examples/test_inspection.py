@@ -1,6 +1,7 @@
 """The inspection station judges its brackets as they were made."""
 
 import numpy as np
+import pytest
 
 import pixloom as px
 from scripts.samples.brackets import BRACKETS
@@ -20,6 +21,7 @@ def test_the_folder_gives_one_csv_of_verdicts(tmp_path):
     assert len(list((tmp_path / "marked").iterdir())) == len(BRACKETS)
 
 
+@pytest.mark.long
 def test_a_blank_frame_fails_and_the_next_passes():
     program, good = px.load(PROGRAM), photo("brackets/1_good.png")
     verdicts = [program.run({"photo": frame})["results"]["pass"][0] for frame in (good * 0, good)]

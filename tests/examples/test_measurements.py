@@ -53,6 +53,7 @@ def test_nuclei(run):
         assert rows["mean"][gaps.argmin()] == pytest.approx(level, rel=0.15)
 
 
+@pytest.mark.long
 def test_a_field_of_noise_has_no_nuclei():
     graph, random = px.load(EXAMPLE / "nuclei.graph.json"), np.random.default_rng(0)
     white = random.normal(size=(300, 400))
@@ -64,6 +65,7 @@ def test_a_field_of_noise_has_no_nuclei():
         assert len(graph.run({"dna": frame, "marker": frame})["nuclei"]) == 0
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not (SHARED / "samples" / "cells").exists(), reason="needs the sample cells")
 def test_real_nuclei_are_counted_as_by_their_bright_centres():
     """The rival looks for blobs of intensity, and so shares no step with splitting by shape."""
@@ -98,6 +100,7 @@ def test_develop(run):
     assert_allclose(found.mean((0, 1)), sensor.sensor_scene().mean((0, 1)), atol=1)
 
 
+@pytest.mark.long
 def test_lanes(run):
     read, y = run("lanes"), np.arange(160, road.ROAD_HEIGHT)
     for side, name in ((-1, "left.csv"), (1, "right.csv")):

@@ -11,6 +11,7 @@ from scripts.samples.page import page_ink
 from tests.support import EXAMPLE, photo
 
 
+@pytest.mark.long
 def test_the_scanner_finds_and_straightens_its_page():
     graph, desk = px.load(EXAMPLE / "scan_document.graph.json"), photo("desk.jpg")
     found = graph.run({"photo": desk})

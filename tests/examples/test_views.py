@@ -8,6 +8,7 @@ from scripts.samples import views
 from tests.support import EXAMPLE, photo
 
 
+@pytest.mark.long
 def test_the_tilted_portrait_is_laid_over_the_original():
     graph, original = px.load(EXAMPLE / "align_photos.graph.json"), photo()
     found = graph.run({"photo": photo("astronaut_tilted.jpg"), "reference": original})

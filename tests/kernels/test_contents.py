@@ -179,6 +179,7 @@ def test_no_other_channel_is_taken_for_alpha(name):
         assert_array_equal(image[:, :, -1], image[:, :, 0])
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     "name", ["gaussian_blur", "resize", "rotate_by", "pyr_up", "clahe", "draw_boxes"]
 )

@@ -173,6 +173,7 @@ def test_real_parts(locate, number, count):
         assert np.corrcoef(upright.ravel(), part.ravel())[0, 1] > 0.6
 
 
+@pytest.mark.long
 def test_a_mask_and_either_polarity_in_deep_colour(random):
     """The template's print is masked out, and the ground is brighter than the second part."""
     image = parts.ground(300, 140)

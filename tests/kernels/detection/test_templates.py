@@ -16,6 +16,7 @@ def _corner(src):
     return src[-5:, -7:].copy()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("kernel", "method", "dtype", "channels"),
     [
@@ -54,6 +55,7 @@ def test_matching_by_differences(method, term):
         assert_array_equal(found["dst"], term(windows - _corner(src)).sum((2, 3)))
 
 
+@pytest.mark.long
 def test_a_large_template_in_floats_with_flat_and_missing_parts():
     src = photo()[:290, :131].astype("f4") / 7
     template = src[30:75, 40:80].copy()

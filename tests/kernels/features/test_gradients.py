@@ -75,6 +75,7 @@ def test_non_max_suppression(dtype, size):
         )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("channels", "size", "norm", "low", "high"),
     [

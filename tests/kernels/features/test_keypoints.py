@@ -70,6 +70,7 @@ def test_a_corner_is_placed_to_a_fraction_of_a_pixel():
     assert np.ptp(found) < 0.3
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("dtype", ["uint16", "float32"])
 def test_a_deep_image_is_stretched_despite_a_bad_pixel(dtype):
     deep = GRAY.astype(dtype) * 12 + 900

@@ -10,6 +10,7 @@ from tests.support import noise
 SIZES = [(1, 1), (1, 11), (2, 1), (3, 2), (32, 64), (30, 49), (210, 33), (67, 131), (97, 480)]
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(("dtype", "centred"), [("uint8", False), ("float32", True)])
 def test_fft(dtype, centred):
     sources = [noise(size, dtype) for size in SIZES] + [np.zeros((5, 11), dtype)]
@@ -20,6 +21,7 @@ def test_fft(dtype, centred):
         assert_allclose(found["dst"], np.dstack([waves.real, waves.imag]), 0, tolerance)
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("centred", [False, True])
 def test_the_inverse_of_any_spectrum_is_its_real_part(centred):
     sources = [noise((*size, 2), "float32") - np.float32(0.5) for size in SIZES]

@@ -51,6 +51,7 @@ def test_small_gaussians_are_exact(size, dtype, channels):
     check("gaussian_blur", {"size": size}, blurred, images(dtype, channels, [(67, 131), (2, 3)]))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("size", "sigma", "dtype", "channels"),
     spread((121, 20), (11, 0), (15, 2.5), (5, 1.1), (3, 0.01), (21, 0.5), (9, 0), (121, 20)),

@@ -13,6 +13,7 @@ from tests.kernels.compare import (
 from tests.support import REPLICATE, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), [*FORMATS[:2], ("int16", 1), FORMATS[3]])
 def test_pyramid_steps(dtype, channels):
     sources = images(dtype, channels)
@@ -30,6 +31,7 @@ def test_half_scale_gaussian(size):
     check("half_scale_gaussian", {"size": size}, halved, images())
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), [("uint8", 3), ("uint16", 1), ("float32", 1)])
 def test_pyramids(dtype, channels):
     for src in images(dtype, channels, [(67, 131), (1, 1)]):

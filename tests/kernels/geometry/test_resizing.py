@@ -17,6 +17,7 @@ from tests.kernels.compare import (
 from tests.support import load_kernel, noise, run_both, run_kernel
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("method", ["linear", "cubic", "area"])
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS)
 def test_resize(method, dtype, channels):
@@ -49,6 +50,7 @@ def test_nearest_takes_the_pixel_under_each_centre(dtype, channels):
         assert_close(found, src[rows][:, columns], fraction=0)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS)
 def test_the_default_averages_what_shrinks_and_interpolates_what_grows(dtype, channels):
     src = picture(dtype, channels)

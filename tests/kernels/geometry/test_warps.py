@@ -47,6 +47,7 @@ def test_wild_places_lie_outside():
     check("remap", {}, lambda *_: np.array([[0, 0, 0, 0, 9]], "uint8"), [inputs])
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(("dtype", "channels"), [("uint8", 3), ("float32", 1)])
 def test_warps(dtype, channels):
     sources, near = images(dtype, channels), (1, 1e-4)

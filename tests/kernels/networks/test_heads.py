@@ -348,6 +348,7 @@ def face_graph(model, size):
     return px.Graph(built.document)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample networks are absent")
 @pytest.mark.parametrize(
     ("model", "size"), [("yunet_n_320_320", (320, 320)), ("yunet_n_dynamic", (480, 256))]

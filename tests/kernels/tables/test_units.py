@@ -96,6 +96,7 @@ def test_python_is_given_the_size_of_an_array_s_pixels(tmp_path):
         graph.set_geometries({"imgae": px.Geometry()})
 
 
+@pytest.mark.long
 def test_an_executable_takes_it_from_each_png_or_from_its_caller(tmp_path):
     turned = Image.Exif()
     turned[0x112] = 6

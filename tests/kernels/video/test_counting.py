@@ -1,6 +1,7 @@
 """Counts of paths that are known, and of a rendered belt."""
 
 import numpy as np
+import pytest
 
 import pixloom as px
 from benchmarks import belt_scene
@@ -44,6 +45,7 @@ def test_a_zone_with_a_notch_is_entered_twice(follow):
     assert stay == [[], [1], [2], [3]]
 
 
+@pytest.mark.long
 def test_the_example_counts_a_belt_exactly():
     with px.load(EXAMPLE / "count_line.graph.json") as graph:
         for seed in (100, 101):

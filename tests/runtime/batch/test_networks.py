@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnxruntime
+import pytest
 
 from pixloom.runtime.model.archive import open_file, pack
 from tests import networks
@@ -9,6 +10,7 @@ from tests.batches import contents, rows, run, save, statuses
 from tests.support import noise, write
 
 
+@pytest.mark.long
 def test_a_labelled_table_from_a_network(tmp_path):
     labels, folder = ["cat", "собака", "=owl", "fox"], tmp_path / "workspace"
     folder.mkdir()

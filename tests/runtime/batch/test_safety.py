@@ -138,6 +138,7 @@ def test_a_broken_run_is_finished(unbroken, tmp_path, how):
     assert rewritten(out, before) == expected.keys() - shown.keys()
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("most", [20_000, 150_000])
 def test_a_write_that_fails_leaves_no_part_of_a_file(tmp_path, most):
     """The lower limit stops the journal midway, and the higher one a large image."""

@@ -4,6 +4,7 @@ import os
 import random
 from unittest import mock
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -16,9 +17,12 @@ from tests.support import assert_same
 SIZES = [(1, 1), (1, 131), (67, 1), (2, 3), (23, 37), (9, 64), (150, 201), (5, 613)]
 
 
-@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "30")))
+@pytest.mark.sampled(every=3)
+@pytest.mark.parametrize("part", range(3))
+@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "10")))
 @given(seed=st.integers(0, 2**32))
-def test_native_equals_reference(tmp_path_factory, seed):
+def test_native_equals_reference(tmp_path_factory, part, seed):
+    seed = 3 * seed + part
     draw = random.Random(seed)
     path = random_graph(draw, tmp_path_factory.mktemp("random"))
     dtypes = [BY_NAME[draw.choice(TYPES)].numpy for _ in "pq"]

@@ -82,6 +82,7 @@ def test_threads_that_load_at_once_all_get_the_whole_folder(tmp_path):
     assert (tmp_path / "log").read_text() == "x"
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("kernel", ["invert", "scale"])
 def test_a_document_that_names_no_workspace_kernel_runs_none_of_its_code(tmp_path, kernel):
     write_kernels(tmp_path, SCALE.format(f"open({str(tmp_path / 'ran')!r}, 'w')", "pass"))

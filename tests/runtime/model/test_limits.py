@@ -152,6 +152,7 @@ def test_an_image_within_the_limit_that_the_memory_cannot_hold(tmp_path, backend
     assert "isn't enough memory" in capped("run", path, "--out", tmp_path, "--backend", backend)
 
 
+@pytest.mark.long
 def test_refusals_fit_under_a_cap(tmp_path):
     assert "20000 nodes" in capped("validate", nest(tmp_path, 30, 2))
     with (path := tmp_path / "endless.graph.json").open("wb") as file:

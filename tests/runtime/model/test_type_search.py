@@ -116,6 +116,7 @@ TABLE_KERNEL = """
 """
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "nonsense", ["result += undefined", "print(i)", "result = weights[0, 0, 0, 0]"]
 )

@@ -70,6 +70,7 @@ def obstacle_or_right(case, folder, backend):
     return obstacle
 
 
+@pytest.mark.long
 def test_every_case_on_the_reference(cases, tmp_path):
     compiled = set()
     for case in cases.values():

@@ -32,6 +32,7 @@ def assert_like_onnx_runtime(path, shapes, backend="reference"):
     return found
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle, nets.signal])
 def test_usual_architectures(tmp_path, build):
     path = (net := Net()).save(tmp_path, build(net), OPEN)

@@ -35,6 +35,7 @@ def write_graph(folder, dtype, channels):
     )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "channels"), [("u8", 1), ("s8", 3), ("s32", 1), ("f32", 1), ("f32", 3), ("f64", 1)]
 )

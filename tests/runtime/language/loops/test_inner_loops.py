@@ -108,9 +108,12 @@ class Writer:
         return ["for y in range(3):", f" for x in range({span}):", *(f"  {s}" for s in body), *swap]
 
 
-@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "6")))
+@pytest.mark.sampled(every=3)
+@pytest.mark.parametrize("part", range(3))
+@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "2")))
 @given(seed=st.integers(0, 2**32))
-def test_they_mean_what_python_means(tmp_path_factory, seed):
+def test_they_mean_what_python_means(tmp_path_factory, part, seed):
+    seed = 3 * seed + part
     writer, folder = Writer(seed), tmp_path_factory.mktemp("inner")
     loops = "\n".join(line for _ in range(8) for line in writer.loop())
     source = kernel_source(PRELUDE + loops + ENDING)

@@ -168,9 +168,12 @@ def random_kernel(seed):
     return kernel_source(PRELUDE + "\n".join(lines) + ENDING, "\n".join(writer.functions))
 
 
-@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "12")))
+@pytest.mark.sampled(every=3)
+@pytest.mark.parametrize("part", range(3))
+@settings(max_examples=int(os.environ.get("PIXLOOM_FUZZ", "4")))
 @given(seed=st.integers(0, 2**32))
-def test_they_mean_what_python_means(tmp_path_factory, seed):
+def test_they_mean_what_python_means(tmp_path_factory, part, seed):
+    seed = 3 * seed + part
     source, folder = random_kernel(seed), tmp_path_factory.mktemp("random")
     inputs, params = {"src": noise((5, 70), seed=seed)}, {"n": seed % 9 - 1}
     try:

@@ -52,6 +52,7 @@ def write_frame(path, frame, codec, form, **tags):
     return path
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("form", YCBCR)
 def test_random_videos_in_every_ycbcr_format(tmp_path, form):
     chance, layout = random.Random(form), av.VideoFormat(form)
