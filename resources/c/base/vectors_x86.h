@@ -299,12 +299,7 @@ PX_PERMUTE(px_permute_32, vu32, "vpermi2d")
 #endif
 
 #if PX_VECTOR == 64 && defined(__AVX512VBMI__)
-#define PX_REACH 64
-PX_BINARY(px_permute_bytes, vu8, vu8, "permb")
-PX_INLINE vu8 px_shuffle(vu8 table, vu8 places)
-{
-    return px_permute_bytes(places, table) & (vu8)(places < 64);
-}
+#define PX_VBMI
 PX_PERMUTE(px_permute_8, vu8, "vpermi2b")
 PX_INLINE vu8 v_look_up_8(const uint8_t *table, int size, vu8 places)
 {
