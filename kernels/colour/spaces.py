@@ -1,6 +1,7 @@
 """Colour spaces, and masks of colours. Colour is RGB."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
@@ -32,6 +33,10 @@ _RGB_TO_XYZ = np.array([
 _RGB_TO_RELATIVE_XYZ = _RGB_TO_XYZ / _RGB_TO_XYZ.sum(axis=1, keepdims=True)
 _RELATIVE_XYZ_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE_XYZ).round(7)
 _LAB_KNEE = 6 / 29
+_CUBE_ROOT = (-0.019611, 0.5511093, 0.6947508, -0.2987479, 0.0724988)
+_SRGB_CURVE = (-0.0095773, 0.1895295, 1.0541134, -0.3065703, 0.0725047)
+"""The powers 1 / 3 and 1 / 2.4 from their knees to 1, as polynomials of the fourth root. They are
+within 0.00007, which is enough for u8."""
 
 
 @px.kernel(
@@ -94,6 +99,14 @@ def _from_hue(hue: Image, value: Image, spread: Image, dtype: px.DType) -> Image
     return px.stack([(value - spread * px.clamp(m, 0, 1)).astype(dtype) for m in missing])
 
 
+def _from_hue_in_16_bits(hue: Image, value: Image, spread: Image) -> Image:
+    """As `_from_hue`, for u8, within a tenth of a level. `spread` is in 255ths of one."""
+    hue = hue - px.select(hue >= 180, 180, 0) & 255
+    missing = (60 - abs(hue - 90), abs(hue - 60) - 30, abs(hue - 120) - 30)
+    lost = (spread * (px.clamp(m, 0, 30) * 2184) >> 16 for m in missing)
+    return px.stack([px.max(value - ((each + 133) * 257 >> 16), 0) for each in lost])
+
+
 @px.kernel(aliases="cvtColor, HSV2BGR, hsv2rgb, trans_to_rgb")
 def hsv_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     """The inverse of `rgb_to_hsv`. A hue past a full turn goes round again.
@@ -101,6 +114,8 @@ def hsv_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
     Shown with: src="hsv"
     """
     hue, saturation, value = src
+    if src.dtype is px.u8:
+        return _from_hue_in_16_bits(hue, value, value * saturation)
     return _from_hue(hue, value, value * (saturation * (1 / src.dtype.peak)), src.dtype)
 
 
@@ -127,6 +142,13 @@ def _times_matrix(matrix: Any, channels: Sequence[Image]) -> list[Image]:
     return [total([c * weight for c, weight in zip(channels, row, strict=True)]) for row in matrix]
 
 
+def _rough_power(share: Image, terms: Sequence[float]) -> Image:
+    root = px.sqrt(px.sqrt(share))
+    return reduce(
+        lambda so_far, term: so_far * root + term, terms[-2::-1], px.cast(terms[-1], px.f32)
+    )
+
+
 def _lab_coding(src: Image) -> list[tuple[float, float]]:
     """The scale and the offset with which an image stores each of L, a and b."""
     if src.dtype.is_float:
@@ -147,8 +169,11 @@ def rgb_to_lab(src: Rgb[Light]) -> ThreeChannels[Light]:
         curved = px.exp2(px.log2((share + 0.055) * (1 / 1.055)) * 2.4)
         return px.select(share > 0.04045, curved, share * (1 / 12.92))
 
+    def cube_root(share: Image) -> Image:
+        return _rough_power(share, _CUBE_ROOT) if src.dtype is px.u8 else px.cbrt(share)
+
     x, y, z = (
-        px.select(t > _LAB_KNEE**3, px.cbrt(t), t * (1 / (3 * _LAB_KNEE**2)) + 4 / 29)
+        px.select(t > _LAB_KNEE**3, cube_root(t), t * (1 / (3 * _LAB_KNEE**2)) + 4 / 29)
         for t in _times_matrix(_RGB_TO_RELATIVE_XYZ, [tabulated(linear, c) for c in list(src)[:3]])
     )
     lab = zip((116 * y - 16, 500 * (x - y), 200 * (y - z)), _lab_coding(src), strict=True)
@@ -166,8 +191,11 @@ def lab_to_rgb(src: ThreeChannels[Light]) -> ThreeChannels[Light]:
         for t in (y + a * (1 / 500), y, y - b * (1 / 200))
     ]
     linear = px.clamp(px.stack(_times_matrix(_RELATIVE_XYZ_TO_RGB, shares)), 0, 1)
-    root = px.cbrt(linear)
-    curved = root * px.sqrt(px.sqrt(root))  # the power 1 / 2.4 is a third and a twelfth
+    if src.dtype is px.u8:
+        curved = _rough_power(linear, _SRGB_CURVE)
+    else:
+        root = px.cbrt(linear)
+        curved = root * px.sqrt(px.sqrt(root))  # the power 1 / 2.4 is a third and a twelfth
     return px.select(linear > 0.0031308, curved * 1.055 - 0.055, linear * 12.92) * src.peak
 
 

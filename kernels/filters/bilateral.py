@@ -11,8 +11,8 @@ from pixloom.kernels._types import (
 )
 from pixloom.kernels._windows import Border, BorderValue, bordered, total
 
-_WIDEST_IN_16_BITS = 7
-"""In a wider disc, the errors of 16-bit products could add up to half a level."""
+_WIDEST_IN_16_BITS = 11
+"""In a wider disc, the errors of 15-bit weights could add up to a level."""
 _WIDEST_SHARED = 9
 """Two pixels share one stored weight. In a wider disc that would take too many rows."""
 
@@ -53,35 +53,48 @@ def _bilateral(src: Image, size: int, sigma_colour: Any, sigma_space: Any) -> Im
     sigma = px.cast(src.peak / 10, px.f32) if sigma_colour is None else sigma_colour
     narrow = src.dtype is px.u8 and size <= _WIDEST_IN_16_BITS and src.channels <= 4
     extended = src.padded(radius, radius, radius, radius)
-    planes = [channel << 6 if narrow else channel.astype(px.f32) for channel in extended]
-    range_weight = _range_weight_in_16_bits if narrow else _range_weight
+    planes = [channel << 1 if narrow else channel.astype(px.f32) for channel in extended]
 
     def at(padded: Image, dx: int, dy: int) -> Image:
         return padded.padded(-radius - dx, dx - radius, -radius - dy, dy - radius)
 
-    def weight(dx: int, dy: int) -> Image:
-        if size > _WIDEST_SHARED:
-            return range_weight([at(plane, dx, dy) - at(plane, 0, 0) for plane in planes], sigma)
-        if (dy, dx) < (0, 0):  # two pixels give each other the same weight
-            return at(range_weight([p.at(-dx, -dy) - p for p in planes], sigma), dx, dy)
-        return at(range_weight([p.at(dx, dy) - p for p in planes], sigma), 0, 0)
+    def nearness(dx: int, dy: int) -> Any:
+        return px.exp(-0.5 * (dx**2 + dy**2) / sigma_space**2)
 
-    rings = []
-    for dx in range(1, radius + 1):
-        for dy in range(math.isqrt(radius**2 - dx**2) + 1):
-            turned = [(dx, dy), (-dy, dx), (-dx, -dy), (dy, -dx)]
-            products: list[list[Image]] = [
-                [(at(p, *o) - at(p, 0, 0)) * weight(*o) for o in turned] for p in planes
-            ]
-            weights = [weight(*offset) for offset in turned]
-            if narrow:  # adding 2 makes up for the four products' rounding down
-                sums = [(total([p >> 16 for p in four]) + 2, 32) for four in products]
-                sums.append((total([w >> 1 for w in weights]), 16384))
-            else:
-                sums = [(total(four), 1) for four in (*products, weights)]
-            space_weight = px.exp(-0.5 * (dx**2 + dy**2) / sigma_space**2)
-            rings.append([part * (space_weight / unit) for part, unit in sums])
-    totals: list[Image] = [total(column) for column in zip(*rings, strict=True)]
+    def weight(dx: int, dy: int) -> Image:
+        """In 16 bits it includes the `nearness`."""
+
+        def of(differences: list[Image]) -> Image:
+            if not narrow:
+                return _range_weight(differences, sigma)
+            near = px.clamp((nearness(dx, dy) * 32768).astype(px.u16), 0, 32768)
+            return _range_weight_in_16_bits(differences, sigma) * near >> 16
+
+        if size > _WIDEST_SHARED:
+            return of([at(plane, dx, dy) - at(plane, 0, 0) for plane in planes])
+        if (dy, dx) < (0, 0):  # two pixels give each other the same weight
+            return at(of([p.at(-dx, -dy) - p for p in planes]), dx, dy)
+        return at(of([p.at(dx, dy) - p for p in planes]), 0, 0)
+
+    rings = [
+        [(dx, dy), (-dy, dx), (-dx, -dy), (dy, -dx)]
+        for dx in range(1, radius + 1)
+        for dy in range(math.isqrt(radius**2 - dx**2) + 1)
+    ]
+    if narrow:
+        weights = {offset: weight(*offset) for ring in rings for offset in ring}
+        pairs = zip(*[iter(weights.values())] * 2, strict=True)
+        share = 0.5 / (total([a + b for a, b in pairs]) + 32768)
+        sums = (total([at(p, *o) * w for o, w in weights.items()]) for p in planes)
+        return px.stack(
+            [(s + (at(p, 0, 0) << 15)) * share for s, p in zip(sums, planes, strict=True)]
+        )
+    parts = []
+    for ring in rings:
+        changes = [[(at(p, *o) - at(p, 0, 0)) * weight(*o) for o in ring] for p in planes]
+        fours = (*changes, [weight(*offset) for offset in ring])
+        parts.append([total(four) * nearness(*ring[0]) for four in fours])
+    totals: list[Image] = [total(column) for column in zip(*parts, strict=True)]
     share = 1 / (1 + totals.pop())
     return px.stack([c + change * share for c, change in zip(src, totals, strict=True)])
 
@@ -97,7 +110,7 @@ def _range_weight(differences: list[Image], sigma: Any) -> Image:
 
 
 def _range_weight_in_16_bits(differences: list[Image], sigma: Any) -> Image:
-    """The same in fixed point, from 64ths to 32768ths.
+    """The same in fixed point, from halves to 65536ths.
 
     It takes exp(-16 s) as (1 - s + 0.455 s²) to the 16th power.
     """
@@ -106,13 +119,13 @@ def _range_weight_in_16_bits(differences: list[Image], sigma: Any) -> Image:
     most = px.min((65536 / (stretch * sigma)) ** 2 / 32, 0.999)
     slope, bend = ((term * 65536).astype(px.u16) for term in (most, 0.455 * most**2))
     gap = (
-        px.min(total([abs(difference) for difference in differences]) >> 6, reach) * stretch
+        px.min(total([abs(difference) for difference in differences]) >> 1, reach) * stretch
     ) & 0xFFFF
     square = (gap * gap) >> 16
     weight = 65535 - ((square * ((slope - ((square * bend) >> 16)) & 0xFFFF)) >> 16)
     for _ in range(4):
         weight = (weight * weight) >> 16
-    return weight >> 1
+    return weight
 
 
 def _rough_exp2(exponent: Image) -> Image:

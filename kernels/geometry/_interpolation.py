@@ -97,6 +97,8 @@ def sampled(src: Image, x: Image, y: Image, method: Method, outside: Image | Non
 
     if method == "nearest":
         return src.gather(rounded(x), rounded(y), outside=outside)
+    if method == "linear" and src.dtype is px.u8 and (outside is None or outside.dtype is px.u8):
+        return _between_bytes(src, x, y, outside)
     left, top = px.floor(x), px.floor(y)
 
     def read(dx: int, dy: int) -> Image:
@@ -108,3 +110,18 @@ def sampled(src: Image, x: Image, y: Image, method: Method, outside: Image | Non
     across, down = cubic_weights(x - left), cubic_weights(y - top)
     rows = [total([read(i - 1, j - 1) * w for i, w in enumerate(across)]) for j in range(4)]
     return saturated(total([row * weight for row, weight in zip(rows, down, strict=True)]), src)
+
+
+def _between_bytes(src: Image, x: Image, y: Image, outside: Image | None) -> Image:
+    """As `_in_16_bits`, at the nearest 1024th of a pixel. It is within a third of a level."""
+    x, y = ((at * 1024).astype(px.s32) for at in (x, y))
+
+    def mixed(first: Image, second: Image, at: Image) -> Image:
+        weight = (at & 1023) << 6
+        return (first * (weight ^ 0xFFFF) >> 16) + (second * weight >> 16)
+
+    def read(dx: int, dy: int) -> Image:
+        return src.gather((x >> 10) + dx, (y >> 10) + dy, outside=outside) << 8
+
+    upper, lower = (mixed(read(0, dy), read(1, dy), x) & 0xFFFF for dy in (0, 1))
+    return (mixed(upper, lower, y) + 131 & 0xFFFF) >> 8

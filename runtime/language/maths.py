@@ -227,10 +227,16 @@ def _power_of_two(exponent: Value[Any], like: Real) -> Real:
 
 
 def _scaled(x: Real, whole: Real) -> Real:
-    """`x * 2 ** whole`, in two steps, so that the result may overflow or be subnormal."""
-    most = int(1.5 * np.finfo(x.dtype.numpy).maxexp)
-    exponent = fn.clamp(whole.astype(s32), -most, most)
-    return x * _power_of_two(exponent >> 1, x) * _power_of_two((exponent + 1) >> 1, x)
+    """`x * 2 ** whole`, in two steps, so that the result may overflow or be subnormal.
+
+    `whole` is within the exponents. Adding a large number leaves it in the lowest bits.
+    """
+    info = np.finfo(x.dtype.numpy)
+    bits = fn.bitcast(whole + (1.5 * 2**info.nmant + 2 * info.maxexp - 2), BIT_TWINS[x.dtype])
+    low = bits & (8 * info.maxexp - 1)
+    for twice in (low, low + 1):
+        x = x * fn.bitcast((twice & (4 * info.maxexp - 2)) << (info.nmant - 1), x.dtype)
+    return x
 
 
 def _log_parts(x: Real) -> tuple[Real, Real]:
