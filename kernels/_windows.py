@@ -109,9 +109,12 @@ def extreme(src: Image, axis: Axis, radius: int, pick: Callable[..., Image]) -> 
 
 
 def window_sum(src: Image, axis: Axis, size: int) -> Image:
-    """The sum of `size` pixels around each one, from sums of 1, 4, 16 and 64 pixels."""
+    """The sum of `size` pixels around each one, from sums of 1, 4, 16 and 64 pixels.
+
+    Down a column of integers, the compiler makes a running sum of the plain one.
+    """
     before = size // 2
-    if size <= _WIDEST_DIRECT:
+    if size <= _WIDEST_DIRECT or (axis == "y" and not src.dtype.is_float):
         return total([along(src, axis, offset - before) for offset in range(size)])
 
     def padded(image: Image, first: int, last: int) -> Image:

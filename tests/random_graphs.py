@@ -42,6 +42,9 @@ FORMS = [
     "(({} + a).astype(px.u8), x * 7 // 8 + y // 9, y + x // 50)",
     "(lambda s, u, v: s.gather(u, v + 1) - s.gather(u + 1, v))({} + a, x - y // 3, y - x // 99)",
     "({} + a).gather(a.width - 1 - x, y)", "({} + a).astype(px.u8).gather(x + 1, y + x % 2)",
+    "px.select(({} + a)[0] > 99, a, b)", "(lambda m: a * m + b * (9 - m))({}[0].astype(px.u8))",
+    "px.min(px.max(-9.0, {} * 0.1), 1e5).astype(px.s32)",
+    "({}.astype(px.u8) * share).astype(px.u8)",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",
 ]  # fmt: skip
@@ -68,7 +71,11 @@ def expression(draw, depth):
         turned = "*px.coords(width=s.height, height=s.width)"
         turn = f"(lambda s: (lambda u, v: s.gather({across}, {down}))({turned}))"
         return f"{turn}({turn}({inner} + 0 * a).at({dx}, 0))"
-    if kind < 0.55:
+    if kind < 0.5:
+        rows = f"range({3 * dy - 4}, {3 * dy + draw.randint(3, 8)})"
+        column = f"sum(s.at({dx // 2}, i{border}) for i in {rows})"
+        return f"(lambda s: {column})(({inner} + a).astype(px.{draw.choice(TYPES[2:8])}))"
+    if kind < 0.57:
         return f"{inner}.astype(px.{draw.choice(TYPES)})"
     form = draw.choice(FORMS)
     return form.format(inner, *(expression(draw, depth - 1) for _ in range(form.count("{}") - 1)))

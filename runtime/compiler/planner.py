@@ -21,12 +21,14 @@ from pixloom.runtime.compiler.passes.planes import split_channels
 from pixloom.runtime.compiler.passes.prefetching import add_prefetches
 from pixloom.runtime.compiler.passes.program import ImageProgram, copy_to_outputs
 from pixloom.runtime.compiler.passes.results import drop_unread_results
+from pixloom.runtime.compiler.passes.running_sums import find_running_sums
 from pixloom.runtime.compiler.passes.scheduling import Schedule, schedule
 from pixloom.runtime.compiler.passes.specialising import (
     flatten_channels,
     narrow_lanes,
     unswitch_loops,
 )
+from pixloom.runtime.compiler.passes.spreading import spread_masks
 from pixloom.runtime.compiler.passes.tasks import TaskGraph, find_tasks
 from pixloom.runtime.compiler.passes.tensors.calls import lay_out_tensors
 from pixloom.runtime.compiler.passes.tensors.inlining import inline_tensors
@@ -48,7 +50,9 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     tabulate_bytes,
     split_channels,
     pack_masks,
+    spread_masks,
     join_samples,
+    find_running_sums,
     clamp_gathers,
     tabulate_columns,
     copy_to_outputs,

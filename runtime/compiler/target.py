@@ -10,8 +10,8 @@ class Target:
     """No result depends on these, only speed."""
 
     name: str
-    cache_bytes: int = 8 << 20
-    """Images that take less than this stay in the cache, so their rows aren't prefetched."""
+    cache_bytes: int = 1 << 20
+    """Images that take less than this stay in a core's own cache, and aren't prefetched."""
     row_addresses: int = 24
     """The rows that one loop may use. An address on the stack costs less than a ring's row does,
     but a processor follows only so many streams."""

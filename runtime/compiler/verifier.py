@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
+from pixloom.runtime.compiler.passes.operations import Fetch, RunningSum, Transpose
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall
 from pixloom.runtime.compiler.passes.tasks import Task, TaskGraph
@@ -20,7 +20,7 @@ from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
 from pixloom.runtime.ir.verifier import IMAGE_LEVEL, Level, require, verify
 
-_PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, Transpose)
+_PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, RunningSum, Transpose)
 _ROW_LEVEL: Level = (Const, Symbol, Pointwise, Index, RowAddress, Pitch, RowLoad)
 _ANY_OPERANDS = frozenset(
     {
@@ -93,7 +93,7 @@ def _verify_timing(stages: list[Stage]) -> None:
             if not isinstance(ring, Ring):
                 continue
             maker, every = makers[ring], reader.rows_per_source_row
-            first = reader.lead // every * at.sy + min(at.dy, 0)
+            first = reader.lead // every * at.sy + at.dy - reader.running
             last = (reader.lead + reader.rate - 1) // every * at.sy + max(at.dy, 0)
             newest = maker.lead + maker.rate - 1
             require(stages.index(maker) < stages.index(reader), ring.name, "it is read too early")
@@ -123,6 +123,7 @@ def _verify_group(group: Group, written: set[Storage]) -> None:
         require(bool(stage.loops) != bool(stage.primitive), stage.name, "it needs one kind of work")
         verify(stage.roots, _ROW_LEVEL)
         read = {row.storage for row in stage.rows_read}
+        read -= {ring for ring in stage.targets if isinstance(ring, Ring) and ring.rows > 1}
         require(written >= read, stage.name, "it reads what nothing has written")
         for loop in stage.loops:
             _verify_loop(loop, stage)

@@ -160,7 +160,9 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 #define v_unpack_high(to, bits, a) ((v##to)v_unpack(bits, 1, a, PX_ABOVE(to, bits, a)))
 #endif
 
-#define v_all(mask) (px_mask_bits(~(vu8)(mask)) == 0)
+#if !defined(v_all)
+#define v_all(mask) (px_mask_bits((vu8)(mask)) == UINT64_MAX >> (64 - V8))
+#endif
 
 #include "base/vectors_loops.h"
 
@@ -182,10 +184,16 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 /* As V_BLOCKS, in runs of up to PX_RUN blocks. Several loops may go over each run. */
 enum { PX_RUN = 8 };
 #define V_RUNS(x, count, lanes)                                                                  \
-    PX_SCALAR for (ptrdiff_t px_first, px_turns;                                                 \
+    PX_SCALAR for (ptrdiff_t px_first, px_turns, px_most, px_misses PX_MAY_BE_UNUSED = 0;        \
                    x < (count) && (px_first = PX_MIN(x, (count) - (lanes)),                      \
-                                   px_turns = PX_MIN(((count) - px_first) / (lanes), PX_RUN / abreast), \
-                                   x = px_first + px_turns * (lanes), true);)
+                                   px_most = PX_MIN(((count) - px_first) / (lanes), PX_RUN / abreast), \
+                                   px_turns = px_most, true);                                    \
+                   x = px_first + px_turns * (lanes))
+/* A cheaper form takes the blocks of a run up to the first in which its mask has a clear lane. If
+ * no form takes any, the full one takes a few: more, the longer that has gone on. */
+#define V_END_RUN_UNLESS(mask) if (!v_all(mask)) px_turns = px_at / abreast
+#define V_ANY_IN_RUN() (px_turns ? (px_misses = 0, true) : (px_turns = px_most, false))
+#define V_SHORTEN_RUN() (px_misses++, px_turns = PX_MIN(px_turns, px_misses))
 #define V_IN_RUN(i, x, lanes)                                                                    \
     PX_SCALAR for (ptrdiff_t px_at = 0; px_at < px_turns * abreast; px_at += abreast, PX_ONE_BY_ONE) \
         _Pragma("GCC unroll 4")                                                                  \

@@ -74,7 +74,7 @@ PX_INLINE vs32 v_dot_channels(int half, const uint8_t *first, int step, int a, v
 #endif
 }
 
-PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, vu8 a, vu8 b, vu8 c)
+PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, bool alike, vu8 a, vu8 b, vu8 c)
 {
     const int span = 16 / lane * 3 * size;
     const vu8 byte = v_ramp(8) % 16 + (uint8_t)PX_PIECE(n, span);
@@ -83,14 +83,16 @@ PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, vu8 a, vu8
     const vu8 piece = px_shuffle_segments(a, from | (vu8)(channel != 0)) |
                       px_shuffle_segments(b, from | (vu8)(channel != 1)) |
                       px_shuffle_segments(c, from | (vu8)(channel != 2));
-    px_store_pieces(first + PX_PIECE(n, span), span, piece);
+    px_store_pieces(first + PX_PIECE(n, span), span, alike ? px_shuffle_segments(a, from) : piece);
 }
 #endif
 
 /* Pixels of three channels. */
 #define v_store_channels(first, a, b, c)                                                         \
-    px_store_three(first, sizeof *(first), sizeof(a)[0], (vu8)(a), (vu8)(b), (vu8)(c))
-PX_INLINE void px_store_three(void *first, int size, int lane, vu8 a, vu8 b, vu8 c)
+    px_store_three(first, sizeof *(first), sizeof(a)[0], false, (vu8)(a), (vu8)(b), (vu8)(c))
+#define v_store_thrice(first, a)                                                                 \
+    px_store_three(first, sizeof *(first), sizeof(a)[0], true, (vu8)(a), (vu8)(a), (vu8)(a))
+PX_INLINE void px_store_three(void *first, int size, int lane, bool alike, vu8 a, vu8 b, vu8 c)
 {
 #if defined(PX_CHANNELS)
     if (size <= 4) {
@@ -98,9 +100,9 @@ PX_INLINE void px_store_three(void *first, int size, int lane, vu8 a, vu8 b, vu8
         return;
     }
 #endif
-    px_to_piece(first, size, lane, 0, a, b, c);
-    px_to_piece(first, size, lane, 1, a, b, c);
-    if (lane == size) px_to_piece(first, size, lane, 2, a, b, c);
+    px_to_piece(first, size, lane, 0, alike, a, b, c);
+    px_to_piece(first, size, lane, 1, alike, a, b, c);
+    if (lane == size) px_to_piece(first, size, lane, 2, alike, a, b, c);
 }
 
 /* One channel of pixels that have any number. */

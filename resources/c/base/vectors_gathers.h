@@ -63,14 +63,19 @@ PX_INLINE vu32 px_gather_pairs(int half, const void *first, ptrdiff_t step, cons
     {                                                                                            \
         enum { each = bits / element_bits };                                                     \
         if (size > 64 * V##bits) return px_gather_##bits##_##element_bits(table, element_bits / 8, &index); \
-        const vu##bits place = index / each, page = place / (2 * V##bits);                       \
-        vu##bits found = px_permute_##bits(table, size > 64, place);                             \
-        PX_EVERY(n, (size - 1) / 128) {                                                          \
-            const uint8_t *const next = (const uint8_t *)table + 128 * n + 128;                  \
-            const vu##bits there = px_permute_##bits(next, size > 128 * n + 192, place);         \
-            found = v_select(vu##bits, page == (vu##bits##_lane)(n + 1), there, found);          \
+        const vu##bits place = index / each;                                                     \
+        vu##bits pages[16];                                                                      \
+        const int count = (size + 127) / 128;                                                    \
+        PX_EVERY(n, count)                                                                       \
+            pages[n] = px_permute_##bits((const uint8_t *)table + 128 * n, size > 128 * n + 64, place); \
+        PX_EVERY(bit, 4) {                                                                       \
+            const vu##bits is_clear = (vu##bits)((place & (vu##bits##_lane)(2 * V##bits << bit)) == 0); \
+            PX_EVERY(pair, (count - 1 + (1 << bit)) >> (bit + 1)) {                              \
+                const int n = pair << (bit + 1);                                                 \
+                pages[n] = v_select(vu##bits, is_clear, pages[n], pages[n + (1 << bit)]);        \
+            }                                                                                    \
         }                                                                                        \
-        return found >> index % each * element_bits & UINT##element_bits##_MAX;                  \
+        return pages[0] >> index % each * element_bits & UINT##element_bits##_MAX;               \
     }
 PX_LOOK_UP(16, 8)
 PX_LOOK_UP(16, 16)

@@ -95,6 +95,8 @@ PX_INLINE uint64_t px_mask_bits(vu8 mask)
     return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
 }
 
+#define v_all(mask) (((vs64)vpminq_u8((uint8x16_t)(mask), (uint8x16_t)(mask)))[0] == -1)
+
 PX_BINARY(px_pick, vu8, uint8x16_t, vqtbl1q_u8)
 #define px_shuffle_segments px_pick
 PX_INLINE uint8x16x4_t px_page(const uint8_t *table)

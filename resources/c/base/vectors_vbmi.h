@@ -1,5 +1,6 @@
 /* ---- AVX-512 with VBMI, which picks bytes from anywhere in one vector or in two ---- */
 
+PX_BINARY(px_of_one, vu8, vu8, "permb")
 /* Bytes whose bit in `kept` is clear become 0. */
 PX_INLINE vu8 px_of_two(vu8 a, vu8 b, vu8 places, uint64_t kept)
 {
@@ -57,11 +58,12 @@ PX_INLINE vs32 v_dot_channels(int half, const uint8_t *first, int step, int a, v
     return px_add_products((vs16)pairs, half ? px_pairs_high(b, d) : px_pairs_low(b, d));
 }
 
-PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, vu8 a, vu8 b, vu8 c)
+PX_INLINE void px_to_piece(uint8_t *first, int size, int lane, int n, bool alike, vu8 a, vu8 b, vu8 c)
 {
     const int start = PX_MIN(64 * n, V8 / lane * 3 * size - 64);
     const vu8 byte = v_ramp(8) + (uint8_t)start, element = byte >> __builtin_ctz((unsigned)size);
     const vu8 from = element / 3 * (uint8_t)lane + (byte & (uint8_t)(size - 1)) + element % 3 * 64;
     const uint64_t last_channel = PX_EVERY_PERIOD(size, 3 * size) << (2 - start / size % 3) * size;
-    v_store(vu8, first + start, px_merged(px_of_two(a, b, from, UINT64_MAX), c, from, last_channel));
+    const vu8 piece = px_merged(px_of_two(a, b, from, UINT64_MAX), c, from, last_channel);
+    v_store(vu8, first + start, alike ? px_of_one(from, a) : piece);
 }

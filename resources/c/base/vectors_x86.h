@@ -282,7 +282,11 @@ PX_INLINE vu8 px_repeat_segment(const uint8_t *first)
 #endif
 
 /* Lanes are quicker to read from memory than from a register. */
+#if PX_VECTOR == 64 /* and to read again, when they are more than the registers can keep */
+#define PX_THROUGH_MEMORY(address) __asm__ volatile("" : "+r"(address))
+#else
 #define PX_THROUGH_MEMORY(address) __asm__("" : "+r"(address))
+#endif
 
 #if PX_VECTOR == 64
 /* Lanes from a page of two vectors. */

@@ -8,15 +8,18 @@ from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import boolean, u8, u64
-from pixloom.runtime.ir.expr import Expr, Fill, Grid, X, Y, walk
+from pixloom.runtime.ir.expr import Expr, Fill, Grid, Stack, X, Y, walk
 from pixloom.runtime.ir.images import Coord, Gather
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Pointwise
 
 _TABLE = Grid(ar.ONE, ar.term(256))
 _FEWEST_PIXELS = 4096
-_SHUFFLED, _GATHERED = 36, 100
+_SHUFFLED, _GATHERED = 36, 75
 """What a look-up costs in a table of bytes and in any other, if an operation on bytes costs 1."""
+_FROM_BYTES = 18
+"""A function that is worth a table even so, where its byte isn't in wide lanes already. AVX2 then
+takes about as long, and AVX-512 and NEON far less."""
 _SLOW = {Op.DIV: 6, Op.SQRT: 10, Op.FLOORDIV: 32, Op.MOD: 32, Op.ROUND: 8}
 """Operations that cost so many times the bytes of their result."""
 _GAIN = 1.5
@@ -45,7 +48,18 @@ def tabulate_bytes(program: ImageProgram, target: Target) -> ImageProgram:
         ends.update(expr.args)
         if expr.dtype is u8 and _is_large_image(expr):
             functions[expr] = _Function(expr, frozenset())
-    chosen = {e for e in ends & functions.keys() if functions[e].cost > _GAIN * _look_up_cost(e)}
+    wide: set[Expr] = set()
+    for expr in order:
+        is_warp = isinstance(expr, Gather) and expr.y.varies & X
+        inherits = isinstance(expr, Pointwise | Stack) and not wide.isdisjoint(expr.args)
+        if is_warp or inherits or (expr.dtype.is_float and expr.varies & X):
+            wide.add(expr)
+
+    def pays(expr: Expr) -> bool:
+        stays_narrow = expr.dtype.size == 1 and functions[expr].byte not in wide
+        return functions[expr].cost > (_FROM_BYTES if stays_narrow else _GAIN * _look_up_cost(expr))
+
+    chosen = set(filter(pays, ends & functions.keys()))
     new: dict[Expr, Expr] = {}
     for expr in order:
         new[expr] = expr.with_args(new[arg] for arg in expr.args)

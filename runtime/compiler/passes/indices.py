@@ -25,7 +25,7 @@ def tabulate_columns(program: ImageProgram, target: Target) -> ImageProgram:
     return program.rewritten(rewrite(program.roots, _with_tables))
 
 
-def _unfilled(expr: Expr) -> Expr:
+def unfilled(expr: Expr) -> Expr:
     while isinstance(expr, Fill) and expr.source.channels == expr.channels:
         expr = expr.source
     return expr
@@ -33,19 +33,19 @@ def _unfilled(expr: Expr) -> Expr:
 
 def is_coord(index: Expr, axis: Axis, size: Expr) -> bool:
     """Whether an index is a pixel's own coordinate along an axis of this size."""
-    index = _unfilled(index)
+    index = unfilled(index)
     return isinstance(index, Coord) and index.axis == axis and index.extent is size
 
 
 def _is_mirrored(index: Expr, axis: Axis, size: Expr) -> bool:
-    index = _unfilled(index)
+    index = unfilled(index)
     from_last = index.op is Op.SUB and index.args[0] is ar.sub(size, 1)
     return from_last and is_coord(index.args[1], axis, size)
 
 
 def _is_inside(index: Expr, axis: Axis, size: Expr) -> bool:
     """Whether an index is known to be in range: the coordinate, mirrored, or a crop's."""
-    index = _unfilled(index)
+    index = unfilled(index)
     if is_coord(index, axis, size) or (index.lo >= 0 and index.hi < size.lo):
         return True
     if index.op is Op.SUB:
@@ -106,7 +106,7 @@ def _with_tables(expr: Expr) -> Expr:
 
 
 def _is_columns(expr: Expr) -> bool:
-    return expr.varies & (X | Y) == X and not _is_affine(_unfilled(expr))
+    return expr.varies & (X | Y) == X and not _is_affine(unfilled(expr))
 
 
 def _tabulated(expr: Expr) -> Expr:
@@ -128,4 +128,4 @@ def _is_affine(expr: Expr) -> bool:
         if len(varying) > 1:
             return False
         expr = varying[0]
-    return isinstance(_unfilled(expr.x) if isinstance(expr, Fetch) else expr, Coord)
+    return isinstance(unfilled(expr.x) if isinstance(expr, Fetch) else expr, Coord)

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 
-from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
+from pixloom.runtime.compiler.passes.operations import Fetch, RunningSum, Transpose
 from pixloom.runtime.compiler.passes.scheduling import Schedule, ScheduledCall, ScheduledStage
 from pixloom.runtime.compiler.passes.tasks import Read, Task, is_row_primitive, sampling_of
 from pixloom.runtime.compiler.plan.nests import TensorRoutine
 from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorPhase
 from pixloom.runtime.compiler.plan.rows import (
     BAND,
+    FIRST_STEP,
     Bounds,
     RowAddress,
     RowLoad,
@@ -78,6 +79,8 @@ def _stage(scheduled: ScheduledStage) -> Stage:
     stage, work = scheduled.stage, scheduled.work
     if isinstance(work, Task) and is_row_primitive(work.expr):
         return replace(stage, primitive=_primitive(work.expr, scheduled))
+    if isinstance(work, Task) and isinstance(work.expr, RunningSum):
+        return replace(stage, loops=_running_loops(work.expr, work.body[:-1], scheduled))
     return replace(stage, loops=_loops(scheduled))
 
 
@@ -115,6 +118,32 @@ def _loops(scheduled: ScheduledStage) -> tuple[RowLoop, ...]:
         writes = tuple(Write(row_of(target, y), n, i, lane) for i, lane in cells)
         loops.append(RowLoop(ar.eq(ar.mod(y, rows), j), width, writes))
     return tuple(loops)
+
+
+def _running_loops(
+    total: RunningSum, body: list[Expr], scheduled: ScheduledStage
+) -> tuple[RowLoop, ...]:
+    """A band starts as if its first row were the image's top, and in time for that not to show."""
+    stage, n, width = scheduled.stage, total.channels, total.size.width
+    (ring,), x, y = stage.targets, column_index(width), row_index(stage.height)
+    assert isinstance(ring, Ring)
+    top = ar.clamp(ar.sub(ar.mul(FIRST_STEP, stage.rate), stage.behind), 0, y)
+    entering, leaving = (
+        _Scalariser(scheduled.sources, x, row, body)[total.source]
+        for row in (y, ar.maximum(ar.sub(y, total.rows), top))
+    )
+    above = row_of(ring, ar.add(y, ring.rows - 1), -1)
+    before = (RowLoad.make(above, x, Bounds.of(total), n, c) for c in range(n))
+    moved = map(ar.add, before, map(ar.sub, entering, leaving))
+
+    def loop(condition: Expr, values: list[Expr]) -> RowLoop:
+        writes = (Write(row_of(ring, y), n, c, value) for c, value in enumerate(values))
+        return RowLoop(condition, width, tuple(writes))
+
+    return (
+        loop(ar.gt(y, top), [ar.wrap(lane, total.dtype) for lane in moved]),
+        loop(_ALWAYS, [ar.mul(lane, total.rows) for lane in entering]),
+    )
 
 
 def _sampled_row(storage: Storage, y: Expr, sampling: Sampling) -> RowAddress:

@@ -32,3 +32,18 @@ class Transpose(Expr):
         self.set_type_like(self.source)
         self.dtype = self.source.dtype
         self.set_stored(Grid(self.size.width, self.size.height), self.channels)
+
+
+class RunningSum(Expr):
+    """The sum of each pixel and those above it, `rows` in all. Above the top, that row repeats."""
+
+    source = Arg(0)
+    rows: int
+
+    @classmethod
+    def make(cls, source: Expr, rows: int) -> Expr:
+        return cls.node((source,), rows)
+
+    def infer(self) -> None:
+        self.set_range(self.source.lo * self.rows, self.source.hi * self.rows)
+        self.set_stored(self.size, self.channels)

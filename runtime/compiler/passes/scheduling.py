@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pixloom.runtime.compiler.passes.operations import RunningSum
 from pixloom.runtime.compiler.passes.tasks import Read, Task, TaskGraph
 from pixloom.runtime.compiler.plan.stages import Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
@@ -13,6 +14,11 @@ from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import DType, narrowest
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.images import Array, Border, Data, Sampling
+from pixloom.runtime.ir.points import Const
+from pixloom.runtime.limits import MAX_SIDE
+
+_SHORT_ROW = MAX_SIDE // 32
+"""A row that can't be wider holds words of bits, or as few pixels."""
 
 
 @dataclass
@@ -134,7 +140,7 @@ def _group(
         name = nodes[-1] if nodes else buffers[expr].name
         inside = [sampling for reader, sampling in task.readers if reader in rates and sampling]
         target: Storage
-        if inside:
+        if inside or isinstance(expr, RunningSum):
             # Its own ring keeps its type, which the header's loops over bytes rely on.
             borders = (s.border for s in inside if _needs_border(s))
             border = next((b for b in borders if _holding(expr, b) is expr.dtype), Border())
@@ -142,6 +148,7 @@ def _group(
         else:
             target = buffers[expr]
         stage = Stage(name, nodes, [target], task.grid.height, rate, task.rows_per_source_row)
+        stage.running = expr.rows if isinstance(expr, RunningSum) else 0
         scheduled = ScheduledStage(stage, task)
         for read in task.reads:
             attach(scheduled, read, locate(*read, rate // task.rows_per_source_row))
@@ -168,6 +175,14 @@ def _reach(sampling: Sampling) -> tuple[int, int]:
     return min(sampling.dy, 0), max(sampling.dy, 0)
 
 
+def _is_awaited(target: Storage, sampling: Sampling) -> bool:
+    """Whether a reader would wait for a short row's stores, if that weren't made a step earlier."""
+    width = target.grid.width
+    return (
+        bool(sampling.dx or sampling.dy) and width.hi <= _SHORT_ROW and not isinstance(width, Const)
+    )
+
+
 def _set_leads(stages: list[Stage]) -> None:
     """Set each stage's lead from those of its readers, and then the rows of its ring."""
     readers: dict[Storage, list[tuple[Stage, Sampling]]] = {}
@@ -177,10 +192,14 @@ def _set_leads(stages: list[Stage]) -> None:
             up, down = _reach(sampling)
             rows = (-reader.behind, reader.lead, reader.lead + reader.rate - 1)
             start, first, last = (row // reader.rows_per_source_row * sampling.sy for row in rows)
-            stage.lead = max(stage.lead, last + down + 1 - stage.rate)
+            early = stage.rate if _is_awaited(target, sampling) else 0
+            stage.lead = max(stage.lead, last + down + 1 - stage.rate + early)
             stage.behind = max(stage.behind, -(start + up))
-            oldest.append(first + up)
+            # The last row, which stands for those below it, is never overwritten.
+            highest = up if sampling.border.mode == "mirror" else sampling.dy
+            oldest.append(first + highest - reader.running)
         if isinstance(target, Ring):
-            target.rows = stage.lead + stage.rate - min(oldest)
+            target.rows = max(stage.lead + stage.rate - min(oldest), 2 if stage.running else 1)
+        stage.behind += max(stage.running - 1, 0)
         for storage, sampling in stage.reads:
             readers.setdefault(storage, []).append((stage, sampling))

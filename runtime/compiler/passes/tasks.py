@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.passes.indices import is_coord
-from pixloom.runtime.compiler.passes.operations import Fetch, Transpose
+from pixloom.runtime.compiler.passes.operations import Fetch, RunningSum, Transpose
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.plan.stages import TRANSPOSED_ROWS
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir.arithmetic import ceil_div
 from pixloom.runtime.ir.calls import Call, Result
+from pixloom.runtime.ir.dtypes import u8
 from pixloom.runtime.ir.expr import Expr, Fill, Grid, Stack, X, Y, walk
 from pixloom.runtime.ir.images import (
     Array,
@@ -34,7 +35,7 @@ from pixloom.runtime.ir.points import Pointwise
 _IN_MEMORY = (Array, Data, Result)
 _WHOLE = (Reduce, Histogram, Planes, Transpose)
 """These can be read only when they are complete."""
-_OWN_LOOP = (*_WHOLE, Tile, Copy, Pack, Unpack)
+_OWN_LOOP = (*_WHOLE, Tile, Copy, Pack, Unpack, RunningSum)
 _FREE = (Fill, Channel, Stack)
 
 _CHEAP = 3
@@ -133,6 +134,9 @@ def _add_worthwhile(order: list[Expr], stored: set[Expr], node_results: Collecti
     required = set(stored)
     flat = _element_gathers(per_pixel, stored, node_results)
     flat |= _before_single_channels(per_pixel, stored, node_results)
+    # A look-up wants whole vectors of bytes, which would make a large loop four times as large.
+    indices = (e.x for e in per_pixel if isinstance(e, Fetch) and e.dtype is u8 is e.x.dtype)
+    flat.update(index for index in indices if cost.get(index, 0) >= _LARGE)
     users: dict[Expr, set[Expr]] = {}
     size: Counter[Expr] = Counter()
     for expr in reversed(per_pixel):

@@ -10,7 +10,7 @@ from pixloom.runtime.compiler.plan.stages import RowLoop
 from pixloom.runtime.compiler.plan.storage import Storage
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, s32, s64, u8, u16
+from pixloom.runtime.ir.dtypes import DType, s32, s64, u8, u16, u32
 from pixloom.runtime.ir.expr import Expr, replaced, walk
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const, Pointwise
@@ -76,6 +76,8 @@ def offset_of(storage: Storage, y: Expr, element: Expr, offsets: DType = s32) ->
 def part_of(word: Expr, position: int, like: RowLoad) -> Expr:
     """An element of a wider load."""
     bits = 8 * like.row.dtype.size
+    if bits == 8 and word.dtype is u32:  # by way of a half, which can go into narrower lanes
+        word, position = ar.bit_and(ar.shr(word, position // 2 * 16), u16.hi), position % 2
     value = ar.bit_and(ar.shr(word, bits * position), (1 << bits) - 1)
     return ar.clamp(value, like.bounds.lo, like.bounds.hi)
 

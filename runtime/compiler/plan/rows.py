@@ -106,6 +106,8 @@ class RowLoad(Expr):
 
 
 BAND = Index.make("band", s32, 0, ar.MAX_BANDS - 1)
+FIRST_STEP = Index.make("first_step", s32, 0, s32.hi)
+"""The first of the steps that are a band's own."""
 
 
 def column_index(width: Expr) -> Expr:

@@ -177,6 +177,8 @@ class Stage:
     reads: list[tuple[Storage, Sampling]] = field(default_factory=list)
     lead: int = 0
     behind: int = 0
+    running: int = 0
+    """The rows of a running sum. It reads its own last row, and its sources so far above too."""
     loops: tuple[RowLoop, ...] = ()
     primitive: Primitive | Move | Transposition | None = None
     prefetches: list[Prefetch] = field(default_factory=list)

@@ -114,6 +114,8 @@ class VectorOp(enum.Enum):
     """Stores the lanes that lie before the end which its number gives."""
     STORE_CHANNEL = enum.auto()
     STORE_CHANNELS = enum.auto()
+    STORE_THRICE = enum.auto()
+    """As `STORE_CHANNELS`, with the same value in each."""
     STORE_FOLDED = enum.auto()
     """Folds a part of the block into the totals that the write of its number has for floats."""
 
@@ -202,7 +204,7 @@ class VectorLoop(NamedTuple):
     spare: int
     """How many of the row's last pixels it leaves, since their loads would pass the row's end."""
     shortcuts: tuple[tuple[Expr, Body], ...] = ()
-    """Masks, each with a cheaper body for a run of blocks in which all of its lanes are set."""
+    """Masks, each with a cheaper body for blocks in which all of its lanes are set."""
     abreast: int = 1
     """The blocks that a core which runs in order should take in one turn of the loop."""
 

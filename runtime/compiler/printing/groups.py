@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pixloom.runtime.compiler.plan.phases import Group
-from pixloom.runtime.compiler.plan.rows import BAND, RowAddress, row_index, row_of
+from pixloom.runtime.compiler.plan.rows import BAND, FIRST_STEP, RowAddress, row_index, row_of
 from pixloom.runtime.compiler.plan.stages import Prefetch, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.printing import text as c
@@ -156,6 +156,7 @@ def _stage(
 ) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
+    printer.name(FIRST_STEP, "steps.start")
     calls = []
     for position, loop in enumerate(stage.loops or [None]):
         name = names((stage, position), stage.name, "row")

@@ -56,6 +56,7 @@ _FORMS = {
     V.STORE_UP_TO: "v_store_up_to({0}, {1}, x, {2})",
     V.STORE_CHANNEL: "v_store_channel({type}, {0}, {2}, {1})",
     V.STORE_CHANNELS: "v_store_channels({0}, {1}, {2}, {3})",
+    V.STORE_THRICE: "v_store_thrice({0}, {1})",
     V.STORE_FOLDED: "v_store_folded({type}, {3}, totals{1}, px_turn + {2} * V{bits}, {0})",
 }
 """Numbers count the operands, and then the constants. The rest are `v_NAME_TYPE(operands)`."""
@@ -67,6 +68,7 @@ _BY_NAME = frozenset(
         V.IN_ORDER_TWICE,
         V.REVERSE,
         V.STORE_CHANNELS,
+        V.STORE_THRICE,
         V.UNPACK_MASK,
         V.GATHER,
         V.GATHER_PAIRS,
@@ -180,9 +182,7 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
                 arrays.append(f"V_KEPT(v{expr.dtype}, {name});")
                 lines.append(f"{name}[i] = {each.texts[expr]};")
                 kept[expr] = f"{name}[i]"
-            for expr in masks:
-                arrays.append(f"v{expr.dtype} holds = v_splat(v{expr.dtype}, -1);")
-                lines.append(f"holds &= {each.texts[expr]};")
+            lines += [f"V_END_RUN_UNLESS({each.texts[expr]});" for expr in masks]
             loops.append(c.braced(head, lines) if lines else [])
         loops.append(c.braced(head, printer.inner(kept).print([*body.prefetches, *body.stores])))
         return [*arrays, *loops[0]], [line for lines in loops[1:] for line in lines]
@@ -190,8 +190,9 @@ def _run(loop: VectorLoop, printer: VectorPrinter, fetches: list[str]) -> list[s
     run: list[str] = []
     for mask, body in loop.shortcuts:
         before, rest = passes(body, fetches, mask)
-        *rest, _ = c.braced("if (v_all(holds))", rest)
+        *rest, _ = c.braced("if (V_ANY_IN_RUN())", rest)
         run, fetches = [*run, *c.braced("", [*before, *rest, "    continue;", "}"])], []
+    run += ["V_SHORTEN_RUN();"] * bool(loop.shortcuts)
     return [*run, *(line for lines in passes(loop.body, fetches, None) for line in lines)]
 
 

@@ -29,6 +29,7 @@ CHAINS = {
     "flip": (3, [("flip", {})]),
     "otsu": (1, [("threshold_otsu", {})]),
     "table": (1, [("colour_map", {})]),
+    "box": (3, [("workspace:highlights", {}), ("box_blur", {"size": 7})]),
     "layers": (3, [("workspace:layers", {})]),
 }
 """The channels of a u8 image, and the kernels that it goes through."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 
 from pixloom.runtime.compiler.passes.vectorising.registers import as_type, splat, vector
 from pixloom.runtime.compiler.plan.rows import is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
-from pixloom.runtime.ir.dtypes import DType, s16, s32, s64, u8, u16, u32
+from pixloom.runtime.ir.dtypes import DType, f32, s16, s32, s64, u8, u16, u32
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -107,3 +108,28 @@ def shifted_product(expr: Expr) -> tuple[Expr, Expr, int, int] | None:
         return None
     a, b = product.args
     return (a, b, added, shift.value) if fits(s32, expr, a, b) and shift.value else None
+
+
+def float_range(expr: Expr, depth: int = 4) -> tuple[float, float] | None:
+    """Bounds that a clamp and a few steps after it put on a float, if it can't be NaN."""
+    if isinstance(expr, Const):
+        return None if math.isnan(expr.value) else (expr.value, expr.value)
+    if not depth or expr.op not in (Op.MIN, Op.MAX, Op.MUL):
+        return None
+    first, second = (float_range(arg, depth - 1) for arg in expr.args)
+    if first is None:
+        return None
+    if expr.op is Op.MUL:
+        finite = second and all(map(math.isfinite, (*first, *second)))
+        ends = [a * b for a in first for b in second or ()]
+        return (min(ends), max(ends)) if finite else None
+    if second is None:  # the first operand wins against NaN
+        return (-math.inf, first[1]) if expr.op is Op.MIN else (first[0], math.inf)
+    pick = min if expr.op is Op.MIN else max
+    return pick(first[0], second[0]), pick(first[1], second[1])
+
+
+def rounds_freely(number: Expr) -> bool:
+    """Whether it is an f32 that lies well inside the range of s32."""
+    ends = float_range(number) if number.dtype is f32 else None
+    return ends is not None and max(map(abs, ends)) < 0.99 * s32.hi

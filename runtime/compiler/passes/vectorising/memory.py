@@ -268,6 +268,8 @@ def stores(row: RowAddress, channels: list[Block], unit: int) -> list[tuple[floa
         at = place(n * each)
         opcode = V.STORE_CHANNELS if odd == 3 else V.STORE
         dtype = values[0].dtype
+        if odd == 3 and len(set(values)) == 1:
+            opcode, values = V.STORE_THRICE, values[:1]
         found.append((n / parts, vector(opcode, dtype, at, *(as_type(v, dtype) for v in values))))
     return found
 

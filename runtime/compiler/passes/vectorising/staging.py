@@ -19,7 +19,9 @@ _MOST_KEPT_FOR_GATHERS, _MOST_KEPT = 24, 72
 """Registers for each block. They wait on the stack."""
 _LONG_CHAIN, _PASS_CYCLES = 30, 18
 """A chain of so many cycles is cut, into pieces of about so many."""
-_WORK_FOR_KEEPING = 4
+_LONG_WAIT = 14
+"""Where operations wait less than this, as the terms of a long sum do, few wait at a time."""
+_WORK_FOR_KEEPING = 5
 """The operations that there must be for each register that is kept, which is stored and loaded."""
 _MOST_ABREAST = 192
 """The operations in a turn of several blocks. More would need more registers than NEON has."""
@@ -61,6 +63,17 @@ def _cycles(expr: Vector) -> int:
     return _FLOAT_CYCLES.get(expr.opcode, usual) if expr.dtype.is_float else usual
 
 
+def _mean_wait(order: list[Vector]) -> float:
+    """The cycles from a block's start until an operation can begin."""
+    done: dict[Expr, int] = {}
+    waits = []
+    for expr in order:
+        start = max((done.get(arg, 0) for arg in expr.args), default=0)
+        done[expr] = start + _cycles(expr)
+        waits += [start] * (expr.opcode is not V.REINTERPRET)
+    return sum(waits) / len(waits)
+
+
 def _pieces(stores: Sequence[Expr], known: Kept) -> list[Kept]:
     """Cuts long chains. Each operation runs as late as it can, so that little has to be kept."""
     order = _operations(stores, set(known))
@@ -72,7 +85,7 @@ def _pieces(stores: Sequence[Expr], known: Kept) -> list[Kept]:
             to_end[arg] = max(to_end[arg], to_end[expr])
             last_use[arg] = min(last_use.get(arg, to_end[expr]), to_end[expr])
     longest = max(to_end.values(), default=0)
-    if longest < _LONG_CHAIN:
+    if longest < _LONG_CHAIN or _mean_wait(order) < _LONG_WAIT:
         return []
     loaded: set[Expr] = set()  # as cheap to load again as to keep
     for expr in order:

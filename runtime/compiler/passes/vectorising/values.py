@@ -164,6 +164,8 @@ class Values:
         if op in MODULAR:
             return self._modular(expr, op, size)
         first, last = args[0], args[-1]
+        if op is Op.ROUND and expr.dtype is s32 and idioms.rounds_freely(first):
+            return lanewise(V.NEAREST, f32, self.float(first), result=s32)
         if op is Op.ROUND:
             return conversions.rounded(self.float(first), expr.dtype, size)
         if op is Op.BITCAST:

@@ -13,7 +13,9 @@ from tests.support import noise, write_kernels
     [
         ("46 * px.log(1 + src * gain)", True),
         ("px.exp(px.max(src.at(1, 0), 9) * 0.02) + src", True),
-        ("src * gain + 3", False),
+        ("src * gain + 3", True),
+        ("src * 2 + 3", False),
+        ("(src * gain + src.at(1, 0)).astype(px.u8) * gain + 3", False),
         ("px.log(src + src.at(1, 0)) * 40", False),
     ],
 )

@@ -128,14 +128,14 @@ PX_ROW_FUNCTION threshold_row(uint8_t *restrict out, uint8_t threshold_level_val
     }
 }
 
-/* dilate: u32 into a ring of 5 rows. */
+/* dilate: u32 into a ring of 6 rows. */
 PX_ROW_FUNCTION dilate4_row(uint32_t *restrict out, const uint8_t *restrict in,
     ptrdiff_t width)
 {
     px_pack_row(out, in, width);
 }
 
-/* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
+/* dilate: u32 into a ring of 2 rows; u32 into a ring of 2 rows. */
 PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
     const uint32_t *restrict dilate_up2, const uint32_t *restrict dilate_up1,
     const uint32_t *restrict dilate_in, const uint32_t *restrict dilate_down1,
@@ -175,7 +175,7 @@ PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
     }
 }
 
-/* dilate: u32 into a ring of 5 rows. */
+/* dilate: u32 into a ring of 6 rows. */
 PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dilate_in,
     const uint32_t *restrict dilate2_in, const uint32_t *restrict dilate3_in,
     const uint8_t *restrict dilate4_in, px_ahead ahead1 PX_FOR_VECTORS, ptrdiff_t count)
@@ -210,7 +210,7 @@ PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dila
     }
 }
 
-/* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
+/* dilate: u32 into a ring of 2 rows; u32 into a ring of 2 rows. */
 PX_ROW_FUNCTION dilate7_row(uint32_t *restrict out0, uint32_t *restrict out1,
     const uint32_t *restrict dilate_up2, const uint32_t *restrict dilate_up1,
     const uint32_t *restrict dilate_in, const uint32_t *restrict dilate_down1,
@@ -320,25 +320,25 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
     const int32_t dilate_stride2_value PX_MAY_BE_UNUSED = args->dilate_stride2_value;
     unsigned char *spare = scratch;
     const px_rows threshold_ring = px_ring(&spare, threshold_stride_value, 1, 0);
-    const px_rows dilate_ring = px_ring(&spare, dilate_stride_value, 5, 0);
-    const px_rows dilate2_ring = px_ring(&spare, dilate_stride_value, 1, 0);
-    const px_rows dilate3_ring = px_ring(&spare, dilate_stride2_value, 1, 64);
-    const px_rows dilate4_ring = px_ring(&spare, dilate_stride_value, 5, 0);
-    const px_rows dilate5_ring = px_ring(&spare, dilate_stride_value, 1, 0);
-    const px_rows dilate6_ring = px_ring(&spare, dilate_stride2_value, 1, 64);
+    const px_rows dilate_ring = px_ring(&spare, dilate_stride_value, 6, 0);
+    const px_rows dilate2_ring = px_ring(&spare, dilate_stride_value, 2, 0);
+    const px_rows dilate3_ring = px_ring(&spare, dilate_stride2_value, 2, 64);
+    const px_rows dilate4_ring = px_ring(&spare, dilate_stride_value, 6, 0);
+    const px_rows dilate5_ring = px_ring(&spare, dilate_stride_value, 2, 0);
+    const px_rows dilate6_ring = px_ring(&spare, dilate_stride2_value, 2, 64);
     const px_rows dilate7_ring = px_ring(&spare, dilate_stride_value, 1, 0);
     uint32_t *const t1 = (uint32_t *)px_row(dilate_rows, 0);
     uint8_t *const t2 = (uint8_t *)px_row(dilate2_rows, 0);
     uint8_t *const t3 = (uint8_t *)px_row(dilate3_rows, 0);
     const px_span steps = px_share(image_height_value, image_height_value, band, bands);
     if (steps.start == steps.stop) return 0;
-    for (int32_t step = steps.start - 8; step < steps.stop; step++) {
+    for (int32_t step = steps.start - 12; step < steps.stop; step++) {
         if (*stop) return 1;
         int32_t y;
         /* threshold: u8 into a ring of 1 row. */
-        PX_ROW(y, step, steps, 4, 4, image_height_value) {
+        PX_ROW(y, step, steps, 8, 4, image_height_value) {
             const int32_t t4 = y + 1;
-            const int32_t t5 = y - 3;
+            const int32_t t5 = y - 7;
             const int32_t t6 = PX_MAX(t5, 0);
             threshold_row((uint8_t *)px_row(threshold_ring, 0), threshold_level_value,
                 (uint8_t *)px_row(image_rows, y),
@@ -346,56 +346,61 @@ static int dilate2_phase(const void *arguments, void *scratch, int band, int ban
                 PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t6, image_last_row_value)), 0, prefetch_bytes2_value),
                 image_width_value);
         }
-        /* dilate: u32 into a ring of 5 rows. */
-        PX_ROW(y, step, steps, 4, 4, image_height_value) {
-            dilate4_row((uint32_t *)px_row(dilate_ring, y % 5), (uint8_t *)px_row(threshold_ring, 0),
+        /* dilate: u32 into a ring of 6 rows. */
+        PX_ROW(y, step, steps, 8, 4, image_height_value) {
+            dilate4_row((uint32_t *)px_row(dilate_ring, y % 6), (uint8_t *)px_row(threshold_ring, 0),
                 image_width_value);
         }
-        /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
-        PX_ROW(y, step, steps, 2, 2, image_height_value) {
-            const int32_t t7 = y - 2;
-            const int32_t t8 = PX_MAX(t7, 0);
-            const int32_t t9 = y - 1;
-            const int32_t t10 = PX_MAX(t9, 0);
-            const int32_t t11 = y + 1;
-            const int32_t t12 = PX_MIN(t11, image_last_row_value);
-            const int32_t t13 = y + 2;
-            const int32_t t14 = PX_MIN(t13, image_last_row_value);
-            dilate5_row((uint32_t *)px_row(dilate2_ring, 0), (uint32_t *)px_row(dilate3_ring, 0),
-                (uint32_t *)px_row(dilate_ring, t8 % 5), (uint32_t *)px_row(dilate_ring, t10 % 5),
-                (uint32_t *)px_row(dilate_ring, y % 5), (uint32_t *)px_row(dilate_ring, t12 % 5),
-                (uint32_t *)px_row(dilate_ring, t14 % 5), fixed_value, t1, dilate_width_value);
-            replicate_u32_sides((uint32_t *)px_row(dilate3_ring, 0), dilate_width_value);
+        /* dilate: u32 into a ring of 2 rows; u32 into a ring of 2 rows. */
+        PX_ROW(y, step, steps, 5, 2, image_height_value) {
+            const uint8_t t7 = (uint8_t)(y & 1);
+            const int32_t t8 = y - 2;
+            const int32_t t9 = PX_MAX(t8, 0);
+            const int32_t t10 = y - 1;
+            const int32_t t11 = PX_MAX(t10, 0);
+            const int32_t t12 = y + 1;
+            const int32_t t13 = PX_MIN(t12, image_last_row_value);
+            const int32_t t14 = y + 2;
+            const int32_t t15 = PX_MIN(t14, image_last_row_value);
+            dilate5_row((uint32_t *)px_row(dilate2_ring, t7), (uint32_t *)px_row(dilate3_ring, t7),
+                (uint32_t *)px_row(dilate_ring, t9 % 6), (uint32_t *)px_row(dilate_ring, t11 % 6),
+                (uint32_t *)px_row(dilate_ring, y % 6), (uint32_t *)px_row(dilate_ring, t13 % 6),
+                (uint32_t *)px_row(dilate_ring, t15 % 6), fixed_value, t1, dilate_width_value);
+            replicate_u32_sides((uint32_t *)px_row(dilate3_ring, y & 1), dilate_width_value);
         }
-        /* dilate: u32 into a ring of 5 rows. */
-        PX_ROW(y, step, steps, 2, 2, image_height_value) {
-            const int32_t t15 = y - 1;
-            const int32_t t16 = PX_MAX(t15, 0);
-            dilate6_row((uint32_t *)px_row(dilate4_ring, y % 5), t2,
-                (uint32_t *)px_row(dilate3_ring, 0), (uint32_t *)px_row(dilate2_ring, 0), t3,
-                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t16, image_last_row_value)), prefetch_start_value, prefetch_bytes3_value),
+        /* dilate: u32 into a ring of 6 rows. */
+        PX_ROW(y, step, steps, 4, 2, image_height_value) {
+            const uint8_t t16 = (uint8_t)(y & 1);
+            const int32_t t17 = y - 3;
+            const int32_t t18 = PX_MAX(t17, 0);
+            dilate6_row((uint32_t *)px_row(dilate4_ring, y % 6), t2,
+                (uint32_t *)px_row(dilate3_ring, t16), (uint32_t *)px_row(dilate2_ring, t16), t3,
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t18, image_last_row_value)), prefetch_start_value, prefetch_bytes3_value),
                 dilate_width_value);
         }
-        /* dilate: u32 into a ring of 1 row; u32 into a ring of 1 row. */
-        PX_ROW(y, step, steps, 0, 0, image_height_value) {
-            const int32_t t17 = y - 2;
-            const int32_t t18 = PX_MAX(t17, 0);
-            const int32_t t19 = y - 1;
-            const int32_t t20 = PX_MAX(t19, 0);
-            const int32_t t21 = y + 1;
-            const int32_t t22 = PX_MIN(t21, image_last_row_value);
-            const int32_t t23 = y + 2;
-            const int32_t t24 = PX_MIN(t23, image_last_row_value);
-            dilate7_row((uint32_t *)px_row(dilate5_ring, 0), (uint32_t *)px_row(dilate6_ring, 0),
-                (uint32_t *)px_row(dilate4_ring, t18 % 5), (uint32_t *)px_row(dilate4_ring, t20 % 5),
-                (uint32_t *)px_row(dilate4_ring, y % 5), (uint32_t *)px_row(dilate4_ring, t22 % 5),
-                (uint32_t *)px_row(dilate4_ring, t24 % 5), fixed_value, t1, dilate_width_value);
-            replicate_u32_sides((uint32_t *)px_row(dilate6_ring, 0), dilate_width_value);
+        /* dilate: u32 into a ring of 2 rows; u32 into a ring of 2 rows. */
+        PX_ROW(y, step, steps, 1, 0, image_height_value) {
+            const uint8_t t19 = (uint8_t)(y & 1);
+            const int32_t t20 = y - 2;
+            const int32_t t21 = PX_MAX(t20, 0);
+            const int32_t t22 = y - 1;
+            const int32_t t23 = PX_MAX(t22, 0);
+            const int32_t t24 = y + 1;
+            const int32_t t25 = PX_MIN(t24, image_last_row_value);
+            const int32_t t26 = y + 2;
+            const int32_t t27 = PX_MIN(t26, image_last_row_value);
+            dilate7_row((uint32_t *)px_row(dilate5_ring, t19), (uint32_t *)px_row(dilate6_ring, t19),
+                (uint32_t *)px_row(dilate4_ring, t21 % 6), (uint32_t *)px_row(dilate4_ring, t23 % 6),
+                (uint32_t *)px_row(dilate4_ring, y % 6), (uint32_t *)px_row(dilate4_ring, t25 % 6),
+                (uint32_t *)px_row(dilate4_ring, t27 % 6), fixed_value, t1, dilate_width_value);
+            replicate_u32_sides((uint32_t *)px_row(dilate6_ring, y & 1), dilate_width_value);
         }
         /* dilate: u32 into a ring of 1 row. */
         PX_ROW(y, step, steps, 0, 0, image_height_value) {
-            dilate8_row((uint32_t *)px_row(dilate7_ring, 0), t2, (uint32_t *)px_row(dilate6_ring, 0),
-                (uint32_t *)px_row(dilate5_ring, 0), t3, dilate_width_value);
+            const uint8_t t28 = (uint8_t)(y & 1);
+            dilate8_row((uint32_t *)px_row(dilate7_ring, 0), t2,
+                (uint32_t *)px_row(dilate6_ring, t28), (uint32_t *)px_row(dilate5_ring, t28), t3,
+                dilate_width_value);
         }
         /* dilate: u8 into the buffer dst. */
         PX_ROW(y, step, steps, 0, 0, image_height_value) {

@@ -18,7 +18,7 @@ PX_ROW_FUNCTION image_row(uint8_t *restrict out, const uint8_t *restrict image_i
     }
 }
 
-/* gaussian_blur: u16 into a ring of 2 rows. */
+/* gaussian_blur: u16 into a ring of 1 row. */
 PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
     const uint8_t *restrict image_up1, const uint8_t *restrict image_up2,
     const uint8_t *restrict image_in, px_ahead ahead1 PX_FOR_VECTORS, ptrdiff_t count)
@@ -112,12 +112,11 @@ static int gaussian_blur_phase(const void *arguments, void *scratch, int band, i
     const int32_t prefetch_bytes2_value PX_MAY_BE_UNUSED = args->prefetch_bytes2_value;
     const int32_t prefetch_bytes3_value PX_MAY_BE_UNUSED = args->prefetch_bytes3_value;
     const int32_t dst_width_value PX_MAY_BE_UNUSED = args->dst_width_value;
-    const int32_t gaussian_blur_last_row_value PX_MAY_BE_UNUSED = args->gaussian_blur_last_row_value;
     const int32_t image_stride_value PX_MAY_BE_UNUSED = args->image_stride_value;
     const int32_t gaussian_blur_stride_value PX_MAY_BE_UNUSED = args->gaussian_blur_stride_value;
     unsigned char *spare = scratch;
     const px_rows image_ring = px_ring(&spare, image_stride_value, 7, 64);
-    const px_rows gaussian_blur_ring = px_ring(&spare, gaussian_blur_stride_value, 2, 0);
+    const px_rows gaussian_blur_ring = px_ring(&spare, gaussian_blur_stride_value, 1, 0);
     const px_span steps = px_share(common_steps_value, all_steps_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start - 7; step < steps.stop; step++) {
@@ -129,7 +128,7 @@ static int gaussian_blur_phase(const void *arguments, void *scratch, int band, i
                 image_width_value);
             mirror_u8_sides((uint8_t *)px_row(image_ring, y % 7), image_width_value);
         }
-        /* gaussian_blur: u16 into a ring of 2 rows. */
+        /* gaussian_blur: u16 into a ring of 1 row. */
         PX_ROW(y, step, steps, 1, 0, gaussian_blur_height_value) {
             const int32_t t1 = y - 1;
             const int32_t t2 = PX_MAX(t1, (int32_t)-t1);
@@ -147,22 +146,21 @@ static int gaussian_blur_phase(const void *arguments, void *scratch, int band, i
             const int32_t t14 = fixed2_value - t13;
             const int32_t t15 = PX_MIN(t13, t14);
             const int32_t t16 = PX_MAX(t15, 0);
-            gaussian_blur_row((uint16_t *)px_row(gaussian_blur_ring, y & 1),
+            gaussian_blur_row((uint16_t *)px_row(gaussian_blur_ring, 0),
                 (uint8_t *)px_row(image_ring, t6 % 7), (uint8_t *)px_row(image_ring, t12 % 7),
                 (uint8_t *)px_row(image_ring, t16 % 7),
                 PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(y, dst_last_row_value)), prefetch_start_value, prefetch_bytes_value),
                 gaussian_blur_width_value);
-            replicate_u16_sides((uint16_t *)px_row(gaussian_blur_ring, y & 1), gaussian_blur_width_value);
+            replicate_u16_sides((uint16_t *)px_row(gaussian_blur_ring, 0), gaussian_blur_width_value);
         }
         /* gaussian_blur: u8 into the buffer dst. */
         PX_ROW(y, step, steps, 0, 0, dst_height_value) {
-            const int32_t t17 = y + 1;
-            const int32_t t18 = PX_MIN(t17, gaussian_blur_last_row_value);
-            const int32_t t19 = y + 4;
+            const int32_t t17 = y + 4;
+            const int32_t t18 = y + 1;
             gaussian_blur2_row((uint8_t *)px_row(dst_rows, y),
-                (uint16_t *)px_row(gaussian_blur_ring, t18 & 1),
-                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t19, image_last_row_value)), 0, prefetch_bytes2_value),
-                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t17, dst_last_row_value)), 0, prefetch_bytes3_value),
+                (uint16_t *)px_row(gaussian_blur_ring, 0),
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t17, image_last_row_value)), 0, prefetch_bytes2_value),
+                PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t18, dst_last_row_value)), 0, prefetch_bytes3_value),
                 dst_width_value);
         }
     }

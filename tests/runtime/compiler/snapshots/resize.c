@@ -58,6 +58,10 @@ PX_ROW_FUNCTION resize2_row(uint16_t *restrict out, double fixed_value, ptrdiff_
             V_KEPT(vf64, kept2);
             V_KEPT(vf64, kept3);
             V_KEPT(vf64, kept4);
+            V_KEPT(vf64, kept5);
+            V_KEPT(vf64, kept6);
+            V_KEPT(vf64, kept7);
+            V_KEPT(vf64, kept8);
             V_IN_RUN(i, x, V16) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
@@ -67,19 +71,23 @@ PX_ROW_FUNCTION resize2_row(uint16_t *restrict out, double fixed_value, ptrdiff_
                 const vf32 v7 = __builtin_convertvector(v6, vf32) + 0.5f;
                 const vf64 v8 = (v_widen_low_f64(v7) * v3) - 0.5;
                 const vf64 v9 = (v_widen_high_f64(v7) * v3) - 0.5;
-                kept1[i] = v4 - v_floor_f64(v4);
-                kept2[i] = v5 - v_floor_f64(v5);
-                kept3[i] = v8 - v_floor_f64(v8);
-                kept4[i] = v9 - v_floor_f64(v9);
+                kept1[i] = v4;
+                kept2[i] = v_floor_f64(v4);
+                kept3[i] = v5;
+                kept4[i] = v_floor_f64(v5);
+                kept5[i] = v8;
+                kept6[i] = v_floor_f64(v8);
+                kept7[i] = v9;
+                kept8[i] = v_floor_f64(v9);
             }
             V_IN_RUN(i, x, V16) {
-                const vf32 v10 = v_splat(vf32, 1.0f) - v_narrow_f32(kept1[i], kept2[i]);
-                const vs32 v11 = v_nearest_up_to_s32(v10 * 65535.0f, v_splat(vf32, 65535.0f));
-                const vf32 v12 = v_splat(vf32, 1.0f) - v_narrow_f32(kept3[i], kept4[i]);
-                const vs32 v13 = v_nearest_up_to_s32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vf32 v10 = v_narrow_f32(kept1[i] - kept2[i], kept3[i] - kept4[i]);
+                const vs32 v11 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v10) * 65535.0f, v_splat(vf32, 65535.0f));
+                const vf32 v12 = v_narrow_f32(kept5[i] - kept6[i], kept7[i] - kept8[i]);
+                const vs32 v13 = v_nearest_up_to_s32((v_splat(vf32, 1.0f) - v12) * 65535.0f, v_splat(vf32, 65535.0f));
                 const vu16 v14 = v_pack_u16(v11, v13);
                 const vu16 v15 = (vu16)v_in_order(v14);
-                v_store_channels(&out[3 * x], v15, v15, v15);
+                v_store_thrice(&out[3 * x], v15);
             }
         }
     }
@@ -157,41 +165,23 @@ PX_ROW_FUNCTION resize4_row(uint16_t *restrict out, double fixed_value, ptrdiff_
     enum { abreast = PX_ABREAST(4) };
     if (count >= abreast * V16) {
         const vf64 v3 = v_splat(vf64, fixed_value);
-        V_RUNS(x, count, abreast * V16) {
-            V_KEPT(vf64, kept1);
-            V_KEPT(vf64, kept2);
-            V_KEPT(vf64, kept3);
-            V_KEPT(vf64, kept4);
-            V_KEPT(vf64, kept5);
-            V_KEPT(vf64, kept6);
-            V_KEPT(vf64, kept7);
-            V_KEPT(vf64, kept8);
-            V_IN_RUN(i, x, V16) {
+        V_BLOCKS(x, count, abreast * V16) {
+            V_ABREAST(x, V16) {
                 const vf32 v1 = __builtin_convertvector((vs32)(v_ramp(32) + v_splat(vu32, x)), vf32);
                 const vf32 v2 = v1 + 0.5f;
                 const vf64 v4 = (v_widen_low_f64(v2) * v3) - 0.5;
                 const vf64 v5 = (v_widen_high_f64(v2) * v3) - 0.5;
-                const vs32 v6 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
-                const vf32 v7 = __builtin_convertvector(v6, vf32) + 0.5f;
-                const vf64 v8 = (v_widen_low_f64(v7) * v3) - 0.5;
-                const vf64 v9 = (v_widen_high_f64(v7) * v3) - 0.5;
-                kept1[i] = v4;
-                kept2[i] = v_floor_f64(v4);
-                kept3[i] = v5;
-                kept4[i] = v_floor_f64(v5);
-                kept5[i] = v8;
-                kept6[i] = v_floor_f64(v8);
-                kept7[i] = v9;
-                kept8[i] = v_floor_f64(v9);
-            }
-            V_IN_RUN(i, x, V16) {
-                const vf32 v10 = v_narrow_f32(kept1[i] - kept2[i], kept3[i] - kept4[i]);
-                const vs32 v11 = v_nearest_up_to_s32(v10 * 65535.0f, v_splat(vf32, 65535.0f));
-                const vf32 v12 = v_narrow_f32(kept5[i] - kept6[i], kept7[i] - kept8[i]);
+                const vf32 v6 = v_narrow_f32(v4 - v_floor_f64(v4), v5 - v_floor_f64(v5));
+                const vs32 v7 = v_nearest_up_to_s32(v6 * 65535.0f, v_splat(vf32, 65535.0f));
+                const vs32 v8 = (vs32)(v_ramp(32) + v_splat(vu32, x + 1 * V32));
+                const vf32 v9 = __builtin_convertvector(v8, vf32) + 0.5f;
+                const vf64 v10 = (v_widen_low_f64(v9) * v3) - 0.5;
+                const vf64 v11 = (v_widen_high_f64(v9) * v3) - 0.5;
+                const vf32 v12 = v_narrow_f32(v10 - v_floor_f64(v10), v11 - v_floor_f64(v11));
                 const vs32 v13 = v_nearest_up_to_s32(v12 * 65535.0f, v_splat(vf32, 65535.0f));
-                const vu16 v14 = v_pack_u16(v11, v13);
+                const vu16 v14 = v_pack_u16(v7, v13);
                 const vu16 v15 = (vu16)v_in_order(v14);
-                v_store_channels(&out[3 * x], v15, v15, v15);
+                v_store_thrice(&out[3 * x], v15);
             }
         }
     }
