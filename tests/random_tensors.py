@@ -91,7 +91,7 @@ class Chain:
         self.dtype, self.made = src.dtype, [src]
         layers = [self.convolve] * 6 + [
             self.pool, self.pad, self.join, self.cut, self.turn, self.enlarge, self.add, self.curve,
-            self.shuffle, self.softmax, self.scale, self.attend, self.pixel_shuffle,
+            self.shuffle, self.softmax, self.scale, self.attend, self.pixel_shuffle, self.heads,
         ]  # fmt: skip
         for _ in range(self.pick.randint(1, 6)):
             self.made.append(self.pick.choice(layers)(self.made[-1]))
@@ -142,6 +142,26 @@ class Chain:
             return self.narrowed(px.sum_over((*taps, inner), term, bias.element(o)), o, count)
 
         return px.compute((batch, count, *result), element)
+
+    def heads(self, src):
+        """Two narrow convolutions with the same window."""
+        batch, channels, _, _ = sizes(src)
+        taps, result, read = self.window(src)
+
+        def head(count):
+            weights, bias = self.weights(count, channels, *taps), self.weights(count)
+
+            def element(n, o, y, x):
+                def term(dy, dx, c):
+                    return read(n, c, y, x, dy, dx) * weights.element(o, c, dy, dx)
+
+                total = px.sum_over((*taps, channels), term, bias.element(o))
+                return self.narrowed(total, o, count)
+
+            return px.compute((batch, count, *result), element)
+
+        first, second = (head(self.pick.choice((1, 3, 10))) for _ in range(2))
+        return px.compute(sizes(first), lambda *at: px.max(first.element(*at), second.element(*at)))
 
     def pool(self, src):
         taps, result, read = self.window(src)

@@ -11,6 +11,7 @@ from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.passes.tensors import indices
 from pixloom.runtime.compiler.passes.tensors.indices import Inside
 from pixloom.runtime.compiler.passes.tensors.look_ups import with_whole_tables
+from pixloom.runtime.compiler.passes.tensors.siblings import joined_sums
 from pixloom.runtime.compiler.target import Target
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.element_semantics import constant_value
@@ -40,6 +41,8 @@ def inline_tensors(program: ImageProgram, target: Target) -> ImageProgram:
     while True:  # a tensor with two readers has one, once those have become one
         before = program.roots
         program = _inlined(program)
+        if program.roots == before and (joined := joined_sums(before)):
+            program = program.rewritten(rewrite(before, lambda e: joined.get(e, e)))
         if program.roots == before:
             return program.rewritten(rewrite(program.roots, partial(_ready, _sizes(program))))
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from pixloom.runtime.compiler.passes.tensors.constants import as_data
 from pixloom.runtime.compiler.passes.tensors.indices import Inside
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import boolean
-from pixloom.runtime.ir.element_semantics import constant_value
 from pixloom.runtime.ir.elements import Axis, Compute, Element, inner_nodes, substituted
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.images import Data
@@ -45,7 +45,4 @@ def _looked_up(function: Expr, byte: Expr) -> Expr:
 
     number = ar.add(low_byte(ar.sub(Axis.make(0, ENTRIES), byte.lo)), byte.lo)
     table = Compute.make(substituted(function, {byte: ar.minimum(number, byte.hi)}), [ENTRIES])
-    values = constant_value(table)
-    assert values is not None
-    data = Data.make(table.dtype, (1, values.size, 1), values.tobytes())
-    return Inside.make(data, [low_byte(with_whole_tables(byte))], [ENTRIES])
+    return Inside.make(as_data(table), [low_byte(with_whole_tables(byte))], [ENTRIES])

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from pixloom.runtime.compiler.passes.tensors import indices
+from pixloom.runtime.compiler.passes.tensors.constants import as_data, constants_in
 from pixloom.runtime.compiler.passes.tensors.inlining import is_small_table
 from pixloom.runtime.compiler.passes.tensors.layouts import Layout, Layouts, is_contiguous, usual
 from pixloom.runtime.compiler.passes.tensors.look_ups import ENTRIES
@@ -20,13 +21,11 @@ from pixloom.runtime.compiler.plan.nests import (
     Counter,
     Nest,
     Pointer,
-    Total,
 )
 from pixloom.runtime.compiler.plan.rows import Bounds, Index, RowLoad, column_index, is_fixed
 from pixloom.runtime.compiler.plan.storage import Buffer
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import s8, s16, s32
-from pixloom.runtime.ir.element_semantics import constant_value
 from pixloom.runtime.ir.elements import (
     Axis,
     Compute,
@@ -130,7 +129,7 @@ class Tiler:
         assert piece.reduction
         fold, total, start, term, over = piece.reduction
         loops = [self._counter(f"k{n}", axis) for n, axis in enumerate(over, 1)]
-        sizes = [_tile_size(tile.extent, n) if tile else 1 for n in (_LONGEST_TILE, _NARROW_TILE)]
+        size, narrow = (_tile_size(tile, longest) for longest in (_LONGEST_TILE, _NARROW_TILE))
         grouped = self._grouped(term) if fold is Op.ADD and total.dtype.size <= 4 and over else None
         if grouped is None:
             term = self._lowered(term)
@@ -138,7 +137,7 @@ class Tiler:
                 step = Pointwise.make(Op.FMA, *term.args, total)
             else:
                 step = Pointwise.make(fold, total, term)
-            return Accumulation(total, self._lowered(start), step, tuple(loops), *sizes)
+            return Accumulation(total, self._lowered(start), step, tuple(loops), size, narrow)
         value, weight = grouped
         group = products_at_once(value, weight)
         loops[-1] = self._counter(f"k{len(over)}", over[-1], ar.ceil_div(over[-1].extent, group))
@@ -155,7 +154,7 @@ class Tiler:
         step = Pointwise.make(fold, total, reduce(ar.add, products))
         weight_sum = self._table(self._summed(weight)) if group == 4 else None
         start = self._lowered(start)
-        return Accumulation(total, start, step, tuple(loops), *sizes, products, weight_sum)
+        return Accumulation(total, start, step, tuple(loops), size, narrow, products, weight_sum)
 
     def _grouped(self, term: Expr) -> tuple[Expr, Expr] | None:
         """A value and its weight, if one instruction can take several such products in a row."""
@@ -239,7 +238,7 @@ class Tiler:
             value = ar.select(ar.le(wanted, last.hi), substituted(expr, new), 0)
         else:
             value = substituted(expr, new)
-        data = _data(Compute.make(value, [*map(ar.term, sizes)]))
+        data = as_data(Compute.make(value, [*map(ar.term, sizes)]))
         strides = [math.prod(sizes[n + 1 :]) for n in range(len(order))]
         # `x` counts from the first panel, and so brings each panel's first lanes along.
         strides[panels] -= sizes[-2] * sizes[-1]
@@ -257,28 +256,20 @@ class Tiler:
     def _summed(self, weight: Expr) -> Expr:
         """The sum of a constant along the reduction axes."""
         kept = [axis for axis in axes_in(weight) if axis not in self._over]
-        new = {old: Axis.make(n, old.extent) for n, old in enumerate([*kept, *self._over])}
+        order = enumerate([*kept, *self._over])
+        new: dict[Expr, Expr] = {old: Axis.make(n, old.extent) for n, old in order}
         shape, over = ([axis.extent for axis in axes] for axes in (kept, self._over))
-        sums = _data(Compute.folding(Op.ADD, substituted(weight, new), _ZERO, shape, over))
+        sums = as_data(Compute.folding(Op.ADD, substituted(weight, new), _ZERO, shape, over))
         return indices.Inside.make(sums, kept, shape)
-
-
-def _data(tensor: Expr) -> Expr:
-    values = constant_value(tensor)
-    assert values is not None
-    return Data.make(tensor.dtype, (1, values.size, 1), values.tobytes())
 
 
 def _tables(roots: list[Expr]) -> set[Expr]:
     """What follows from constant tensors and the axes alone, and is worth a table."""
-    constant: dict[Expr, bool] = {}
-    for expr in inner_nodes(roots):
-        operands = (constant.get(a, isinstance(a, Const | Data)) for a in expr.args)
-        constant[expr] = not isinstance(expr, Total | ExactProduct) and all(operands)
+    constants = constants_in(roots)
     found: set[Expr] = set()
 
     def is_table(expr: Expr) -> bool:
-        reads = constant.get(expr) and any(isinstance(e, Element) for e in inner_nodes([expr]))
+        reads = expr in constants and any(isinstance(e, Element) for e in inner_nodes([expr]))
         if reads and is_small_table(math.prod(axis.hi + 1 for axis in axes_in(expr)), expr):
             found.add(expr)
         return expr in found or is_operand(expr)
@@ -326,9 +317,9 @@ def _reuse(piece: Piece, axis: Axis, lanes: Axis | None) -> tuple[int, int]:
     return shared, min(usual(axis.extent), _LONGEST_TILE)
 
 
-def _tile_size(extent: Expr, longest: int) -> int:
+def _tile_size(tile: Counter | None, longest: int) -> int:
     """The last tile overlaps the one before, and each tile loads its own weights."""
-    if not isinstance(extent, Const):
+    if not isinstance(extent := tile.extent if tile else ar.ONE, Const):
         return longest
     sizes = range(min(longest, extent.value), 0, -1)
     return min(sizes, key=lambda size: -(extent.value // -size) * (max(size, longest - 3) + 1))

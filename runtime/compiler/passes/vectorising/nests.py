@@ -100,7 +100,7 @@ def _side_by_side(product: Expr, count: int) -> tuple[Expr, DType, Expr, DType]:
 
 def _quads(
     total: Expr, start: Expr, weight_sum: Expr, product: Expr
-) -> tuple[tuple[Expr], tuple[Expr]]:
+) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
     """The start and the step of a total that takes four products of bytes at a time."""
     values, stored, place, _ = _side_by_side(product, 4)
     operands = (as_type(total, u32), vector(V.LOAD, u32, place), values)
