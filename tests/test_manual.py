@@ -6,6 +6,7 @@ import os
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 import tomllib
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ from scipy import ndimage
 import pixloom as px
 from pixloom.runtime.documents.registry import ENTRY_POINT
 from tests import networks
-from tests.support import ROOT, noise, photo, pixloom, run_both, samples, write_kernels
+from tests.support import ROOT, noise, photo, pixloom, run_both, samples, shell, write_kernels
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
@@ -48,6 +49,16 @@ def test_the_readme_lists_every_page_and_its_commands_can_be_run():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_name_of_px_exists(page):
     assert set(re.findall(r"\bpx\.([A-Za-z]\w*)", page.read_text("utf-8"))) <= set(px.__all__)
+
+
+@pytest.mark.long
+def test_the_guides_commands_run_one_after_the_other(example):
+    for page in ("inspection.md", "objects.md", "tracking.md", "tags.md"):
+        (command,) = samples(page, "sh")
+        subprocess.run(shell(command), cwd=example, check=True)
+        named = re.findall(r"`(\w+\.(?:csv|html|mp4))`", prose(ROOT / "docs" / page))
+        out = example / re.search(r"--out (\S+)", command)[1]
+        assert named and all((out / name).is_file() for name in named)
 
 
 def test_the_kernels_page(tmp_path):
