@@ -20,9 +20,8 @@ def with_room(function: Callable[P, R]) -> Callable[P, R]:
     use the spare half. Pages that no frame touches cost nothing.
     """
 
-    @functools.wraps(function)
     def call(*args: P.args, **named: P.kwargs) -> R:
         return function(*args, **named)
 
     call.__code__ = call.__code__.replace(co_stacksize=_WORDS)
-    return call
+    return functools.wraps(function)(call)

@@ -35,7 +35,8 @@ def main(arguments: list[str] | None = None) -> None:
     )
     with collector.paused():
         for name in words[:1] if words[0] in commands else commands:  # the others take time
-            app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+            command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+            app.command(short_help=command.__doc__.partition("\n")[0])(command)  # not cut short
         if arguments is None:  # the process is this command's alone
             collector.settle()
     # A file's name may hold any bytes. Windows would write to a pipe or a file in its code page.
