@@ -227,8 +227,15 @@ class Editing:
             raise EditError(fault)
         path = project.snapshot().path(name, "graph")
         edited, graph, node = restructure.extract(document, self.drawing.selection(), path, samples)
-        project.create(name, "graph", graph.tree)
-        self.set(f"Extract {name}", edited, on_step=project.undoable_creation(graph))
+        self.commit_with_graph(f"Extract {name}", edited, graph, node)
+
+    def commit_with_graph(
+        self, label: str, edited: Document, graph: Document, node: BlockId
+    ) -> None:
+        """An edit whose node uses a new graph. Undo removes that file again."""
+        project = self.drawing.project
+        project.create(graph.name, "graph", graph.tree)
+        self.set(label, edited, on_step=project.undoable_creation(graph))
         self.drawing.select([node])
 
     def add_backdrop(self, at: Point) -> None:

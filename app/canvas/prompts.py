@@ -13,6 +13,7 @@ from pixloom.app.canvas import gathering
 from pixloom.app.canvas.appearance import WIDTH, PortId, port_id_of
 from pixloom.app.canvas.descriptions import NEW_INPUT, gathered_parameter
 from pixloom.app.canvas.editing import Editing
+from pixloom.app.canvas.for_each import FOR_EACH, add_for_each
 from pixloom.app.canvas.search import Search
 from pixloom.app.canvas.templates import CONNECTOR, BlockTemplate, matching, templates_for
 from pixloom.app.canvas.view import CanvasView
@@ -87,6 +88,10 @@ class Prompts(QObject):
 
         def take(template: BlockTemplate) -> None:
             at = point.x(), point.y()
+            if template is FOR_EACH:
+                add = functools.partial(add_for_each, self.editing, start, at)
+                self._ask_name("A graph for each row", "one_object", add)
+                return
             if template in others:
                 self.editing.add_all([template], (at[0] + WIDTH / 2, at[1]))
             elif template in converted:
@@ -104,6 +109,8 @@ class Prompts(QObject):
 
         kind = wiring.type_of(source)
         prompt = f"What takes a {kind}" if kind else f"What takes {source}"
+        if kind and kind.columns is not None:  # its type lists every column
+            prompt, fitting = "What takes a table", [fitting[0], FOR_EACH, *fitting[1:]]
         self._ask(fitting, prompt, point, take, [*converted, *others], remarks)
 
     def _add_wired(self, port_id: PortId, point: QPointF, template: BlockTemplate) -> None:
@@ -192,9 +199,15 @@ class Prompts(QObject):
         self._ask(entries, "Find a block", point, lambda e: show(BlockId(e.section, e.name)))
 
     def extract(self) -> None:
+        self._ask_name("Extract to a graph", "part", self.editing.extract)
+
+    def _ask_name(self, title: str, usual: str, take: Callable[[str], None]) -> None:
+        def add(name: str) -> None:
+            take(name)
+            self._show_added()
+
         taken = set(map(title_of, self.drawing.project.paths))
-        name = edits.unused("part", taken)
-        dialogs.NameDialog(self.view, "Extract to a graph", name, self.editing.extract).ask()
+        dialogs.NameDialog(self.view, title, edits.unused(usual, taken), add).ask()
 
     def _fixes(
         self, refusal: Refusal, start: PortId, end: PortId, lifted: Wire | None

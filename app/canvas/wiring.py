@@ -17,7 +17,14 @@ from pixloom.app.canvas.descriptions import (
 from pixloom.app.canvas.templates import BlockTemplate
 from pixloom.app.previews.protocol.results import Results, TensorInfo
 from pixloom.runtime.documents import edits, restructure
-from pixloom.runtime.documents.document import SINK_SECTIONS, VALUE_SECTIONS, BlockId, Document
+from pixloom.runtime.documents.document import (
+    EACH,
+    ROW,
+    SINK_SECTIONS,
+    VALUE_SECTIONS,
+    BlockId,
+    Document,
+)
 from pixloom.runtime.errors import PortError
 from pixloom.runtime.ir.dtypes import BY_NAME, DType, boolean, s8, string, u8, u16
 from pixloom.runtime.ir.tensors import TensorType
@@ -113,7 +120,14 @@ class Wiring:
         """The first port of a template that takes a source."""
         if template.described is None:
             return FROM if template.section in SINK_SECTIONS else None
-        origin = self.document.origin(source)
+        origin, kind = self.document.origin(source), self.type_of(source)
+        is_table = kind is not None and kind.columns is not None
+        if (
+            is_table
+            and template.described["kind"] == "graph"
+            and named(template.described, "inputs", ROW)
+        ):
+            return EACH
         if origin and origin[0].section in VALUE_SECTIONS:
             for parameter in template.described["parameters"]:
                 if not self._parameter_mismatch(source, parameter):
@@ -122,7 +136,7 @@ class Wiring:
             name = str(port["name"])
             if name != NEW_INPUT and not self._faults(template.described, {name: source}):
                 return name
-        if (kind := self.type_of(source)) and kind.columns is not None:
+        if is_table:
             for parameter in template.described["parameters"]:
                 if "shape" in parameter and not self._parameter_mismatch(source, parameter):
                     return str(parameter["name"])

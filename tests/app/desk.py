@@ -133,6 +133,7 @@ class Desk(QWidget):
 
     def answer(self, text):
         """Type a name or a path into the open dialog."""
+        QApplication.processEvents()  # until it has the focus, Return is the canvas's shortcut
         self.enter(QApplication.activeModalWidget().findChild(QLineEdit), str(text))
 
     def enter(self, widget, text):

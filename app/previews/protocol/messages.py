@@ -121,6 +121,8 @@ class Picture:
     is_mask: bool = False
     pixel_size: tuple[float, float] | None = None
     """A pixel's width and height in metres, where they are known."""
+    added: tuple[str, ...] = ()
+    """Of a table, the columns that its node has put beside those that it was given."""
 
 
 @dataclass

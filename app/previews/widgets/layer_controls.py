@@ -53,6 +53,12 @@ def _swatch(colours: Sequence[Colour]) -> QIcon:
     return QIcon(pixmap)
 
 
+def _short_name(name: str, block: str) -> str:
+    """The legend covers the picture. Another node's `dst` says less than that node's name."""
+    node, _, port = name.rpartition(".")
+    return node if port == "dst" and node != block else port
+
+
 class LayerControls(QObject):
     restyled = Signal()
 
@@ -72,7 +78,7 @@ class LayerControls(QObject):
         self._legend.hide()
 
     def display(self, overlays: Sequence[Overlay], block: str = "") -> None:
-        """The layers of `block` are named by their ports alone."""
+        """`block` is the selected one."""
         self._overlays = overlays
         self.button.setVisible(bool(overlays))
         if not self._has_legend:
@@ -83,8 +89,9 @@ class LayerControls(QObject):
                 chip.hide()
                 chip.deleteLater()
             self._shown, self.chips = shown, {}
-            for overlay in reversed(overlays):
-                self._add_chip(overlay, overlay.name.removeprefix(f"{block}."))
+            labels = [_short_name(overlay.name, block) for overlay in overlays]
+            for overlay, label in reversed(list(zip(overlays, labels, strict=True))):
+                self._add_chip(overlay, label if labels.count(label) == 1 else overlay.name)
         for overlay in overlays:
             self.chips[overlay.name].setChecked(overlay.style.is_visible)
         self._legend.setVisible(bool(overlays))

@@ -219,7 +219,7 @@ class PreviewPane(QWidget):
         if picture and is_plotted:
             self.plot.display(*values.curve_of(picture.array, self.table.current_column))
         elif picture:
-            self.table.display(picture.array)
+            self.table.display(picture.array, picture.added)
         self.plot.setVisible(picture is not None and is_plotted)
         self.table.setVisible(picture is not None and not is_plotted)
 

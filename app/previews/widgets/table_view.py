@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -133,11 +133,17 @@ class TableView(QTableView):
         )
         return self.rows.names[column] if 0 <= column < len(self.rows.names) else ""
 
-    def display(self, array: NDArray) -> None:
+    def display(self, array: NDArray, added: Sequence[str] = ()) -> None:
+        """The columns that were `added` stand first, since they are the news."""
         names, self._chosen = self.rows.names, np.arange(0)
         widths = [self.columnWidth(column) for column in range(len(names))]
         self.rows.take(array)
         self._fit_columns(dict(enumerate(widths)) if names == self.rows.names else {})
+        header, names = self.horizontalHeader(), self.rows.names
+        for place, column in enumerate(
+            sorted(range(len(names)), key=lambda n: names[n] not in added)
+        ):
+            header.moveSection(header.visualIndex(column), place)
 
     def _fit_columns(self, kept: Mapping[int, int]) -> None:
         """Columns only widen, so that they don't jitter. Qt's own fit is too slow for a drag."""

@@ -167,11 +167,8 @@ class DocumentEvaluator:
                 runner = self._runner(names, inputs)
                 for name, array in self._run(runner, inputs, computed).items():
                     kind, own = runner.last.job.outputs[name].type, model.tensors[name].type
-                    if kind.columns and not own.rank and len(array):  # from inside an `each`
-                        numbers = np.array(array[0].item()[-own.channels :], own.dtype.numpy)
-                        array, kind = numbers.reshape(own.shape(())), own
                     if name in wanted:
-                        computed.add(name, array, kind)
+                        computed.add(name, *_as_inside_each(array, kind, own))
                 break
             except (PixloomError, MemoryError) as error:
                 node = (
@@ -308,3 +305,17 @@ class DocumentEvaluator:
             {name: arrays[name].tobytes() for name in used & arrays.keys()},
             [reader.key for reader in self.readers.values()],
         )
+
+
+def _as_inside_each(
+    array: NDArray, kind: TensorType, own: TensorType
+) -> tuple[NDArray, TensorType]:
+    """An `each` hands a tensor out as the last columns of a table. `own` is its type inside."""
+    if kind.columns and not own.rank and len(array):
+        numbers = np.array(array[0].item()[-own.channels :], own.dtype.numpy)
+        return numbers.reshape(own.shape(())), own
+    if kind.columns and own.columns and len(kind.columns) > len(own.columns):
+        last = [column.name for column in kind.columns[-len(own.columns) :]]
+        fields = [(c.name, array.dtype[name]) for c, name in zip(own.columns, last, strict=True)]
+        return array[last].astype(fields), own
+    return array, kind

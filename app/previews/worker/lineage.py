@@ -86,6 +86,16 @@ class Lineage:
                     return other if self.origin(other) == self.origin(table) else None
         return None
 
+    def added_columns(self, table: str) -> tuple[str, ...]:
+        """There are none unless it has all the columns of the table that it was made from."""
+        columns = self.type_of(table).columns
+        parent = self._parent(table) if columns else None
+        if parent is None or parent not in self.model.tensors:
+            return ()
+        given = {column.name for column in self.type_of(parent).columns or ()}
+        names = [column.name for column in columns or ()]
+        return tuple(n for n in names if n not in given) if given and given <= set(names) else ()
+
     def may_be_mask(self, tensor: str) -> bool:
         """Whether it is declared as a mask, or is made from one. The values must then agree."""
         name: str | None = tensor

@@ -64,6 +64,7 @@ class PictureMaker:
                     array, computed.types[tensor], (0, 1), _note(context, name, tensor, computed),
                     origin=origin and prefix + origin, source=sources.get(tensor, ""),
                     pixel_size=lineage.pixel_size(origin) if origin else None,
+                    added=lineage.added_columns(tensor),
                 )  # fmt: skip
                 old = self._sent.get(prefix + name)
                 reply.pictures[prefix + name] = (

@@ -224,3 +224,10 @@ def test_every_registry_kernel_is_drawn_and_its_defaults_can_be_typed_back(desk)
                 QTest.keyClick(line, Qt.Key.Key_Return)
                 assert row.remark.text() == "", (template.label, shown.label)
         desk.history.setIndex(0)
+
+
+def test_the_eyedropper_says_which_colour_it_sets(desk):
+    desk.drag(desk.output("photo"), desk.empty())
+    desk.search("rotate_by")
+    assert desk.inspector.eyedropper.text() == "Pick colour from the image"
+    assert desk.inspector.eyedropper_help.text().startswith("The colour around the image")

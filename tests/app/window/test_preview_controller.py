@@ -102,6 +102,7 @@ def test_rows_are_stepped_through_and_each_document_keeps_its_frame(start, tmp_p
     for button, row in ((following, 1), (following, 2), (following, 0), (previous, 2)):
         user.push(button)
         np.testing.assert_array_equal(user.pixels("crop"), parts[row])
+        assert "row" not in user.pixels("row").dtype.names  # outside, it would count from 0 again
         assert bar.rows.numbers["parts"].text() == f"row {row} / 2"
 
     user.open("a.program.json")

@@ -117,12 +117,13 @@ def test_a_mask_lies_over_its_photo_with_a_thin_border_at_any_zoom(viewer):
 def test_objects_have_their_verdict_s_colour_and_select_their_rows(viewer):
     stage = viewer.select("scaled")
     table = viewer.panes.panes["rows"].table
+    assert table.rows.names[table.columnAt(0)].endswith(("_mm", "_mm2"))  # what the node has added
     assert colour_at(stage.view, (27, 17)) == tinted(200, FAIL)
     assert colour_at(stage.view, (87, 27)) == tinted(210, PASS)
     table.sortByColumn(table.rows.names.index("area"), Qt.SortOrder.DescendingOrder)
     click(stage, (45, 55))
     assert [index.row() for index in table.selectionModel().selectedRows()] == [0]
-    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.rows.index(2, 0)).center())
+    QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(5, table.rowViewportPosition(2) + 5))
     assert colour_at(stage.view, (27, 17)) == tinted(200, SELECTED, 0.51)
     assert colour_at(stage.view, (45, 55)) == tinted(220, PASS)
     click(stage, (110, 70))
