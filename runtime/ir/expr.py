@@ -111,7 +111,8 @@ class Expr:
         expr.args, expr.attributes = args, attributes
         channels, grid, varies = 1, None, 0
         for arg in args:
-            channels = max(channels, arg.channels)
+            if arg.channels > channels:
+                channels = arg.channels
             grid = grid or arg.grid
             varies |= arg.varies
         expr.channels, expr.grid, expr.varies = channels, grid, varies
@@ -155,8 +156,10 @@ class Expr:
 
     def set_type_like(self, *sources: Expr) -> None:
         """For an expression that holds values of its sources."""
-        if sources[0].dtype is u64:
+        if (first := sources[0]).dtype is u64:
             self.set_type(u64)
+        elif len(sources) == 1 and first.dtype.is_integer:
+            self.set_range(first.lo, first.hi)
         elif any(source.dtype.is_integer for source in sources):
             self.set_range(min(s.lo for s in sources), max(s.hi for s in sources))
         else:
@@ -209,7 +212,10 @@ def walk(roots: Iterable[Expr], stop: Callable[[Expr], bool] | None = None) -> l
         if root in seen:
             continue
         seen.add(root)
-        path = [(root, iter(() if stop is not None and stop(root) else root.args))]
+        if (stop is not None and stop(root)) or not root.args:
+            order.append(root)
+            continue
+        path = [(root, iter(root.args))]
         while path:
             for arg in path[-1][1]:
                 if arg not in seen:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+from itertools import chain, product
 
 from pixloom.runtime.compiler.plan.phases import Plan
 from pixloom.runtime.compiler.plan.rows import Index, RowAddress, RowLoad, is_fixed, is_setting
@@ -31,7 +31,7 @@ def _merged(stages: list[Stage], target: Target) -> list[Stage]:
             related = feeds or not reads[stage].isdisjoint(reads[earlier])
             if related and (can_rise or needed.isdisjoint(earlier.targets)):
                 others = (reads[each] for each in order if each not in (earlier, stage))
-                if _join(earlier, stage, set[Storage]().union(*others), target):
+                if _in_step(earlier, stage) and _join(earlier, stage, set(chain(*others)), target):
                     order[place] = earlier
                     del order[place if can_rise else order.index(earlier)]
                     reads[earlier] = _read_by(earlier)
@@ -68,15 +68,18 @@ def _vectors(nodes: list[Expr]) -> set[Expr]:
     return {load.row if load.step > 1 else load for load in loads}
 
 
-def _join(first: Stage, second: Stage, read_elsewhere: set[Storage], target: Target) -> bool:
-    """Move the second stage's work into the first one's loop, if that is right and saves work."""
+def _in_step(first: Stage, second: Stage) -> bool:
+    """Whether two stages make the same rows at the same time, one of them in a single loop."""
     if len({(s.height, s.rate, s.lead, s.behind) for s in (first, second)}) > 1:
         return False
     tiles = first.rows_per_source_row > 1 or second.rows_per_source_row > 1
-    if tiles or min(len(first.loops), len(second.loops)) != 1:
-        return False
+    return not tiles and min(len(first.loops), len(second.loops)) == 1
+
+
+def _join(first: Stage, second: Stage, read_elsewhere: set[Storage], target: Target) -> bool:
+    """Move the second stage's work into the first one's loop, if that is right and saves work."""
     loops = []
-    for a, b in itertools.product(first.loops, second.loops):
+    for a, b in product(first.loops, second.loops):
         loop = _joined(a, b, first.targets)
         if loop is None or _addresses(loop, read_elsewhere) > target.row_addresses:
             return False

@@ -108,14 +108,16 @@ class Printer:
         return opcode in _NESTING or (opcode is Opcode.DIV and lanes.is_float)
 
     def _print(self, roots: list[Expr], named: set[Expr]) -> list[Text]:
+        if all(map(self.known.__contains__, roots)):
+            return [self.known[root] for root in roots]
         texts: dict[Expr, Text] = {}
-        order = walk(roots, self.known.__contains__)
-        uses = Counter(roots)
+        order, used = walk(roots, self.known.__contains__), [*roots]
         for expr in order:
-            if expr not in self.known:
-                uses.update(expr.args)
+            if expr.args and expr not in self.known:
+                used += expr.args
                 if not self._nests_operands(expr):
                     named.update(expr.args)
+        uses = Counter(used)
         for expr in order:
             if expr in self.known:
                 texts[expr] = self.known[expr]

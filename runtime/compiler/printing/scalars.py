@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from functools import lru_cache
 from typing import Literal
 
 from pixloom.runtime.ir.dtypes import DType, boolean, narrowest, s32, s64, u64
@@ -74,6 +75,7 @@ def promoted(dtype: DType) -> DType:
     return s32 if dtype.size < 4 else dtype
 
 
+@lru_cache(maxsize=1024)
 def choose(point: Pointwise, integers: Integers) -> tuple[Opcode, DType]:
     op, first, last = point.op, point.args[0], point.args[-1]
     if point.dtype is boolean and op in _ON_TRUTHS:

@@ -55,11 +55,12 @@ def string_literal(text: str) -> str:
 def comment(text: str) -> list[str]:
     shown = "".join(c if c.isprintable() and c != "\\" else " " for c in text)
     shown = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", shown)
-    lines = textwrap.wrap(shown, 88) or [""]
+    lines = [shown.strip()] if len(shown) <= 88 else textwrap.wrap(shown, 88) or [""]
     lines = [("/* " if i == 0 else " * ") + line for i, line in enumerate(lines)]
     return [*lines[:-1], lines[-1] + " */"]
 
 
+@functools.lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
     """The ASCII letters and digits of a name. It needs a prefix or a suffix to be no keyword."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()

@@ -33,6 +33,9 @@ class ArrayRef:
     private: bool = False
     """It lies in the scratch of whichever thread runs the band of a `Fork`."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # a record's columns take long to hash
+
 
 @dataclass(frozen=True)
 class Choice:
