@@ -22,6 +22,11 @@ Real = Value[Any]
 
 _LN2 = Fraction("0.6931471805599453094172321214581765680755")
 _HALF_PI = Fraction("1.5707963267948966192313216916397514420986")
+_ATAN_F32 = (
+    -0.33333153, 0.19993773, -0.14211056, 0.10666004, -0.075522125, 0.043211833, -0.01636791,
+    0.0029206877,
+)  # fmt: skip
+"""The terms from the third power on, fitted for the least relative error from 0 to 1."""
 
 
 def exp(x: Any) -> Real:
@@ -142,20 +147,30 @@ def atan2(y: Any, x: Any) -> Real:
     """The angle of the vector `x`, `y`, from -pi to pi."""
     y, x = _reals(y, x)
     steep = abs(y) > abs(x)
-    low, high = fn.select(steep, abs(x), abs(y)), fn.select(steep, abs(y), abs(x))
-    # Past a sixteenth of a turn the angle is taken from the diagonal, to keep the series short.
-    diagonal = low > high * math.tan(math.pi / 8)
-    half = fn.select(high > 1, fn.cast(0.5, x.dtype), 1.0)
-    slope = fn.select(diagonal, (low - high) * half, low) / fn.select(
-        diagonal, low * half + high * half, high
-    )
-    terms = [(-1) ** n / (2 * n + 1) for n in range(1, 8 if x.dtype is f32 else 20)]
-    angle = slope + slope * (slope * slope) * _series(slope * slope, terms)
-    angle = fn.select(diagonal, angle + math.pi / 4, angle)
+    low, high = fn.min(abs(y), abs(x)), fn.max(abs(x), abs(y))
+    angle = _flat_angle(low, high)
     angle = fn.select(low == high, fn.select(high == 0, high, math.pi / 4), angle)
     angle = fn.select(steep, math.pi / 2 - angle, angle)
     angle = fn.select(_negative(x), math.pi - angle, angle)
     return fn.select(_negative(y), -angle, angle)
+
+
+def _flat_angle(low: Real, high: Real) -> Real:
+    """The angle whose tangent is `low / high`, which is from 0 to 1."""
+
+    def near_zero(slope: Real, terms: Sequence[float]) -> Real:
+        return slope + slope * (slope * slope) * _series(slope * slope, terms)
+
+    if low.dtype is f32:
+        return near_zero(low / high, _ATAN_F32)
+    # Past a sixteenth of a turn the angle is taken from the diagonal, to keep the series short.
+    diagonal = low > high * math.tan(math.pi / 8)
+    half = fn.select(high > 1, fn.cast(0.5, f64), 1.0)
+    slope = fn.select(diagonal, (low - high) * half, low) / fn.select(
+        diagonal, low * half + high * half, high
+    )
+    angle = near_zero(slope, [(-1) ** n / (2 * n + 1) for n in range(1, 20)])
+    return fn.select(diagonal, angle + math.pi / 4, angle)
 
 
 def atan(x: Any) -> Real:
