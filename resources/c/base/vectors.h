@@ -209,5 +209,5 @@ enum { PX_RUN = 8 };
 #else
 #define PX_FOR_VECTORS PX_MAY_BE_UNUSED
 #define PX_REST(x, count) for (; x < (count); x++)
-#define V_PLAN_WINDOWS(plan, columns, count, block, size, lane, limit) (void)(limit)
+#define V_PLAN_WINDOWS(plan, columns, others, tables, count, block, size, lane, limit) (void)(limit)
 #endif

@@ -34,11 +34,12 @@ PX_LOAD_WIDENED_TWICE(s32, s16, s8)
 
 /* ---- Windows: gathers whose columns are the same in every row, as in a resize ----
  *
- * The columns of a segment lie close together, so they are picked from a few pieces of the row.
- * A band plans that once, for each vector of the row.
+ * The columns of a vector lie close together, so they are picked from a few pieces of the row. A band
+ * plans that once, for each vector of the row.
  *
- * Where words of four bytes can be picked, a plan has one place for each, and so more often stays
- * in the first cache. With no `pieces`, the words all lie in one vector of the row. */
+ * Where one instruction reaches all of a page of PX_PAGE bytes, the pieces are pages, and their count
+ * is negative. Otherwise each segment has pieces of its own. A plan has one place for each element of
+ * a page, and for each word that can be picked, and otherwise one for each byte. */
 typedef struct {
     int32_t starts[PX_SEGMENTS], pieces;
     uint8_t places[];
@@ -51,6 +52,30 @@ typedef struct {
 #define PX_IN_WORDS(size) ((size) == 4)
 #else
 #define PX_IN_WORDS(size) ((void)(size), false)
+#endif
+#if defined(PX_PERMUTES)
+#define PX_PAGE 128
+#define PX_IN_PAGES(size) true
+#define PX_PART_OF_LANE(bits, size, page, places)                                                \
+    (px_permute_##bits(page, true, (places) / (bits / 8 / size)) >> (places) % (bits / 8 / size) * (8 * size) & \
+     ((1 << 8 * size) - 1))
+PX_INLINE vu8 px_from_page(const uint8_t *page, int size, int lane, vu8 places)
+{
+    const vu16 shorts = (vu16)places;
+    const vu32 words = (vu32)places;
+    if (size == 4) return (vu8)px_permute_32(page, true, words);
+    if (lane == 4) return (vu8)(size == 2 ? PX_PART_OF_LANE(32, 2, page, words) : PX_PART_OF_LANE(32, 1, page, words));
+    if (lane == 2) return (vu8)(size == 2 ? px_permute_16(page, true, shorts) : PX_PART_OF_LANE(16, 1, page, shorts));
+#if defined(PX_VBMI)
+    return px_permute_8(page, true, places);
+#else
+    return (vu8)(PX_PART_OF_LANE(16, 1, page, shorts) | PX_PART_OF_LANE(16, 1, page, shorts >> 8) << 8);
+#endif
+}
+#elif defined(PX_PICKS_WORDS)
+#define PX_PAGE 32
+#define PX_IN_PAGES(size) ((size) == 4)
+#define px_from_page(page, size, lane, places) px_words_of(places, v_load(vu8, page))
 #endif
 PX_INLINE px_window *px_window_at(const void *plan, size_t number, int size)
 {
@@ -72,13 +97,23 @@ PX_INLINE bool px_plan_window(px_window *window, const int32_t *columns, int siz
         widest = PX_MAX(widest, most - least);
         first = PX_MIN(first, least), last = PX_MAX(last, most);
     }
+    if (limit > INT32_MAX) return false;
+#if defined(PX_PAGE)
+    const int64_t reach = (((int64_t)last - first + 1) * size + PX_PAGE - 1) / PX_PAGE * PX_PAGE;
+    if (PX_IN_PAGES(size) && reach <= 256 * size && reach <= limit) {
+        /* A load from the start of a vector crosses no cache line. */
+        const int32_t early = first * size & -V8, wanted = last * size < early + reach ? early : first * size;
+        const int32_t start = window->starts[0] = PX_MIN(wanted, (int32_t)(limit - reach));
+        window->pieces = (int32_t)(-reach / PX_PAGE);
+        for (int i = 0; i < V8 / lane; i++) window->places[i] = (uint8_t)(columns[i] - start / size);
+        return true;
+    }
+#endif
     const int64_t pieces = (((int64_t)widest + 1) * size + 15) / 16;
-    if (pieces > 15 || 16 * pieces > limit || limit > INT32_MAX) return false;
-    const bool in_one = PX_IN_WORDS(size) && last - first < V32 && limit >= V8;
-    window->pieces = in_one ? 0 : (int32_t)pieces;
+    if (pieces > 15 || 16 * pieces > limit) return false;
+    window->pieces = (int32_t)pieces;
     PX_EVERY(s, PX_SEGMENTS) {
-        const int32_t start = window->starts[s] = in_one ? PX_MIN(first * size, (int32_t)limit - V8)
-                                                         : PX_MIN(low[s] * size, (int32_t)(limit - 16 * pieces));
+        const int32_t start = window->starts[s] = PX_MIN(low[s] * size, (int32_t)(limit - 16 * pieces));
         for (int i = s * each; i < s * each + each; i++) {
             const uint32_t places = ((uint32_t)(columns[i] * size - start) * ones >> 8 * (4 - size)) + bytes;
             if (PX_IN_WORDS(size)) window->places[i] = (uint8_t)(columns[i] - start / 4);
@@ -87,16 +122,20 @@ PX_INLINE bool px_plan_window(px_window *window, const int32_t *columns, int siz
     }
     return true;
 }
-#define V_PLAN_WINDOWS(plan, columns, count, block, size, lane, limit)                           \
+/* With two `tables`, the lanes take their `columns` and the `others` in turns. */
+#define V_PLAN_WINDOWS(plan, columns, others, tables, count, block, size, lane, limit)           \
     do {                                                                                         \
         px_windows *const px_plan = (px_windows *)(void *)(plan);                                \
         size_t px_n = 0;                                                                         \
         ptrdiff_t px_x = 0;                                                                      \
         px_plan->usable = (count) >= (block);                                                    \
         if (px_plan->usable) V_BLOCKS(px_x, count, block)                                        \
-            PX_SCALAR for (int px_part = 0; px_part < (block); px_part += V8 / (lane)) {         \
+            PX_SCALAR for (int px_part = 0; px_part < (block); px_part += V8 / (lane * tables)) { \
                 int32_t px_at[V8 / (lane)];                                                      \
-                for (int i = 0; i < V8 / (lane); i++) px_at[i] = (int32_t)(columns)[px_x + px_part + i]; \
+                for (int i = 0; i < V8 / (lane * tables); i++) {                                 \
+                    px_at[tables * i] = (int32_t)(columns)[px_x + px_part + i];                  \
+                    px_at[tables * i + tables - 1] = (int32_t)(others)[px_x + px_part + i];      \
+                }                                                                                \
                 px_window *const px_next = px_window_at(px_plan, px_n++, size);                  \
                 px_plan->usable &= px_plan_window(px_next, px_at, size, lane, (int64_t)(limit) * (size)); \
             }                                                                                    \
@@ -105,17 +144,35 @@ PX_INLINE bool px_plan_window(px_window *window, const int32_t *columns, int siz
 
 /* The vector numbered `part` of the block at x, which has `parts`. */
 #define v_window(type, row, plan, x, block, part, parts)                                         \
-    ((type)px_window_of(row, sizeof *(row), plan, (size_t)(x + (block) - 1) / (block) * (parts) + (part)))
-PX_INLINE vu8 px_window_of(const void *row, int size, const void *plan, size_t number)
+    ((type)px_window_of(row, sizeof *(row), sizeof(type##_lane), plan,                            \
+                        (size_t)(x + (block) - 1) / (block) * (parts) + (part)))
+PX_INLINE vu8 px_window_of(const void *row, int size, int lane PX_MAY_BE_UNUSED, const void *plan, size_t number)
 {
     const px_window *const window = px_window_at(plan, number, size);
     const uint8_t *piece = row;
+#if defined(PX_PAGE)
+    if (PX_IN_PAGES(size) && __builtin_expect(window->pieces < 0, 1)) {
+        vu8 places;
+        if (lane == 4) places = (vu8)v_load_widened_u32_u8(window->places);
+        else if (lane == 2) places = (vu8)v_load_widened_u16_u8(window->places);
+        else places = v_load(vu8, window->places);
+        vu8 found = px_from_page(piece += window->starts[0], size, lane, places);
+        PX_SCALAR for (int32_t left = window->pieces; __builtin_expect(++left, 0);) {
+            /* Those of the pages before become negative. */
+            vu8 before;
+            if (lane == 4) before = (vu8)((vs32)(places = (vu8)((vu32)places - PX_PAGE / (unsigned)size)) < 0);
+            else if (lane == 2) before = (vu8)((vs16)(places = (vu8)((vu16)places - (uint16_t)(PX_PAGE / size))) < 0);
+            else before = (vu8)((vs8)(places -= PX_PAGE) < 0);
+            found = px_select(before, found, px_from_page(piece += PX_PAGE, size, lane, places));
+        }
+        return found;
+    }
+#endif
     ptrdiff_t at[PX_SEGMENTS];
     PX_EVERY(s, PX_SEGMENTS) at[s] = window->starts[s];
 #if defined(PX_PICKS_WORDS)
     if (PX_IN_WORDS(size)) {
         vu32 words = v_load_widened_u32_u8(window->places);
-        if (!window->pieces) return px_words_of((vu8)words, v_load(vu8, piece + at[0]));
         vu8 picked = px_pick_words(px_load_segments(piece, at), (vu8)words);
         PX_SCALAR for (int32_t left = window->pieces; --left;) {
             words -= 4; /* those of the pieces before are now negative */

@@ -169,7 +169,8 @@ class Window(NamedTuple):
     """
 
     plan: RowAddress
-    columns: RowAddress
+    columns: tuple[RowAddress, ...]
+    """One table, or two whose columns take turns."""
     limit: Expr
     element_size: int
     lane_size: int

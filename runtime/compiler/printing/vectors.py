@@ -94,7 +94,8 @@ def plan_windows(loop: RowLoop, printer: Printer) -> list[str]:
     lines = []
     for plan, columns, limit, element_size, lane_size in loop.windows:
         assert loop.vectors
-        where, length = printer(plan, columns), _count(loop, printer.operand(loop.length))
+        where = [*printer(plan, columns[0], columns[-1]), str(len(columns))]
+        length = _count(loop, printer.operand(loop.length))
         sizes = [_lanes(loop.vectors.unit), str(element_size), str(lane_size), *printer(limit)]
         lines += c.call("V_PLAN_WINDOWS", [*where, length, *sizes], ";")
     return lines

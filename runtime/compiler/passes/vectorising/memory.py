@@ -21,7 +21,7 @@ from pixloom.runtime.compiler.plan.storage import ALIGNMENT, Buffer, Ring
 from pixloom.runtime.compiler.plan.vectors import Place, Vector, Window
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, u8, u32
+from pixloom.runtime.ir.dtypes import DType, u8, u16, u32
 from pixloom.runtime.ir.expr import Expr, Grid, Y, walk
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -116,7 +116,7 @@ class Loads:
             if isinstance(load, RowLoad):
                 key = (load.row, load.index)
                 self._first[key] = min(self._first.get(key, load.offset), load.offset)
-        self._pairs = _word_pairs(nodes)
+        self._pairs, self._byte_pairs = _word_pairs(nodes), _byte_pairs(nodes)
         self.load = cache(self._load)
 
     def _load(self, load: RowLoad, size: int) -> Block:
@@ -168,19 +168,27 @@ class Loads:
         return Block(tuple(parts))
 
     def _window(self, load: RowLoad, lanes: int) -> Block:
-        index, source, size = load.index, load.row.storage, load.row.dtype.size
-        assert isinstance(index, RowLoad)
+        if lanes != 2 or not (pair := self._byte_pairs.get(load)):
+            return self._picked((load,), lanes)
+        both = self._picked(pair, lanes)
+        return lanewise(V.AND, u16, both, 255) if load is pair[0] else lanewise(V.SHR, u16, both, 8)
+
+    def _picked(self, loads: tuple[RowLoad, ...], lanes: int) -> Block:
+        """Windows on one row, which take turns within each lane."""
+        row, own = loads[0].row, lanes // len(loads)
+        source, size = row.storage, row.dtype.size
+        columns = tuple(load.index.row for load in loads if isinstance(load.index, RowLoad))
         slack = ALIGNMENT // size if isinstance(source, Ring) else 0
         limit = ar.add(ar.mul(source.grid.width, source.channels), slack)
-        if (key := (index, size, lanes, limit)) not in self.windows:
+        if (key := (columns, size, own, limit)) not in self.windows:
             # A vector's plan is at most one and a half times its size, and the last overlaps.
             needed = ar.mul(ar.add(self._length, 2 * ALIGNMENT), 2 * lanes)
             ring = Ring(f"{source.name} windows", u8, 1, Grid(ar.ONE, needed))
-            self.windows[key] = Window(RowAddress.make(ring, _ZERO), index.row, limit, size, lanes)
+            self.windows[key] = Window(RowAddress.make(ring, _ZERO), columns, limit, size, own)
         plan, parts = self.windows[key].plan, self._parts(lanes)
         return Block(
             tuple(
-                vector(V.WINDOW, UNSIGNED[lanes], load.row, plan, constants=(part, len(parts)))
+                vector(V.WINDOW, UNSIGNED[own], row, plan, constants=(part, len(parts)))
                 for part in parts
             )
         )
@@ -217,6 +225,16 @@ def _word_pairs(nodes: list[Expr]) -> dict[RowLoad, RowLoad]:
         if second and first not in pairs:
             pairs[first] = pairs[second] = first
     return pairs
+
+
+def _byte_pairs(nodes: list[Expr]) -> dict[RowLoad, tuple[RowLoad, RowLoad]]:
+    """Pairs the windows on each row of bytes. It counts on them to lie near each other."""
+    rows: dict[RowAddress, list[RowLoad]] = {}
+    for load in nodes:
+        if isinstance(load, RowLoad) and load.row.dtype.size == 1 and _is_window(load):
+            rows.setdefault(load.row, []).append(load)
+    pairs = (pair for loads in rows.values() for pair in zip(loads[::2], loads[1::2], strict=False))
+    return {load: pair for pair in pairs for load in pair}
 
 
 def _one_of_pair(first: RowLoad, is_second: bool, index: Expr) -> Expr:

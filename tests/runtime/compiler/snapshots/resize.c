@@ -240,32 +240,31 @@ PX_ROW_FUNCTION resize5_row(uint8_t *restrict out, const uint16_t *restrict resi
     const uint8_t *restrict image_in, const int32_t *restrict resize2_in,
     const uint16_t *restrict resize3_in, const int32_t *restrict resize4_in,
     uint16_t fixed_value, const uint8_t *restrict image2_in, uint16_t fixed2_value,
-    const uint8_t *restrict image_windows_in PX_FOR_VECTORS,
-    const uint8_t *restrict image_windows2_in PX_FOR_VECTORS, ptrdiff_t count)
+    const uint8_t *restrict image_windows_in PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    if (count >= V8 && v_windows_usable(image_windows_in) && v_windows_usable(image_windows2_in)) {
+    if (count >= V8 && v_windows_usable(image_windows_in)) {
         const vu16 v6 = v_splat(vu16, fixed_value);
         const vu16 v10 = v_splat(vu16, fixed2_value);
         V_BLOCKS(x, count, V8) {
             const vu16 v1 = v_load(vu16, &resize_in[x]);
-            const vu16 v2 = v_window(vu16, image_in, image_windows_in, x, V8, 0, 2);
-            const vu16 v3 = v_load(vu16, &resize3_in[x]);
-            const vu16 v4 = v_window(vu16, image_in, image_windows2_in, x, V8, 0, 2);
-            const vu16 v5 = v_mul_high_u16(v1, v2 * 256) + v_mul_high_u16(v3, v4 * 256);
-            const vu16 v7 = v_window(vu16, image2_in, image_windows_in, x, V8, 0, 2);
-            const vu16 v8 = v_window(vu16, image2_in, image_windows2_in, x, V8, 0, 2);
-            const vu16 v9 = v_mul_high_u16(v1, v7 * 256) + v_mul_high_u16(v3, v8 * 256);
+            const vu8 v2 = v_window(vu8, image_in, image_windows_in, x, V8, 0, 2);
+            const vu16 v3 = (vu16)v2;
+            const vu16 v4 = v_load(vu16, &resize3_in[x]);
+            const vu16 v5 = v_mul_high_u16(v1, (v3 & 255) * 256) + v_mul_high_u16(v4, (v3 >> 8) * 256);
+            const vu8 v7 = v_window(vu8, image2_in, image_windows_in, x, V8, 0, 2);
+            const vu16 v8 = (vu16)v7;
+            const vu16 v9 = v_mul_high_u16(v1, (v8 & 255) * 256) + v_mul_high_u16(v4, (v8 >> 8) * 256);
             const vu16 v11 = v_mul_high_u16(v5, v6) + v_mul_high_u16(v9, v10);
             const vu16 v12 = v_load(vu16, &resize_in[x + V16]);
-            const vu16 v13 = v_window(vu16, image_in, image_windows_in, x, V8, 1, 2);
-            const vu16 v14 = v_load(vu16, &resize3_in[x + V16]);
-            const vu16 v15 = v_window(vu16, image_in, image_windows2_in, x, V8, 1, 2);
-            const vu16 v16 = v_mul_high_u16(v12, v13 * 256) + v_mul_high_u16(v14, v15 * 256);
-            const vu16 v17 = v_window(vu16, image2_in, image_windows_in, x, V8, 1, 2);
-            const vu16 v18 = v_window(vu16, image2_in, image_windows2_in, x, V8, 1, 2);
-            const vu16 v19 = v_mul_high_u16(v12, v17 * 256) + v_mul_high_u16(v14, v18 * 256);
+            const vu8 v13 = v_window(vu8, image_in, image_windows_in, x, V8, 1, 2);
+            const vu16 v14 = (vu16)v13;
+            const vu16 v15 = v_load(vu16, &resize3_in[x + V16]);
+            const vu16 v16 = v_mul_high_u16(v12, (v14 & 255) * 256) + v_mul_high_u16(v15, (v14 >> 8) * 256);
+            const vu8 v17 = v_window(vu8, image2_in, image_windows_in, x, V8, 1, 2);
+            const vu16 v18 = (vu16)v17;
+            const vu16 v19 = v_mul_high_u16(v12, (v18 & 255) * 256) + v_mul_high_u16(v15, (v18 >> 8) * 256);
             const vu16 v20 = v_mul_high_u16(v16, v6) + v_mul_high_u16(v19, v10);
             const vu8 v21 = v_pack_u8((vs16)((v11 + 134) >> 8), (vs16)((v20 + 134) >> 8));
             v_store(vu8, &out[x], (vu8)v_in_order(v21));
@@ -303,15 +302,12 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
     const int32_t image_windows_stride_value PX_MAY_BE_UNUSED = args->image_windows_stride_value;
     unsigned char *spare = scratch;
     const px_rows image_windows_ring = px_ring(&spare, image_windows_stride_value, 1, 0);
-    const px_rows image_windows2_ring = px_ring(&spare, image_windows_stride_value, 1, 0);
     uint16_t *const t1 = (uint16_t *)px_row(resize_rows, 0);
     int32_t *const t2 = (int32_t *)px_row(resize2_rows, 0);
     uint16_t *const t3 = (uint16_t *)px_row(resize3_rows, 0);
     int32_t *const t4 = (int32_t *)px_row(resize4_rows, 0);
-    V_PLAN_WINDOWS((uint8_t *)px_row(image_windows_ring, 0), t2, resize_count_value, V8, 1,
-        2, fixed2_value);
-    V_PLAN_WINDOWS((uint8_t *)px_row(image_windows2_ring, 0), t4, resize_count_value, V8, 1,
-        2, fixed2_value);
+    V_PLAN_WINDOWS((uint8_t *)px_row(image_windows_ring, 0), t2, t4, 2, resize_count_value,
+        V8, 1, 1, fixed2_value);
     const px_span steps = px_share(dst_height_value, dst_height_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start; step < steps.stop; step++) {
@@ -334,8 +330,7 @@ static int resize2_phase(const void *arguments, void *scratch, int band, int ban
             resize5_row((uint8_t *)px_row(dst_rows, y), t1,
                 (uint8_t *)px_row(image_rows, PX_MIN(t9, image_last_row_value)), t2, t3, t4,
                 px_round_u16_f32(t12), t15, px_round_u16_f32(t16),
-                (uint8_t *)px_row(image_windows_ring, 0), (uint8_t *)px_row(image_windows2_ring, 0),
-                resize_count_value);
+                (uint8_t *)px_row(image_windows_ring, 0), resize_count_value);
         }
     }
     return 0;
