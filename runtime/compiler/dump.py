@@ -132,6 +132,8 @@ class _Writer:
         self.show.all(group.invariants)
         for stage in group.stages:
             with self._stage(stage):
+                if not stage.needed.lo:
+                    self.show.add(f"only if {self.show(stage.needed)}")
                 for prefetch in stage.prefetches:
                     self.show.add(f"prefetch({self.show.all(prefetch.roots)})")
                 if (primitive := stage.primitive) is not None:

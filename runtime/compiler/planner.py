@@ -9,6 +9,7 @@ from pixloom.runtime.compiler.passes.byte_tables import tabulate_bytes
 from pixloom.runtime.compiler.passes.downsampling import skip_unused_pixels
 from pixloom.runtime.compiler.passes.fusion import fuse
 from pixloom.runtime.compiler.passes.hoisting import hoist_invariants
+from pixloom.runtime.compiler.passes.idling import rest_idle_stages
 from pixloom.runtime.compiler.passes.indices import clamp_gathers, tabulate_columns
 from pixloom.runtime.compiler.passes.interiors import find_interiors
 from pixloom.runtime.compiler.passes.lowering import lower
@@ -66,6 +67,7 @@ PASSES: tuple[Callable[[Any, Target], IR], ...] = (
     narrow_lanes,
     flatten_channels,
     merge_loops,
+    rest_idle_stages,
     find_moves,
     find_interiors,
     widen_warp_loads,

@@ -22,7 +22,7 @@ class PhaseUnit(NamedTuple):
     @property
     def borrowed(self) -> list[Function]:
         """Functions of other units, which it calls through pointers of the same names."""
-        calls = [*(phase.calls for phase in self.phases), *(row.calls for row in self.rows)]
+        calls = [*(phase.pieces.calls for phase in self.phases), *(row.calls for row in self.rows)]
         return [row for row in dict.fromkeys(chain(*calls)) if row not in self.rows]
 
     @property
@@ -31,7 +31,9 @@ class PhaseUnit(NamedTuple):
 
     @property
     def _definitions(self) -> list[str]:
-        return definitions(self.rows, (text for phase in self.phases for text in phase.needs))
+        return definitions(
+            self.rows, (text for phase in self.phases for text in phase.pieces.needs)
+        )
 
     @property
     def text(self) -> str:
@@ -68,7 +70,7 @@ def phase_units(
 
 
 def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:
-    whole = PhaseUnit([phase], [row for row in phase.rows if row.whole not in loaded])
+    whole = PhaseUnit([phase], [row for row in phase.pieces.rows if row.whole not in loaded])
     count = min(compilers, -(whole.size // -_LARGE_UNIT))
     sizes, shares = [PhaseUnit([phase], []).size, *[0] * (count - 1)], {}
     for row in sorted(whole.rows, key=lambda row: len(row.whole), reverse=True):
@@ -80,5 +82,5 @@ def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[P
 
 def _pointer(row: Function) -> str:
     kind, _, parameters = row.text[: row.text.index("\n{")].rpartition(f" {row.name}(")
-    result = "void" if kind.endswith("PX_ROW_FUNCTION") else "int"
+    result = "void" if kind.endswith(("PX_ROW_FUNCTION", "void")) else "int"
     return f"PX_EXPORT {result} (*{row.name})({parameters};"

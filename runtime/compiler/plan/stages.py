@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed, is_setting
 from pixloom.runtime.compiler.plan.storage import Storage
 from pixloom.runtime.compiler.plan.vectors import VectorLoop, Window
+from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import Expr, Grid, rewrite, walk
 from pixloom.runtime.ir.images import Fold, Sampling
 
@@ -182,6 +183,8 @@ class Stage:
     loops: tuple[RowLoop, ...] = ()
     primitive: Primitive | Move | Transposition | None = None
     prefetches: list[Prefetch] = field(default_factory=list)
+    needed: Expr = field(default_factory=lambda: ar.every([]))
+    """A condition on sizes and tunables. Unless it holds, nothing reads the stage's rows."""
 
     @property
     def counts_bins(self) -> bool:
@@ -195,7 +198,7 @@ class Stage:
 
     @property
     def roots(self) -> list[Expr]:
-        roots = [self.height, *(self.primitive.roots if self.primitive else ())]
+        roots = [self.height, self.needed, *(self.primitive.roots if self.primitive else ())]
         roots += [part for prefetch in self.prefetches for part in prefetch.roots]
         for loop in self.loops:
             roots += [loop.condition, loop.length, *loop.roots]

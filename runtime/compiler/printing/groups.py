@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.phases import Group
 from pixloom.runtime.compiler.plan.rows import BAND, FIRST_STEP, RowAddress, row_index, row_of
@@ -44,26 +45,38 @@ class Function:
         return "\n".join([*self.needs, self.text, *[digest(self.calls)] * bool(self.calls)])
 
 
+class Pieces(NamedTuple):
+    """What stands before a phase's own function."""
+
+    rows: list[Function]
+    """A group's row and stage functions, or a loop kernel's bands and large ones, callees first."""
+    needs: tuple[str, ...]
+    """The other definitions, some of which `rows` may need too."""
+    calls: tuple[Function, ...]
+    """The `rows` that the phase's function and its `needs` call."""
+
+
 def digest(functions: Iterable[Function]) -> str:
     return hashlib.sha256("".join(function.whole for function in functions).encode()).hexdigest()
 
 
-class _Functions(dict[tuple[int | str, ...], Function]):
+class _Functions(dict[tuple[object, ...], Function]):
     """Functions that differ only in the names that come from nodes are printed once."""
 
     def __init__(self, own_names: re.Pattern[str]) -> None:
         self._own_names = own_names
 
-    def add(self, name: str, stage: Stage, lines: list[str]) -> str:
+    def add(self, function: Function, stage: Stage) -> str:
         """The name by which to call it."""
         numbers: dict[str, int] = {}
-        tokens = re.findall(r"\w+|\S", "\n".join(lines))
+        tokens = re.findall(r"\w+|\S", function.text)
         for token in dict.fromkeys(tokens):
             if self._own_names.fullmatch(token):
                 numbers[token] = len(numbers)
-        shape = tuple([numbers.get(token, token) for token in tokens])
-        text = "\n".join([*c.comment(_describe(stage)), *lines])
-        return self.setdefault(shape, Function(name, text)).name
+        if (shape := tuple(map(numbers.get, tokens, tokens))) not in self:
+            text = "\n".join([*c.comment(_describe(stage)), function.text])
+            self[shape] = replace(function, text=text)
+        return self[shape].name
 
 
 class _Sides(dict[str, Function]):
@@ -86,11 +99,8 @@ class _Sides(dict[str, Function]):
         return self[line].name
 
 
-def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Function], list[str]]:
-    """Append the group function's body to the printer's lines.
-
-    It gives the row functions, and the lines of any functions between them and the group's.
-    """
+def print_group(group: Group, names: c.Names, printer: Printer) -> Pieces:
+    """Append the group function's body to the printer's lines, and give what that calls."""
     printer.name(BAND, "band")
     printer.declare(group.invariants)
     for ring in group.rings:
@@ -119,14 +129,19 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> tuple[list[Fu
     for stage in group.stages:
         lines = _stage(stage, names, printer, rows, sides)
         if types:
-            used = [word for word in dict.fromkeys(c.words("\n".join(lines))) if word in types]
+            words = dict.fromkeys(c.words("\n".join(lines)))
+            used = [word for word in words if word in types]
             name, parameters = names(stage, stage.name, "stage"), (f"{types[w]}{w}" for w in used)
-            function = c.function(f"PX_HELPER void {name}", parameters, [_Y, *lines])
-            lines = c.call(stages.add(name, stage, function), used, ";")
+            text = "\n".join(c.function(f"PX_HELPER void {name}", parameters, [_Y, *lines]))
+            needs = tuple(each.text for each in sides.values() if each.name in words)
+            calls = tuple(row for row in rows.values() if row.name in words)
+            lines = c.call(stages.add(Function(name, text, needs, calls), stage), used, ";")
         body += [*c.comment(_describe(stage)), *lines]
     first = f"steps.start - {group.warm_up}" if group.warm_up else "steps.start"
     printer.lines += c.braced(f"for (int32_t step = {first}; step < steps.stop; step++)", body)
-    return list(rows.values()), [function.text for function in (*sides.values(), *stages.values())]
+    if types:
+        return Pieces([*rows.values(), *stages.values()], (), tuple(stages.values()))
+    return Pieces([*rows.values()], tuple(each.text for each in sides.values()), (*rows.values(),))
 
 
 def _types(group: Group, printer: Printer) -> dict[str, str]:
@@ -165,7 +180,7 @@ def _stage(
         else:
             assert stage.primitive is not None
             lines, arguments = primitive_function(name, stage.primitive)
-        calls.append((functions.add(name, stage, lines), arguments))
+        calls.append((functions.add(Function(name, "\n".join(lines)), stage), arguments))
     conditions = printer(*(loop.condition for loop in stage.loops[:-1]))
     for position, (name, arguments) in enumerate(calls):
         if len(calls) == 1:
@@ -181,7 +196,8 @@ def _stage(
     (height,) = outer(stage.height)
     macro, rate = ("PX_ROW", "") if stage.rate == 1 else ("PX_ROWS", f" {stage.rate},")
     head = f"{macro}(y, step, steps,{rate} {stage.lead}, {stage.behind}, {height})"
-    return c.braced(head, printer.lines)
+    condition = "" if stage.needed.lo else f"if ({outer(stage.needed)[0]}) "
+    return c.braced(condition + head, printer.lines)
 
 
 def _call(name: str, arguments: list[Argument], outer: Printer) -> list[str]:

@@ -17,7 +17,7 @@ from pixloom.runtime.compiler.plan.phases import CallPhase, Group, Plan, TensorP
 from pixloom.runtime.compiler.plan.storage import Buffer, Storage
 from pixloom.runtime.compiler.printing import text as c
 from pixloom.runtime.compiler.printing.expressions import Printer
-from pixloom.runtime.compiler.printing.groups import Function, print_group
+from pixloom.runtime.compiler.printing.groups import Function, Pieces, print_group
 from pixloom.runtime.compiler.printing.loops import print_loop
 from pixloom.runtime.compiler.printing.nests import print_nests
 from pixloom.runtime.ir import arithmetic as ar
@@ -44,17 +44,12 @@ class PhaseCode:
     """The struct's members: one for each of the phase's buffers, then one for each setting."""
     struct: str
     """The struct's definition, which also has `stop`. The caller may be compiled apart."""
-    rows: list[Function]
-    """A group's row functions, or a loop kernel's bands and large functions, callees first."""
+    pieces: Pieces
     rest: str
-    needs: tuple[str, ...]
-    """The definitions that must come before `rest`, some of which `rows` may need too."""
-    calls: tuple[Function, ...]
-    """The `rows` that `rest` and its `needs` call."""
 
     @cached_property
     def text(self) -> str:
-        return "\n".join([*definitions(self.rows, self.needs), self.rest])
+        return "\n".join([*definitions(self.pieces.rows, self.pieces.needs), self.rest])
 
 
 def definitions(rows: Iterable[Function], needs: Iterable[str]) -> list[str]:
@@ -114,19 +109,17 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
     for ring in phase.rings:
         sizes = ", ".join([*printer(ring.stride, phase.ring_rows(ring)), str(ring.margin)])
         printer.lines.append(f"const px_rows {store_name(ring)} = px_ring(&spare, {sizes});")
-    rows: list[Function] = []
-    needs: tuple[str, ...] = ()
-    calls = None
     if isinstance(phase, Group):
-        rows, functions = print_group(phase, inner, printer)
+        pieces = print_group(phase, inner, printer)
         printer.lines.append("return 0;")
     elif isinstance(phase, TensorPhase):
-        rows, functions = [print_nests(phase, inner((phase, 0), phase.name, "loops"), printer)], []
+        nests = print_nests(phase, inner((phase, 0), phase.name, "loops"), printer)
+        pieces = Pieces([nests], (), (nests,))
     elif linkage == "static":
-        functions = list(print_loop(phase, inner, printer).values())
+        pieces = Pieces([], tuple(print_loop(phase, inner, printer).values()), ())
     else:
-        texts, functions = print_loop(phase, name, printer), []
-        rows, needs, calls = _in_pieces(tuple(texts.items()), "\n".join(printer.lines))
+        texts = print_loop(phase, name, printer)
+        pieces = _in_pieces(tuple(texts.items()), "\n".join(printer.lines))
     members = [f"{kind} {field};" for field, kind in fields.items()]
     members += ["const px_workers *workers;"] * (isinstance(phase, CallPhase) and phase.forks)
     struct = c.braced("typedef struct", [*members, "const volatile int *stop;"], f"}} {name}_args;")
@@ -136,7 +129,6 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
         f"{'Banded' if phase.banded else 'Serial'} phase: {', '.join(phase.nodes) or phase.name}."
     )
     lines = [
-        *functions,
         *c.comment(summary),
         *c.function(
             f"{linkage} int {name}",
@@ -144,18 +136,12 @@ def print_phase(phase: Group | CallPhase, name: str, linkage: str, inner: c.Name
             ["(void)scratch;"] * (not phase.rings) + body,
         ),
     ]
-    members_text, calls = "\n".join([*struct, ""]), tuple(rows) if calls is None else calls
-    return PhaseCode(name, tuple(fields), members_text, rows, "\n".join(lines), needs, calls)
+    return PhaseCode(name, tuple(fields), "\n".join([*struct, ""]), pieces, "\n".join(lines))
 
 
 @lru_cache(maxsize=64)
-def _in_pieces(
-    definitions: tuple[tuple[str, str], ...], caller: str
-) -> tuple[list[Function], tuple[str, ...], tuple[Function, ...]]:
-    """The functions of a loop kernel that may be compiled apart, and its caller's needs and calls.
-
-    The threads call a band's function through a pointer anyway.
-    """
+def _in_pieces(definitions: tuple[tuple[str, str], ...], caller: str) -> Pieces:
+    """Bands may be compiled apart too, as the threads call them through pointers anyway."""
     texts, apart = dict(definitions), dict[str, Function]()
     uses = {name: texts.keys() & c.words(text) for name, text in texts.items()}
 
@@ -171,4 +157,4 @@ def _in_pieces(
         is_large = len(text) >= _LARGE_FUNCTION and text.startswith("PX_FUNCTION")
         if is_large or f"{name}_args" in texts:
             apart[name] = Function(name, text, *reached(uses[name] - {name}))
-    return list(apart.values()), *reached(c.words(caller))
+    return Pieces(list(apart.values()), *reached(c.words(caller)))

@@ -31,6 +31,7 @@ CHAINS = {
     "table": (1, [("colour_map", {})]),
     "box": (3, [("workspace:highlights", {}), ("box_blur", {"size": 7})]),
     "layers": (3, [("workspace:layers", {})]),
+    "choice": (1, [("workspace:choice", {})]),
 }
 """The channels of a u8 image, and the kernels that it goes through."""
 
