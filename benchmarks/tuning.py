@@ -58,20 +58,20 @@ def field(_: int, random: np.random.Generator, size: Size = (320, 240)) -> Sampl
     return {"dna": image, "marker": image}, {"summary.count": count}
 
 
-JOBS: dict[str, tuple[Callable[[int, np.random.Generator], Sample], dict[str, float]]] = {
-    "inspection": (
-        bracket,
-        {"hole.contrast": 200, "surface.contrast": 0.6, "surface.min_area": 3000},
-    ),
-    "nuclei": (
-        field,
+MAKERS = {"inspection": bracket, "nuclei": field}
+JOBS: list[tuple[str, dict[str, float]]] = [
+    ("inspection", {"hole.contrast": 200, "surface.contrast": 0.6, "surface.min_area": 3000}),
+    ("inspection", {"verdict.low[1]": 11, "verdict.high[0]": 8, "surface.min_area": 500}),
+    (
+        "nuclei",
         {
             "count.find.bright.noise_margin": 19,
             "count.find.split.sensitivity": 0,
             "count.find.min_area": 900,
         },
     ),
-}
+]
+"""In the second, the good values of each limit are less than 1% of its range."""
 
 
 def mark(program: Path, make: Callable[[int, np.random.Generator], Sample], seed: int) -> None:
@@ -92,34 +92,37 @@ def met(review: Review, values: dict[str, Any]) -> int:
     return sum(not outcome.misses for outcome in outcomes)
 
 
-def at_random(review: Review, names: list[str], trials: int) -> dict[str, Any]:
+def at_random(review: Review, chosen: list[tunables.Tunable], trials: int) -> dict[str, Any]:
     """The first values of a random search that meet the most."""
-    chosen, random = tunables.choose(review.samples.program.model, names), np.random.default_rng(0)
-    tried = ({t.path: t.value_at(random.random()) for t in chosen} for _ in range(trials))
-    return max(tried, key=partial(met, review))
+    flat, random = review.samples.program.model.flat, np.random.default_rng(0)
+    tried = ([each.value_at(random.random()) for each in chosen] for _ in range(trials))
+    return max(map(partial(tunables.values_of, flat, chosen), tried), key=partial(met, review))
 
 
 def main() -> None:
-    for name in sys.argv[1:] or JOBS:
-        make, detuned = JOBS[name]
+    for name, numbers in (job for job in JOBS if job[0] in (sys.argv[1:] or MAKERS)):
+        make = MAKERS[name]
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(IMAGES.parent, folder, dirs_exist_ok=True)
             mark(program := Path(folder, f"{name}.program.json"), make, seed=1)
             review = opening.one_program(opening.Call(program), keep=True)
+            model = review.samples.program.model
+            chosen = tunables.choose(model, [*numbers])
+            detuned = tunables.values_of(model.flat, chosen, [*numbers.values()])
             before = met(review, detuned)  # this also compiles
-            command = [sys.executable, "-m", "pixloom", "tune", str(program), *detuned, "--json"]
-            command += [f"--set={path}={value}" for path, value in detuned.items()]
+            command = [sys.executable, "-m", "pixloom", "tune", str(program), *numbers, "--json"]
+            command += [f"--set={path}={json.dumps(value)}" for path, value in detuned.items()]
             start = time.perf_counter()
             found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
             seconds = time.perf_counter() - start
-            after = met(review, found["values"])
-            rival = at_random(review, [*detuned], found["trials"])
+            tuned = tunables.values_of(model.flat, chosen, [*found["values"].values()])
+            after, rival = met(review, tuned), at_random(review, chosen, found["trials"])
             mark(program, make, seed=2)
             unseen = opening.one_program(opening.Call(program))
             print(
                 f"{name}: {before} → {after} of {SAMPLES} in {seconds:.1f} s, of which the search "
                 f"takes {found['seconds']:.1f} s for {found['trials']} trials. Of {SAMPLES} new "
-                f"samples {met(unseen, found['values'])} are right; at random, {met(unseen, rival)}"
+                f"samples {met(unseen, tuned)} are right; at random, {met(unseen, rival)}"
             )
             for path, value in found["values"].items():
                 print(f"  {path} = {value}, as good within {found['spans'][path]}")

@@ -13,7 +13,7 @@ from pixloom.app.chain.expected_names import ExpectedNames
 from pixloom.app.chain.page import DiagramPage
 from pixloom.app.chain.tabs import Tabs
 from pixloom.app.project.levels import title_of
-from pixloom.app.review import applying, messages, wording
+from pixloom.app.review import applying, messages
 from pixloom.app.review.client import Command, Display, ReviewClient
 from pixloom.app.review.messages import Finished, Listing, ReadBatch, Refresh, Request
 from pixloom.app.review.sample_list import SampleList
@@ -21,6 +21,7 @@ from pixloom.app.review.sources import SourceWatcher
 from pixloom.app.review.widgets.view import ResultsView
 from pixloom.app.widgets import dialogs
 from pixloom.app.widgets.controls import plain_label, popup_menu
+from pixloom.app.wording import counted
 from pixloom.runtime.errors import PixloomError
 from pixloom.runtime.limits import MAX_SWEPT_SAMPLES
 from pixloom.runtime.review.search import SearchProgress
@@ -342,6 +343,7 @@ class ResultsController(QObject):
         if client.task is None:
             self._ticker.stop()
         elif not self._ticker.isActive():
+            self._since = time.monotonic()
             self._ticker.start()
         is_listing = isinstance(client.task, Refresh | ReadBatch)
         is_slow = time.monotonic() - self._since > _SLOW_SECONDS or not total
@@ -353,7 +355,7 @@ class ResultsController(QObject):
         if version != view.samples.table.rows.current_version:
             view.samples.table.rows.current_version = version
             view.samples.table.viewport().update()
-        text = f"{title_of(self.path)}: {wording.counted(total, 'sample')}" if self.path else ""
+        text = f"{title_of(self.path)}: {counted(total, 'sample')}" if self.path else ""
         if is_busy and is_listing:
             text = (
                 f"{self._fresh:,} of {max(total, self._listing.items):,} samples"

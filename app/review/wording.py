@@ -21,6 +21,11 @@ def cell_text(cell: Any, decimals: int | None = None) -> str:
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
+def number_text(number: float) -> str:
+    """A parameter's value, with all the digits that anyone types."""
+    return f"{number:.10g}"
+
+
 def decimals_for(cells: Iterable[Any]) -> int | None:
     """So that a column's largest number has four digits, and all line up."""
     numbers = [abs(cell) for cell in cells if is_number(cell)]
@@ -68,7 +73,3 @@ def share(part: int, whole: int) -> str:
     """One sample among thousands doesn't round to none, nor all but one to all."""
     percent = min(max(100 * part / whole, 0.1 * bool(part)), 99.9 if part < whole else 100)
     return f"{percent:.1f}".removesuffix(".0") + "%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -96,9 +97,15 @@ class Review:
             )
             raise DocumentError([Diagnostic(Place(self.document.path), message)])
 
-    def outcome(self, result: SampleResult) -> Outcome:
+    def outcome(self, result: SampleResult, comparison: Comparison | None = None) -> Outcome:
         marks = self.expected.samples.get(result.name, {})
-        return Outcome(result.name, self.comparison.misses(result, marks), result.failure)
+        misses = (comparison or self.comparison).misses(result, marks)
+        return Outcome(result.name, misses, result.failure)
+
+    def judge(self, values: Mapping[str, Any]) -> Callable[[SampleResult], Outcome]:
+        """As `outcome`, for results with these values, which may move the limits."""
+        limits = limits_of(self.samples.program.model, values)
+        return partial(self.outcome, comparison=self.comparison.with_limits(limits))
 
     def completed(self, outcomes: Iterable[Outcome], names: Iterable[str]) -> list[Outcome]:
         """The outcome of each named sample. One that was never reached misses everything."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import json
 from collections.abc import Mapping
@@ -49,6 +50,12 @@ class Comparison:
     def __init__(self, folder: Path, limits: Mapping[str, Limits]) -> None:
         self._folder, self._limits = folder, limits
         self._packed_mask = functools.lru_cache(256)(self._read_mask)
+
+    def with_limits(self, limits: Mapping[str, Limits]) -> Comparison:
+        """It shares the masks that have been read."""
+        other = copy.copy(self)
+        other._limits = limits
+        return other
 
     def misses(self, result: SampleResult, marks: Marks) -> list[Miss]:
         found = ((key, self._off(result, key, each)) for key, each in marks.items())

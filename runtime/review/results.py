@@ -151,23 +151,27 @@ def columns_of(model: Model) -> dict[str, list[str]]:
     return {name: [c.name for c in kind.columns] for name, kind in kinds.items() if kind.columns}
 
 
-def limits_of(model: Model) -> dict[str, Limits]:
-    """The limits of the `record` nodes that lead to each outlet, by `OUTLET.COLUMN`."""
+def limits_of(model: Model, values: Mapping[str, Any] | None = None) -> dict[str, Limits]:
+    """The limits of the `record` nodes that lead to each outlet, by `OUTLET.COLUMN`.
+
+    `values` are by path, and stand in for the model's own.
+    """
     flat, columns, found = model.flat, columns_of(model), {}
     for outlet, tensor in flat.outputs.items():
         for node in map(flat.nodes.__getitem__, model.upstream([tensor])):
             if node.operation != "record":
                 continue
-            low, high = (_listed_limits(model, f"{node.name}.{end}") for end in ("low", "high"))
+            paths = (f"{node.name}.{end}" for end in ("low", "high"))
+            low, high = (_listed_limits(model, path, values or {}) for path in paths)
             for place, name in enumerate(named_formulas(node.params["values"], "values")):
                 if name in columns.get(outlet, ()) and (place in low or place in high):
                     found[f"{outlet}.{name}"] = low.get(place), high.get(place)
     return found
 
 
-def _listed_limits(model: Model, path: str) -> dict[int, float]:
+def _listed_limits(model: Model, path: str, values: Mapping[str, Any]) -> dict[int, float]:
     try:
-        limits = present_value(model.flat, path)
+        limits = values.get(path) or present_value(model.flat, path)
     except SettingError:  # they are computed for each frame
         return {}
     return {} if limits is None else dict(enumerate(np.ravel(limits).tolist()))

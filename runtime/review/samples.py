@@ -26,7 +26,7 @@ from pixloom.runtime.errors import CompileError, RunError
 from pixloom.runtime.limits import MAX_KEPT_SAMPLE_BYTES
 from pixloom.runtime.model.settings import SettingError, flatten_with, present_value, retune
 from pixloom.runtime.model.typed import Model
-from pixloom.runtime.review.decoded import DecodedSamples
+from pixloom.runtime.review.decoded import DecodedSample, DecodedSamples
 from pixloom.runtime.review.results import (
     DIGEST_LENGTH,
     SampleResult,
@@ -189,10 +189,16 @@ class Samples:
         if stop.is_set():
             return
         try:
-            samples = self.decoded.of(item, None if self._has_state else only)
+            samples: Iterator[DecodedSample] = self.decoded.of(
+                item, None if self._has_state else only
+            )
             # The first is decoded while another thread has the runner.
             if (first := next(samples, None)) is None:
                 return
+            if self._has_state and only is not None and first.name != sample_name(item):
+                own = (frame_of(name) for name in only)  # state needs no frame after the last
+                last = max((at or 0 for n, at in own if n == sample_name(item)), default=0)
+                samples = islice(samples, last)
             with self._runners.borrowed() as runner:
                 runner.set(self.program.model, values)
                 for name, frames, follows in chain([first], samples):

@@ -23,6 +23,7 @@ from pixloom.runtime.model.flatten import flatten
 from pixloom.runtime.model.settings import SettingError, full_path, present_value
 from pixloom.runtime.model.typed import Model
 from pixloom.runtime.review.expectations import is_number
+from pixloom.runtime.review.results import columns_of
 
 _WIDE = 300
 """A range is searched by its logarithm if its ends have a greater ratio, with 1 in place of 0."""
@@ -32,6 +33,8 @@ _MOST_PARTS = 32
 """Of a longer list, only so many numbers are offered."""
 _REACH = 20
 """With no bound, the range ends at this multiple or fraction of the present value."""
+_PLACING, _MOVE = {"x", "y", "x1", "y1", "x2", "y2", "left", "top", "angle"}, 45
+"""These fields of a shape have no natural zero, and reach so many pixels or degrees each way."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,14 @@ def choose(model: Model, wanted: Sequence[str]) -> list[Tunable]:
 
 
 def every(model: Model) -> Iterator[Tunable]:
-    """The numbers that can be varied, in the order of the nodes. A zero may reach from 0 to 1."""
+    """The numbers that can be varied. Those of the nodes that lead to a table come first.
+
+    A zero with no range of its own may reach from 0 to 1.
+    """
     flat = model.flat
-    parameters = (f"{node.name}.{key}" for node in flat.nodes.values() for key in node.params)
+    measuring = set(model.upstream(flat.outputs[outlet] for outlet in columns_of(model)))
+    nodes = sorted(flat.nodes.values(), key=lambda node: node.name not in measuring)
+    parameters = (f"{node.name}.{key}" for node in nodes for key in node.params)
     for path in filter(flat.settable.__contains__, (*flat.values, *parameters)):
         value = present_value(flat, path)
         parts = getattr(value, "_fields", range(len(value))) if isinstance(value, tuple) else ()
@@ -139,6 +147,8 @@ def named(model: Model, text: str) -> Tunable:
         if not (low <= least < most <= high and math.isfinite(most - least)):
             raise SettingError(f"{name}: a range must rise, from {low:g} at least to {high:g}")
         low, high = least, most
+    elif part in _PLACING:
+        low, high = value - _MOVE, value + _MOVE
     elif max(-low, high) > _UNBOUNDED:
         if not (reach := max(_REACH * abs(value), 1000 * is_whole)):
             raise SettingError(f"{name} has no range of its own; give it one, as in {name}=0:100")

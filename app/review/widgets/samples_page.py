@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pixloom.app.review import sample_list, wording
+from pixloom.app.review import sample_list
 from pixloom.app.review.distribution import distribution_of
 from pixloom.app.review.messages import Listing, Mark
 from pixloom.app.review.sample_list import NAME, Filter, Sample, SampleList
@@ -31,6 +31,7 @@ from pixloom.app.widgets import menus
 from pixloom.app.widgets.controls import Caption, plain_label, popup_menu, set_icon, tool_button
 from pixloom.app.widgets.menus import Command
 from pixloom.app.widgets.theme import theme
+from pixloom.app.wording import counted
 from pixloom.runtime.review.expectations import VERDICT
 from pixloom.runtime.review.marking import Marking
 
@@ -239,7 +240,7 @@ class SamplesPage(QWidget):
 
     def _fill_accept_menu(self) -> None:
         menu, selected, listed = self.accept_menu, self.table.selected, [*self.table.rows.samples]
-        groups = {f"Of {wording.counted(len(selected), 'selected sample')}": selected}
+        groups = {f"Of {counted(len(selected), 'selected sample')}": selected}
         if len(listed) > len(selected):
             groups[f"Of all {len(listed):,} in the list"] = listed
         menu.clear()

@@ -33,6 +33,8 @@ class _Line(QWidget):
     def __init__(self, *buttons: QWidget) -> None:
         super().__init__()
         self.figure = self.caption = ""
+        self.hint = ""
+        """Takes the place of the buttons while there is nothing to count."""
         self._parts: Sequence[tuple[str, int]] = ()
         self._whole = 0
         row = parts.row_of(*buttons, None, margins=(_FIGURE_WIDTH, 17, 8, 2))
@@ -51,6 +53,8 @@ class _Line(QWidget):
         with QPainter(self) as painter:
             bar = QRectF(_FIGURE_WIDTH + 4, 8, self.width() - _FIGURE_WIDTH - 14, 6)
             parts.draw_shares(painter, bar, self._parts, self._whole)
+            room = QRect(round(bar.left()), 17, round(bar.width()), 27)
+            parts.draw_text(painter, room, self.hint, "muted")
             parts.draw_text(painter, QRect(10, 27, _FIGURE_WIDTH - 10, 16), self.caption, "muted")
             painter.setFont(
                 parts.resized(self.font(), min(1.8, 12 / len(self.figure or " ")), True)
@@ -99,10 +103,13 @@ class Summary(QWidget):
         checks = [(state, counts[state]) for state in ("met", "unexpected")]
         figure = f"{counts['met']:,}/{marked:,}" if marked else "0"
         self.check_line.display(figure, "as expected" if marked else "marked", checks, total)
+        is_bare = not marked and self.state not in ("unexpected", "unmarked", "fixed", "broke")
+        self.check_line.hint = "Mark samples to see what an edit fixes and breaks" * is_bare
         always = {"pass": is_judged, "fail": is_judged, "unexpected": bool(marked)}
         for state, chip in self.chips.items():
             chip.setText(f"{counts[state]:,} {state}")
-            chip.setVisible(bool(counts[state] or always.get(state) or state == self.state))
+            has_some = counts[state] and (marked or state != "unmarked")
+            chip.setVisible(bool(has_some or always.get(state) or state == self.state))
 
     def _toggle(self, state: str) -> None:
         self.choose("" if state == self.state else state)

@@ -23,11 +23,12 @@ from pixloom.app.review.messages import Sweep, SweepStep
 from pixloom.app.review.widgets import parts
 from pixloom.app.widgets.controls import Caption, plain_tip, tool_button
 from pixloom.app.widgets.theme import theme
+from pixloom.app.wording import counted
 from pixloom.runtime.limits import MAX_SWEPT_VALUES
 from pixloom.runtime.review.sweep import usual_range
 from pixloom.runtime.review.tunables import Tunable
 
-_GAP, _LINE, _LEAST_WIDTH, _MOST_VALUES = 8, 17, 150, 3
+_GAP, _LINE, _LEAST_WIDTH, _MOST_VALUES = 8, 17, 136, 3
 _HELP = (
     "Choose a parameter to see its values side by side: what the current sample gives with each, "
     "and how all samples do. A click on a value takes it."
@@ -42,7 +43,7 @@ class Card(QAbstractButton):
         self.number, self._page = number, page
         self.step: SweepStep | None = None
         self.is_present = self.is_best = False
-        self.setText(wording.cell_text(number))
+        self.setText(wording.number_text(number))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
@@ -121,6 +122,8 @@ class SweepPage(QWidget):
         self.remark = QLabel(_HELP, textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=12)
         self.cards: list[Card] = []
         self.keys: Sequence[str] = ()
+        """The values that the cards show."""
+        self._offered_keys: Sequence[str] = ()
         self._tunables: dict[str, Tunable] = {}
         self._name = self._range = ""
         self._has_counts = False
@@ -158,7 +161,7 @@ class SweepPage(QWidget):
         tunable = self._tunables.get(name)
         self._name = name if tunable else ""
         self.number.setCurrentIndex(self.number.findText(self._name))
-        ends = [f"{end:g}" for end in usual_range(tunable)] if tunable else ["", ""]
+        ends = [wording.number_text(end) for end in usual_range(tunable)] if tunable else ["", ""]
         for field, text in zip((self.low, self.high), ends, strict=True):
             field.setText(text)
         self._set_cards([])
@@ -173,7 +176,7 @@ class SweepPage(QWidget):
         if counts := step.counts:
             self._has_counts = bool(counts.marked or counts.passed or counts.failed)
             self.hint.setText(
-                f"The bars count {wording.counted(counts.samples, 'sample')}" * self._has_counts
+                f"The bars count {counted(counts.samples, 'sample')}" * self._has_counts
             )
         reasons = wording.reasons(step.row) if step.row else []
         card.setToolTip(plain_tip("\n".join([f"Set {self._name} to {card.text()}", *reasons])))
@@ -184,7 +187,7 @@ class SweepPage(QWidget):
         self._say(reason)
 
     def set_keys(self, keys: Sequence[str]) -> None:
-        self.keys = keys[:_MOST_VALUES]
+        self._offered_keys = keys
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_cards()
@@ -237,6 +240,9 @@ class SweepPage(QWidget):
             card.show()
 
     def _mark_cards(self) -> None:
+        rows = [card.step.row for card in self.cards if card.step and card.step.row]
+        varying = [k for k in self._offered_keys if len({row.values.get(k) for row in rows}) > 1]
+        self.keys = varying[:_MOST_VALUES] or self._offered_keys[:1]
         met = [c.step.counts.met if c.step and c.step.counts else None for c in self.cards]
         known = [count for count in met if count is not None]
         best = max(known) if len(known) == len(met) and len(set(known)) > 1 else -1
@@ -255,7 +261,7 @@ class SweepPage(QWidget):
             fitting = (room.height() - _GAP) // math.ceil(count / columns) - _GAP - self.text_height
             return min(fitting, (width // columns - _GAP) * 3 // 4)
 
-        columns = max(range(1, max(width // _LEAST_WIDTH, 1) + 1), key=picture_height)
+        columns = max(range(max(width // _LEAST_WIDTH, 1), 0, -1), key=picture_height)
         pitch = width // columns, max(picture_height(columns), 64) + self.text_height + _GAP
         for place, card in enumerate(self.cards):
             left, top = _GAP + place % columns * pitch[0], _GAP + place // columns * pitch[1]

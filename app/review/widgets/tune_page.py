@@ -23,6 +23,7 @@ from pixloom.app.review.messages import Tune, Tuned
 from pixloom.app.review.widgets import parts
 from pixloom.app.review.widgets.tuning_report import TuningReport
 from pixloom.app.widgets.controls import Caption, plain_tip, set_icon
+from pixloom.app.wording import counted
 from pixloom.runtime.limits import MAX_TUNED
 from pixloom.runtime.review.search import USUAL_HOLD_OUT, SearchProgress
 from pixloom.runtime.review.tunables import Tunable
@@ -90,7 +91,7 @@ class TunePage(QWidget):
                 self._filter()
             for each in tunables:
                 for column, number in ((_NOW, each.present), (LOW, each.low), (HIGH, each.high)):
-                    text = self._typed.get((each.name, column), f"{number:g}")
+                    text = self._typed.get((each.name, column), wording.number_text(number))
                     self.items[each.name].setText(column, text)
         self._refresh()
 
@@ -157,8 +158,8 @@ class TunePage(QWidget):
         elif not 0 < count <= MAX_TUNED:
             self.status.setText(f"Tick the numbers to vary, up to {MAX_TUNED}")
         else:
-            marked = wording.counted(self._marked, "marked sample")
-            self.status.setText(f"{wording.counted(count, 'number')}, on {marked}")
+            marked = counted(self._marked, "marked sample")
+            self.status.setText(f"{counted(count, 'number')}, on {marked}")
 
     def _filter(self) -> None:
         words = self.search.text().casefold().split()

@@ -11,6 +11,7 @@ from pixloom.app.review.messages import Tuned
 from pixloom.app.review.widgets import parts
 from pixloom.app.widgets.controls import Caption, plain_tip
 from pixloom.app.widgets.theme import theme
+from pixloom.app.wording import counted
 from pixloom.runtime.review.search import Span, Tally
 from pixloom.runtime.review.tunables import Tunable
 
@@ -40,9 +41,7 @@ class _Figures(QWidget):
         painter.drawRoundedRect(area, 6, 6)
         line = QRect(area.left() + 10, area.top() + 6, area.width() - 20, 18)
         painter.setFont(self.font())
-        parts.draw_text(
-            painter, line, f"{title}, {wording.counted(tally.samples, 'sample')}", "muted"
-        )
+        parts.draw_text(painter, line, f"{title}, {counted(tally.samples, 'sample')}", "muted")
         if not tally.samples:
             parts.draw_text(
                 painter, line.translated(0, 28), "Nothing tests these values", "warning"
@@ -78,8 +77,8 @@ class _Figures(QWidget):
         y, below = line.bottom() + 11, line.translated(0, 37)
         painter.fillRect(QRectF(line.left(), y - 2, line.width(), 4), theme.colour("border"))
         painter.setFont(parts.resized(self.font(), 0.9))
-        parts.draw_text(painter, below, f"{each.low:g}", "muted")
-        parts.draw_text(painter, below, f"{each.high:g}", "muted", parts.RIGHT)
+        parts.draw_text(painter, below, wording.number_text(each.low), "muted")
+        parts.draw_text(painter, below, wording.number_text(each.high), "muted", parts.RIGHT)
         if span:
             good = QRectF(x_of(span[0]), y - 4, max(x_of(span[1]) - x_of(span[0]), 2), 8)
             painter.fillRect(good, parts.faded("success", 0.6))
@@ -118,7 +117,7 @@ class TuningReport(QWidget):
         self._figures.setMinimumHeight(_TALLIES_HEIGHT + _NUMBER_HEIGHT * len(found.tunables))
         self._figures.update()
         ending = "" if tuning.spans else ". It was stopped, and these are the best so far"
-        trials = wording.counted(tuning.trials, "trial")
+        trials = counted(tuning.trials, "trial")
         self.remarks[0].setText(f"{trials} in {tuning.seconds:.1f} s{ending}")
         files = "" if isinstance(changes, str) else ", ".join(path.name for path in changes)
         self.remarks[1].setText(f"The values go into {files}" if files else str(changes))

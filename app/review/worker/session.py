@@ -5,29 +5,27 @@ from __future__ import annotations
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pixloom.app.review import messages
-from pixloom.app.review.messages import Finished, Listing, Request, SampleRow, Source, SweepStep
+from pixloom.app.review.messages import Finished, Listing, Request, Source
 from pixloom.app.review.worker.batches import send_batch
 from pixloom.app.review.worker.listing import check_count, check_paths, listing_of, own_paths
 from pixloom.app.review.worker.marks import MarkHistory
 from pixloom.app.review.worker.rows import RowMaker, RowSender
+from pixloom.app.review.worker.sweeps import changes_of, send_sweep
 from pixloom.runtime.documents.document import Document
-from pixloom.runtime.documents.edits import EditError
 from pixloom.runtime.documents.storage import stamp
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError, PixloomError
 from pixloom.runtime.limits import MAX_REVIEWED_SAMPLES
-from pixloom.runtime.review import expectations, renames, search, sweep, tunables
+from pixloom.runtime.review import expectations, renames, search, tunables
 from pixloom.runtime.review.checking import Review
 from pixloom.runtime.review.expectations import Expectations
 from pixloom.runtime.review.results import SampleResult, sample_name
 
-_CARD_BOX = (384, 288)
 _PROGRESS_SECONDS = 0.05
 
 
@@ -71,7 +69,7 @@ class ReviewSession:
             case messages.Refresh():
                 self._refresh(review, task, stop)
             case messages.Sweep():
-                self._sweep(review, task, stop)
+                send_sweep(review, task, self._send, stop)
             case messages.Tune():
                 self._tune(review, task, stop)
             case _ if self._listing.unmarkable:
@@ -147,10 +145,6 @@ class ReviewSession:
             self._send(messages.Watched(self._stamps))
         self._send(rows)
 
-    def _row(self, review: Review, result: SampleResult, maker: RowMaker, **size: Any) -> SampleRow:
-        marks = review.expected.samples.get(result.name, {})
-        return maker.row(result, marks, review.outcome(result).misses, **size)
-
     def _refresh(self, review: Review, task: messages.Refresh, stop: threading.Event) -> None:
         """It goes on where a mark or a sweep interrupted it."""
         samples, done = review.samples, self._done
@@ -164,7 +158,8 @@ class ReviewSession:
                 stop.set()
             elif result.name not in done:
                 done.add(result.name)
-                sender.add(self._row(review, result, self._maker))
+                marks = review.expected.samples.get(result.name, {})
+                sender.add(self._maker.row(result, marks, review.outcome(result).misses))
 
         with RowSender(self._send) as sender:
             try:
@@ -180,30 +175,6 @@ class ReviewSession:
             for outcome in review.completed((), [n for n in review.marked if n not in done]):
                 send(SampleResult(outcome.sample, failure=outcome.failure))
 
-    def _sweep(self, review: Review, task: messages.Sweep, stop: threading.Event) -> None:
-        samples, maker = review.samples, RowMaker(review.samples.items)
-        model, steps = samples.program.model, []
-        tunable = tunables.named(model, task.number)
-        numbers = sweep.numbers_of(tunable, task.steps)
-
-        def card(result: SampleResult) -> SampleRow:
-            return self._row(review, result, maker, box=_CARD_BOX)
-
-        for place, number in enumerate(numbers):
-            values = tunables.values_of(model.flat, [tunable], [number])
-            rows = list(samples.map_named(card, [task.shown], stop, values))
-            if stop.is_set():
-                return
-            step = SweepStep(numbers, place, rows[0] if rows else None, _changes(review, values))
-            steps.append((step, values))
-            self._send(step)
-        names = sweep.samples_for(review, task.samples)
-        for step, values in steps:
-            counts = sweep.count(review, names, values, stop)
-            if stop.is_set():
-                return
-            self._send(step._replace(counts=counts))
-
     def _tune(self, review: Review, task: messages.Tune, stop: threading.Event) -> None:
         if not review.marked:
             raise PixloomError(self._listing.unmarkable or "Mark some samples first.")
@@ -216,11 +187,4 @@ class ReviewSession:
                 self._send(progress)
 
         found = search.tune(review, chosen, task.hold_out, None, watch, stop)
-        self._send(messages.Tuned(chosen, found, _changes(review, found.values)))
-
-
-def _changes(review: Review, values: Mapping[str, Any]) -> tunables.Changes | str:
-    try:
-        return tunables.changes_for(review.document, review.samples.program.workspace, values)
-    except EditError as error:
-        return str(error)
+        self._send(messages.Tuned(chosen, found, changes_of(review, found.values)))

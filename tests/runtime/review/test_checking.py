@@ -10,6 +10,8 @@ import pytest
 from pixloom.runtime.documents.workspace import Workspace
 from pixloom.runtime.errors import DocumentError
 from pixloom.runtime.limits import MAX_DOCUMENT_BYTES
+from pixloom.runtime.media.inlets import Frames
+from pixloom.runtime.review import opening
 from pixloom.runtime.review.checking import Review
 from tests.batches import save, stack
 from tests.runtime.review.test_page import data
@@ -186,3 +188,19 @@ def test_an_edit_gives_what_a_fresh_start_does_and_traces_only_if_it_must(statio
     edit("find.graph.json", "cut", level=300)
     with pytest.raises(DocumentError, match="level"):
         opened(review)
+
+
+def test_state_runs_up_to_a_named_frame_and_no_further(station, monkeypatch):
+    stack(station.folder / "pages.tif", [1, 3, 5, 7])
+    write(
+        station.folder,
+        station.file.name,
+        inlets={"photo": {"path": "pages.tif"}},
+        nodes={"last": {"kernel": "delay", "in": {"src": "photo"}}},
+        outlets={"last": {"from": "last.dst"}},
+    )
+    decoded, frame = [], Frames.frame
+    monkeypatch.setattr(Frames, "frame", lambda self, n: decoded.append(n) or frame(self, n))
+    samples = opening.one_program(opening.Call(station.file)).samples
+    found = samples.map_named(lambda r: r.picture.image[0, 0], ["pages.tif [2]"], threading.Event())
+    assert list(found) == [3] and max(decoded) == 2

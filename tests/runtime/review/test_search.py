@@ -38,6 +38,28 @@ def test_values_end_in_the_middle_of_what_holds_and_nothing_is_changed(marked):
     assert contents(marked.folder) == before
 
 
+def test_a_narrow_span_in_a_wide_range_is_found(marked):
+    marked.add("large.png", 7)
+    marked.expect(marked.saved()["samples"] | {"large.png": {"pass": False}})
+    _, found = tuned(marked, "judge.high[0]=-9000:9000", "--set", "judge.high=5000")
+    assert 18 <= found["values"]["judge.high[0]"] < 24.5 and found["trials"] < 60
+
+
+def test_two_numbers_that_only_help_together_are_found_among_others(marked):
+    names = "find.cut.level", "blobs.min_area", "judge.low[0]", "judge.high[0]"
+    words = *names, "--set", "find.cut.level=230", "--set", "blobs.min_area=90"
+    (_, found), (_, again) = tuned(marked, *words), tuned(marked, *words, "--jobs", "1")
+    assert (found["searched"]["met_before"], found["searched"]["met"]) == (2, 10)
+    assert (found["values"], found["trials"]) == (again["values"], again["trials"])
+
+
+def test_a_miss_is_explained_by_the_limits_that_were_tried(marked):
+    marked.add("3.png", 9)
+    _, found = tuned(marked, "judge.high[0]=10:100")
+    (reason,) = found["held_out"]["broken"]["3.png"]
+    assert f"size is 40.5, above {found['values']['judge.high[0]']:g}"[:-1] in reason
+
+
 def test_apply_saves_in_the_documents_that_hold_the_values(marked):
     graph = marked.folder / "find.graph.json"
     graph.write_text(graph.read_text().replace("99", "230"))

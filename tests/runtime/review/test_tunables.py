@@ -8,6 +8,7 @@ from pixloom.runtime.documents import edits
 from pixloom.runtime.language.parameters import Typed
 from pixloom.runtime.model.archive import open_file
 from pixloom.runtime.model.settings import flatten_with, present_value
+from pixloom.runtime.model.validation import analyse
 from pixloom.runtime.review import expectations, tunables
 from pixloom.runtime.review.tunables import Tunable
 from tests.support import samples
@@ -45,6 +46,14 @@ def test_values_go_into_documents_and_into_set(example, program, path, part, hol
     found = present_value(flatten_with(document, workspace, typed), path)
     assert (getattr(found, part) if part else found) == 17
     assert [changed.name for changed in tunables.edited(document, workspace, values)] == [holder]
+
+
+def test_a_place_reaches_to_both_sides_and_what_measures_is_offered_first(example):
+    document, workspace = open_file(example / "inspection.program.json")
+    offered = {each.name: each for each in tunables.every(analyse(document, workspace).model)}
+    angle, names = offered["arm.rectangle[angle]"], [*offered]
+    assert (angle.low, angle.high) == (45, 135)
+    assert names.index("verdict.high[2]") < names.index("ringed.thickness")
 
 
 def test_the_manuals_expectations_are_valid(tmp_path):
