@@ -15,6 +15,7 @@ from pixloom.app.chain.page import DiagramPage
 from pixloom.app.chain.tabs import Tabs
 from pixloom.app.previews.models import handles
 from pixloom.app.previews.models.outlines import Outlines
+from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.previews.protocol.stage import Region, Setting
 from pixloom.app.previews.widgets.histogram import Marker
 from pixloom.app.previews.widgets.layers import holds_shapes
@@ -35,6 +36,10 @@ def _as_json(region: Region, shape: Shape) -> Any:
     value = edits.as_json(shape)
     parameter = Parameter(region.name, "shape", shape=type(shape))
     return shape_numbers(parameter, value) if region.is_variable else value
+
+
+def _outlines(picture: Picture) -> Outlines:
+    return Outlines(picture.array, held_shapes(picture.type.columns or ())[0])
 
 
 class PictureEditing(QObject):
@@ -68,7 +73,7 @@ class PictureEditing(QObject):
             pane.hint = hint
             pane.point_at(None)
         for each in self._panes.all:
-            each.sketch.part = self._part_on(each)
+            each.sketch.parts = self._parts_on(each)
 
     def _present(self, settings: tuple[S, ...]) -> list[S]:
         """Those that an edit of this document can change. The stage may be older than it."""
@@ -90,12 +95,18 @@ class PictureEditing(QObject):
             value = value.get(key) if isinstance(value, Mapping) else None
         return setting.default if value is None else value
 
-    def _pose(self, name: str) -> Pose | None:
-        picture = self._panes.pictures.get(name)
-        return handles.first_pose(picture.array) if picture else None
+    def _pose(self, name: str, drawn: Shape = None) -> Pose | None:
+        """The first part's, which a kernel uses, or that of the part that a shape was drawn on."""
+        if (picture := self._panes.pictures.get(name)) is None:
+            return None
+        row = None
+        if drawn is not None:
+            middle = Outlines.of_one(drawn).bounds.reshape(2, 2).mean(0)
+            row = _outlines(picture).row_around(complex(*middle))
+        return handles.first_pose(picture.array[row:])
 
-    def _frame(self, region: Region) -> Pose | None:
-        return self._pose(region.pose) if region.pose else handles.IMAGE_FRAME
+    def _frame(self, region: Region, drawn: Shape = None) -> Pose | None:
+        return self._pose(region.pose, drawn) if region.pose else handles.IMAGE_FRAME
 
     def _posed(self, region: Region) -> PosedShape | None:
         try:
@@ -111,18 +122,16 @@ class PictureEditing(QObject):
         shapes = [with_article(name) for name in dict.fromkeys(r.shape for r in regions)]
         return f"Draw {' or '.join(shapes)} for it with the tools above" if shapes else ""
 
-    def _poses_on(self, pane: PreviewPane) -> dict[str, Pose]:
+    def _poses_on(self, pane: PreviewPane, drawn: Shape = None) -> dict[str, Pose]:
         """The parts that were found in a pane's image, by the names of their pictures."""
         names = [
             n for n in self._panes.contents.poses if pane.lies_under(self._panes.pictures.get(n))
         ]
-        return {name: pose for name in names if (pose := self._pose(name))}
+        return {name: pose for name in names if (pose := self._pose(name, drawn))}
 
-    def _part_on(self, pane: PreviewPane) -> tuple[Pose, Outlines] | None:
-        for name, pose in reversed(self._poses_on(pane).items()):
-            picture = self._panes.pictures[name]
-            return pose, Outlines(picture.array[:1], held_shapes(picture.type.columns or ())[0])
-        return None
+    def _parts_on(self, pane: PreviewPane) -> Outlines | None:
+        names = list(self._poses_on(pane))
+        return _outlines(self._panes.pictures[names[-1]]) if names else None
 
     def _set(self, setting: Setting, value: Any, drag: object = None) -> None:
         is_whole = isinstance(value, float) and value.is_integer()
@@ -157,7 +166,7 @@ class PictureEditing(QObject):
         regions = self._present(stage.regions) if stage and is_staged else []
         alike = [region for region in regions if SHAPES[region.shape] is type(drawn)]
         for region in alike or regions:
-            kind, frame = SHAPES[region.shape], self._frame(region)
+            kind, frame = SHAPES[region.shape], self._frame(region, drawn)
             if frame and handles.converted(drawn, kind) is not None:
                 take = partial(self._redraw, region, in_frame(drawn, kind, frame, pane.view.scale))
                 menu.addAction(plain_label(f"Make it the {region.name} of {region.keys[1]}"), take)
@@ -166,7 +175,9 @@ class PictureEditing(QObject):
             menu.clear()
         elif isinstance(page, DiagramPage) and picture and picture.source:
             pictures = self._panes.pictures
-            poses = {pictures[name].source: pose for name, pose in self._poses_on(pane).items()}
+            poses = {
+                pictures[name].source: pose for name, pose in self._poses_on(pane, drawn).items()
+            }
             results = map(pictures.get, stage.results if stage else ())
             table = next(
                 (p.source for p in results if p and holds_shapes(p) and pane.lies_under(p)), ""

@@ -109,6 +109,13 @@ class Outlines:
                 hits.append((1, cv2.contourArea(around), row))
         return min(hits)[2] if hits else None
 
+    def row_around(self, at: complex) -> int | None:
+        """Of the rows whose bounds hold a place, or nearly do, the one with the nearest middle."""
+        spare = self.largest / 10
+        rows = self.rows_within(at.real - spare, at.imag - spare, at.real + spare, at.imag + spare)
+        middles = (self.bounds[rows, :2] + self.bounds[rows, 2:]) / 2
+        return int(rows[np.argmin(abs(middles @ (1, 1j) - at))]) if len(rows) else None
+
     @cached_property
     def _polygons(self) -> tuple[NDArray, NDArray]:
         """The points of all rows, and where each row's start, with the end of the last."""

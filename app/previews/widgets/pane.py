@@ -64,7 +64,7 @@ class PreviewPane(QWidget):
         self.overlays: Sequence[Overlay] = ()
         self.compared: Layer | None = None
         """The image whose histogram shows in place of the pane's own."""
-        self._title = name
+        self._title, self._wants_histogram = name, False
         self._image: NDArray | None = None
         self._cursor: QPointF | None = None
         self.view, self.table, self.plot = ImageView(viewpoint), TableView(), PlotView()
@@ -129,11 +129,15 @@ class PreviewPane(QWidget):
         self.overlays = overlays
         self.view.overlays = [overlay.paint for overlay in overlays if overlay.style.is_visible]
         self.layers.display(overlays, block)
+        self.point_at(self._cursor)
         self.view.update()
 
     def show_histogram(self, shown: bool) -> None:
+        """A short pane has room for only the one that has markers."""
+        self._wants_histogram = shown
+        is_shown = (shown and self.height() >= grid.SHORT) or self.compared is not None
         self.histogram.describe(self.compared or self.view.layer)
-        self.histogram.setVisible((shown or self.compared is not None) and self._image is not None)
+        self.histogram.setVisible(is_shown and self._image is not None)
 
     def point_at(self, cursor: QPointF | None) -> None:
         """Show the values at a place, given in fractions of the image."""
@@ -168,6 +172,7 @@ class PreviewPane(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_buttons()
         self.readout.setVisible(self.height() >= grid.SHORT)
+        self.show_histogram(self._wants_histogram)
 
     def _lay_out(self) -> None:
         head, levels, column = QHBoxLayout(), QHBoxLayout(self._range_row), QVBoxLayout(self)

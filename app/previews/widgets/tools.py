@@ -211,8 +211,8 @@ class SketchTool(Tool):
         super().__init__(view)
         self.kind: Shape = None
         self.colour = REGION
-        self.part: tuple[Pose, Outlines] | None = None
-        """A rectangle that starts on this part lines up with it."""
+        self.parts: Outlines | None = None
+        """A table of poses. A rectangle that starts on one of these parts lines up with it."""
         self.sketch: PosedShape | None = None
         """It stays on show once it is drawn, until `cancel`."""
         self._corners: list[complex] = []
@@ -282,15 +282,10 @@ class SketchTool(Tool):
             painter.drawEllipse(self.view.to_widget(corner), 3, 3)
 
     def _frame_at(self, at: complex) -> Pose:
-        if self.part is None or self.kind is Segment:
+        parts = self.parts
+        if parts is None or self.kind is Segment or (row := parts.row_around(at)) is None:
             return IMAGE_FRAME
-        pose, outlines = self.part
-        left, top, right, bottom = outlines.bounds[0]
-        spare = max(right - left, bottom - top) / 10
-        is_on_it = (
-            left - spare <= at.real <= right + spare and top - spare <= at.imag <= bottom + spare
-        )
-        return pose if is_on_it else IMAGE_FRAME
+        return handles.first_pose(parts.table[row:]) or IMAGE_FRAME
 
     def _is_near(self, at: QPointF, corner: complex) -> bool:
         return QLineF(at, self.view.to_widget(corner)).length() <= _REACH

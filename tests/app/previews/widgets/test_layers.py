@@ -24,7 +24,7 @@ from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.ir.dtypes import f32
 from pixloom.runtime.ir.tensors import Column, table_type, type_of
 from tests.app.desk import LEFT, Desk
-from tests.app.viewing import click, colour_at, drag, handle
+from tests.app.viewing import click, colour_at, drag, handle, on_screen
 from tests.support import write
 
 CENTRES = (30, 20), (90, 30), (50, 60)
@@ -221,3 +221,10 @@ def test_a_column_is_written_above_each_shape(viewer):
     QApplication.activePopupWidget().close()
     assert stage.overlays[-1].caption == "area"
     assert is_written(30, 15.5) and is_written(90, 23.5) and not is_written(60, 15.5)
+
+
+def test_the_values_under_a_resting_mouse_follow_the_layers(viewer):
+    stage = viewer.select("bright")
+    viewer.hover(on_screen(stage.view, CENTRES[1]), widget=stage.view)
+    assert stage.readout.text().endswith("bright.dst = 255")
+    assert "find.labels = 2" in viewer.select("find").readout.text()

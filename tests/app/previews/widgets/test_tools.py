@@ -42,6 +42,13 @@ KERNELS = """
         rows = px.table(1, x=px.f32, y=px.f32, angle=px.f32)
         rows.append(x=at[0].x, y=at[0].y, angle=at[0].angle)
         return rows
+
+    @px.loop
+    def twins(src: px.Image[px.u8]) -> px.Table[px.Pose]:
+        rows = px.table(2, x=px.f32, y=px.f32, angle=px.f32, width=px.f32, height=px.f32)
+        rows.append(x=40, y=60, angle=0, width=60, height=60)
+        rows.append(x=150, y=60, angle=30, width=60, height=60)
+        return rows
 """
 
 
@@ -218,3 +225,12 @@ def test_a_zone_is_drawn_for_tracks_and_has_handles_though_its_kernel_takes_no_i
     assert "follow.tracks" in [overlay.name for overlay in stage.overlays]
     drag(user, stage, (35, 30), (100, 60))
     assert len(user.pixels("count_in_zone.inside")) == 1
+
+
+def test_a_region_is_kept_in_the_frame_of_the_part_that_it_was_drawn_on(start, tmp_path):
+    user = open_program(start, tmp_path, both={"kernel": "workspace:twins", "in": {"src": "photo"}})
+    corners = (complex(150, 60) + at * np.exp(np.pi / 6 * 1j) for at in (-20 - 5j, 10 + 15j))
+    draw(user, show(user, "both"), "rectangle", *((at.real, at.imag) for at in corners))
+    user.menu("region")
+    area = user.document.diagram.nodes["region"].params["rectangle"]
+    assert area == near(x=-5, y=5, width=30, height=20, angle=0)
