@@ -40,11 +40,15 @@ from pixloom.runtime.review.samples import Samples
 def results(
     samples: Samples, items: Sequence[Item], target: str, log: Log, stop: threading.Event
 ) -> Iterator[SampleResult]:
-    """Builds once, for the types of the first item. Raises EmitError or CompileError."""
+    """Builds once, for the first item that can be read. Raises EmitError or CompileError."""
     program = samples.program
     document = program.document
     section, key = ("inputs", "sample") if document.kind == "graph" else ("inlets", "path")
-    for name, files in items[0].files.items() if items else ():
+    first = next((item for item in items if _is_readable(samples, item)), None)
+    if first is None:  # there is nothing to build for, and a run in Python says why
+        yield from samples.map(lambda result: result, items, stop)
+        return
+    for name, files in first.files.items():
         document = edits.put(document, (section, name, key), str(files[0]))
     emittable = of_document(document, program.workspace, program.options.settings)
     (library,) = emittable.libraries()
@@ -61,6 +65,12 @@ def results(
                         )
             except (MediaError, RunError) as error:
                 yield SampleResult(sample_name(item), failure=str(error))
+
+
+def _is_readable(samples: Samples, item: Item) -> bool:
+    with contextlib.suppress(MediaError):
+        return next(samples.decoded.of(item), None) is not None
+    return False
 
 
 def _sequences(frames: Iterable[DecodedSample]) -> Iterator[Iterator[DecodedSample]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -129,7 +130,9 @@ class Comparison:
         return message + share, least - both / either
 
     def _read_mask(self, file: str) -> tuple[NDArray, tuple[int, ...]]:
-        frame = inlets.first_frame(self._folder / file, Inlet())
+        if os.path.isdir(path := self._folder / file):  # noqa: PTH112 (any text)
+            raise MediaError(f"{path} is a folder")
+        frame = inlets.first_frame(path, Inlet())
         mask = as_mask(frame.array, frame.type.alpha if frame.type else None)
         return np.packbits(mask), mask.shape
 

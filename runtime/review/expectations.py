@@ -23,7 +23,7 @@ VERDICT = "pass"
 _MOST_FAULTS = 20
 
 Tolerance = (
-    Annotated[float, Meta(ge=0, le=1e300)] | Annotated[str, Meta(pattern=r"^\d+(\.\d+)? ?%$")]
+    Annotated[float, Meta(ge=0, le=1e300)] | Annotated[str, Meta(pattern=r"^\d{0,9}\.?\d{1,9} ?%$")]
 )
 
 
@@ -95,6 +95,8 @@ def read(path: Path) -> Expectations:
     body: _Body = decode(tree, _Body, faults)
     if body.format > FORMAT:
         faults = [((), f"format {body.format} is newer than this Pixloom; upgrade Pixloom")]
+    unusable = (name for name, text in body.inlets.items() if not text or "\0" in text)
+    faults += [(("inlets", name), "write the path of a file or a folder") for name in unusable]
     samples = {
         name: {key: _decoded(raw, ("samples", name, key), faults) for key, raw in marks.items()}
         for name, marks in (body.samples.items() if body.format <= FORMAT else ())
@@ -151,6 +153,8 @@ def _decoded(raw: Any, keys: tuple[str, ...], faults: list[Fault]) -> Expectatio
     each: Expectation = decode(
         raw if isinstance(raw, dict) else {"value": raw}, Expectation, faults, keys
     )
+    for place in (p for p in range(known, len(faults)) if faults[p][0][-1] == "tolerance"):
+        faults[place] = faults[place][0], 'write a number such as 0.05, or a share such as "2%"'
     if len(faults) == known and (message := _fault(keys[-1], each)):
         faults.append((keys, message))
     return each

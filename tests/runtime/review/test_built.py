@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
@@ -28,9 +29,13 @@ def test_a_build_is_checked_on_every_sample(station, target):
         pytest.skip("qemu-user isn't installed")
     station("check", "--accept")
     station.add("b.png", 7)
-    status, said = station("check", "--target", target)
-    assert status == 1 and f"3 of 4 samples are as expected on {target}" in said
+    (station.folder / "parts" / "a.png").write_text("no picture")
+    status, said = station("check", "--target", target, "--junit", station.folder / "j.xml")
+    assert status == 1 and f"2 of 4 samples are as expected on {target}" in said
     assert "b.png:" in said and "result.size is 24.5, and should be 18.0" in said
+    (suite,) = ElementTree.parse(station.folder / "j.xml").getroot()
+    assert suite.get("name") == f"judge.{target}"
+    assert [[child.tag for child in case] for case in suite] == [["error"], ["failure"], [], []]
 
 
 def test_frames_state_and_tables_with_lists(station):

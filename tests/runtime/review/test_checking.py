@@ -35,6 +35,8 @@ def test_nothing_expected_is_no_success(station):
         ("b.png", {"mask": {"mask": "five.png", "overlap": 0.69}}, None),
         ("b.png", {"mask": {"mask": "five.png"}}, "in 11 of 36 pixels; the overlap is 0.6944"),
         ("b.png", {"mask": {"mask": "none.png"}}, "has no mask"),
+        ("a.png", {"mask": {"mask": "parts"}}, "is a folder"),
+        ("a.png", {"result.size": {"value": 12.45, "tolerance": ".5%"}}, None),
         ("c.png", {"result.pass": True}, "is false, and should be true (size is 50.0, above 20"),
         ("a.png", {"result.size": {"value": 12, "tolerance": "4%"}}, "should be 12 ± 4%"),
         ("d.png", {"result.size": {"value": 0, "tolerance": 99}}, "is missing"),
@@ -130,7 +132,8 @@ def test_junit_and_the_report(station):
     ("marks", "cause"),
     [
         ({"result.size": {"value": 1, "tolerence": 1}}, "did you mean 'tolerance'"),
-        ({"result.size": {"value": 1, "tolerance": -1}}, ">= 0"),
+        ({"result.size": {"value": 1, "tolerance": -1}}, "a number such as 0.05"),
+        ({"result.size": {"value": 1, "tolerance": "0,5%"}}, 'a share such as "2%"'),
         ({"result.size": {"value": "1", "tolerance": 1}}, "a tolerance needs"),
         ({"result.size": float("nan")}, "write null"),
         ({"result.size": {}}, "a column takes a value"),
@@ -144,6 +147,12 @@ def test_a_faulty_file_is_explained_and_left_alone(station, marks, cause):
     status, said = station("check", "--accept")
     assert status == 1 and cause in said and "a.png" in said
     assert station.expected.read_bytes() == before
+
+
+@pytest.mark.parametrize("path", ["", "a\0b"])
+def test_an_inlet_needs_a_path(station, path):
+    station.expected.write_text(json.dumps({"inlets": {"photo": path}}))
+    assert "inlets: photo: write the path" in station("check")[1]
 
 
 def test_a_huge_file_is_refused(station):
