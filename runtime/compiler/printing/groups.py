@@ -152,7 +152,7 @@ def _types(group: Group, printer: Printer) -> dict[str, str]:
     for expr, text in printer.known.items():
         pointer = isinstance(expr, RowAddress)
         types[text.code] = f"{c.element_type(expr.dtype)} {'*' * pointer}"
-    return types
+    return types | {"band": "int "}
 
 
 def _describe(stage: Stage) -> str:
