@@ -157,3 +157,5 @@ class GraphNode:
     attributes: dict[str, Any]
     inputs: dict[str, GraphTensor]
     outputs: dict[str, GraphTensor]
+    notes: tuple[str, ...] = ()
+    """What to know about how it runs, such as the operator that keeps a network uncompiled."""

@@ -193,6 +193,7 @@ class Runnable(abc.ABC):
                 dict(node.attributes),
                 named(node.input_ports, node.input_index),
                 named(node.output_ports, node.output_index),
+                tuple(node.notes),
             )
             for node in listing.nodes
         ]
