@@ -30,7 +30,8 @@ def vocabulary(wiring: Wiring, name: str, parameter: Description) -> Vocabulary:
     assert described is not None
     if "names_layer" in parameter:
         layers = wiring.results.layers.get(name, {}).items()
-        return Vocabulary(tuple(Word(layer, tensor_text(info)) for layer, info in layers))
+        words = (Word(layer, f"{maker}: {tensor_text(info)}") for layer, (maker, info) in layers)
+        return Vocabulary(tuple(words))
     arriving = {
         port["name"]: info.type
         for port in described["inputs"]

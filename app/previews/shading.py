@@ -18,6 +18,7 @@ Range = tuple[float, float]
 _RESIZABLE = frozenset(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _LABEL_COLOURS = np.array(LABEL_COLOURS, np.uint8)
 _SHEET_PIXELS = 1 << 24
+_MOST_COLOURS = 4
 _SPARSE = 0.02
 """In a thumbnail of an image with a smaller share of non-zero pixels, each of those shows."""
 _CHECKER_GRAYS, _CHECKER_SIDE = np.array([96, 144], np.uint8), 8
@@ -45,6 +46,20 @@ def contact_sheet(arrays: Sequence[NDArray], kind: TensorType) -> NDArray:
         top, left = number // across * height, number % across * width
         sheet[top : top + array.shape[0], left : left + array.shape[1]] = array
     return sheet
+
+
+def all_channels(image: NDArray, kind: TensorType) -> tuple[NDArray, TensorType]:
+    """A network's feature maps side by side, since they are no colours. Others stay as they are."""
+    if kind.is_image or image.shape[2] <= _MOST_COLOURS:
+        return image, kind
+    gray = TensorType(kind.dtype, 2)
+    return contact_sheet(list(np.moveaxis(image, 2, 0)), gray), gray
+
+
+def place_in_channels(image: NDArray, sheet: NDArray, x: int, y: int) -> tuple[int, int, int]:
+    """The channel, and the x and y in it, that `all_channels` shows at a place."""
+    height, width = image.shape[0] + 1, image.shape[1] + 1
+    return y // height * ((sheet.shape[1] + 1) // width) + x // width, x % width, y % height
 
 
 def channel_names(count: int, kind: TensorType) -> list[str]:

@@ -184,12 +184,13 @@ def _compiled(network: NetworkFile, imported: Imported, tap_layer: str) -> dict[
     for name in (name for name in values if name not in given):
         # TFLite joins the names of all that it has fused into one layer.
         taken.add(own := _free_name(name.partition(";")[0], taken))
-        layers[own] = values[name]
+        layers[own], trace.operators[own] = values[name], imported.operators[name]
     trace.layers |= {name: value.tensor for name, value in layers.items()}
     if tap_layer:
         if tap_layer not in (known := values | outputs | layers):
             raise px.PortError("tap_layer", unknown("layer", tap_layer, layers))
-        outputs[_layer_port(network)] = known[tap_layer]
+        trace.tap = _layer_port(network)
+        outputs[trace.tap] = known[tap_layer]
     return outputs
 
 

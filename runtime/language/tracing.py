@@ -43,6 +43,10 @@ class Trace:
     """What `Value.showing` has noted, and the results whose place isn't known."""
     layers: dict[str, Tensor] = field(default_factory=dict)
     """Tensors inside the node that can be looked up, by names that differ from its ports'."""
+    operators: dict[str, str] = field(default_factory=dict)
+    """What makes each of those, such as `Conv`."""
+    tap: str = ""
+    """The output port that gives one of them, if there is such a port."""
     notes: list[str] = field(default_factory=list)
     """What its user should know about how it runs. These are no faults."""
     is_costly: bool = False

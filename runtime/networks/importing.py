@@ -35,6 +35,8 @@ class Imported(NamedTuple):
 
     values: dict[str, Value[Any]]
     """The outputs and the results of all layers, short of weights, in shapes that a port takes."""
+    operators: dict[str, str]
+    """What makes each of those."""
     shapes: dict[str, Shape]
     """Of each tensor whose shape is known, even if the network isn't compiled."""
     constants: dict[str, NDArray]
@@ -89,7 +91,8 @@ def _imported(network: NetworkFile, inputs: Mapping[str, Tensor]) -> Imported:
             shapes=shapes, is_suspect=reading.is_suspect
         )
     constants = {name: x.constant() for name, x in reading.tensors.items() if x.is_constant}
-    return Imported(values, shapes, constants, tuple(reading.checks.values()), None)
+    checks = tuple(reading.checks.values())
+    return Imported(values, reading.operators, shapes, constants, checks, None)
 
 
 def _listed(reading: Reading) -> str:
@@ -100,9 +103,8 @@ def _listed(reading: Reading) -> str:
 
 
 def _refused(network: NetworkFile, what: str) -> Imported:
-    return Imported(
-        {}, {}, {}, (), f"it runs on {network.runtime}, since Pixloom doesn't compile {what}"
-    )
+    obstacle = f"it runs on {network.runtime}, since Pixloom doesn't compile {what}"
+    return Imported({}, {}, {}, {}, (), obstacle)
 
 
 def port_shape(shape: Shape) -> Shape:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ MALFORMED = (KernelError, LookupError, ValueError, TypeError, ArithmeticError)
 class Reading:
     tensors: dict[str, Tensor] = field(default_factory=dict)
     """What the layers give, by the file's names."""
+    operators: dict[str, str] = field(default_factory=dict)
+    """What made each of those."""
     checks: dict[Expr, Check] = field(default_factory=dict)
     obstacles: dict[str, str] = field(default_factory=dict)
     """Each operator that can't be compiled, as in "Resize with antialias", and its first layer."""
@@ -41,6 +44,8 @@ class Reading:
             if not (self.obstacles and isinstance(error, LookupError)):  # else an earlier one's
                 self.obstacles.setdefault(f"{operator} as it is used here ({cause})", name)
                 self.is_suspect = True
+        made = itertools.islice(reversed(self.tensors), len(self.tensors) - len(self.operators))
+        self.operators |= dict.fromkeys(made, operator)
         where = f"the layer {name!r} ({operator})".replace("{", "{{").replace("}", "}}")
         for check in trace.checks:
             joint = " " if check.message.startswith("needs") else ": "

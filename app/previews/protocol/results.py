@@ -45,7 +45,7 @@ class Results:
     """The types that the sample photo gives where the document states none. Only for display."""
     kernels: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The description of each node whose parameters give it other ports than its kernel has."""
-    layers: dict[str, dict[str, TensorInfo]] = field(default_factory=dict)
+    layers: dict[str, dict[str, tuple[str, TensorInfo]]] = field(default_factory=dict)
     """By node, the tensors inside it, such as a network's."""
     notes: dict[str, list[str]] = field(default_factory=dict)
     """By node, what it says about how it runs."""

@@ -156,8 +156,14 @@ class PreviewPane(QWidget):
                 self.hint or "  ·  ".join(filter(None, (kind, size, picture.note)))
             )
             return
-        height, width = self._image.shape[:2]
+        shown = self.view.layer.image if self.view.layer else self._image
+        height, width = shown.shape[:2]
         x, y = min(int(cursor.x() * width), width - 1), min(int(cursor.y() * height), height - 1)
+        if (height, width) != self._image.shape[:2]:
+            channel, across, down = shading.place_in_channels(self._image, shown, x, y)
+            place = f"channel {channel}  x {across}  y {down}"
+            self.readout.setText(f"{place}  =  {_pixel_text(shown, x, y)}")
+            return
         parts = [f"x {x}  y {y}  =  {_pixel_text(self._image, x, y)}"]
         images = {o.name: o.picture.array for o in self.overlays if isinstance(o, AreaOverlay)}
         if (compared := self.compared) and compared.name != self.name:
@@ -235,6 +241,8 @@ class PreviewPane(QWidget):
             if (channel := self.channel.currentIndex() - 1) >= 0:
                 low, high = (0, kind.peak) if channel == kind.alpha else (low, high)
                 image, kind = shading.one_channel(image, kind, channel)
+            else:
+                image, kind = shading.all_channels(image, kind)
             levels = _level(self.black, low), _level(self.white, high)
             layer = Layer(self.name, image, levels, kind, colour_map(self.colours.currentText()))
             self.colours.setEnabled(image.ndim == 2 and not kind.labels)

@@ -98,11 +98,13 @@ class PreviewContext:
                 shaped.signature = node.signature
                 results.kernels[name] = describe_kernel(shaped)
         for name in self.document.diagram.nodes:
-            if (record := model.traces.get(path := self.prefix + name)) and record.notes:
+            if (record := model.traces.get(path := self.prefix + name)) is None:
+                continue
+            if record.notes:
                 results.notes[name] = record.notes
-            for layer, inner in record.layers.items() if record else ():
-                shape = self.shown.analysis.shapes.get(f"{path}.{layer}")
-                results.layers.setdefault(name, {})[layer] = TensorInfo(inner.type, shape)
+            for layer, inner in record.layers.items():
+                info = TensorInfo(inner.type, self.shown.analysis.shapes.get(f"{path}.{layer}"))
+                results.layers.setdefault(name, {})[layer] = record.operators[layer], info
         results.overrides = self._overrides(workspace)
         return results
 

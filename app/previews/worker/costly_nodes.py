@@ -97,8 +97,7 @@ def _parts(model: Model, name: str, reached: set[Expr]) -> dict[str, Job]:
     """The jobs that give a node's inputs and its outputs, as far as they are needed."""
     node, trace = model.flat.nodes[name], model.traces[name]
     # A tapped layer stays with the last job, so that the choice of another compiles little.
-    inner = {layer.expr for layer in trace.layers.values()}
-    outputs = [t for t in node.outputs.values() if model.tensors[t].expr not in inner]
+    outputs = [tensor for port, tensor in node.outputs.items() if port != trace.tap]
 
     def job(side: str, tensors: Iterable[str]) -> Job:
         stored = (t for t in tensors if model.tensors[t].expr.varies & MEMORY)

@@ -184,6 +184,7 @@ class PreviewSession:
                 if (image := shading.as_image(array, kind)) is None:
                     reply.summaries |= dict.fromkeys(names[tensor], shading.summary(array, kind))
                     continue
+                image, kind = shading.all_channels(image, kind)
                 levels = shading.natural_range(image, kind)
                 small = shading.thumbnail(image, levels, kind, THUMBNAIL_SIZE)
                 for name in names[tensor]:

@@ -34,7 +34,9 @@ class StagePlan:
         self._worked_on = self._histogram = ""
         for node in self._nodes():
             self._add_settings(node)
-        self._backdrop = self._find_backdrop()
+        if tapped := self._tapped_layer():  # it was chosen to be looked at
+            self.results = [tapped]
+        self._backdrop = tapped or self._find_backdrop()
         if not any(self._holds_shapes(t) or lineage.type_of(t).is_image for t in self.results):
             self._guides += self._shapes_taken()
         tables = filter(self._holds_shapes, [*self.results, *self._guides])
@@ -95,6 +97,11 @@ class StagePlan:
             found = [tensors.get(name, "")] if name in self._context.document.sources else []
         made = self._model.tensors.keys() - self._model.arrays.keys()  # a polygon is an array
         return [tensor for tensor in dict.fromkeys(found) if tensor in made]
+
+    def _tapped_layer(self) -> str:
+        trace = self._model.traces.get(self._context.prefix + self._block.name)
+        tensor = f"{trace.node}.{trace.tap}" if trace else ""
+        return tensor if tensor in self.results else ""
 
     def _nodes(self) -> Iterator[FlatNode]:
         """The block's node, those inside it, or those that it feeds if it is a variable."""

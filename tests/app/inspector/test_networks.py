@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
 from pixloom.runtime.documents.document import BlockId
@@ -54,8 +55,13 @@ def test_layers_obstacles_and_scales_in_the_real_window(start, tmp_path):
     assert user.inspector.notes.isHidden()
     user.inspector.rows.fields["tap_layer"].button.click()
     menu = QApplication.activePopupWidget()
-    (relu,) = (action for action in menu.actions() if action.text() == "relu\tf32 1×6×15×15")
+    (relu,) = (action for action in menu.actions() if action.text() == "relu\tRelu: f32 1×6×15×15")
     relu.trigger()
     menu.close()
     shown = wait_until(lambda: user.previews.panes.pictures.get("net.layer")).array
     assert shown.shape == (1, 6, 15, 15) and np.min(shown) == 0 < np.max(shown)
+    stage = user.previews.panes.stage
+    wait_until(lambda: stage.name == "net.layer" and stage.view.layer)
+    np.testing.assert_array_equal(stage.view.layer.image[16:, 16:31], shown[0, 4])
+    stage.point_at(QPointF(18.5 / 47, 19.5 / 31))
+    assert stage.readout.text() == f"channel 4  x 2  y 3  =  {shown[0, 4, 3, 2]!s}"
