@@ -93,6 +93,7 @@ DECODED = {
     "yolov8": Coding(_centre_and_size, ("boxes+scores+points",), fields_first=True),
     "yolov5": Coding(_centre_and_size, ("boxes+objectness+scores+points",)),
     "corners": Coding(_corners, ("boxes+scores+stated+points",)),
+    "corners_yx": Coding(_corners, ("boxes+scores+stated+points",), y_first=True),
 }
 """Networks that have applied their priors themselves."""
 

@@ -1,6 +1,7 @@
 """From a detector's output to a table of boxes."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -9,7 +10,16 @@ from pixloom.kernels._rows import BOX, require_columns
 from pixloom.kernels._types import Flag, Number, Share
 from pixloom.kernels.networks._codings import DECODED
 from pixloom.kernels.networks._decoding import Level, decode
-from pixloom.kernels.networks._fields import Form, PointCount, Scales, ZeroPoints, sources, split
+from pixloom.kernels.networks._fields import (
+    Field,
+    Form,
+    PointCount,
+    Scales,
+    Source,
+    ZeroPoints,
+    sources,
+    split,
+)
 from pixloom.kernels.networks._layouts import Names, class_names
 
 _MOST_NUMBERS = 100
@@ -19,7 +29,7 @@ _MOST_NUMBERS = 100
 @px.kernel(aliases="yolo, object detection, detections, pose estimation")
 def decode_boxes(
     src: px.Tensor[Number],
-    coding: Literal["yolov8", "yolov5", "corners"] = "yolov8",
+    coding: Literal["yolov8", "yolov5", "corners", "corners_yx"] = "yolov8",
     min_score: Share = 0.25,
     labels: Path | None = None,
     names: Names = (),
@@ -28,14 +38,17 @@ def decode_boxes(
     scale: Scales = None,
     zero_point: ZeroPoints = None,
     image: px.Image[Any] | None = None,
+    scores: px.Tensor[Any] | None = None,
+    classes: px.Tensor[Any] | None = None,
 ) -> px.Table[px.Box]:
     """The boxes above `min_score`: `left`, `top`, `width`, `height`, `score` and `index`.
 
     `yolov8` is (1, 4 + classes, boxes): centre, size and class scores. `yolov5` is (1, boxes, 5 +
     classes), with the objectness after the size. `corners` is (1, boxes, 6): x1, y1, x2, y2, score
-    and class. With `labels` or `names`, as in `top_k`, there is a `label` too. Key points follow a
-    box's other numbers, and become `point0_x`, `point0_y`, `point0_score` and so on. For a network
-    that leaves its strides or anchors to be applied, use `decode_heads`.
+    and class. `corners_yx` has y before x, as TensorFlow's detectors do. With `labels` or `names`,
+    as in `top_k`, there is a `label` too. Key points follow a box's other numbers, and become
+    `point0_x`, `point0_y`, `point0_score` and so on. For a network that leaves its strides or
+    anchors to be applied, use `decode_heads`.
 
     A tensor of another coding is refused: one with a score above 1, or with more than 100 numbers
     in a box, fewer boxes than that, and no labels for its classes.
@@ -49,6 +62,7 @@ def decode_boxes(
         point_scores: Whether each key point has a score after its x and y.
         scale, zero_point: The quantisation of integers, if their wire doesn't tell it.
         image: The image that the network got, if it gives places from 0 to 1 and not in pixels.
+        scores, classes: A number for each box, if the network gives those apart from the corners.
     """
     if len(src.dims) not in (2, 3) or src.channels > 1:
         raise px.PortError("src", f"needs a 2-D or 3-D tensor, and gets a {src.tensor.type}")
@@ -56,20 +70,39 @@ def decode_boxes(
         px.require(src.shape[0] == 1, "the batch must be 1, and is {}", src.shape[0])
     own = DECODED[coding]._replace(point_numbers=2 + point_scores)
     count, total = src.shape[:-3:-1] if own.fields_first else src.shape[-2:]
-    source = sources({"src": src}, scale, zero_point)["src"]
+    wired = {"src": src, "scores": scores, "classes": classes}
+    given = sources({name: x for name, x in wired.items() if x is not None}, scale, zero_point)
     form: Form = "FN" if own.fields_first else "NF"
     held = own.tensors[0].split("+")
-    fields = split(f"a tensor of {coding}", source, form, total, held, own, point_count)
-    classes = class_names(labels, names)
+    if apart := _fields_apart(given, count, held):
+        held = ["boxes", "points"]
+    fields = apart | split(
+        f"a tensor of {coding}", given["src"], form, total, held, own, point_count
+    )
+    named = class_names(labels, names)
     px.require(
-        (total - point_count * own.point_numbers <= px.max(count, _MOST_NUMBERS)) | bool(classes),
+        (total - point_count * own.point_numbers <= px.max(count, _MOST_NUMBERS)) | bool(named),
         f"as {coding}, this is {{}} boxes of {{}} numbers each; choose another coding, or give "
         "labels if there are that many classes",
         *(count, total),
     )
     unit = (1, 1) if image is None else (image.width, image.height)
     fault = f"as {coding}, a box has a score above 1; choose another coding, or give point_count"
-    return decode([Level(count, 1, 0, (unit,), 0, **fields)], own, min_score, classes, fault)
+    return decode([Level(count, 1, 0, (unit,), 0, **fields)], own, min_score, named, fault)
+
+
+def _fields_apart(given: Mapping[str, Source], count: Any, held: list[str]) -> dict[str, Field]:
+    """The scores and the classes that come in tensors of their own."""
+    fields = {}
+    for port, name in (("scores", "scores"), ("classes", "stated")):
+        if source := given.get(port):
+            if "stated" not in held or "scores" not in given:
+                raise px.PortError(port, "needs a coding of corners, and a wire at `scores`")
+            numbers = math.prod(source.tensor.shape)
+            px.require(numbers == count, f"{port} has {{}} numbers, for {{}} boxes", numbers, count)
+            row = px.reshape(source.tensor, (1, count))
+            fields[name] = Field(source._replace(tensor=row), "FN", 1, 0, 1)
+    return fields
 
 
 @px.loop

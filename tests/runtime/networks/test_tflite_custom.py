@@ -58,6 +58,23 @@ def test_the_end_of_an_ssd(tmp_path, dtype, backend, options):
         networks.assert_close(found[name], expected[name], 1e-6)
 
 
+def test_an_ssd_in_a_graph_gives_a_table(tmp_path):
+    path, given = detector(tmp_path / "ssd.tflite", "float32", nms_score_threshold=0.9)
+    built = px.Builder(tmp_path / "ssd.graph.json")
+    ssd = built.node("infer", model=path.name, x=built.input("x", px.f32, shape=(1, BOXES, 9)))
+    ports = {"src": ssd["boxes"], "scores": ssd["scores"], "classes": ssd["classes"]}
+    built.output("found", built.node("decode_boxes", coding="corners_yx", **ports))
+    found = px.load(built.save(), backend="reference").run(given)["found"]
+    expected = reference(path, given)
+    assert len(found) == expected["count"] > 3
+    top, left, bottom, right = expected["boxes"][0, : len(found)].T
+    columns = {"left": left, "top": top, "width": right - left, "height": bottom - top}
+    for name, column in columns.items():
+        networks.assert_close(found[name], column, 1e-6)
+    assert found["index"].tolist() == expected["classes"][0, : len(found)].tolist()
+    assert found["score"].tolist() == expected["scores"][0, : len(found)].tolist()
+
+
 def test_outputs_with_no_shape_in_the_file_get_one_on_litert_too(tmp_path):
     path, given = detector(tmp_path / "ssd.tflite", "float32", max_classes_per_detection=2)
     step = ("infer", {"model": path.name}, "x", "count")
