@@ -17,6 +17,8 @@ from scipy import ndimage
 
 import pixloom as px
 from pixloom.runtime.documents.registry import ENTRY_POINT
+from pixloom.runtime.networks.onnx import reader as onnx_reader
+from pixloom.runtime.networks.tflite import reader as tflite_reader
 from tests import networks
 from tests.support import ROOT, noise, photo, pixloom, run_both, samples, shell, write_kernels
 
@@ -150,3 +152,11 @@ def test_the_commands_of_the_networks_page(tmp_path, monkeypatch):
     table = (tmp_path / "classify" / "out" / "subjects.csv").read_text("utf-8")
     best = [(row["file"], row["label"]) for row in csv.DictReader(table.splitlines())][::3]
     assert best == [("cat.png", "b"), ("coffee.png", "b")]
+
+
+def test_the_networks_page_lists_the_operators_that_are_compiled():
+    section = (ROOT / "docs" / "networks.md").read_text("utf-8").partition("\n## Operators")[2]
+    rows = re.findall(r"(?m)^\| .*? \| (.*) \|$", section.partition("\n### ")[0])
+    tables = [*onnx_reader.OPERATORS.values(), tflite_reader.OPERATORS, ["If"]]
+    names = {name.split()[-1] for table in tables for name in table}
+    assert set(re.findall(r"`(\w+)`", " ".join(rows))) == names
