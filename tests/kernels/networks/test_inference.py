@@ -87,3 +87,17 @@ def test_a_network_takes_the_graphs_threads_and_goes_with_it(tmp_path):
         graph.run({"image": noise((1, 3, 32, 32), "float32")})
         assert sessions().count(7) == 1
     assert 7 not in sessions()
+
+
+def test_a_network_of_open_size_beside_one_that_fixes_the_same_size(tmp_path):
+    networks.classifier(tmp_path / "fixed.onnx")
+    ports = {"x": [1, 3, "h", "w"]}, {"y": None}
+    nodes = [("Relu", ["x"], "a", {}), ("Transpose", ["a"], "y", {"perm": [0, 1, 3, 2]})]
+    networks.save_onnx(tmp_path / "open.onnx", nodes, *ports)
+    built = px.Builder(tmp_path / "both.graph.json")
+    planes = built.node("to_nchw", src=built.input("image", px.f32, channels=3))
+    built.output("logits", built.node("infer", model="fixed.onnx", input_1=planes)["logits"])
+    built.output("turned", built.node("infer", model="open.onnx", x=planes)["y"])
+    image = noise((32, 32, 3), "float32")
+    found = px.load(built.save()).run({"image": image})["turned"]
+    np.testing.assert_array_equal(found[0], np.maximum(image, 0).T)

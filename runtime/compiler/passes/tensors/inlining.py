@@ -193,7 +193,12 @@ def _in_own_shape(sizes: Mapping[Expr, Expr], element: Inside) -> Expr:
     """An element in the shape of its source, with these numbers for sizes."""
     groups = (element.indices, element.shape, indices.own_shape(element.source))
     roots = [expr for group in groups for expr in group]
-    new = rewrite(roots, lambda e: sizes.get(e, e), lambda e: e in sizes or bool(e.grid))
+
+    def is_leaf(expr: Expr) -> bool:
+        """An axis with another extent would no longer be its tensor's."""
+        return expr in sizes or isinstance(expr, Axis) or bool(expr.grid)
+
+    new = rewrite(roots, lambda e: sizes.get(e, e), is_leaf)
     at, shape, own = ([new[expr] for expr in group] for group in groups)
     return Inside.make(element.source, indices.reshaped(at, shape, own), own)
 
