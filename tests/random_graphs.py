@@ -44,6 +44,11 @@ FORMS = [
     "({} + a).gather(a.width - 1 - x, y)", "({} + a).astype(px.u8).gather(x + 1, y + x % 2)",
     "px.select(({} + a)[0] > 99, a, b)", "(lambda m: a * m + b * (9 - m))({}[0].astype(px.u8))",
     "px.min(px.max(-9.0, {} * 0.1), 1e5).astype(px.s32)",
+    "px.round(px.sqrt(({} + a).astype(px.u8) * px.stack([share + c for c in range(a.channels)])))",
+    "(lambda s: sum((s.at(0, i) + s.at(i, -1)) * 31 - (s.at(1, i) - s) * -64 for i in range(3)))"
+    "(({} + a).astype(px.u8))",
+    "(lambda s: sum(s.at(i, 0) for i in range(-19, 21, 3)))(({} + a) * 3)",
+    "({} + a).gather(x + 3, y).astype(px.u8)",
     "({}.astype(px.u8) * share).astype(px.u8)",
     "({} + a).gather(x * 2 // 3, y)", "({} + a).gather(x, y * 2 - 3)",
     "({} + a).gather(a.width - 1 - x, {}[0].astype(px.s8) + y)",

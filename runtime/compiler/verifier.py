@@ -20,7 +20,7 @@ from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.points import Const, Pointwise, Symbol
 from pixloom.runtime.ir.verifier import IMAGE_LEVEL, Level, require, verify
 
-_PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, RunningSum, Transpose)
+_PASSES_IMAGE_LEVEL: Level = (*IMAGE_LEVEL, Fetch, Index, RunningSum, Transpose)
 _ROW_LEVEL: Level = (Const, Symbol, Pointwise, Index, RowAddress, Pitch, RowLoad)
 _ANY_OPERANDS = frozenset(
     {
@@ -39,6 +39,7 @@ _GROWTH = dict.fromkeys(
     (V.WIDEN_LOW, V.WIDEN_HIGH, V.UNPACK_LOW, V.UNPACK_HIGH, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS),
     2.0,
 )
+_GROWTH |= {V.DOT_BYTES: 2.0}
 _GROWTH |= {V.ADD_PRODUCTS: 2.0, V.DOT_PAIRS: 2.0, V.PACK: 0.5, V.NARROW: 0.5, V.ADD_BYTES: 4.0}
 
 

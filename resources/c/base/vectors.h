@@ -34,6 +34,13 @@
 #define PX_VECTOR 0
 #endif
 
+/* Whether a look-up in 256 bytes is quicker than a product in floats. */
+#if !PX_VECTOR || defined(__aarch64__) || (PX_VECTOR == 64 && defined(__AVX512VBMI__))
+#define PX_FAST_TABLES true
+#else
+#define PX_FAST_TABLES false
+#endif
+
 #if PX_VECTOR
 #define PX_VECTOR_TYPE(name, type)                                                               \
     typedef type name __attribute__((vector_size(PX_VECTOR)));                                   \
@@ -142,6 +149,9 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 #include "base/vectors_neon.h"
 #endif
 
+#if !defined(v_load_near)
+#define v_load_near(type, first, offset) v_load(type, (first) + (offset))
+#endif
 #if !defined(v_nearest_up_to_s32)
 #define v_nearest_up_to_s32(a, b) v_nearest_s32(v_min_f32(a, b))
 #endif
@@ -158,6 +168,16 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 #define PX_ABOVE(to, bits, a) ((v##to##_lane)-1 < 1 ? (vu##bits)((vs##bits)a < 0) : (vu##bits){0})
 #define v_unpack_low(to, bits, a) ((v##to)v_unpack(bits, 0, a, PX_ABOVE(to, bits, a)))
 #define v_unpack_high(to, bits, a) ((v##to)v_unpack(bits, 1, a, PX_ABOVE(to, bits, a)))
+#endif
+
+/* a * m + b * n, for half of each segment of bytes. m and n are at most 64 either way. */
+#if defined(__x86_64__)
+#define v_dot_bytes(half, a, m, b, n)                                                            \
+    px_add_byte_products(px_unpack_8_##half(a, b), (vu8)v_splat(vu16, ((m) & 255) | ((n) & 255) << 8))
+#else
+#define PX_HALF_0 v_widen_low_u16
+#define PX_HALF_1 v_widen_high_u16
+#define v_dot_bytes(half, a, m, b, n) (PX_HALF_##half(a) * (uint16_t)(m) + PX_HALF_##half(b) * (uint16_t)(n))
 #endif
 
 #if !defined(v_all)

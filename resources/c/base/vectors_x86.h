@@ -101,6 +101,7 @@ PX_UNARY(v_floor_f64, vf64, vf64, PX_V PX_ROUND "pd $9, %1, %0")
 PX_UNARY(v_nearest_s32, vs32, vf32, PX_V "cvtps2dq %1, %0")
 
 PX_BINARY(px_add_products, vs32, vs16, "pmaddwd")
+PX_BINARY(px_add_byte_products, vu16, vu8, "pmaddubsw")
 PX_BINARY(px_unpack_8_0, vu8, vu8, "punpcklbw")
 PX_BINARY(px_unpack_8_1, vu8, vu8, "punpckhbw")
 PX_BINARY(px_unpack_16_0, vu16, vu16, "punpcklwd")
@@ -271,10 +272,11 @@ PX_INLINE void px_store_segments(uint8_t *first, ptrdiff_t stride, vu8 value)
     PX_STORE_SEGMENT(3, first + 3 * stride, value);
 #endif
 }
+/* It is loaded for each use, or a compiler would keep a table's copy on the stack. */
 PX_INLINE vu8 px_repeat_segment(const uint8_t *first)
 {
     vu8 r;
-    __asm__(PX_BROADCAST " %1, %0" : "=" PX_REGISTER(r) : "m"(PX_SEGMENT_AT(first)));
+    __asm__ volatile(PX_BROADCAST " %1, %0" : "=" PX_REGISTER(r) : "m"(PX_SEGMENT_AT(first)));
     return r;
 }
 #else
@@ -289,6 +291,18 @@ PX_INLINE vu8 px_repeat_segment(const uint8_t *first)
 #endif
 
 #if PX_VECTOR == 64
+/* The elements from first[offset] on, a whole number of words away, out of two aligned vectors. */
+#define v_load_near(type, first, offset)                                                         \
+    __extension__({                                                                              \
+        enum { px_away = (offset) * (int)sizeof *(first), px_past = px_away & 63 };            \
+        const uint8_t *const px_low = (const uint8_t *)(first) + px_away - px_past;             \
+        type px_near = v_load(type, px_low);                                                     \
+        if (px_past != 0)                                                                        \
+            __asm__("valignd %3, %1, %2, %0" : "=v"(px_near)                                     \
+                    : "v"(px_near), "v"(v_load(type, px_low + 64)), "n"(px_past / 4));           \
+        px_near;                                                                                 \
+    })
+
 /* Lanes from a page of two vectors. */
 #define PX_PERMUTE(name, type, op)                                                               \
     PX_INLINE type name(const uint8_t *page, bool whole, type places)                            \

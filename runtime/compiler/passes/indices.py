@@ -37,7 +37,7 @@ def is_coord(index: Expr, axis: Axis, size: Expr) -> bool:
     return isinstance(index, Coord) and index.axis == axis and index.extent is size
 
 
-def _is_mirrored(index: Expr, axis: Axis, size: Expr) -> bool:
+def is_mirrored(index: Expr, axis: Axis, size: Expr) -> bool:
     index = unfilled(index)
     from_last = index.op is Op.SUB and index.args[0] is ar.sub(size, 1)
     return from_last and is_coord(index.args[1], axis, size)
@@ -49,7 +49,7 @@ def _is_inside(index: Expr, axis: Axis, size: Expr) -> bool:
     if is_coord(index, axis, size) or (index.lo >= 0 and index.hi < size.lo):
         return True
     if index.op is Op.SUB:
-        return _is_mirrored(index, axis, size)
+        return is_mirrored(index, axis, size)
     if index.op is not Op.ADD:
         return False
     coord, start = index.args
@@ -73,7 +73,7 @@ def _clamped(expr: Expr) -> Expr:
         return expr
     source, x, y = expr.args
     height, width = source.size
-    mirrored = (_is_mirrored(x, "y", width), _is_mirrored(y, "x", height))
+    mirrored = (is_mirrored(x, "y", width), is_mirrored(y, "x", height))
     swaps = (mirrored[0] or is_coord(x, "y", width)) and (mirrored[1] or is_coord(y, "x", height))
     if swaps and expr.grid == (width, height) and expr.channels == source.channels:
         return Transpose.make(source, mirrored)

@@ -26,18 +26,20 @@ _PARTS = 16
 
 
 def add_prefetches(plan: Plan, target: Target) -> Plan:
-    return plan.map_stages(lambda stages: _prefetching(stages, target.cache_bytes))
+    return plan.map_stages(lambda stages: _prefetching(stages, target))
 
 
-def _prefetching(stages: list[Stage], cache_bytes: int) -> list[Stage]:
+def _prefetching(stages: list[Stage], target: Target) -> list[Stage]:
     if len(stages) == 1:
         return stages  # one loop uses the memory evenly, which the processor sees for itself
     rows = [(stage, row) for stage in stages for row in _new_rows(stage)]
     traffic = ar.term(0)
     for buffer in dict.fromkeys(row.storage for _, row in rows):
-        pixels = ar.minimum(ar.mul(*buffer.grid), cache_bytes)
+        pixels = ar.minimum(ar.mul(*buffer.grid), target.shared_cache_bytes)
         traffic = ar.add(traffic, ar.mul(pixels, buffer.channels * buffer.dtype.size))
-    large = ar.ge(traffic, cache_bytes)
+    # Nothing waits for a store, so asking for its row pays only if that comes from main memory.
+    reads, writes = (ar.ge(traffic, n) for n in (target.cache_bytes, target.shared_cache_bytes))
+    large = {row: writes if row.storage in stage.targets else reads for stage, row in rows}
     for rate in dict.fromkeys(stage.rate for stage, _ in rows):
         able = [stage for stage in stages if stage.rate == rate and _can_prefetch(stage)]
         heaviest = sorted(able, key=lambda stage: -_cost(stage))[:_MOST_LOOPS]
@@ -82,7 +84,9 @@ def _spans(weights: list[int]) -> list[tuple[int, int]]:
     return list(itertools.pairwise([0, *ends]))
 
 
-def _share(rows: list[tuple[Stage, RowAddress]], stages: list[Stage], large: Expr) -> None:
+def _share(
+    rows: list[tuple[Stage, RowAddress]], stages: list[Stage], large: dict[RowAddress, Expr]
+) -> None:
     """Share the rows' bytes among the stages, in proportion to the stages' cost."""
     buffers = [row.storage for _, row in rows]
     sizes = [ar.mul(buffer.grid.width, buffer.channels * buffer.dtype.size) for buffer in buffers]
@@ -98,5 +102,5 @@ def _share(rows: list[tuple[Stage, RowAddress]], stages: list[Stage], large: Exp
             later = replaced(row, row_index(user.height), ar.clamp(y, 0, ar.sub(user.height, 1)))
             part = ar.sub(end, begin)
             usual = -(_typical(part) // -_typical(stage.loops[0].length))
-            prefetch = Prefetch(later, begin, ar.select(large, part, 0), usual)
+            prefetch = Prefetch(later, begin, ar.select(large[row], part, 0), usual)
             stage.prefetches = [*stage.prefetches, prefetch]

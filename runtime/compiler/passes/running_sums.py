@@ -26,12 +26,24 @@ def find_running_sums(program: ImageProgram, target: Target) -> ImageProgram:
     partial = {arg for expr in sums for arg in expr.args if arg in sums and uses[arg] == 1}
     new: dict[Expr, Expr] = {}
     for expr in order:
-        new[expr] = expr.with_args(new[arg] for arg in expr.args)
+        new[expr] = _joined(expr.with_args(new[arg] for arg in expr.args))
         if expr in sums and expr not in partial and expr.grid:
             added = [new[term] for term in terms(expr, partial.__contains__)]
             if len(added) >= _FEWEST_ROWS and (running := _running(added, expr.grid)):
                 new[expr] = running
     return program.rewritten(new)
+
+
+def _joined(expr: Expr) -> Expr:
+    """A neighbour in the same row as a sum is read from the running sum, with no copy between."""
+    if not isinstance(expr, Sample) or not isinstance(read := expr.source, Sample):
+        return expr
+    at, below = expr.sampling, read.sampling.dy
+    is_sum = isinstance(read.source, RunningSum) and read.sampling == Sampling(0, below)
+    if not is_sum or read.size.width is not read.source.size.width:
+        return expr
+    in_own_row = (at.dy, at.sy, at.beyond[1]) == (0, 1, 0)
+    return Sample.make(read.source, expr.size, at._replace(dy=below)) if in_own_row else expr
 
 
 def _running(added: list[Expr], grid: Grid) -> Expr | None:

@@ -78,11 +78,15 @@ def _flattened(loop: RowLoop) -> RowLoop:
     for write in loop.writes:
 
         def shifted(expr: Expr, channel: int = write.offset) -> Expr:
-            if not isinstance(expr, RowLoad) or expr.index is not x:
+            if not isinstance(expr, RowLoad) or expr.step != n or (expr.offset - channel) % n:
                 return expr
-            if expr.step != n or (expr.offset - channel) % n:
+            index, start = expr.index, ar.term(0)
+            if index.op is Op.ADD and is_fixed(index.args[1]):  # as in a crop
+                index, start = index.args
+            if index is not x:
                 return expr
-            return RowLoad.make(expr.row, flat, expr.bounds, 1, expr.offset - channel)
+            element = ar.add(flat, ar.mul(start, n))
+            return RowLoad.make(expr.row, element, expr.bounds, 1, expr.offset - channel)
 
         values.add(value := rewrite([write.value], shifted, is_fixed)[write.value])
         if len(values) > 1 or x in walk([value], is_fixed):

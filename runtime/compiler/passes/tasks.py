@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pixloom.runtime.compiler.passes.indices import is_coord
+from pixloom.runtime.compiler.passes.indices import is_coord, is_mirrored, unfilled
 from pixloom.runtime.compiler.passes.operations import Fetch, RunningSum, Transpose
 from pixloom.runtime.compiler.passes.program import ImageProgram
 from pixloom.runtime.compiler.plan.stages import TRANSPOSED_ROWS
@@ -97,6 +97,7 @@ def find_tasks(program: ImageProgram, target: Target) -> TaskGraph:
     """The tasks that compute the program, each in a phase of its own."""
     order = walk(program.roots)
     stored = _required(order, program.roots)
+    stored |= _mirrored_pixels(order)
     _add_worthwhile(order, stored, program.node_results())
     tasks = {e: _task(e, stored) for e in order if e in stored and not isinstance(e, _IN_MEMORY)}
     for task in tasks.values():
@@ -181,17 +182,30 @@ def _before_single_channels(
     Inlined, each of those loads would have its channels taken apart. Stored, only one has.
     """
     loads: dict[Expr, set[Expr]] = {}
+    results: dict[Expr, set[Expr]] = {}
     found: set[Expr] = set()
     for expr in order:
         varying = [arg for arg in expr.args if arg.varies & X or isinstance(arg, Stack)]
-        alike = isinstance(expr, Pointwise) and all(arg in loads for arg in varying)
+        alike = isinstance(expr, Pointwise | Fill) and all(arg in loads for arg in varying)
+        below = set[Expr]().union(*(results.get(arg, ()) for arg in varying))
         if not alike:
-            found.update(arg for arg in varying if len(loads.get(arg, ())) > 1)
+            found |= below
         if expr.channels > 1 and (expr in stored or isinstance(expr, Sample)):
             loads[expr] = {expr}
         elif expr.channels > 1 and alike:
             loads[expr] = set[Expr]().union(*(loads[arg] for arg in varying))
-    return found.intersection(node_results)
+            results[expr] = {expr} if expr in node_results and len(loads[expr]) > 1 else below
+    return found
+
+
+def _mirrored_pixels(order: list[Expr]) -> set[Expr]:
+    """Pixels that are read backwards, and then treated alike in all their channels.
+
+    One shuffle moves whole pixels, and the loop after that needn't take them apart.
+    """
+    operands = (arg for expr in order if isinstance(expr, Pointwise) for arg in expr.args)
+    fetches = (e for e in map(unfilled, operands) if isinstance(e, Fetch) and e.channels > 1)
+    return {e for e in fetches if is_mirrored(e.x, "x", e.source.size.width) and not e.y.varies & X}
 
 
 def _task(root: Expr, stored: set[Expr]) -> Task:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.storage import Ring, Storage
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, s32, s64, u16, u32, u64
+from pixloom.runtime.ir.dtypes import DType, boolean, s32, s64, u16, u32, u64
 from pixloom.runtime.ir.expr import MEMORY, Arg, Expr, X, Y
 from pixloom.runtime.ir.points import Named
 
@@ -16,7 +16,10 @@ ADDRESS = 16
 
 
 class Index(Named):
-    """A loop's counter: `x` along the row, `y` down the image, or the number of the `band`."""
+    """A loop's counter: `x` along the row, `y` down the image, or the number of the `band`.
+
+    Other values that only the C knows, and which hold for a whole row, are named in the same way.
+    """
 
     def infer(self) -> None:
         self.varies = X if self.name == "x" else Y
@@ -108,6 +111,8 @@ class RowLoad(Expr):
 BAND = Index.make("band", s32, 0, ar.MAX_BANDS - 1)
 FIRST_STEP = Index.make("first_step", s32, 0, s32.hi)
 """The first of the steps that are a band's own."""
+FAST_TABLES = Index.make("fast_tables", boolean)
+"""Whether a table of 256 bytes takes only a few instructions. The C compiler knows."""
 
 
 def column_index(width: Expr) -> Expr:

@@ -58,6 +58,8 @@ class VectorOp(enum.Enum):
     """`(a * b + c) >> n` by way of 64 bits, where `c` and `n` are its numbers."""
     DOT_LOW = enum.auto()
     DOT_HIGH = enum.auto()
+    DOT_BYTES = enum.auto()
+    """`a * m + b * n` in 16 bits, for half of each segment. Its numbers are the half, m and n."""
     ADD_PRODUCTS = enum.auto()
     """Lanes of twice the size, whose sum is that of the operands' products."""
     DOT_PAIRS = enum.auto()
@@ -95,6 +97,8 @@ class VectorOp(enum.Enum):
     REVERSE = enum.auto()
 
     LOAD = enum.auto()
+    LOAD_NEAR = enum.auto()
+    """A load from a ring, so many elements beside a whole vector, which others share."""
     LOAD_WIDENED = enum.auto()
     LOAD_CHANNEL = enum.auto()
     DOT_CHANNELS = enum.auto()
@@ -192,6 +196,8 @@ class Body(NamedTuple):
     """Passes over a run of blocks before any is stored. Each lists what it keeps for later ones."""
     prefetches: tuple[Expr, ...] = ()
     """These belong to the last pass."""
+    order: tuple[Expr, ...] = ()
+    """Its operations, unless each is computed when the next store needs it."""
 
 
 class VectorLoop(NamedTuple):

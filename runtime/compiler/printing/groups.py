@@ -10,7 +10,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pixloom.runtime.compiler.plan.phases import Group
-from pixloom.runtime.compiler.plan.rows import BAND, FIRST_STEP, RowAddress, row_index, row_of
+from pixloom.runtime.compiler.plan.rows import (
+    BAND,
+    FAST_TABLES,
+    FIRST_STEP,
+    RowAddress,
+    row_index,
+    row_of,
+)
 from pixloom.runtime.compiler.plan.stages import Prefetch, Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.printing import text as c
@@ -171,6 +178,7 @@ def _stage(
 ) -> list[str]:
     printer, y = outer.inner(), row_index(stage.height)
     printer.name(y, "y")
+    printer.name(FAST_TABLES, "PX_FAST_TABLES")
     printer.name(FIRST_STEP, "steps.start")
     calls = []
     for position, loop in enumerate(stage.loops or [None]):

@@ -44,9 +44,11 @@ _FORMS = {
     V.UNPACK_MASK: "({type})v_unpack({bits}, {1}, {0}, {0})",
     V.REVERSE: "v_reverse({bits}, {0})",
     V.LOAD: "v_load({type}, {0})",
+    V.LOAD_NEAR: "v_load_near({type}, {0}, {1})",
     V.LOAD_WIDENED: "v_load_widened_{lanes}_{1}({0})",
     V.LOAD_CHANNEL: "v_load_channel({type}, {0}, {1}, {2})",
     V.DOT_CHANNELS: "v_dot_channels({3}, {0}, {4}, {5}, {1}, {6}, {2})",
+    V.DOT_BYTES: "({type})v_dot_bytes({2}, {0}, {3}, {1}, {4})",
     V.WINDOW: "v_window({type}, {0}, {1}, x, {block}, {2}, {3})",
     V.GATHER_PAIRS: "v_gather_pairs({4}, {0} + {3}, {2}, {1})",
     V.OF_PAIRS: "v_of_pairs({2}, {0}, {1})",
@@ -118,7 +120,7 @@ def vector_loop(loop: RowLoop, scalars: Printer, prefetches: list[Prefetch]) -> 
     elif in_runs:
         blocks = c.braced(f"V_RUNS(x, {count}, {turn})", _run(vectors, printer, fetches))
     else:
-        stores = printer.inner().print(vectors.body.stores)
+        stores = printer.inner().print(vectors.body.stores, vectors.body.order)
         stores = c.braced(f"V_ABREAST(x, {block})", stores) if has_turns else stores
         blocks = c.braced(f"V_BLOCKS(x, {count}, {turn})", [*fetches, *stores])
     ahead = [f"PX_PACE(ahead{n}, {paced}, count);" for n in numbers]
@@ -214,10 +216,10 @@ class VectorPrinter:
         inner.texts |= known or {}
         return inner
 
-    def print(self, roots: Sequence[Expr]) -> list[str]:
-        """The statements after which `texts` has the roots."""
+    def print(self, roots: Sequence[Expr], first: Sequence[Expr] = ()) -> list[str]:
+        """The statements after which `texts` has the roots. Of their operands, these go `first`."""
         self.texts |= self._fixed
-        found = walk(roots, lambda expr: _is_scalar(expr) or expr in self.texts)
+        found = walk([*first, *roots], lambda expr: _is_scalar(expr) or expr in self.texts)
         order = [e for e in found if isinstance(e, Vector) and e not in self.texts]
         uses = Counter([*roots, *(arg for expr in order for arg in _vector_operands(expr))])
         named = {arg for expr in order if expr.opcode in _BY_NAME for arg in expr.args}

@@ -41,5 +41,5 @@ def test_native_equals_reference(tmp_path_factory, part, seed):
             raise
         for native in natives:
             # With a tiny cache, the larger sizes take the path of images that outgrow it.
-            with mock.patch.dict(vars(PORTABLE), cache_bytes=2000):
+            with mock.patch.dict(vars(PORTABLE), cache_bytes=2000, shared_cache_bytes=9000):
                 assert_same(native.run(inputs), expected)

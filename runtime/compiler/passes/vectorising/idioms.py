@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from pixloom.runtime.compiler.passes.vectorising.registers import as_type, splat, vector
-from pixloom.runtime.compiler.plan.rows import is_fixed
+from pixloom.runtime.compiler.plan.rows import Index, RowLoad, is_fixed
 from pixloom.runtime.compiler.plan.vectors import Vector
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir.dtypes import DType, f32, s16, s32, s64, u8, u16, u32
@@ -69,6 +69,33 @@ def _is_channel(register: Expr) -> bool:
     if not isinstance(register, Vector) or register.opcode is not V.LOAD_CHANNEL:
         return False
     return register.args[0].dtype is u8 and int(register.constants[0]) <= 4
+
+
+def weighted_bytes(expr: Expr) -> tuple[Expr, int, Expr, int] | None:
+    """`a`, `m`, `b` and `n` of a small multiple of two loaded bytes' sum or difference."""
+    factor = 1
+    if expr.op is Op.MUL and isinstance(expr.args[1], Const):
+        expr, factor = expr.args[0], expr.args[1].value
+    if expr.op not in (Op.ADD, Op.SUB) or abs(factor) > 64:
+        return None
+    if not all(isinstance(e, RowLoad) and e.row.dtype is u8 and _is_dense(e) for e in expr.args):
+        return None
+    a, b = expr.args
+    terms = [(a, factor), (b, factor if expr.op is Op.ADD else -factor)]
+    # In one order, a sum and a difference share their pairs.
+    (a, m), (b, n) = sorted(terms, key=lambda term: _place(term[0]))
+    return a, m, b, n
+
+
+def _is_dense(load: RowLoad) -> bool:
+    return (
+        load.step == 1 and not load.bytes and isinstance(load.index, Index) and not is_fixed(load)
+    )
+
+
+def _place(load: Expr) -> tuple[int, int]:
+    assert isinstance(load, RowLoad)
+    return load.row.dy, load.offset
 
 
 def average(expr: Expr) -> tuple[DType, Expr, Expr] | None:

@@ -8,6 +8,7 @@ from functools import partial, reduce
 from pixloom.runtime.compiler.passes.vectorising import folds
 from pixloom.runtime.compiler.passes.vectorising.inner_loops import with_inner_loops
 from pixloom.runtime.compiler.passes.vectorising.memory import prefetches, stores
+from pixloom.runtime.compiler.passes.vectorising.ordering import in_better_order
 from pixloom.runtime.compiler.passes.vectorising.registers import (
     Block,
     lanewise,
@@ -27,12 +28,12 @@ _FEWEST_PIXELS = 16
 """A row that is known to be shorter fills few vectors, or none."""
 _SHORT_ROW = 256
 _ACROSS_SEGMENTS = frozenset(
-    {V.WIDEN_LOW, V.WIDEN_HIGH, V.IN_ORDER, V.IN_ORDER_TWICE, V.ZIP_SEGMENTS}
+    {V.WIDEN_LOW, V.WIDEN_HIGH, V.IN_ORDER, V.IN_ORDER_TWICE, V.ZIP_SEGMENTS, V.LOAD_WIDENED}
 )
 _COSTS = dict.fromkeys(
     [*_ACROSS_SEGMENTS, V.UNZIP_SEGMENTS, V.DOT_LOW, V.DOT_HIGH, V.DOT_CHANNELS], 2
 )
-_COSTS |= {V.REINTERPRET: 0, V.LOAD: 0}
+_COSTS |= {V.REINTERPRET: 0, V.LOAD: 0, V.LOAD_NEAR: 0, V.DOT_BYTES: 2}
 
 
 def vectorise(plan: Plan, target: Target) -> Plan:
@@ -102,7 +103,8 @@ def _body(writes: Sequence[Write], values: Values) -> Body:
         found += stores(row, [values.stored(write) for write in channels], values.unit)
     # Each part of the block is finished before the next, which keeps few registers in use.
     ordered = tuple(store for _, store in sorted(found, key=lambda each: each[0]))
-    return Body(ordered, computed_ahead(ordered))
+    ahead = computed_ahead(ordered)
+    return Body(ordered, ahead, order=() if ahead else in_better_order(ordered))
 
 
 def _folds(writes: Sequence[Write], values: Values) -> tuple[Body, list[Partial]]:

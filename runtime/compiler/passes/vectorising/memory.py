@@ -30,6 +30,7 @@ _MOST_PIECES = 4
 """Channels are shuffled out of at most so many vectors. Wider pixels are gathered."""
 _LARGEST_TABLE = 2048
 """In bytes. No instruction set permutes a larger one faster than it gathers."""
+_WORK_FOR_A_LOAD = 6
 _ZERO = ar.term(0)
 GATHERS = frozenset({V.GATHER, V.GATHER_PAIRS})
 
@@ -117,6 +118,7 @@ class Loads:
                 key = (load.row, load.index)
                 self._first[key] = min(self._first.get(key, load.offset), load.offset)
         self._pairs, self._byte_pairs = _word_pairs(nodes), _byte_pairs(nodes)
+        self._near = _shifted_into_place(nodes)
         self.load = cache(self._load)
 
     def _load(self, load: RowLoad, size: int) -> Block:
@@ -159,6 +161,9 @@ class Loads:
             place = Place.node((load.row, shift), step, offset, vectors, lanes, back)
             if step > 1:
                 found = vector(V.LOAD_CHANNEL, dtype, place, constants=(step, load.offset - start))
+            elif lanes == stored.size and load in self._near:
+                whole = Place.node((load.row, shift), step, 0, vectors, lanes, back)
+                found = vector(V.LOAD_NEAR, dtype, whole, constants=(offset,))
             elif lanes == stored.size:
                 found = vector(V.LOAD, dtype, place)
             else:
@@ -208,6 +213,22 @@ class Loads:
             return Block(tuple(found), index.base)
         found = (vector(opcode, dtype, load.row, part, constants=constants) for part in parts)
         return Block(tuple(found), index.base)
+
+
+def _shifted_into_place(nodes: list[Expr]) -> set[RowLoad]:
+    """Every second neighbour in a ring, if the loop does little besides loading those.
+
+    A vector that lies across two cache lines takes twice as long to load, and with AVX-512 all do.
+    """
+    beside = [
+        e
+        for e in nodes
+        if isinstance(e, RowLoad) and isinstance(e.index, Index) and e.step == 1 and e.offset
+    ]
+    if len(beside) * _WORK_FOR_A_LOAD < len(nodes):
+        return set()
+    in_rings = (load for load in beside if isinstance(load.row.storage, Ring))
+    return {e for e in in_rings if (e.row.dtype.size, e.offset % 2) in ((2, 0), (4, 1))}
 
 
 def _word_pairs(nodes: list[Expr]) -> dict[RowLoad, RowLoad]:

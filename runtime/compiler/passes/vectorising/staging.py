@@ -89,7 +89,9 @@ def _pieces(stores: Sequence[Expr], known: Kept) -> list[Kept]:
         return []
     loaded: set[Expr] = set()  # as cheap to load again as to keep
     for expr in order:
-        if expr.opcode is V.LOAD or (expr.opcode is V.REINTERPRET and expr.args[0] in loaded):
+        if expr.opcode in (V.LOAD, V.LOAD_NEAR) or (
+            expr.opcode is V.REINTERPRET and expr.args[0] in loaded
+        ):
             loaded.add(expr)
     room = min(_MOST_KEPT - len(known), len(order) // _WORK_FOR_KEEPING)
     for count in range(min(round(longest / _PASS_CYCLES), room + 1), 1, -1):

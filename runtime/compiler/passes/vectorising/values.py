@@ -200,6 +200,10 @@ class Values:
         # Signed lanes must never overflow, and unsigned ones may wrap.
         operands = args[op is Op.SELECT :]
         dtype = integers(size, expr.lo < 0 and fits(SIGNED[size], expr, *operands))
+        if size == 2 and self._base == 1 and (found := idioms.weighted_bytes(expr)):
+            (a,), (b,) = (self.exact(byte, u8).parts for byte in found[::2])
+            halves = (vector(V.DOT_BYTES, dtype, a, b, constants=(n, *found[1::2])) for n in (0, 1))
+            return Block(tuple(halves), self._base)
         if op is Op.SELECT:
             return self._select(expr, dtype)
         if op is Op.WRAP:
@@ -225,13 +229,14 @@ class Values:
         short = [term for term in others if fits(s16, term) and not is_fixed(term)]
         factors += [(term, ar.ONE) for term in short]
         factors += [(ar.term(0), ar.term(0))] * (len(factors) % 2)
-        sums = [self.integer(term, 4) for term in others if term not in short]
+        sums = []
         for n in range(0, len(factors), 2):
             four = [e for pair in factors[n : n + 2] for e in sorted(pair, key=is_fixed)]
             blocks = aligned([self.exact(factor, s16) for factor in four])
             parts = zip(*(block.parts for block in blocks), strict=True)
             halves = (half for part in parts for half in idioms.dot_product(*part))
-            sums.insert(0, Block(tuple(halves), blocks[0].base or 2))
+            sums.append(Block(tuple(halves), blocks[0].base or 2))
+        sums += [self.integer(term, 4) for term in others if term not in short]
         return reduce(lambda a, b: lanewise(V.ADD, u32, a, b), sums)
 
     def _divided(self, expr: Expr, size: int) -> Block:

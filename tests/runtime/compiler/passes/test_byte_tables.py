@@ -14,6 +14,7 @@ from tests.support import noise, write_kernels
         ("46 * px.log(1 + src * gain)", True),
         ("px.exp(px.max(src.at(1, 0), 9) * 0.02) + src", True),
         ("src * gain + 3", True),
+        ("px.sqrt(src * px.stack([gain, 2.0, 0.3])) * 9", True),
         ("src * 2 + 3", False),
         ("(src * gain + src.at(1, 0)).astype(px.u8) * gain + 3", False),
         ("px.log(src + src.at(1, 0)) * 40", False),

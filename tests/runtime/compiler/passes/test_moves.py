@@ -25,7 +25,7 @@ def test_rows_of_every_length(tmp_path, dtype, channels):
             outputs={"b": {"from": f"{name}.dst"}},
         )  # fmt: skip
         (group,) = subject_of(path).libraries()[0].plan.phases
-        assert name == "twice" or isinstance(group.stages[0].primitive, Move)
+        assert name in ("crop", "twice") or isinstance(group.stages[0].primitive, Move)
         graph = px.load(path)
         for width in [*range(2, 24), 131]:
             image = noise((3, width, channels)).astype(getattr(px, dtype).numpy) * 3

@@ -102,29 +102,9 @@ PX_ROW_FUNCTION box_blur2_row(uint16_t *restrict out,
     }
 }
 
-/* box_blur: u16 x 3 into a ring of 1 row. */
-PX_ROW_FUNCTION box_blur3_row(uint16_t *restrict out,
-    const uint16_t *restrict box_blur_down3, ptrdiff_t count)
-{
-    ptrdiff_t x = 0;
-#if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V16) {
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
-                v_store(vu16, &out[x], v_load(vu16, &box_blur_down3[x]));
-            }
-        }
-    }
-#endif
-    PX_REST(x, count) {
-        out[x] = (uint16_t)(box_blur_down3[x]);
-    }
-}
-
 /* box_blur: u8 x 3 into the buffer dst. */
-PX_ROW_FUNCTION box_blur4_row(uint8_t *restrict out,
-    const uint16_t *restrict box_blur_in, px_ahead ahead1 PX_FOR_VECTORS,
+PX_ROW_FUNCTION box_blur3_row(uint8_t *restrict out,
+    const uint16_t *restrict box_blur_down3, px_ahead ahead1 PX_FOR_VECTORS,
     px_ahead ahead2 PX_FOR_VECTORS, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
@@ -137,24 +117,26 @@ PX_ROW_FUNCTION box_blur4_row(uint8_t *restrict out,
             PX_FETCH(ahead1, 1 * abreast * V8);
             PX_FETCH(ahead2, 1 * abreast * V8);
             V_ABREAST(x, V8) {
-                const vu16 v1 = v_load(vu16, &box_blur_in[x - 9]) + v_load(vu16, &box_blur_in[x - 6]);
-                const vu16 v2 = (v1 + v_load(vu16, &box_blur_in[x - 3])) + v_load(vu16, &box_blur_in[x]);
-                const vu16 v3 = (v2 + v_load(vu16, &box_blur_in[x + 3])) + v_load(vu16, &box_blur_in[x + 6]);
-                const vu16 v4 = (v3 + v_load(vu16, &box_blur_in[x + 9])) + 24;
-                const vu16 v5 = v_load(vu16, &box_blur_in[x + V16 - 9]) + v_load(vu16, &box_blur_in[x + V16 - 6]);
-                const vu16 v6 = (v5 + v_load(vu16, &box_blur_in[x + V16 - 3])) + v_load(vu16, &box_blur_in[x + V16]);
-                const vu16 v7 = (v6 + v_load(vu16, &box_blur_in[x + V16 + 3])) + v_load(vu16, &box_blur_in[x + V16 + 6]);
-                const vu16 v8 = (v7 + v_load(vu16, &box_blur_in[x + V16 + 9])) + 24;
-                const vu8 v9 = v_pack_u8((vs16)(v4 / 49), (vs16)(v8 / 49));
-                v_store(vu8, &out[x], (vu8)v_in_order(v9));
+                const vu16 v1 = v_load(vu16, &box_blur_down3[x - 9]) + v_load_near(vu16, &box_blur_down3[x], -6);
+                const vu16 v2 = (v1 + v_load(vu16, &box_blur_down3[x - 3])) + v_load(vu16, &box_blur_down3[x]);
+                const vu16 v3 = (v2 + v_load(vu16, &box_blur_down3[x + 3])) + v_load_near(vu16, &box_blur_down3[x], 6);
+                const vu16 v4 = (v3 + v_load(vu16, &box_blur_down3[x + 9])) + 24;
+                const vu16 v5 = v_load_near(vu16, &box_blur_down3[x + V16], -6);
+                const vu16 v6 = v_load(vu16, &box_blur_down3[x + V16 - 9]) + v5;
+                const vu16 v7 = v6 + v_load(vu16, &box_blur_down3[x + V16 - 3]);
+                const vu16 v8 = (v7 + v_load(vu16, &box_blur_down3[x + V16])) + v_load(vu16, &box_blur_down3[x + V16 + 3]);
+                const vu16 v9 = v_load_near(vu16, &box_blur_down3[x + V16], 6);
+                const vu16 v10 = (v8 + v9) + v_load(vu16, &box_blur_down3[x + V16 + 9]);
+                const vu8 v11 = v_pack_u8((vs16)(v4 / 49), (vs16)((v10 + 24) / 49));
+                v_store(vu8, &out[x], (vu8)v_in_order(v11));
             }
         }
     }
 #endif
     PX_REST(x, count) {
-        const uint16_t t1 = (uint16_t)(box_blur_in[x - 9] + box_blur_in[x - 6] + box_blur_in[x - 3] + box_blur_in[x]);
-        const uint16_t t2 = (uint16_t)(t1 + box_blur_in[x + 3] + box_blur_in[x + 6] + box_blur_in[x + 9]);
-        out[x] = (uint8_t)((t2 + 24) / 49);
+        const uint16_t t1 = (uint16_t)(box_blur_down3[x - 9] + box_blur_down3[x - 6] + box_blur_down3[x - 3]);
+        const uint16_t t2 = (uint16_t)(t1 + box_blur_down3[x] + box_blur_down3[x + 3] + box_blur_down3[x + 6]);
+        out[x] = (uint8_t)((t2 + box_blur_down3[x + 9] + 24) / 49);
     }
 }
 
@@ -178,15 +160,14 @@ static int box_blur_phase(const void *arguments, void *scratch, int band, int ba
     const int32_t box_blur_height_value PX_MAY_BE_UNUSED = args->box_blur_height_value;
     const int32_t image_last_row_value PX_MAY_BE_UNUSED = args->image_last_row_value;
     const int32_t prefetch_bytes_value PX_MAY_BE_UNUSED = args->prefetch_bytes_value;
+    const int32_t prefetch_bytes2_value PX_MAY_BE_UNUSED = args->prefetch_bytes2_value;
     const int32_t box_blur_last_row_value PX_MAY_BE_UNUSED = args->box_blur_last_row_value;
     const int32_t highlights_stride_value PX_MAY_BE_UNUSED = args->highlights_stride_value;
     const int32_t box_blur_stride_value PX_MAY_BE_UNUSED = args->box_blur_stride_value;
-    const int32_t box_blur_stride2_value PX_MAY_BE_UNUSED = args->box_blur_stride2_value;
     unsigned char *spare = scratch;
     const px_rows highlights_ring = px_ring(&spare, highlights_stride_value, 1, 0);
     const px_rows highlights2_ring = px_ring(&spare, highlights_stride_value, 8, 0);
-    const px_rows box_blur_ring = px_ring(&spare, box_blur_stride_value, 2, 0);
-    const px_rows box_blur2_ring = px_ring(&spare, box_blur_stride2_value, 1, 64);
+    const px_rows box_blur_ring = px_ring(&spare, box_blur_stride_value, 2, 64);
     const px_span steps = px_share(common_steps_value, all_steps_value, band, bands);
     if (steps.start == steps.stop) return 0;
     for (int32_t step = steps.start - 9; step < steps.stop; step++) {
@@ -231,21 +212,16 @@ static int box_blur_phase(const void *arguments, void *scratch, int band, int ba
                     PX_AHEAD((uint8_t *)px_row(dst_rows, PX_MIN(t13, image_last_row_value)), 0, prefetch_bytes_value),
                     box_blur_count_value);
             }
-        }
-        /* box_blur: u16 x 3 into a ring of 1 row. */
-        PX_ROW(y, step, steps, 0, 0, image_height_value) {
-            const int32_t t14 = y + 3;
-            const int32_t t15 = PX_MIN(t14, box_blur_last_row_value);
-            box_blur3_row((uint16_t *)px_row(box_blur2_ring, 0),
-                (uint16_t *)px_row(box_blur_ring, t15 & 1), box_blur_count_value);
-            replicate_u16_sides((uint16_t *)px_row(box_blur2_ring, 0), image_width_value);
+            replicate_u16_sides((uint16_t *)px_row(box_blur_ring, y & 1), image_width_value);
         }
         /* box_blur: u8 x 3 into the buffer dst. */
         PX_ROW(y, step, steps, 0, 0, image_height_value) {
+            const int32_t t14 = y + 3;
+            const int32_t t15 = PX_MIN(t14, box_blur_last_row_value);
             const int32_t t16 = y + 4;
-            box_blur4_row((uint8_t *)px_row(dst_rows, y), (uint16_t *)px_row(box_blur2_ring, 0),
-                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t16, image_last_row_value)), 0, prefetch_bytes_value),
-                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t16, image_last_row_value)), 0, prefetch_bytes_value),
+            box_blur3_row((uint8_t *)px_row(dst_rows, y), (uint16_t *)px_row(box_blur_ring, t15 & 1),
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t16, image_last_row_value)), 0, prefetch_bytes2_value),
+                PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t16, image_last_row_value)), 0, prefetch_bytes2_value),
                 box_blur_count_value);
         }
     }

@@ -93,6 +93,7 @@ static int choice_phase(const void *arguments, void *scratch, int band, int band
     const int32_t image_last_row_value PX_MAY_BE_UNUSED = args->image_last_row_value;
     const int32_t prefetch_bytes_value PX_MAY_BE_UNUSED = args->prefetch_bytes_value;
     const int32_t image_width_value PX_MAY_BE_UNUSED = args->image_width_value;
+    const int32_t prefetch_bytes2_value PX_MAY_BE_UNUSED = args->prefetch_bytes2_value;
     const int32_t image_stride_value PX_MAY_BE_UNUSED = args->image_stride_value;
     unsigned char *spare = scratch;
     const px_rows image_ring = px_ring(&spare, image_stride_value, 1, 64);
@@ -114,14 +115,14 @@ static int choice_phase(const void *arguments, void *scratch, int band, int band
             if (choice_widen_value) {
                 const int32_t t2 = y + 1;
                 choice_row((uint8_t *)px_row(dst_rows, y), (uint8_t *)px_row(image_ring, 0),
-                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0, prefetch_bytes_value),
-                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0, prefetch_bytes_value),
+                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0, prefetch_bytes2_value),
+                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t2, image_last_row_value)), 0, prefetch_bytes2_value),
                     image_width_value);
             } else {
                 const int32_t t3 = y + 1;
                 choice2_row((uint8_t *)px_row(dst_rows, y), (uint8_t *)px_row(image_rows, y),
-                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t3, image_last_row_value)), 0, prefetch_bytes_value),
-                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t3, image_last_row_value)), 0, prefetch_bytes_value),
+                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t3, image_last_row_value)), 0, prefetch_bytes2_value),
+                    PX_AHEAD((uint8_t *)px_row(image_rows, PX_MIN(t3, image_last_row_value)), 0, prefetch_bytes2_value),
                     image_width_value);
             }
         }

@@ -12,17 +12,17 @@ PX_ROW_FUNCTION rgb_to_gray_row(uint8_t *restrict out, const uint8_t *restrict i
             PX_FETCH(ahead1, 3 * abreast * V8);
             PX_FETCH(ahead2, 1 * abreast * V8);
             V_ABREAST(x, V8) {
-                const vs32 v1 = v_dot_channels(0, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-                const vs32 v2 = v_dot_channels(0, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v1 = v_dot_channels(0, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v2 = v_dot_channels(0, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
                 const vs32 v3 = (vs32)((((vu32)v1 + (vu32)v2) + 16384) >> 15);
-                const vs32 v4 = v_dot_channels(1, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-                const vs32 v5 = v_dot_channels(1, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v4 = v_dot_channels(1, &image_in[3 * x], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v5 = v_dot_channels(1, &image_in[3 * x], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
                 const vs32 v6 = (vs32)((((vu32)v4 + (vu32)v5) + 16384) >> 15);
-                const vs32 v7 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-                const vs32 v8 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v7 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v8 = v_dot_channels(0, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
                 const vs32 v9 = (vs32)((((vu32)v7 + (vu32)v8) + 16384) >> 15);
-                const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
-                const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
+                const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
                 const vs32 v12 = (vs32)((((vu32)v10 + (vu32)v11) + 16384) >> 15);
                 const vu8 v13 = v_pack_u8(v_pack_s16(v3, v6), v_pack_s16(v9, v12));
                 v_store(vu8, &out[x], (vu8)v_in_order(v13));
@@ -48,16 +48,17 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
     if (count >= abreast * V8) {
         V_BLOCKS(x, count, abreast * V8) {
             V_ABREAST(x, V8) {
-                const vu16 v1 = v_load_widened_u16_u8(&rgb_to_gray_in[x]) * 6;
-                const vu16 v2 = v_load_widened_u16_u8(&rgb_to_gray_up1[x]) + v_load_widened_u16_u8(&rgb_to_gray_down1[x]);
-                const vu16 v3 = v_load_widened_u16_u8(&rgb_to_gray_up2[x]) + v_load_widened_u16_u8(&rgb_to_gray_down2[x]);
-                v_store(vu16, &out[x], (v1 + (v2 * 4)) + v3);
-                const vu16 v4 = v_load_widened_u16_u8(&rgb_to_gray_in[x + V16]);
-                const vu16 v5 = v_load_widened_u16_u8(&rgb_to_gray_up1[x + V16]);
-                const vu16 v6 = v_load_widened_u16_u8(&rgb_to_gray_down1[x + V16]);
-                const vu16 v7 = v_load_widened_u16_u8(&rgb_to_gray_up2[x + V16]);
-                const vu16 v8 = v_load_widened_u16_u8(&rgb_to_gray_down2[x + V16]);
-                v_store(vu16, &out[x + V16], ((v4 * 6) + ((v5 + v6) * 4)) + (v7 + v8));
+                const vu8 v1 = v_load(vu8, &rgb_to_gray_in[x]);
+                const vu8 v2 = v_load(vu8, &rgb_to_gray_up1[x]);
+                const vu8 v3 = v_load(vu8, &rgb_to_gray_down1[x]);
+                const vu16 v4 = (v_unpack_low(u16, 8, v1) * 6) + (vu16)v_dot_bytes(0, v2, 4, v3, 4);
+                const vu8 v5 = v_load(vu8, &rgb_to_gray_up2[x]);
+                const vu8 v6 = v_load(vu8, &rgb_to_gray_down2[x]);
+                const vu16 v7 = v4 + (vu16)v_dot_bytes(0, v5, 1, v6, 1);
+                const vu16 v8 = (v_unpack_high(u16, 8, v1) * 6) + (vu16)v_dot_bytes(1, v2, 4, v3, 4);
+                const vu16 v9 = v8 + (vu16)v_dot_bytes(1, v5, 1, v6, 1);
+                v_store(vu16, &out[x], (vu16)v_zip_segments(0, v7, v9));
+                v_store(vu16, &out[x + V16], (vu16)v_zip_segments(1, v7, v9));
             }
         }
     }
@@ -85,12 +86,13 @@ PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
             V_ABREAST(x, V8) {
                 const vu16 v1 = v_load(vu16, &gaussian_blur_in[x - 1]) + v_load(vu16, &gaussian_blur_in[x + 1]);
                 const vu16 v2 = (v_load(vu16, &gaussian_blur_in[x]) * 6) + (v1 * 4);
-                const vu16 v3 = v_load(vu16, &gaussian_blur_in[x - 2]) + v_load(vu16, &gaussian_blur_in[x + 2]);
+                const vu16 v3 = v_load_near(vu16, &gaussian_blur_in[x], -2) + v_load_near(vu16, &gaussian_blur_in[x], 2);
                 const vu16 v4 = v_load(vu16, &gaussian_blur_in[x + V16 - 1]) + v_load(vu16, &gaussian_blur_in[x + V16 + 1]);
                 const vu16 v5 = (v_load(vu16, &gaussian_blur_in[x + V16]) * 6) + (v4 * 4);
-                const vu16 v6 = v_load(vu16, &gaussian_blur_in[x + V16 - 2]) + v_load(vu16, &gaussian_blur_in[x + V16 + 2]);
-                const vu8 v7 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + v6) + 128) >> 8));
-                v_store(vu8, &out[x], (vu8)v_in_order(v7));
+                const vu16 v6 = v_load_near(vu16, &gaussian_blur_in[x + V16], -2);
+                const vu16 v7 = v_load_near(vu16, &gaussian_blur_in[x + V16], 2);
+                const vu8 v8 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + (v6 + v7)) + 128) >> 8));
+                v_store(vu8, &out[x], (vu8)v_in_order(v8));
             }
         }
     }

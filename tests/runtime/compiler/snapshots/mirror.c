@@ -31,13 +31,13 @@ PX_ROW_FUNCTION gaussian_blur_row(uint16_t *restrict out,
         V_BLOCKS(x, count, abreast * V8) {
             PX_FETCH(ahead1, 1 * abreast * V8);
             V_ABREAST(x, V8) {
-                const vu16 v1 = v_load_widened_u16_u8(&image_up2[x - 1]) + v_load_widened_u16_u8(&image_in[x - 1]);
-                const vu16 v2 = (v_load_widened_u16_u8(&image_up1[x - 1]) * 2) + v1;
-                v_store(vu16, &out[x], v2);
-                const vu16 v3 = v_load_widened_u16_u8(&image_up1[x + V16 - 1]);
-                const vu16 v4 = v_load_widened_u16_u8(&image_up2[x + V16 - 1]);
-                const vu16 v5 = v_load_widened_u16_u8(&image_in[x + V16 - 1]);
-                v_store(vu16, &out[x + V16], (v3 * 2) + (v4 + v5));
+                const vu8 v1 = v_load(vu8, &image_up1[x - 1]);
+                const vu8 v2 = v_load(vu8, &image_up2[x - 1]);
+                const vu8 v3 = v_load(vu8, &image_in[x - 1]);
+                const vu16 v4 = (v_unpack_low(u16, 8, v1) * 2) + (vu16)v_dot_bytes(0, v2, 1, v3, 1);
+                const vu16 v5 = (v_unpack_high(u16, 8, v1) * 2) + (vu16)v_dot_bytes(1, v2, 1, v3, 1);
+                v_store(vu16, &out[x], (vu16)v_zip_segments(0, v4, v5));
+                v_store(vu16, &out[x + V16], (vu16)v_zip_segments(1, v4, v5));
             }
         }
     }
@@ -63,12 +63,13 @@ PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
             PX_FETCH(ahead2, 1 * abreast * V8);
             V_ABREAST(x, V8) {
                 const vu16 v1 = v_load(vu16, &gaussian_blur_down1[x + 1]) * 2;
-                const vu16 v2 = v_load(vu16, &gaussian_blur_down1[x]) + v_load(vu16, &gaussian_blur_down1[x + 2]);
-                const vu16 v3 = v_load(vu16, &gaussian_blur_down1[x + V16 + 1]);
-                const vu16 v4 = v_load(vu16, &gaussian_blur_down1[x + V16 + 2]);
-                const vu16 v5 = v_load(vu16, &gaussian_blur_down1[x + V16]) + v4;
-                const vu8 v6 = v_pack_u8((vs16)(((v1 + v2) + 8) >> 4), (vs16)((((v3 * 2) + v5) + 8) >> 4));
-                v_store(vu8, &out[x], (vu8)v_in_order(v6));
+                const vu16 v2 = v_load_near(vu16, &gaussian_blur_down1[x], 2);
+                const vu16 v3 = v1 + (v_load(vu16, &gaussian_blur_down1[x]) + v2);
+                const vu16 v4 = v_load(vu16, &gaussian_blur_down1[x + V16 + 1]);
+                const vu16 v5 = v_load_near(vu16, &gaussian_blur_down1[x + V16], 2);
+                const vu16 v6 = v_load(vu16, &gaussian_blur_down1[x + V16]) + v5;
+                const vu8 v7 = v_pack_u8((vs16)((v3 + 8) >> 4), (vs16)((((v4 * 2) + v6) + 8) >> 4));
+                v_store(vu8, &out[x], (vu8)v_in_order(v7));
             }
         }
     }

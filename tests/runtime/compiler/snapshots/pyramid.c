@@ -40,16 +40,17 @@ PX_ROW_FUNCTION pyr_down2_row(uint16_t *restrict out,
         V_BLOCKS(x, count, abreast * V8) {
             PX_FETCH(ahead1, 1 * abreast * V8);
             V_ABREAST(x, V8) {
-                const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
-                const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
-                const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
-                v_store(vu16, &out[x], v2 + v3);
-                const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
-                const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
-                const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
-                const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
-                const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
-                v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+                const vu8 v1 = v_load(vu8, &pyr_down_in[x]);
+                const vu8 v2 = v_load(vu8, &pyr_down_up1[x]);
+                const vu8 v3 = v_load(vu8, &pyr_down_down1[x]);
+                const vu16 v4 = (v_unpack_low(u16, 8, v1) * 6) + (vu16)v_dot_bytes(0, v2, 4, v3, 4);
+                const vu8 v5 = v_load(vu8, &pyr_down_up2[x]);
+                const vu8 v6 = v_load(vu8, &pyr_down_down2[x]);
+                const vu16 v7 = v4 + (vu16)v_dot_bytes(0, v5, 1, v6, 1);
+                const vu16 v8 = (v_unpack_high(u16, 8, v1) * 6) + (vu16)v_dot_bytes(1, v2, 4, v3, 4);
+                const vu16 v9 = v8 + (vu16)v_dot_bytes(1, v5, 1, v6, 1);
+                v_store(vu16, &out[x], (vu16)v_zip_segments(0, v7, v9));
+                v_store(vu16, &out[x + V16], (vu16)v_zip_segments(1, v7, v9));
             }
         }
     }
@@ -72,16 +73,17 @@ PX_ROW_FUNCTION pyr_down3_row(uint16_t *restrict out,
     if (count >= abreast * V8) {
         V_BLOCKS(x, count, abreast * V8) {
             V_ABREAST(x, V8) {
-                const vu16 v1 = v_load_widened_u16_u8(&pyr_down_up1[x]) + v_load_widened_u16_u8(&pyr_down_down1[x]);
-                const vu16 v2 = (v_load_widened_u16_u8(&pyr_down_in[x]) * 6) + (v1 * 4);
-                const vu16 v3 = v_load_widened_u16_u8(&pyr_down_up2[x]) + v_load_widened_u16_u8(&pyr_down_down2[x]);
-                v_store(vu16, &out[x], v2 + v3);
-                const vu16 v4 = v_load_widened_u16_u8(&pyr_down_in[x + V16]) * 6;
-                const vu16 v5 = v_load_widened_u16_u8(&pyr_down_up1[x + V16]);
-                const vu16 v6 = v_load_widened_u16_u8(&pyr_down_down1[x + V16]);
-                const vu16 v7 = v_load_widened_u16_u8(&pyr_down_up2[x + V16]);
-                const vu16 v8 = v_load_widened_u16_u8(&pyr_down_down2[x + V16]);
-                v_store(vu16, &out[x + V16], (v4 + ((v5 + v6) * 4)) + (v7 + v8));
+                const vu8 v1 = v_load(vu8, &pyr_down_in[x]);
+                const vu8 v2 = v_load(vu8, &pyr_down_up1[x]);
+                const vu8 v3 = v_load(vu8, &pyr_down_down1[x]);
+                const vu16 v4 = (v_unpack_low(u16, 8, v1) * 6) + (vu16)v_dot_bytes(0, v2, 4, v3, 4);
+                const vu8 v5 = v_load(vu8, &pyr_down_up2[x]);
+                const vu8 v6 = v_load(vu8, &pyr_down_down2[x]);
+                const vu16 v7 = v4 + (vu16)v_dot_bytes(0, v5, 1, v6, 1);
+                const vu16 v8 = (v_unpack_high(u16, 8, v1) * 6) + (vu16)v_dot_bytes(1, v2, 4, v3, 4);
+                const vu16 v9 = v8 + (vu16)v_dot_bytes(1, v5, 1, v6, 1);
+                v_store(vu16, &out[x], (vu16)v_zip_segments(0, v7, v9));
+                v_store(vu16, &out[x + V16], (vu16)v_zip_segments(1, v7, v9));
             }
         }
     }
