@@ -72,7 +72,8 @@ def phase_units(
 def _divided(phase: PhaseCode, compilers: int, loaded: Container[str]) -> list[PhaseUnit]:
     whole = PhaseUnit([phase], [row for row in phase.pieces.rows if row.whole not in loaded])
     count = min(compilers, -(whole.size // -_LARGE_UNIT))
-    sizes, shares = [PhaseUnit([phase], []).size, *[0] * (count - 1)], {}
+    # A phase's own text is mostly names and comments, which compile in half the time.
+    sizes, shares = [PhaseUnit([phase], []).size - len(phase.rest) // 2, *[0] * (count - 1)], {}
     for row in sorted(whole.rows, key=lambda row: len(row.whole), reverse=True):
         shares[row] = least = sizes.index(min(sizes))
         sizes[least] += len(row.whole)
