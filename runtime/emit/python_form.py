@@ -60,16 +60,14 @@ def python_files(libraries: Sequence[DocumentLibrary], log: Log) -> dict[str, by
     }
     found = {file: text.encode() for file, text in texts.items()}
     levels = _X86_LEVELS if zig.IS_X86 else ("baseline",)
-    flags, links = (
-        zig.code_flags(sys.platform, zig.IS_X86),
-        zig.link_flags(sys.platform),
-    )
+    flags = zig.code_flags(sys.platform, zig.IS_X86)
     units = [file for file in sources if file.endswith(".c") and file != EXPORTS]
     builds = {f"native-{PLATFORM}-{i}.so": cpu for i, cpu in enumerate(levels)}
 
     def compile_all(work: BuildFolder) -> dict[str, bytes]:
         # The runtime needs the system's headers, which the flags for linking would hide.
         work.zig("cc", *flags, f"-mcpu={levels[0]}", "-c", EXPORTS, "-o", "exports.o")
+        links = zig.link_flags(sys.platform, zig.IS_X86, work.root)
         common = ("cc", *flags, *links, *units, "exports.o")
         work.zig_in_parallel(
             [(*common, f"-mcpu={cpu}", "-o", file) for file, cpu in builds.items()]

@@ -8,6 +8,7 @@ import os
 import platform
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -22,8 +23,10 @@ LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 X86_FLAGS = ("-mprefer-vector-width=512", "-mno-gather", "-mno-scatter", "-mno-sse4a")
 """For the loops of loop kernels, which the C compiler vectorises."""
 IS_X86 = platform.machine() in ("x86_64", "AMD64")
-_CALLS_CLANG = IS_X86 and sys.platform == "linux"
-"""`zig cc` adds 13 ms to clang and the linker. Here both need so few flags that we give them."""
+_TRIPLES = {"linux": "x86_64-linux-gnu", "win32": "x86_64-windows-gnu"}
+_CALLS_CLANG = IS_X86 and sys.platform in _TRIPLES
+"""`zig cc` adds 13 ms to clang and the linker, and doesn't run under Wine 8. Here both need so few
+flags that we give them."""
 
 
 def code_flags(system: str, is_x86: bool) -> tuple[str, ...]:
@@ -36,17 +39,44 @@ def code_flags(system: str, is_x86: bool) -> tuple[str, ...]:
     )  # fmt: skip
 
 
-def link_flags(system: str) -> tuple[str, ...]:
-    """A library links no C library, as zig would first build one, which takes 44 s for Windows.
+def link_flags(system: str, is_x86: bool, folder: Path) -> tuple[str, ...]:
+    """For a link in this folder, where it leaves the files that the flags name.
 
-    The few functions that it calls, such as `memcpy`, come from the one that Python has loaded.
+    A library links no C library, as zig would first build one, which takes 44 s for Windows. The
+    few functions that it calls, such as `memcpy`, come from the one that Python has loaded.
     """
+    if system == "win32":
+        return ("-shared", "-nostdlib", *_write_windows_parts(is_x86, folder))
+    return ("-shared", "-nostdlib", *["-Wl,-undefined,dynamic_lookup"] * (system == "darwin"))
+
+
+def _write_windows_parts(is_x86: bool, folder: Path) -> list[str]:
+    for name, content in _windows_parts(is_x86).items():
+        (folder / name).write_bytes(content)
+    return list(_windows_parts(is_x86))
+
+
+_WINDOWS_IMPORTS = {
+    "ucrtbase": "floor floorf memcpy memmove memset rint rintf sqrt sqrtf",
+    "kernel32": "CloseHandle CreateEventW CreateThread SetConsoleCtrlHandler SetEvent "
+    "WaitForSingleObject",
+}
+
+
+@functools.cache
+def _windows_parts(is_x86: bool) -> dict[str, bytes]:
+    """The start-up code and the import libraries, which zig would make anew for every link."""
+    processor, machine = ("x86_64", "i386:x86-64") if is_x86 else ("aarch64", "arm64")
     startup = str(files("pixloom.resources") / "c" / "windows_startup.c")
-    more = {
-        "win32": (startup, "-lucrtbase", "-lkernel32"),
-        "darwin": ("-Wl,-undefined,dynamic_lookup",),
-    }
-    return ("-shared", "-nostdlib", *more.get(system, ()))
+    commands = {"startup.o": ["clang", f"--target={processor}-windows-gnu", "-c", startup, "-o"]}
+    with tempfile.TemporaryDirectory(prefix="pixloom-") as name:
+        folder = Path(name)
+        for dll, functions in _WINDOWS_IMPORTS.items():
+            (folder / f"{dll}.def").write_text(f"LIBRARY {dll}.dll\nEXPORTS {functions}", "ascii")
+            commands[f"{dll}.a"] = ["dlltool", "-m", machine, "-d", f"{dll}.def", "-l"]
+        for part, command in commands.items():
+            run_zig([*command, part], folder, folder, folder)
+        return {part: (folder / part).read_bytes() for part in commands}
 
 
 NO_INTRINSICS = ("-D__X86INTRIN_H", "-D__IMMINTRIN_H")
@@ -77,7 +107,8 @@ def _compiler() -> tuple[str, ...]:
     *flags, cpu = _own_flags()
     headers = ("-nostdinc", "-isystem", str(executable().with_name("lib") / "include"))
     march = "-march=" + cpu.removeprefix("-mcpu=").replace("_", "-")
-    return ("clang", "--no-default-config", "--target=x86_64-linux-gnu", *headers, march, *flags)
+    target = f"--target={_TRIPLES[sys.platform]}"
+    return ("clang", "--no-default-config", target, *headers, march, *flags)
 
 
 @functools.cache
@@ -98,9 +129,7 @@ def identity() -> str:
             cpu = [
                 line for line in first if line.startswith(("model", "flags", "Features", "CPU "))
             ]
-    return repr(
-        (executable().stat().st_size, _own_flags(), link_flags(sys.platform), cpu, _CALLS_CLANG)
-    )
+    return repr((executable().stat().st_size, _own_flags(), cpu, _CALLS_CLANG))
 
 
 def run_zig(arguments: Sequence[str], folder: Path, local_cache: Path, global_cache: Path) -> None:
@@ -125,6 +154,14 @@ def compile_library(
 
     `-nostdlib` hides the system's headers, so a source that needs them is linked in a second step.
     """
+    if _CALLS_CLANG and sys.platform == "win32":
+        headers = executable().with_name("lib") / "libc" / "include" / "any-windows-any"
+        command = [*_compiler(), "-isystem", str(headers), *NO_INTRINSICS * system_headers, *flags]
+        run_zig([*command, "-c", source, "-o", "unit.o"], folder, folder, folder)
+        link = ["lld-link", "-lldmingw", "-dll", "-entry:DllMainCRTStartup", "-noimplib"]
+        inputs = ["unit.o", *_write_windows_parts(IS_X86, folder)]
+        run_zig([*link, *inputs, f"-out:{output}"], folder, folder, folder)
+        return
     if _CALLS_CLANG and not system_headers:
         run_zig([*_compiler(), *flags, "-c", source, "-o", "unit.o"], folder, folder, folder)
         link = ["ld.lld", "-shared", "-znow", "--eh-frame-hdr", "--threads=1"]
@@ -134,7 +171,8 @@ def compile_library(
         command = ["cc", *_own_flags(), *NO_INTRINSICS, *flags, "-c", source, "-o", "unit.o"]
         run_zig(command, folder, folder, folder)
         source = "unit.o"
-    command = ["cc", *_own_flags(), *link_flags(sys.platform), source, "-o", output, *flags]
+    links = link_flags(sys.platform, IS_X86, folder)
+    command = ["cc", *_own_flags(), *links, source, "-o", output, *flags]
     run_zig(command, folder, folder, folder)
 
 

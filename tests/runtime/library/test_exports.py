@@ -56,7 +56,7 @@ def test_the_runtime_links_for_other_systems(tmp_path, system, target):
     flags = ["cc", "-target", target, *zig.code_flags(system, False), "-Xclang", "-O0"]
     for step in (
         ["-Wall", "-Wextra", "-Werror", "-c", str(SUPPORT / EXPORTS), "-o", "unit.o"],
-        [*zig.link_flags(system), "unit.o", "-o", "runtime.dll"],
+        [*zig.link_flags(system, "x86" in target, tmp_path), "unit.o", "-o", "runtime.dll"],
     ):
         zig.run_zig([*flags, *step], tmp_path, tmp_path, tmp_path)
     assert b"pxl_resume" in (tmp_path / "runtime.dll").read_bytes()

@@ -25,12 +25,13 @@ PX_EXPORT float use(char *to, const char *from, long count, float x)
 )
 def test_a_library_compiles_nothing_but_its_own_source(tmp_path, processor, system, target, magic):
     (tmp_path / "unit.c").write_text(NEEDS_HELPERS)
-    flags = [*zig.code_flags(system, processor == "x86_64"), *zig.link_flags(system)]
+    is_x86 = processor == "x86_64"
+    flags = [*zig.code_flags(system, is_x86), *zig.link_flags(system, is_x86, tmp_path)]
     command = ["cc", *flags, f"--target={processor}-{target}", "unit.c", "-o", "unit.dll"]
     zig.run_zig(command, tmp_path, tmp_path / "cache", tmp_path / "cache")
     assert (tmp_path / "unit.dll").read_bytes().startswith(magic)
     objects = {path.stem for path in (tmp_path / "cache").rglob("*.o*")}
-    assert "unit" in objects and objects <= {"unit", "windows_startup"}
+    assert objects == {"unit"}
 
 
 def test_a_source_may_use_the_headers_of_the_system(tmp_path):
