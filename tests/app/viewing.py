@@ -52,6 +52,15 @@ def draw(user, pane, tool, *places):
         drag(user, pane, *places)
 
 
+def choose(box, text):
+    """From a combo box's list."""
+    QTest.mouseClick(box, LEFT)
+    view, row = box.view(), box.model().index(box.findText(text), 0)
+    view.scrollTo(row)
+    QTest.qWait(QApplication.doubleClickInterval() + 50)  # a list ignores the click that opened it
+    QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(10, view.visualRect(row).center().y()))
+
+
 def offers():
     """The open menu's entries, under their headings."""
     found, heading = {}, ""

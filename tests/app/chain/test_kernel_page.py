@@ -1,6 +1,7 @@
 """A kernel's tab in the real window."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -27,6 +28,10 @@ def test_a_kernel_is_tried_with_other_values_and_searched(start, tmp_path):
     np.testing.assert_array_equal(user.pixels("dst"), half + 300)
     user.push(kernel_inspector.reset_button)
     np.testing.assert_array_equal(user.pixels("dst"), half + 5)
+
+    rows = user.page.ports.findItems("(e", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive)
+    assert {row.text(0)[-3:-1] for row in rows} == {"e0", "ek"}
+    assert all(f"The {row.text(0)[-3:-1]} size is" in row.toolTip(0) for row in rows)
 
     editor, source, found = user.page.editor, file.read_text(), []
     user.keys("Ctrl+F")

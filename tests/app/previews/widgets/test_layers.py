@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QSlider
+from PySide6.QtWidgets import QApplication, QComboBox, QSlider, QToolButton
 
 from pixloom.app.previews.models.colouring import FAIL, LAYER_COLOURS, PASS, SELECTED, colour_map
 from pixloom.app.previews.protocol.messages import (
@@ -24,7 +24,7 @@ from pixloom.runtime.documents.document import BlockId
 from pixloom.runtime.ir.dtypes import f32
 from pixloom.runtime.ir.tensors import Column, table_type, type_of
 from tests.app.desk import LEFT, Desk
-from tests.app.viewing import click, colour_at, drag, handle, on_screen
+from tests.app.viewing import choose, click, colour_at, drag, handle, on_screen
 from tests.support import write
 
 CENTRES = (30, 20), (90, 30), (50, 60)
@@ -109,7 +109,9 @@ def test_a_mask_lies_over_its_photo_with_a_thin_border_at_any_zoom(viewer):
     QTest.mouseClick(stage.layers.chips["bright.dst"], LEFT)
     assert colour_at(stage.view, (27, 20)) == (200, 200, 200)
     QTest.mouseClick(stage.layers.button, LEFT)
-    QTest.keyClick(QApplication.activePopupWidget().findChild(QSlider), Qt.Key.Key_End)
+    slider = QApplication.activePopupWidget().findChild(QSlider)
+    grip = QPoint(round(0.35 * slider.width()) + 2, slider.height() // 2)
+    viewer.drag(grip, grip + QPoint(slider.width(), 0), widget=slider)
     QApplication.activePopupWidget().close()
     assert colour_at(stage.view, (27, 20)) == colour
 
@@ -120,7 +122,11 @@ def test_objects_have_their_verdict_s_colour_and_select_their_rows(viewer):
     assert table.rows.names[table.columnAt(0)].endswith(("_mm", "_mm2"))  # what the node has added
     assert colour_at(stage.view, (27, 17)) == tinted(200, FAIL)
     assert colour_at(stage.view, (87, 27)) == tinted(210, PASS)
-    table.sortByColumn(table.rows.names.index("area"), Qt.SortOrder.DescendingOrder)
+    area, header = table.rows.names.index("area"), table.horizontalHeader()
+    table.scrollTo(table.rows.index(0, area))
+    for _ in range(2):  # upwards, and then downwards
+        at = QPoint(header.sectionViewportPosition(area) + 15, 8)
+        QTest.mouseClick(header.viewport(), LEFT, pos=at)
     click(stage, (45, 55))
     assert [index.row() for index in table.selectionModel().selectedRows()] == [0]
     QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(5, table.rowViewportPosition(2) + 5))
@@ -141,6 +147,15 @@ def test_outlets_are_shapes_on_their_image_values_and_plots(viewer):
     assert lines == [("n", "3", None), ("verdict", "FAIL", False), ("parts", "3", False)]
     plot = panes["counts"].plot
     assert plot.isVisible() and plot.values[[200, 210, 220], 0].tolist() == [81, 169, 289]
+    QTest.mouseClick(panes["counts"].plot_button, LEFT)
+    assert not plot.isVisible() and panes["counts"].table.rows.text(200, 0) == "81"
+
+    views = panes["photo"].view, panes["mirror"].view
+    for is_linked in (True, False):
+        before = views[1].area()
+        drag(viewer, panes["photo"], (60, 40), (70, 45))
+        assert (views[1].area() != before) == is_linked
+        QTest.mouseClick(viewer.panes.bar.link, LEFT)
 
 
 def test_the_ruler_the_profile_and_a_colour_map(viewer):
@@ -156,8 +171,13 @@ def test_the_ruler_the_profile_and_a_colour_map(viewer):
     assert (float(pixels), float(millimetres)) == pytest.approx((60, 30), abs=0.3) and unit == "mm"
     QTest.keyClick(stage.view, Qt.Key.Key_Escape)
     assert not stage.ruler.shapes and not stage.ruler.plot.isVisible()
-    QTest.keyClicks(stage.colours, "v")
+    QTest.mouseClick(stage.range_button, LEFT)
+    choose(stage.colours, "viridis")
     assert colour_at(stage.view, (10, 70)) == tuple(colour_map("viridis")[40])
+    buttons = {button.toolTip(): button for button in stage.findChildren(QToolButton)}
+    for tip, level in (("Stretch to the data", 0), ("Automatic range", 40)):
+        QTest.mouseClick(buttons[tip], LEFT)
+        assert colour_at(stage.view, (10, 70)) == tuple(colour_map("viridis")[level])
 
 
 def test_many_shapes_stay_on_their_pixels_through_a_pan(viewer):
@@ -215,9 +235,7 @@ def test_a_column_is_written_above_each_shape(viewer):
     assert not is_written(30, 15.5)
     stage.overlays[-1].style.shape = "box"
     QTest.mouseClick(stage.layers.button, LEFT)
-    box = QApplication.activePopupWidget().findChildren(QComboBox)[2]
-    for _ in range(box.findText("Write area")):
-        QTest.keyClick(box, Qt.Key.Key_Down)
+    choose(QApplication.activePopupWidget().findChildren(QComboBox)[2], "Write area")
     QApplication.activePopupWidget().close()
     assert stage.overlays[-1].caption == "area"
     assert is_written(30, 15.5) and is_written(90, 23.5) and not is_written(60, 15.5)

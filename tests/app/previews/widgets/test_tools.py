@@ -11,6 +11,7 @@ from tests.app.desk import LEFT
 from tests.app.user import wait_until
 from tests.app.viewing import (
     SHIFT,
+    choose,
     click,
     colour_at,
     drag,
@@ -192,11 +193,7 @@ def test_numbers_show_over_the_shapes_that_they_come_from(start, tmp_path):
     assert nearest_verdict() == []
     QTest.mouseClick(stage.layers.button, LEFT)
     popup = QApplication.activePopupWidget()
-    box = popup.findChildren(QComboBox)[0]
-    QTest.mouseClick(box, LEFT)
-    row = box.model().index(box.findText("Colour by big"), 0)
-    QTest.qWait(QApplication.doubleClickInterval() + 50)  # a list ignores the click that opened it
-    QTest.mouseClick(box.view().viewport(), LEFT, pos=box.view().visualRect(row).center())
+    choose(popup.findChildren(QComboBox)[0], "Colour by big")
     popup.close()
     assert nearest_verdict() == [FAIL]
 
