@@ -76,6 +76,15 @@ class Runner:
         """What the last run kept for the next. It is replaced and never changed, so it can be
         saved and put back. One that is empty, or doesn't fit, makes a first frame."""
 
+    @property
+    def capacity(self) -> int:
+        return self._capacity or 0
+
+    def reserve(self, capacity: int) -> None:
+        """Give every table at least this capacity from now on."""
+        if self._capacity is not None and capacity > self._capacity:
+            self._capacity, self._completed = capacity, None
+
     def prepare_hosts(self) -> None:
         """Let the host kernels load what their first run would."""
         with self.engines:
@@ -139,8 +148,7 @@ class Runner:
             except CapacityError:
                 if self._capacity is None or self._capacity >= ar.LEAST_CAPACITY.hi:
                     raise
-                self._capacity = min(max(4 * self._capacity, 1024), ar.LEAST_CAPACITY.hi)
-                self._completed = None
+                self.reserve(min(max(4 * self._capacity, 1024), ar.LEAST_CAPACITY.hi))
         if seconds is not None:
             seconds += times or ()
             shapes = {name: array.shape for name, array in inputs.items()}

@@ -1,5 +1,6 @@
 """Runs each costly node, such as a network, apart from the rest of a preview.
 
+A node that finds poses counts as one, since each drag of a region that follows would repeat it.
 An edit before or after it then leaves its code alone, and it runs again only when its inputs have
 changed. No pass changes a pixel, so the results are those of the graph in one piece.
 """
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from pixloom.app.previews.worker.tensors import has_same_bytes, states_pose
 from pixloom.runtime.execution.runner import Runner
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.expr import MEMORY, Expr, walk
@@ -18,6 +20,7 @@ from pixloom.runtime.ir.job import Job, Tensor
 from pixloom.runtime.ir.points import Const, Symbol
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.inputs import input_tensor
+from pixloom.runtime.library.hosts import host_calls
 from pixloom.runtime.model.typed import Model
 
 Arrays = Mapping[str, NDArray]
@@ -40,7 +43,7 @@ class _Step:
         exprs = walk(runner.job.roots)
         self._arrays = [expr.name for expr in exprs if isinstance(expr, Array)]
         self._symbols = [expr.name for expr in exprs if isinstance(expr, Symbol)]
-        self._last: tuple[object, Arrays] | None = None
+        self._last: tuple[object, list[NDArray], Arrays] | None = None
 
     def run(self, inputs: Arrays, symbols: Mapping[str, Any]) -> Arrays:
         if not self._remembers:
@@ -48,11 +51,11 @@ class _Step:
         given = (
             [inputs[name].shape for name in self.runner.inputs],
             [repr(symbols.get(name)) for name in self._symbols],  # since 0.0 equals -0.0
-            [inputs[name].tobytes() for name in self._arrays],
         )
-        if self._last is None or self._last[0] != given:
-            self._last = given, self.runner.run(inputs, symbols)
-        return self._last[1]
+        arrays, last = [inputs[name] for name in self._arrays], self._last
+        if last is None or last[0] != given or not all(map(has_same_bytes, last[1], arrays)):
+            last = self._last = given, arrays, self.runner.run(inputs, symbols)
+        return last[2]
 
 
 class SplitRunner:
@@ -62,8 +65,12 @@ class SplitRunner:
         self._steps, self.last = steps, last
 
     def run(self, inputs: Arrays, symbols: Mapping[str, Any]) -> dict[str, NDArray]:
+        capacity = 0  # a table that has grown in one step needs as much room in the later ones
         for step in self._steps:
+            step.runner.reserve(capacity)
             inputs = {**inputs, **step.run(inputs, symbols)}
+            capacity = max(capacity, step.runner.capacity)
+        self.last.reserve(capacity)
         return self.last.run(inputs, symbols)
 
 
@@ -76,7 +83,11 @@ class CostlyNodes:
     def split(self, model: Model, job: Job, inputs: Inputs, new: NewRunner) -> SplitRunner:
         self._steps = {key: step for key, step in self._steps.items() if key[0] in model.flat.nodes}
         cuts, steps = _Cuts(inputs), list[_Step]()
-        costly = [name for name, trace in model.traces.items() if trace.is_costly]
+        costly = [
+            name
+            for name, trace in model.traces.items()
+            if trace.is_costly or _finds_poses(model, name)
+        ]
         reached = set(walk(job.roots)) if costly else set()
         for name in costly:
             for side, part in _parts(model, name, reached).items():
@@ -93,6 +104,16 @@ class CostlyNodes:
         return SplitRunner(steps, new(cuts.applied(job), cuts.inputs))
 
 
+def _finds_poses(model: Model, name: str) -> bool:
+    """Whether it takes an image, and gives nothing but a table of poses that has no lists."""
+    node = model.flat.nodes[name]
+    kinds = [model.tensors[t].type for t in node.outputs.values() if t in model.tensors]
+    if len(kinds) != 1 or not states_pose(kinds[0]):
+        return False
+    takes_image = any(model.tensors[t].type.is_image for t in model.wired(node))
+    return takes_image and not any(column.is_list for column in kinds[0].columns or ())
+
+
 def _parts(model: Model, name: str, reached: set[Expr]) -> dict[str, Job]:
     """The jobs that give a node's inputs and its outputs, as far as they are needed."""
     node, trace = model.flat.nodes[name], model.traces[name]
@@ -106,6 +127,10 @@ def _parts(model: Model, name: str, reached: set[Expr]) -> dict[str, Job]:
     before, own = job("inputs", node.inputs.values()), job("outputs", outputs)
     if node.each or own.states or reached.isdisjoint(t.expr for t in own.outputs.values()):
         return {}
+    if not trace.is_costly:  # it is kept with all that leads to it, which then runs once more
+        is_pure = not any(host_calls(walk(own.roots), own.origins))
+        words = {n: t._replace(type=replace(t.type, columns=None)) for n, t in own.outputs.items()}
+        return {"outputs": replace(own, outputs=words)} if is_pure else {}
     own = replace(own, checks=tuple(trace.checks), effects=tuple(trace.effects))
     return {side: part for side, part in (("inputs", before), ("outputs", own)) if part.outputs}
 

@@ -13,8 +13,9 @@ from pixloom.app.previews.worker.context import PreviewContext
 from pixloom.app.previews.worker.evaluator import Evaluation
 from pixloom.app.previews.worker.lineage import Lineage
 from pixloom.app.previews.worker.staging import StagePlan
+from pixloom.app.previews.worker.tensors import has_same_bytes, states_pose
 from pixloom.runtime.documents.document import EACH, BlockId
-from pixloom.runtime.ir.tensors import NDArray, TensorType
+from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.media.display import pane_image
 from pixloom.runtime.model.each import entry_name
 
@@ -49,7 +50,7 @@ class PictureMaker:
         sources = {tensor: source for source, tensor in reversed(tensors.items())}
         names = sources | {tensor: name for name, tensor in reversed(wanted.items())}
         plan = None if prefix else _plan(request, context, lineage, tensors)
-        poses = [t for t in sources if not prefix and _states_pose(lineage.type_of(t))]
+        poses = [t for t in sources if not prefix and states_pose(lineage.type_of(t))]
         for tensor in (*(plan.wanted if plan else ()), *poses):
             wanted.setdefault(names.get(tensor, tensor), tensor)
         loops = _enclosing_tables(context)
@@ -108,11 +109,6 @@ def _plan(
     return StagePlan(context, lineage, selected, tensors)
 
 
-def _states_pose(kind: TensorType) -> bool:
-    """Whether a kernel declared a table's rows as poses. Having an angle isn't enough."""
-    return any("pose" in column.shapes for column in kind.columns or ())
-
-
 def _enclosing_tables(context: PreviewContext) -> dict[str, str]:
     """The table of each node with `each` that the document lies inside, the outermost first."""
     nodes, nesting = context.shown.model.flat.nodes, context.nesting
@@ -127,15 +123,7 @@ def _is_same(old: Picture, new: Picture) -> bool:
         (p.type, p.note, p.origin, p.source, p.pixel_size, p.array.shape, p.array.dtype)
         for p in (old, new)
     )
-    return before == now and (old.array is new.array or _has_same_bytes(old.array, new.array))
-
-
-def _has_same_bytes(one: NDArray, other: NDArray) -> bool:
-    if one.dtype.hasobject:
-        return False
-    first, second = (np.ascontiguousarray(a).reshape(-1).view(np.uint8) for a in (one, other))
-    # Most pictures that differ do so in a sample too, which is quicker to compare.
-    return all(np.array_equal(first[::step], second[::step]) for step in (1021, 1))
+    return before == now and has_same_bytes(old.array, new.array)
 
 
 def _is_black_or_white(image: NDArray) -> bool:
