@@ -135,6 +135,7 @@ class Prompts(QObject):
         if refusal.can_force and end.port != NEW_INPUT:
             menu = popup_menu(self.view)
             menu.addAction(plain_label(refusal.reason)).setEnabled(False)
+            menu.aboutToHide.connect(lambda: self.message.emit(""))
             menu.addSeparator()
             force = functools.partial(self.editing.connect, start, end, lifted)
             self.add_quick_fixes(

@@ -34,9 +34,9 @@ class LayerStyle:
     opacity: float
     is_visible: bool = True
     colour_by: str | None = None
-    """A column, or empty for the layer's own colour. None leaves the choice to `usual_column`."""
+    """A column, or empty for the layer's own colour. None takes the usual one."""
     caption_by: str | None = None
-    """A column, or empty for none. None leaves the choice to `usual_caption`."""
+    """A column, or empty for none. None takes the usual one."""
     shape: str | None = None
     """Which of a table's shapes is drawn. None is the most specific one."""
 
@@ -51,18 +51,22 @@ def colouring_columns(table: NDArray) -> list[str]:
     return [name for name in table.dtype.names or () if table.dtype[name].kind in "biuU"]
 
 
-def usual_column(table: NDArray) -> str:
-    columns = colouring_columns(table)
-    return next((name for name in (VERDICT, *_NAMING_COLUMNS) if name in columns), "")
-
-
 def caption_columns(table: NDArray) -> list[str]:
     """The columns whose cells can be written beside their shapes: all but lists."""
     return [name for name in table.dtype.names or () if table.dtype[name].kind in "biufU"]
 
 
-def usual_caption(table: NDArray) -> str:
-    return next((name for name in _CAPTION_COLUMNS if name in caption_columns(table)), "")
+def colouring_column(table: NDArray, chosen: str | None) -> str:
+    return _first_of(colouring_columns(table), chosen, VERDICT, *_NAMING_COLUMNS)
+
+
+def caption_column(table: NDArray, chosen: str | None) -> str:
+    return _first_of(caption_columns(table), chosen, *_CAPTION_COLUMNS)
+
+
+def _first_of(columns: list[str], *wanted: str | None) -> str:
+    """An empty name is the choice of no column."""
+    return next((name for name in wanted if name is not None and name in ("", *columns)), "")
 
 
 def colour_indices(column: NDArray) -> NDArray:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from pixloom.app.previews import shading
 from pixloom.app.previews.protocol.stage import Level
 from pixloom.app.previews.widgets.image_view import Layer
-from pixloom.app.previews.widgets.overlays import polygon_of
+from pixloom.app.previews.widgets.marks import polygon_of
 from pixloom.app.previews.widgets.plot import CHANNEL_COLOURS
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.ir.tensors import NDArray

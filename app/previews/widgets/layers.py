@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from pixloom.app.previews.models.colouring import LAYER_COLOURS, LayerStyle
 from pixloom.app.previews.protocol.messages import Picture
-from pixloom.app.previews.widgets.overlays import AreaOverlay, ImageOverlay, Overlay, ShapeOverlay
+from pixloom.app.previews.widgets.area_overlay import AreaOverlay
+from pixloom.app.previews.widgets.overlays import ImageOverlay, Overlay, ShapeOverlay
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.shapes import Point, Polygon, held_shapes
 

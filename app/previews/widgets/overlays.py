@@ -1,23 +1,21 @@
-"""What is drawn over a pane's image: another image, a mask, labels, or a table's shapes."""
+"""What is drawn over a pane's image: another image, or a table's shapes."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
-from shiboken6 import VoidPtr
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from pixloom.app.previews.models import colouring
 from pixloom.app.previews.models.colouring import PALETTE, SELECTED, Colour, LayerStyle
 from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.protocol.messages import Picture
 from pixloom.app.previews.widgets.image_view import ImageView, Layer
+from pixloom.app.previews.widgets.marks import HALO, caption_area, draw_caption, pens, polygon_of
 from pixloom.runtime.ir.tensors import NDArray
 from pixloom.runtime.language.shapes import (
     LEAST_SHOWN_SCORE,
@@ -35,74 +33,16 @@ _MARGIN = 24
 """In points: how far a row's marks may reach past its shape."""
 _FEW, _SMALL = 12, 14
 """More rows than this, or smaller ones in points, get thin lines, which are clearer there."""
+_LARGE = 80
+"""Areas of this size keep their thick lines, short of a crowd."""
 _CROWD = 500
 """More rows than this get no shadow, and smaller marks."""
 _CLEAR, _FAINTEST = 8, 0.3
 """Lines that are fewer points apart than the first fade, down to the second."""
-_MOST_CAPTIONS, _CAPTION_WIDTH = 150, 220
+_MOST_CAPTIONS = 150
 _REACH = 6
 _DOT = 1.2
 """The radius of a key point, in points."""
-_HALO = QColor(0, 0, 0, 150)
-_EDGE = 128
-"""Added to a colour's index at an object's border."""
-_OWN, _CHOSEN = len(PALETTE) + 1, len(PALETTE) + 2
-
-
-def polygon_of(points: NDArray) -> QPolygonF:
-    """It is filled in place, since making a Python object of each point is slow."""
-    polygon = QPolygonF()
-    polygon.resize(len(points))
-    if len(points):
-        memory: Any = VoidPtr(polygon.data(), points.size * 8, True)
-        np.frombuffer(memory, np.float64)[:] = points.ravel()
-    return polygon
-
-
-def pens(colour: Colour, width: float = 1.6) -> tuple[QPen, QPen]:
-    """A dark rim and then the line, which so shows on any image."""
-    rim, line = QPen(_HALO, width + 1.6), QPen(QColor(*colour), width)
-    for pen in (rim, line):
-        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-    return rim, line
-
-
-def caption_area(painter: QPainter, view: ImageView, text: str, over: QRectF, gap: float) -> QRectF:
-    """Above a shape, and inside the pane."""
-    metrics = painter.fontMetrics()
-    width, height = min(metrics.horizontalAdvance(text), _CAPTION_WIDTH) + 10, metrics.height() + 2
-    left = min(max(over.center().x() - width / 2, 2), view.width() - width - 2)
-    top = min(max(over.top() - height - gap, 2), view.height() - height - 2)
-    return QRectF(left, top, width, height)
-
-
-def draw_caption(painter: QPainter, text: str, area: QRectF) -> None:
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _CAPTION_WIDTH)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(0, 0, 0, 175))
-    painter.drawRoundedRect(area, 4, 4)
-    painter.setPen(Qt.GlobalColor.white)
-    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
-
-
-@functools.lru_cache(16)
-def _colour_table(own: Colour, opacity: float) -> list[int]:
-    fill, table = round(255 * opacity), [0] * 256
-    for index, (red, green, blue) in enumerate([*PALETTE, own, SELECTED], 1):
-        table[index] = QColor(red, green, blue, max(fill, 130) if index == _CHOSEN else fill).rgba()
-        table[index + _EDGE] = QColor(red, green, blue).rgba()
-    return table
-
-
-def _halved(image: NDArray) -> NDArray:
-    """The maximum of each 2×2 block of a u8 image."""
-    import cv2
-
-    if any(odd := [side % 2 for side in image.shape]):
-        image = cv2.copyMakeBorder(image, 0, odd[0], 0, odd[1], cv2.BORDER_CONSTANT)
-    pairs = np.maximum(image[::2], image[1::2]).reshape(len(image) // 2, -1, 2)
-    return np.asarray(np.maximum(*cv2.split(pairs)))
 
 
 class Overlay:
@@ -134,94 +74,6 @@ class ImageOverlay(Overlay):
         view.draw_layer(painter, self.layer)
 
 
-class AreaOverlay(Overlay):
-    """A mask or labels: tinted areas, with borders that are one point wide at any zoom."""
-
-    def __init__(
-        self, name: str, picture: Picture, style: LayerStyle, shapes: ShapeOverlay | None = None
-    ) -> None:
-        """With `shapes`, it shows only the objects of that table, and in its rows' colours."""
-        super().__init__(name, picture, style)
-        self.shapes, self.table = shapes, shapes.name if shapes else ""
-        self._halves: list[NDArray] = []
-        self._coloured_by: object = None
-        self._drawn: tuple[object, QImage] | None = None
-
-    def select(self, rows: NDArray) -> None:
-        self.selected, self._halves, self._drawn = rows, [], None
-
-    def row_at(self, at: complex, scale: float) -> int | None:
-        labels, x, y = self.picture.array, round(at.real), round(at.imag)
-        if not (self.shapes and 0 <= y < labels.shape[0] and 0 <= x < labels.shape[1]):
-            return None
-        rows = np.flatnonzero(self.shapes.picture.array["label"] == labels[y, x])
-        return int(rows[0]) if len(rows) and labels[y, x] else None
-
-    def paint(self, painter: QPainter, view: ImageView) -> None:
-        shown = (view.area() & QRectF(view.rect())).toAlignedRect()
-        key = view.area(), shown, self.style.opacity, self.shapes and self.shapes.column
-        if not shown.isEmpty():
-            if self._drawn is None or self._drawn[0] != key:
-                self._drawn = key, self._image(view, shown)
-            painter.drawImage(QRectF(shown), self._drawn[1])
-
-    def _image(self, view: ImageView, shown: QRect) -> QImage:
-        """A part of the view, with a pixel for each of the screen's."""
-        import cv2
-
-        ratio, area = view.devicePixelRatioF(), view.area()
-        times = max(0, math.floor(-math.log2(view.scale * ratio)))
-        size = round(shown.width() * ratio), round(shown.height() * ratio)
-        step = 1 / (view.scale * ratio * 2**times)
-        x, y = (
-            ((a - b) * ratio + 0.5) * step - 0.5
-            for a, b in ((shown.x(), area.x()), (shown.y(), area.y()))
-        )
-        to_image = np.array([[step, 0, x], [0, step, y]])
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        indices = self._reduced(times)
-        if step > 1:  # samples lie further apart than pixels, and would miss thin lines
-            indices = cv2.dilate(indices, np.ones((2, 2), np.uint8))
-        index = cv2.warpAffine(indices, to_image, size, flags=flags)
-        if self.picture.is_mask:
-            index = cv2.threshold(index, 0, _OWN, cv2.THRESH_BINARY)[1]
-        cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-        border = cv2.compare(cv2.erode(index, cross), index, cv2.CMP_NE)
-        pixels = cv2.bitwise_or(index, border.astype(np.uint8) & _EDGE)
-        image = QImage(pixels.data, *size, size[0], QImage.Format.Format_Indexed8)
-        own = (self.shapes or self).style.colour
-        image.setColorTable(_colour_table(own, self.style.opacity))
-        return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-
-    def _reduced(self, times: int) -> NDArray:
-        """The colours' indices, halved by their maximum, so that no speck vanishes."""
-        column = self.shapes and self.shapes.column
-        if not self._halves or column != self._coloured_by:
-            self._halves, self._coloured_by = [self._indices()], column
-        while len(self._halves) <= times:
-            self._halves.append(_halved(self._halves[-1]))
-        return self._halves[times]
-
-    def _indices(self) -> NDArray:
-        """0 for the background, or one more than the colour's place. A mask stays as it is."""
-        values = self.picture.array
-        if self.picture.is_mask:
-            return values.view(np.uint8)
-        if self.shapes is None:
-            colours = colouring.colour_indices(np.arange(256)).astype(np.uint8) + 1
-            return np.asarray(colours[values.astype(np.uint8)] * (values != 0))
-        table, column = self.shapes.picture.array, self.shapes.column
-        indices = np.full(len(table), _OWN, np.uint8)
-        if column:
-            indices[:] = colouring.colour_indices(table[column]) + 1
-        indices[self.selected] = _CHOSEN
-        labels = table["label"]
-        is_present = (labels > 0) & (labels <= values.max())
-        by_label = np.zeros(int(labels[is_present].max(initial=0)) + 2, np.uint8)
-        by_label[labels[is_present].astype(np.intp)] = indices[is_present]
-        return by_label.take(values, mode="clip")
-
-
 class ShapeOverlay(Overlay):
     """A table's shapes. Many are drawn into tiles for each zoom, so that a pan only copies."""
 
@@ -238,16 +90,12 @@ class ShapeOverlay(Overlay):
     @property
     def column(self) -> str:
         """The column that chooses each row's colour, if any does."""
-        chosen, table = self.style.colour_by, self.picture.array
-        is_known = chosen in ("", *colouring.colouring_columns(table))
-        return chosen or "" if is_known else colouring.usual_column(table)
+        return colouring.colouring_column(self.picture.array, self.style.colour_by)
 
     @property
     def caption(self) -> str:
         """The column that is written beside each row's shape, if any is."""
-        chosen, table = self.style.caption_by, self.picture.array
-        is_known = chosen in ("", *colouring.caption_columns(table))
-        return chosen or "" if is_known else colouring.usual_caption(table)
+        return colouring.caption_column(self.picture.array, self.style.caption_by)
 
     @property
     def outlines(self) -> Outlines:
@@ -343,11 +191,13 @@ class ShapeOverlay(Overlay):
         self, painter: QPainter, rows: NDArray, corner: complex, scale: float
     ) -> None:
         count = len(self.picture.array)
-        is_thin = count > _FEW or 0 < self.outlines.largest * scale < _SMALL
+        size = self.outlines.largest * scale
+        is_roomy = self.outlines.is_closed and size >= _LARGE and count <= _CROWD
+        is_thin = (count > _FEW and not is_roomy) or 0 < size < _SMALL
         arm = 2 if count > _CROWD else 3
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if is_thin and count <= _CROWD and self.outlines.shape is not Segment:
-            painter.setPen(QPen(_HALO, 0))
+            painter.setPen(QPen(HALO, 0))
             self._draw(painter, rows, corner - (0.7 + 0.7j), scale, arm)
         for colour, own in self._by_colour(rows):
             for pen in [QPen(QColor(*colour), 0)] if is_thin else pens(colour):

@@ -15,10 +15,11 @@ from pixloom.app.previews import shading
 from pixloom.app.previews.models import grid, values
 from pixloom.app.previews.models.colouring import COLOUR_MAPS, colour_map
 from pixloom.app.previews.protocol.messages import Picture
+from pixloom.app.previews.widgets.area_overlay import AreaOverlay
 from pixloom.app.previews.widgets.histogram import HistogramView
 from pixloom.app.previews.widgets.image_view import ImageView, Layer, Viewpoint, to_qimage
 from pixloom.app.previews.widgets.layer_controls import LayerControls
-from pixloom.app.previews.widgets.overlays import AreaOverlay, Overlay
+from pixloom.app.previews.widgets.overlays import Overlay
 from pixloom.app.previews.widgets.plot import PlotView
 from pixloom.app.previews.widgets.ruler import Ruler
 from pixloom.app.previews.widgets.table_view import TableView

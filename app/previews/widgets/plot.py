@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from pixloom.app.previews import shading
-from pixloom.app.previews.widgets.overlays import polygon_of
+from pixloom.app.previews.widgets.marks import polygon_of
 from pixloom.app.widgets.theme import theme
 from pixloom.runtime.ir.tensors import NDArray
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 
 from pixloom.app.previews.models.measuring import line_profile, ruler_text
 from pixloom.app.previews.widgets.image_view import ImageView
-from pixloom.app.previews.widgets.overlays import pens
+from pixloom.app.previews.widgets.marks import pens
 from pixloom.app.previews.widgets.plot import PlotView
 from pixloom.app.previews.widgets.tools import RULER, HandleTool, PosedShape
 from pixloom.runtime.language.shapes import Segment

@@ -15,7 +15,7 @@ from pixloom.app.previews.models.colouring import Colour
 from pixloom.app.previews.models.handles import IMAGE_FRAME, Handle
 from pixloom.app.previews.models.outlines import Outlines
 from pixloom.app.previews.widgets.image_view import ImageView, Tool
-from pixloom.app.previews.widgets.overlays import caption_area, draw_caption, pens, polygon_of
+from pixloom.app.previews.widgets.marks import caption_area, draw_caption, pens, polygon_of
 from pixloom.runtime.language.shapes import Point, Polygon, Pose, Segment, Shape
 
 REGION, RULER = (255, 214, 10), (255, 255, 255)
