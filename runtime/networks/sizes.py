@@ -46,6 +46,14 @@ def product(sizes: Iterable[Size]) -> Size:
     return functools.reduce(times, sizes, 1)
 
 
+def flat_place(index: Sequence[Any], shape: Shape) -> Any:
+    """The number of the element at a clamped index, in row-major order."""
+    place: Any = 0
+    for at, size in zip(index, shape, strict=True):
+        place = fn.min(place * size, MAX_PIXELS) + fn.clamp(at, 0, size - 1)
+    return place
+
+
 def ceil_div(size: Size, divisor: Size) -> Size:
     return plain((size + (divisor - 1)) // divisor)
 

@@ -1,18 +1,22 @@
-"""Resizing a tensor by its nearest elements, or by weighing two or four along each axis."""
+"""Resizing a tensor by its nearest elements, or by weighing several along each axis."""
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pixloom.runtime.ir.dtypes import f32, s16, s32
+from pixloom.runtime.language import elements
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language.value import lift
 from pixloom.runtime.networks.layers.arranging import remapped
 from pixloom.runtime.networks.layers.elementwise import cast, each, quotient
 from pixloom.runtime.networks.layers.quantising import centred, real
+from pixloom.runtime.networks.layers.reducing import total
 from pixloom.runtime.networks.sizes import Size, as_size, replaced
-from pixloom.runtime.networks.tensors import Quantisation, Tensor, compute
+from pixloom.runtime.networks.tensors import Quantisation, Tensor, UnsupportedError, compute
 
 _WEIGHT_BITS = 11
 """Of an interpolation in integers. A byte with the weights of two axes stays within 32 bits."""
@@ -24,6 +28,8 @@ class Resampling(NamedTuple):
     size: Size
     source: Callable[[Any], Any]
     """Where an index of the result lies in the input: an integer for `nearest`, and else an f32."""
+    stretch: float = 1
+    """How much wider than usual a filter is, against aliasing."""
 
 
 def scaled_size(size: Size, scale: Any) -> Size:
@@ -42,7 +48,7 @@ def nearest(x: Tensor, axes: Mapping[int, Resampling]) -> Tensor:
 
 def _taps(resampling: Resampling) -> tuple[Tensor, Tensor]:
     """For each index of the result, the input's element before it and the way on from there."""
-    size, source = resampling
+    size, source, _ = resampling
     before = compute([size], s32, lambda i: fn.floor(source(i)))
     return before, compute([size], f32, lambda i: source(i) - fn.floor(source(i)))
 
@@ -73,7 +79,7 @@ def _linear_along(x: Tensor, axis: int, resampling: Resampling, in_integers: boo
     one = 1 << _WEIGHT_BITS if in_integers else 1.0
     dtype = s32 if in_integers else x.dtype
     if not in_integers and not dtype.is_float:
-        raise ValueError("it would interpolate integers")
+        raise UnsupportedError("on integers")
     weights = compute(
         fractions.shape,
         s16 if in_integers else dtype,
@@ -89,35 +95,53 @@ def _linear_along(x: Tensor, axis: int, resampling: Resampling, in_integers: boo
     return compute(replaced(x.shape, axis, resampling.size), dtype, element, x, before, weights)
 
 
-def cubic(x: Tensor, axes: Mapping[int, Resampling], a: float, only_inside: bool) -> Tensor:
-    """Keys's kernel with the coefficient `a`. With `only_inside`, the edge isn't repeated."""
+class Filter(NamedTuple):
+    weight: Callable[[Any], Any]
+    """Of an element at a distance from 0 up to the `radius`."""
+    radius: int
+
+
+TRIANGLE = Filter(lambda d: 1 - d, 1)
+
+
+def keys_cubic(a: float) -> Filter:
+    def weight(d: Any) -> Any:
+        near, far = ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a
+        return fn.select(d <= 1, near, far)
+
+    return Filter(weight, 2)
+
+
+def filtered(x: Tensor, axes: Mapping[int, Resampling], by: Filter, only_inside: bool) -> Tensor:
+    """With `only_inside`, the edge isn't repeated."""
     x = real(x)
     if not x.dtype.is_float:
-        raise ValueError("it would interpolate integers")
+        raise UnsupportedError("on integers")
     for axis, resampling in sorted(axes.items(), reverse=True):
-        x = _cubic_along(x, axis, resampling, a, only_inside)
+        x = _filtered_along(x, axis, resampling, by, only_inside)
     return x
 
 
-def _cubic_along(
-    x: Tensor, axis: int, resampling: Resampling, a: float, only_inside: bool
+def _filtered_along(
+    x: Tensor, axis: int, resampling: Resampling, by: Filter, only_inside: bool
 ) -> Tensor:
     before, fractions = _taps(resampling)
+    reach = math.ceil(by.radius * resampling.stretch)
 
     def unscaled(i: Any, k: Any) -> Any:
-        d, at = abs(fractions.element(i) + 1 - k), before.element(i) - 1 + k
-        near, far = ((a + 2) * d - (a + 3)) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a
+        at = before.element(i) + 1 - reach + k
+        distance = abs(fractions.element(i) + (reach - 1 - k)) / resampling.stretch
         counts = (at >= 0) & (at < x.shape[axis]) if only_inside else True
-        return fn.select(counts, fn.select(d <= 1, near, far), 0.0)
-
-    def weight(i: Any, k: Any) -> Any:
-        return unscaled(i, k) / sum(unscaled(i, other) for other in range(4))
-
-    weights = compute([resampling.size, 4], x.dtype, weight, before, fractions)
+        return fn.select((distance < by.radius) & counts, by.weight(distance), 0.0)
 
     def element(*index: Any) -> Any:
-        first = before.element(i := index[axis]) - 1
-        taps = (x.element(*replaced(index, axis, first + k)) for k in range(4))
-        return sum(tap * weights.element(i, k) for k, tap in enumerate(taps))
+        first = before.element(i := index[axis]) + 1 - reach
 
+        def term(k: Any) -> Any:
+            return x.element(*replaced(index, axis, first + k)) * weights.element(i, k)
+
+        return elements.sum_over([2 * reach], term)
+
+    shares = compute([resampling.size, 2 * reach], x.dtype, unscaled, before, fractions)
+    weights = each(operator.truediv, shares, total(shares, [1]))
     return compute(replaced(x.shape, axis, resampling.size), x.dtype, element, x, before, weights)

@@ -11,13 +11,21 @@ from pixloom.runtime.language import arrays
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language.loops.source import library
 from pixloom.runtime.language.loops.tracing import trace_call
-from pixloom.runtime.limits import MAX_PIXELS
 from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers import arranging
 from pixloom.runtime.networks.layers.elementwise import each
 from pixloom.runtime.networks.layers.quantising import real
 from pixloom.runtime.networks.sizes import Size
 from pixloom.runtime.networks.tensors import Tensor, compute, traced
+
+JOINS: dict[str, Callable[[Any, Any], Any]] = {
+    "none": lambda _, new: new,
+    "add": operator.add,
+    "mul": operator.mul,
+    "min": fn.min,
+    "max": fn.max,
+}
+"""What a scatter makes of an element and its update."""
 
 
 def _looped(function: Any, **arguments: Any) -> Tensor:
@@ -58,28 +66,25 @@ def top_k(x: Tensor, axis: int, count: Size, largest: bool = True) -> list[Tenso
     return [arranging.gather_elements(x, places, axis), places]
 
 
+def _joined(old: Any, new: Any, way: str) -> Any:
+    return JOINS[way](old, new)
+
+
 @library
-def _scattered(numbers: Any, places: Any, updates: Any, adds: Any) -> Any:
+def _scattered(numbers: Any, places: Any, updates: Any, way: Any) -> Any:
     result = arrays.empty_like(numbers)
     result[:] = numbers
     for i, place in enumerate(places):
-        result[place] = result[place] + updates[i] if adds else updates[i]
+        result[place] = _joined(result[place], updates[i], way)
     return result
 
 
 def scatter(
-    x: Tensor, updates: Tensor, target: Callable[..., Sequence[Any]], adds: bool, *read: Tensor
+    x: Tensor, updates: Tensor, target: Callable[..., Sequence[Any]], way: str, *read: Tensor
 ) -> Tensor:
-    """Each update replaces, or `adds` to, the element at the index that `target` gives for it."""
-
-    def place(*index: Any) -> Any:
-        found: Any = 0
-        for at, size in zip(target(*index), x.shape, strict=True):
-            found = fn.min(found * size, MAX_PIXELS) + fn.clamp(at, 0, size - 1)
-        return found
-
-    places = compute(updates.shape, s32, place, *read)
-    result = _looped(_scattered, numbers=real(x), places=places, updates=real(updates), adds=adds)
+    """Each update meets the element at the index that `target` gives for it, by one of `JOINS`."""
+    places = compute(updates.shape, s32, lambda *i: sizes.flat_place(target(*i), x.shape), *read)
+    result = _looped(_scattered, numbers=real(x), places=places, updates=real(updates), way=way)
     return arranging.reshape(result, x.shape)
 
 

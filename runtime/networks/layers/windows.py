@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pixloom.runtime.ir.dtypes import s32
+from pixloom.runtime.ir.dtypes import s32, s64
 from pixloom.runtime.language import elements
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language.value import lift
+from pixloom.runtime.limits import MAX_PIXELS
 from pixloom.runtime.networks import sizes
 from pixloom.runtime.networks.layers.arranging import moves_elements
 from pixloom.runtime.networks.layers.quantising import real
 from pixloom.runtime.networks.layers.reducing import quantised_mean
 from pixloom.runtime.networks.sizes import Size, ceil_div, plain
-from pixloom.runtime.networks.tensors import Quantisation, Tensor, compute
+from pixloom.runtime.networks.tensors import Quantisation, Tensor, UnsupportedError, compute
 
 
 class Window(NamedTuple):
@@ -117,6 +118,24 @@ def max_pool(x: Tensor, sliding: Sliding) -> Tensor:
         return elements.max_over(sliding.sizes, lambda *inner: read(index, inner))
 
     return compute(sliding.shape(x), x.dtype, element, x)
+
+
+def places_in_windows(x: Tensor, wanted: Tensor, sliding: Sliding) -> Tensor:
+    """Where each window first holds its element of `wanted`, counted through all of `x`."""
+    x, wanted = real(x), real(wanted)
+
+    def element(*index: Any) -> Any:
+        def place(*inner: Any) -> Any:
+            taps = map(Window.tap, sliding.windows, sliding.spatial(index), inner)
+            at = sliding.with_spatial(index, [*taps])  # clamped, the padding repeats an element
+            is_wanted = x.element(*at) == wanted.element(*index)
+            return fn.select(is_wanted, sizes.flat_place(at, x.shape), MAX_PIXELS)
+
+        return elements.min_over(sliding.sizes, place)
+
+    if any(window.dilation > 1 for window in sliding.windows):
+        raise UnsupportedError("with indices and dilations")
+    return compute(wanted.shape, s64, element, x, wanted)
 
 
 def window_sums(x: Tensor, sliding: Sliding) -> Tensor:

@@ -87,7 +87,7 @@ def _pad(node: Node) -> Tensor:
 
 def _scatter(node: Node) -> Tensor:
     x, indices, updates = node.operands
-    if (reduction := node.attribute("reduction", "none")) not in ("none", "add"):
+    if (reduction := node.attribute("reduction", "none")) not in selecting.JOINS:
         raise UnsupportedError(f"with reduction={reduction}")
     if node.operator == "ScatterND":
         shape, target = arranging.slices_at(x, indices)
@@ -95,7 +95,7 @@ def _scatter(node: Node) -> Tensor:
         shape, target = indices.shape, arranging.along_axis(x, indices, node.attribute("axis", 0))
     for wanted, size in zip(shape, updates.shape, strict=True):
         sizes.require_equal(wanted, size)
-    return selecting.scatter(x, updates, target, reduction == "add", indices)
+    return selecting.scatter(x, updates, target, reduction, indices)
 
 
 def _blocks(node: Node) -> Tensor:

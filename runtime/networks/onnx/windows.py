@@ -9,13 +9,14 @@ from pixloom.runtime.ir.dtypes import f32, s32
 from pixloom.runtime.language import functions as fn
 from pixloom.runtime.language import maths
 from pixloom.runtime.networks import sizes
-from pixloom.runtime.networks.layers import arranging, products, resizing, windows
+from pixloom.runtime.networks.layers import arranging, products, resizing, selecting, windows
 from pixloom.runtime.networks.layers.elementwise import each
+from pixloom.runtime.networks.layers.quantising import real
 from pixloom.runtime.networks.layers.resizing import Resampling
 from pixloom.runtime.networks.layers.windows import Sliding, Window
 from pixloom.runtime.networks.onnx.node import Node, Operator
 from pixloom.runtime.networks.sizes import Size, plain
-from pixloom.runtime.networks.tensors import Tensor, UnsupportedError
+from pixloom.runtime.networks.tensors import Tensor, UnsupportedError, constant
 
 
 def _windows(node: Node, kernel: Sequence[int]) -> list[Window]:
@@ -69,9 +70,26 @@ def _transposed_convolution(node: Node) -> Tensor:
     return products.transposed_convolution(x, weights, node.optional(2), Sliding(slid, 2), groups)
 
 
-def _max_pool(node: Node) -> Tensor:
-    node.ignore("storage_order")
-    return windows.max_pool(node[0], _sliding(node, node[0]))
+def _max_pool(node: Node) -> list[Tensor]:
+    x, sliding = node[0], _sliding(node, node[0])
+    if node.output_count == 1:
+        node.ignore("storage_order")
+        return [windows.max_pool(x, sliding)]
+    node.require("storage_order", 0)
+    return [best := windows.max_pool(x, sliding), windows.places_in_windows(x, best, sliding)]
+
+
+def _max_unpool(node: Node) -> Tensor:
+    """The indices count through the whole result."""
+    x, indices = node[0], node[1]
+    slid = zip(_windows(node, node.attribute("kernel_shape")), x.shape[2:], strict=True)
+    shape = [*x.shape[:2], *((n - 1) * w.stride + w.span - w.before - w.after for w, n in slid)]
+    for wanted, size in zip(node.numbers(2, "", shape), shape, strict=True):
+        if not sizes.same([wanted], [size]):  # the standard and ONNX Runtime differ
+            raise UnsupportedError("with another output_shape than its own")
+    zeros = arranging.expand(constant(0, real(x).dtype), [sizes.product(shape)])
+    filled = selecting.scatter(zeros, x, lambda *i: [indices.element(*i)], "none", indices)
+    return arranging.reshape(filled, shape)
 
 
 def average_pool(node: Node, x: Tensor) -> Tensor:
@@ -117,10 +135,9 @@ def _resize(node: Node) -> Tensor:
     a, only_inside = node.attribute("cubic_coeff_a", -0.75), node.attribute("exclude_outside", 0)
     targets = _targets(node, is_old)
     shape = tuple(targets[i][0] if i in targets else size for i, size in enumerate(x.shape))
-    if node.attribute("antialias", 0) or transform not in _TRANSFORMS:
-        detail = "antialias" if transform in _TRANSFORMS else transform
-        raise UnsupportedError(f"with {detail}", [shape])
-    axes = {}
+    if transform not in _TRANSFORMS:
+        raise UnsupportedError(f"with {transform}", [shape])
+    axes, smooths = {}, node.attribute("antialias", 0) and mode != "nearest"
     for axis, (size, scale) in targets.items():
         old, known = x.shape[axis], fn.known(scale)
         if known == 1:
@@ -132,12 +149,14 @@ def _resize(node: Node) -> Tensor:
         if mode == "nearest":
             way = ("floor" if known is None or known >= 1 else "ceil") if is_old else rounding
             source = _nearest(source, way, known, (transform, way) in _REPEATING)
-        axes[axis] = Resampling(size, source)
-    if mode == "cubic":
-        return resizing.cubic(x, axes, a, only_inside)
-    return {"nearest": resizing.nearest, "linear": resizing.linear}[mode.removeprefix("bi")](
-        x, axes
-    )
+        if smooths and known is None:
+            raise UnsupportedError("with antialias and an open size", [shape])
+        axes[axis] = Resampling(size, source, max(1 / known, 1) if smooths and known else 1)
+    if mode == "cubic" or smooths:
+        weights = resizing.keys_cubic(a) if mode == "cubic" else resizing.TRIANGLE
+        return resizing.filtered(x, axes, weights, only_inside)
+    layers = {"nearest": resizing.nearest, "linear": resizing.linear, "bilinear": resizing.linear}
+    return layers[mode](x, axes)
 
 
 def _targets(node: Node, is_old: bool) -> dict[int, tuple[Size, Any]]:
@@ -207,6 +226,7 @@ OPERATORS: dict[str, Operator] = {
     "LpPool": _power_pool,
     "MatMul": lambda node: products.matrix_product(node[0], node[1]),
     "MaxPool": _max_pool,
+    "MaxUnpool": _max_unpool,
     "Resize": _resize,
     "Upsample": _resize,
 }

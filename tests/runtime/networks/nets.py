@@ -183,3 +183,10 @@ def signal(net):
     x = net("InstanceNormalization", x, net.filters(4), net.filters(4))
     options = {"strides": [3], "dilations": [2], "pads": [4, 1], "group": 2, "output_padding": [1]}
     return net("Tanh", net("ConvTranspose", x, net.filters(4, 3, 3), net.filters(6), **options))
+
+
+def segnet(net):
+    """Up again to the places that a pool noted."""
+    pool = {"kernel_shape": [2, 2], "strides": [2, 2]}
+    best, places = net("MaxPool", net.layer("x", 3, 4, 3, then="Relu"), parts=2, **pool)
+    return net.layer(net("MaxUnpool", net.layer(best, 4, 4), places, **pool), 4, 2, 3)

@@ -20,8 +20,8 @@ IN_C = (
 )  # fmt: skip
 LEFT_TO_THE_RUNTIME = re.compile(
     r"on (b?float\d|u?int[24]|uint64|object)|empty|training|block_size|Mod on floats|"
-    r"Pow on integers|MaxPool with its output|Resize with (anti|tf_crop|align)|ceil_mode and count|"
-    r"reduction=m"
+    r"Pow on integers|storage_order|output_shape|Resize with (tf_crop|align)|ceil_mode and count|"
+    r"reduction=mean"
 )
 """The uses of these operators that docs/networks.md says aren't compiled."""
 

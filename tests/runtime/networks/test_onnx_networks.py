@@ -33,7 +33,9 @@ def assert_like_onnx_runtime(path, shapes, backend="reference"):
 
 
 @pytest.mark.sampled(every=2)
-@pytest.mark.parametrize("build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle, nets.signal])
+@pytest.mark.parametrize(
+    "build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle, nets.signal, nets.segnet]
+)
 def test_usual_architectures(tmp_path, build):
     path = (net := Net()).save(tmp_path, build(net), OPEN)
     found = assert_like_onnx_runtime(path, [(2, 3, 20, 12), FIXED])
