@@ -49,8 +49,10 @@ def evaluate(tensor: Compute, operands: Mapping[Expr, Any]) -> NDArray:
     run = 1 if total.size >= _FEW_ELEMENTS else _AT_ONCE // total.size
     steps = [expr for expr in steps if expr in moving and not isinstance(expr, Axis)]
     for first in range(0, count, run):
-        places = np.arange(first, min(first + run, count)).reshape(-1, *[1] * len(shape))
-        indices = np.unravel_index(places if run > 1 else first, over)
+        places = np.arange(first, min(first + run, count))
+        # NumPy 2.4 unravels a column of more than 8192 places wrongly, so it gets a vector.
+        flat = np.unravel_index(places, over)
+        indices = [index.reshape(-1, *[1] * len(shape)) if run > 1 else index[0] for index in flat]
         pairs = zip(tensor.axes[tensor.rank :], indices, strict=True)
         known |= {axis: index for axis, index in pairs if axis in moving}
         for expr in steps:

@@ -112,3 +112,8 @@ def test_quantised_networks(tmp_path, build, form, activations, per_channel):
     # A mean of four bytes often lies just between two, where ONNX Runtime's floats go either way.
     assert steps.max() < (8 if build is nets.unet else 1.01)
     assert (steps > 0.1).mean() < 0.15
+
+
+def test_a_few_long_means(tmp_path):
+    path = (net := Net()).save(tmp_path, net("GlobalAveragePool", "x"), OPEN)
+    assert_like_onnx_runtime(path, [(1, 3, 150, 170)])
