@@ -95,7 +95,7 @@ def _of_loop(loop: st.For | st.Forever, live: set[str], types: Types) -> Blocks 
 
 
 class _Rows:
-    """A turn in the terms of a loop along a row, where each access has a row of its own."""
+    """A turn in the terms of a loop along a row, where each pixel that it uses has a row."""
 
     def __init__(self, turn: Turn, start: Expr, stop: Expr, types: Types) -> None:
         self.turn, self._start = turn, start
@@ -106,16 +106,17 @@ class _Rows:
         self.nowhere = self._row(s32)
         self.rows: dict[Access, RowAddress] = {}
         self._new: dict[Expr, Expr] = {turn.counter: ar.add(start, x)}
-        for access in (each for each in turn.accesses if each.stride):
+        self._pixels = _pixels([each for each in turn.accesses if each.stride])
+        for access, (first, channel) in self._pixels.items():
             kinds = {types.get(array, access.element.dtype) for array in access.element.arrays}
             if len(kinds) > 1:
                 raise _NoGainError
-            row = self.rows[access] = self._row(kinds.pop())
+            row = self.rows[access] = self.rows[first] if channel else self._row(kinds.pop())
             if (loaded := access.loaded) is not None:
                 index, step = x if access.stride > 0 else ar.sub(0, x), abs(access.stride)
                 if step > 1 and access.stride < 0:
                     raise _NoGainError
-                self._new[loaded] = RowLoad.make(row, index, Bounds.of(loaded), step, 0)
+                self._new[loaded] = RowLoad.make(row, index, Bounds.of(loaded), step, channel)
 
     def _row(self, dtype: DType) -> RowAddress:
         return RowAddress.make(Buffer("row", "input", dtype, 1, Grid(ar.ONE, self.length)), _ZERO)
@@ -149,6 +150,7 @@ class _Rows:
         rows = {
             row: replace(access.element, column=self.at_start(access.element.column))
             for access, row in self.rows.items()
+            if not self._pixels[access][1]
         }
         if st.may_overflow(element.column for element in rows.values()):
             raise _NoGainError
@@ -158,8 +160,26 @@ class _Rows:
             for a in self.turn.accesses
             if a.loaded is not None and a.loaded in read
         }
-        spare = any(isinstance(expr, RowLoad) and expr.step > 1 for expr in sizes)
+        whole = {self.rows[a] for a, (_, n) in self._pixels.items() if n == a.stride - 1}
+        spare = any(isinstance(e, RowLoad) and e.step > 1 and e.row not in whole for e in sizes)
         return Values(loop, sizes, unit, 0), Lanes(unit, rows, scalars, int(spare))
+
+
+def _pixels(accesses: list[Access]) -> dict[Access, tuple[Access, int]]:
+    """For each access, the first of those within its stride, and how far after that one it lies.
+
+    Such channels share their loads.
+    """
+    found: dict[Access, tuple[Access, int]] = {}
+    for access in sorted(accesses, key=lambda each: each.column.constant * (each.stride > 1)):
+        found[access] = access, 0
+        for first in (each for each, (_, channel) in found.items() if not channel):
+            gap, (a, b) = access.column.plus(first.column, -1), (access.element, first.element)
+            alike = (a.array, access.row, access.stride) == (b.array, first.row, first.stride)
+            if alike and a.field is None and not gap.factors and 0 < gap.constant < access.stride:
+                found[access] = first, gap.constant
+                break
+    return found
 
 
 def _blocks(rows: _Rows) -> Blocks:

@@ -39,7 +39,7 @@ PLACES = {
 READ_ONLY = [
     "src[y, x]", "src[y, x]", "src[y + 1, x - 1]", "src[y, x + 1]", "src[0, w - 1 - x]",
     "src[y, k]", "wide[2 * x + 1] >> 20", "wide[x + src[1, 1] % 9] >> 16", "x", "k", "y", "n",
-    "3", "200", "-7",
+    "3", "200", "-7", "(wide[2 * x] >> 20) - (wide[2 * x + 1] & 255)",
 ]  # fmt: skip
 FORMS = [
     "({} + {})", "({} - {})", "min({}, {})", "max({}, {})", "abs({} - {})", "({} & {})",
@@ -176,3 +176,27 @@ def test_an_element_that_may_be_outside_is_tested_first(tmp_path):
             dst[0, x] = src[n, x] if src[0, x] else 0
         return dst"""
     assert branches_left(tmp_path, body) == [False, True]
+
+
+CHANNELS = """
+    @px.loop
+    def mixed(src: px.Image[Any]) -> px.Image[px.s32]:
+        dst = px.empty((2 * src.height, src.width), px.s32)
+        for y in range(src.height):
+            for x in range(src.width):
+                dst[2 * y, x] = src[y, x, 2] - 2 * src[y, x, 0] + 5 * src[y, x, 1]
+            for x in range(src.width):
+                dst[2 * y + 1, x] = src[y, x, 2] - src[y, x, 1]
+        return dst
+"""
+
+
+@pytest.mark.parametrize(("dtype", "channels"), [("uint8", 3), ("int16", 4)])
+def test_the_channels_of_a_pixel_share_their_loads(tmp_path, dtype, channels):
+    write_kernels(tmp_path, CHANNELS)
+    graph = load_kernel("workspace:mixed", {"src": noise((2, 9, channels), dtype)}, None, tmp_path)
+    for width in (63, 64, 65, 128):
+        src = noise((3, width, channels), dtype, width)
+        r, g, b = np.moveaxis(src.astype(int), 2, 0)[:3]
+        found = graph.run({"src": src})["dst"]
+        np.testing.assert_array_equal([found[::2], found[1::2]], [b - 2 * r + 5 * g, b - g])
