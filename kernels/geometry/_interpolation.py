@@ -52,12 +52,19 @@ def _in_16_bits(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
 
 
 def resized(
-    src: Image, width: Any, height: Any, method: Method, part: tuple[Any, ...] | None = None
+    src: Image,
+    width: Any,
+    height: Any,
+    method: Method,
+    part: tuple[Any, ...] | None = None,
+    *,
+    at_once: bool = False,
 ) -> Image:
     """The image at a new size, or the `part` of that: left, top, width and height.
 
     Rows are mixed first, since that reads them in order, and then columns. For linear u8, whose
-    gathers are cheap, one pass over four pixels is faster.
+    gathers are cheap, one pass over four pixels is faster. With `at_once`, other types get their
+    usual result in one pass too.
     """
 
     def mixed(pixels: list[tuple[Image, Any]], first_pass: bool) -> Image:
@@ -77,6 +84,14 @@ def resized(
             for row, weight in _taps(y + top, height, src.height, method, real)
         ]
         return mixed(lines, False)
+    if at_once:
+        x, y = px.coords(width=part_width, height=part_height)
+        down = _taps(y + top, height, src.height, method, real)
+        columns = [
+            (mixed([(src.gather(column, row), w) for row, w in down], True), weight)
+            for column, weight in _taps(x + left, width, src.width, method, real)
+        ]
+        return mixed(columns, False)
     x, y = px.coords(src, height=part_height)
     down = _taps(y + top, height, src.height, method, real)
     rows = mixed([(src.gather(x, row), weight) for row, weight in down], True)

@@ -57,7 +57,11 @@ def resize(
             return _without_aliasing(image, width, height)
         if method == "area":
             return _area_means(image, width, height, precise(image).dtype)
-        return resized(image, width, height, method)
+        result = resized(image, width, height, method)
+        if method == "linear" and image.dtype.size == 2:  # two neighbours share a load
+            fewer = resized(image, width, height, method, at_once=True)
+            return px.select(width < image.width, fewer, result)
+        return result
 
     return alpha_weighted(scaled, src).showing(src)
 

@@ -15,6 +15,7 @@ from pixloom.runtime.compiler.plan.rows import (
     FAST_TABLES,
     FIRST_STEP,
     RowAddress,
+    is_setting,
     row_index,
     row_of,
 )
@@ -121,8 +122,8 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> Pieces:
         (target,) = stage.targets
         counts = printer(row_of(target, BAND), ar.mul(target.grid.width, target.channels))
         printer.lines += c.call("PX_CLEAR", counts, ";")
-    for loop in (loop for stage in group.stages for loop in stage.loops):
-        planning = plan_windows(loop, printer)
+    for stage in (stage for stage in group.stages if any(loop.windows for loop in stage.loops)):
+        planning = _planning(stage, printer)
         printer.lines += planning
     common, every = printer(group.common_steps, group.all_steps)
     printer.lines += [
@@ -149,6 +150,25 @@ def print_group(group: Group, names: c.Names, printer: Printer) -> Pieces:
     if types:
         return Pieces([*rows.values(), *stages.values()], (), tuple(stages.values()))
     return Pieces([*rows.values()], tuple(each.text for each in sides.values()), (*rows.values(),))
+
+
+def _planning(stage: Stage, printer: Printer) -> list[str]:
+    """Plans the windows of the loops that may run."""
+    plans = [plan_windows(loop, printer) for loop in stage.loops]
+    lines = [line for plan in plans for line in plan]
+    if all(is_setting(loop.condition) for loop in stage.loops):
+        lines = _first_of(printer(*(loop.condition for loop in stage.loops[:-1])), plans)
+    return lines if stage.needed.lo else c.braced(f"if ({printer(stage.needed)[0]})", lines)
+
+
+def _first_of(conditions: list[str], arms: list[list[str]]) -> list[str]:
+    """The first arm whose condition holds. The last has none."""
+    if not conditions:
+        return arms[0]
+    lines: list[str] = []
+    for head, arm in zip([*(f"if ({each})" for each in conditions), ""], arms, strict=True):
+        lines += c.braced(f"{lines.pop()} else {head}".rstrip() if lines else head, arm)
+    return lines
 
 
 def _types(group: Group, printer: Printer) -> dict[str, str]:
@@ -190,13 +210,8 @@ def _stage(
             lines, arguments = primitive_function(name, stage.primitive)
         calls.append((functions.add(Function(name, "\n".join(lines)), stage), arguments))
     conditions = printer(*(loop.condition for loop in stage.loops[:-1]))
-    for position, (name, arguments) in enumerate(calls):
-        if len(calls) == 1:
-            printer.lines += _call(name, arguments, printer)
-            continue
-        head = f"if ({conditions[position]})" if position < len(conditions) else ""
-        head = f"{printer.lines.pop()} else {head}".rstrip() if position else head
-        printer.lines += c.braced(head, _call(name, arguments, printer))
+    arms = [_call(name, arguments, printer) for name, arguments in calls]
+    printer.lines += _first_of(conditions, arms)
     for target in stage.targets:
         if isinstance(target, Ring) and (target.left or target.right) and not target.border.outside:
             place = ", ".join(printer(row_of(target, y), target.grid.width))

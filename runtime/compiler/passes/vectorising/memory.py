@@ -21,7 +21,7 @@ from pixloom.runtime.compiler.plan.storage import ALIGNMENT, Buffer, Ring
 from pixloom.runtime.compiler.plan.vectors import Place, Vector, Window
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
 from pixloom.runtime.ir import arithmetic as ar
-from pixloom.runtime.ir.dtypes import DType, u8, u16, u32
+from pixloom.runtime.ir.dtypes import DType, u8, u32
 from pixloom.runtime.ir.expr import Expr, Grid, Y, walk
 from pixloom.runtime.ir.ops import Op
 from pixloom.runtime.ir.points import Const
@@ -117,7 +117,7 @@ class Loads:
             if isinstance(load, RowLoad):
                 key = (load.row, load.index)
                 self._first[key] = min(self._first.get(key, load.offset), load.offset)
-        self._pairs, self._byte_pairs = _word_pairs(nodes), _byte_pairs(nodes)
+        self._pairs, self._window_pairs = _word_pairs(nodes), _window_pairs(nodes)
         self._near = _shifted_into_place(nodes)
         self.load = cache(self._load)
 
@@ -173,10 +173,13 @@ class Loads:
         return Block(tuple(parts))
 
     def _window(self, load: RowLoad, lanes: int) -> Block:
-        if lanes != 2 or not (pair := self._byte_pairs.get(load)):
+        size = load.row.dtype.size
+        if lanes != 2 * size or not (pair := self._window_pairs.get(load)):
             return self._picked((load,), lanes)
-        both = self._picked(pair, lanes)
-        return lanewise(V.AND, u16, both, 255) if load is pair[0] else lanewise(V.SHR, u16, both, 8)
+        both, dtype = self._picked(pair, lanes), UNSIGNED[lanes]
+        if load is pair[0]:
+            return lanewise(V.AND, dtype, both, UNSIGNED[size].hi)
+        return lanewise(V.SHR, dtype, both, 8 * size)
 
     def _picked(self, loads: tuple[RowLoad, ...], lanes: int) -> Block:
         """Windows on one row, which take turns within each lane."""
@@ -248,11 +251,11 @@ def _word_pairs(nodes: list[Expr]) -> dict[RowLoad, RowLoad]:
     return pairs
 
 
-def _byte_pairs(nodes: list[Expr]) -> dict[RowLoad, tuple[RowLoad, RowLoad]]:
-    """Pairs the windows on each row of bytes. It counts on them to lie near each other."""
+def _window_pairs(nodes: list[Expr]) -> dict[RowLoad, tuple[RowLoad, RowLoad]]:
+    """Two windows on a row may share lanes of twice their size. They usually lie side by side."""
     rows: dict[RowAddress, list[RowLoad]] = {}
     for load in nodes:
-        if isinstance(load, RowLoad) and load.row.dtype.size == 1 and _is_window(load):
+        if isinstance(load, RowLoad) and _is_window(load):
             rows.setdefault(load.row, []).append(load)
     pairs = (pair for loads in rows.values() for pair in zip(loads[::2], loads[1::2], strict=False))
     return {load: pair for pair in pairs for load in pair}

@@ -7,7 +7,13 @@ from tests.support import assert_same, load_kernel, noise
 
 @pytest.mark.parametrize(
     ("dtype", "method"),
-    [("uint8", "nearest"), ("uint8", "linear"), ("uint16", "nearest"), ("float32", "linear")],
+    [
+        ("uint8", "nearest"),
+        ("uint8", "linear"),
+        ("uint16", "nearest"),
+        ("int16", "linear"),
+        ("float32", "linear"),
+    ],
 )
 def test_columns_near_together_and_far_apart(dtype, method):
     given, params = {"src": noise((2, 9), dtype)}, {"width": 150, "height": 3, "method": method}
