@@ -24,12 +24,12 @@ import psutil
 
 from benchmarks.editor import wait_until
 from benchmarks.timing import EXAMPLE, photo
-from benchmarks.tuning import Sample, bracket, field
+from benchmarks.tuning import Sample, Size, bracket, field
 
 VGA, SAMPLES, MANY = (640, 480), 200, 20_000
 
 
-def crop(number: int, _: np.random.Generator, size: tuple[int, int]) -> Sample:
+def crop(number: int, _: np.random.Generator, size: Size) -> Sample:
     return {"photo": photo(size[0] + number, size[1])[:, number:, ::-1]}, {}
 
 
@@ -41,12 +41,12 @@ JOBS = {
 """What draws each example's samples, and the way down to a slider."""
 
 
-def prepare(root: Path, name: str, count: int = SAMPLES) -> None:
+def prepare(root: Path, name: str, count: int = SAMPLES, size: Size = VGA) -> None:
     """Past 200, the files are links to earlier ones. The view decodes and keeps each by itself."""
     shutil.copytree(EXAMPLE, root)
     random, marks, inlets = np.random.default_rng(1), {}, {}
     for number in range(SAMPLES):
-        images, expected = JOBS[name][0](number, random, VGA)
+        images, expected = JOBS[name][0](number, random, size)
         for inlet, image in images.items():
             (root / inlet).mkdir(exist_ok=True)
             cv2.imwrite(str(first := root / inlet / f"{number}.png"), image)
@@ -157,7 +157,7 @@ def main() -> None:
             os.environ["PIXLOOM_HOME"], root = f"{folder}/home", Path(folder, "workspace")
             theme.use(dark=True)
             if name == "many":
-                prepare(root, "inspection", MANY)
+                prepare(root, "inspection", MANY, (400, 260))  # 2 GB of pixels
                 bear_many(root)
             else:
                 prepare(root, name)

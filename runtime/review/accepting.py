@@ -160,7 +160,7 @@ def save_marks(
     names, renewed = natsorted(marks), set(map(samples.item_name, changed))
     contents = {
         name: samples.content(samples.items[name])
-        if name in samples.items and (name in renewed or name not in before.contents)
+        if name in samples.items and name in renewed
         else before.contents.get(name)
         for name in dict.fromkeys(map(samples.item_name, names))
     }

@@ -80,7 +80,8 @@ class Review:
         self.renamed = self._renamed_items(expected)
         if self.renamed:
             marks = {self._present_name(name): each for name, each in expected.samples.items()}
-            expected = replace(expected, samples=marks)
+            contents = {self.renamed.get(name, name): c for name, c in expected.contents.items()}
+            expected = replace(expected, samples=marks, contents=contents)
         self.expected, self.limits = expected, limits_of(model)
         self.comparison = Comparison(expected.path.parent, self.limits)
 
