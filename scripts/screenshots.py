@@ -1,6 +1,6 @@
 """Makes the pictures in docs/images, by doing in the real window what the pages describe.
 
-.venv/bin/python -m scripts.screenshots [editor | inspection | viewer | gallery | tutorial]...
+python -m scripts.screenshots [editor | inspection | viewer | results | gallery | tutorial]...
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from pixloom.app.user_data.example import data_folder, example_workspace
 from pixloom.app.widgets.theme import theme
+from tests.app.reviewing import Reviewer
 from tests.app.user import User, wait_until
 from tests.app.viewing import show
 from tests.support import pixloom
@@ -82,6 +83,18 @@ def viewer() -> None:
     circle = stage.handles.shapes[0].in_image
     stage.view.zoom_to(3.5, stage.view.to_widget(complex(circle.x, circle.y)))
     save(user, "viewer", user.window.docks["Previews"])
+    user.leave()
+
+
+def results() -> None:
+    user = User(example_workspace(), "inspection.program.json")
+    view = Reviewer(user, patience=300)
+    view.accept("verdict")
+    user.select("surface")
+    user.set("contrast", "0.3")
+    view.click("5_scratched.png")
+    user.keys("Home")
+    save(user, "results")
     user.leave()
 
 
@@ -152,7 +165,7 @@ def tutorial() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (editor, inspection, viewer, gallery, tutorial)}
+    parts = {part.__name__: part for part in (editor, inspection, viewer, results, gallery, tutorial)}
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = QApplication([])
     for name in sys.argv[1:] or parts:

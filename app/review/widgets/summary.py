@@ -15,6 +15,7 @@ from pixloom.app.review.widgets import parts
 from pixloom.app.widgets.theme import theme
 
 _FIGURE_WIDTH = 104
+_VERDICTS = ("pass", "fail", "error")
 _TIPS = {
     "pass": "The samples that pass",
     "fail": "The samples that fail",
@@ -93,13 +94,14 @@ class Summary(QWidget):
             counts["pass"] + counts["fail"] > 0,
             counts["met"] + counts["unexpected"],
         )
-        verdicts = [(state, counts[state]) for state in ("pass", "fail", "error")]
+        verdicts = [(state, counts[state]) for state in _VERDICTS]
         if is_judged:
             figure = wording.share(counts["pass"], total)
             self.yield_line.display(figure, f"yield of {total:,}", verdicts, total)
         else:
             ran = [("", total - counts["error"]), verdicts[-1]]
             self.yield_line.display(f"{total:,}", "sample" + "s" * (total != 1), ran, total)
+        self.yield_line.setVisible(is_judged or bool(counts["error"]) or self.state in _VERDICTS)
         checks = [(state, counts[state]) for state in ("met", "unexpected")]
         figure = f"{counts['met']:,}/{marked:,}" if marked else "0"
         self.check_line.display(figure, "as expected" if marked else "marked", checks, total)
