@@ -74,8 +74,8 @@ def _is_channel(register: Expr) -> bool:
 def weighted_bytes(expr: Expr) -> tuple[Expr, int, Expr, int] | None:
     """`a`, `m`, `b` and `n` of a small multiple of two loaded bytes' sum or difference."""
     factor = 1
-    if expr.op is Op.MUL and isinstance(expr.args[1], Const):
-        expr, factor = expr.args[0], expr.args[1].value
+    if expr.op is Op.MUL and isinstance(last := expr.args[1], Const):
+        expr, factor = expr.args[0], last.value
     if expr.op not in (Op.ADD, Op.SUB) or abs(factor) > 64:
         return None
     if not all(isinstance(e, RowLoad) and e.row.dtype is u8 and _is_dense(e) for e in expr.args):

@@ -40,12 +40,12 @@ def _eagerly(plain: list[Vector]) -> list[Expr]:
     """Each operation as soon as it lacks nothing but loads, once any of its operands is there."""
     readers: dict[Expr, list[Expr]] = {expr: [] for expr in plain}
     loads: set[Expr] = set()
-    for expr in plain:
-        operands = [arg for arg in expr.args if arg in readers]
-        if not operands or (expr.opcode is V.REINTERPRET and operands[0] in loads):
-            loads.add(expr)
+    for each in plain:
+        operands = [arg for arg in each.args if arg in readers]
+        if not operands or (each.opcode is V.REINTERPRET and operands[0] in loads):
+            loads.add(each)
         for operand in operands:
-            readers[operand].append(expr)
+            readers[operand].append(each)
     done: dict[Expr, None] = {}
     for first in plain:
         pending: list[Expr] = [first]
@@ -56,5 +56,5 @@ def _eagerly(plain: list[Vector]) -> list[Expr]:
                 found = walk([expr], lambda e: e in done or e not in readers)
                 new = [e for e in found if e in readers and e not in done]
                 done.update(dict.fromkeys(new))
-                pending += [reader for each in new for reader in reversed(readers[each])]
+                pending += [reader for made in new for reader in reversed(readers[made])]
     return list(done)
