@@ -165,7 +165,9 @@ def tutorial() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (editor, inspection, viewer, results, gallery, tutorial)}
+    parts = {
+        part.__name__: part for part in (editor, inspection, viewer, results, gallery, tutorial)
+    }
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = QApplication([])
     for name in sys.argv[1:] or parts:
