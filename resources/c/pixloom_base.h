@@ -32,6 +32,8 @@
 #define PX_UNROLLED _Pragma("clang loop vectorize(disable) unroll_count(4)")
 #else
 #pragma GCC optimize("fp-contract=off", "no-trapping-math", "no-math-errno")
+/* These two would undo the order of operations that spares registers. */
+#pragma GCC optimize("no-tree-ter", "no-tree-reassoc")
 #define PX_STRAIGHT
 #define PX_SCALAR
 #define PX_ONE_BY_ONE __extension__({ __asm__(""); })

@@ -103,7 +103,16 @@ enum { PX_SEGMENTS = PX_VECTOR / 16 };
     __builtin_shuffle((vu##bits)(a), (vu##bits)(b), (vu##bits){PX_LANES_##bits(place, __VA_ARGS__)})
 #endif
 
+#if PX_VECTOR == 64 && !defined(__clang__) /* gcc would load it again for each use */
+#define v_load(type, from)                                                                       \
+    __extension__({                                                                              \
+        type px_loaded;                                                                          \
+        __asm__("" : "=v"(px_loaded) : "0"(*(const type##_in_memory *)(from)));                  \
+        px_loaded;                                                                               \
+    })
+#else
 #define v_load(type, from) (*(const type##_in_memory *)(from))
+#endif
 #define v_store(type, to, value) (*(type##_in_memory *)(to) = (value))
 #define v_splat(type, value) ((type##_lane)(value) - (type){0})
 #define PX_NUMBER(i, type) (type##_lane)(i)
@@ -149,6 +158,9 @@ PX_INLINE void v_store_part(void *to, int parts, vu8 value)
 #include "base/vectors_neon.h"
 #endif
 
+#if !defined(v_pack_exact)
+#define v_pack_exact(to, a, b) v_pack_##to(a, b)
+#endif
 #if !defined(v_load_near)
 #define v_load_near(type, first, offset) v_load(type, (first) + (offset))
 #endif

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from pixloom.runtime.compiler.passes.operations import RunningSum
 from pixloom.runtime.compiler.passes.tasks import Read, Task, TaskGraph
+from pixloom.runtime.compiler.plan.rows import is_short
 from pixloom.runtime.compiler.plan.stages import Stage
 from pixloom.runtime.compiler.plan.storage import Buffer, Ring, Storage
 from pixloom.runtime.compiler.target import Target
@@ -14,11 +15,6 @@ from pixloom.runtime.ir.calls import Call, Result
 from pixloom.runtime.ir.dtypes import DType, narrowest
 from pixloom.runtime.ir.expr import Expr
 from pixloom.runtime.ir.images import Array, Border, Data, Sampling
-from pixloom.runtime.ir.points import Const
-from pixloom.runtime.limits import MAX_SIDE
-
-_SHORT_ROW = MAX_SIDE // 32
-"""A row that can't be wider holds words of bits, or as few pixels."""
 
 
 @dataclass
@@ -175,14 +171,6 @@ def _reach(sampling: Sampling) -> tuple[int, int]:
     return min(sampling.dy, 0), max(sampling.dy, 0)
 
 
-def _is_awaited(target: Storage, sampling: Sampling) -> bool:
-    """Whether a reader would wait for a short row's stores, if that weren't made a step earlier."""
-    width = target.grid.width
-    return (
-        bool(sampling.dx or sampling.dy) and width.hi <= _SHORT_ROW and not isinstance(width, Const)
-    )
-
-
 def _set_leads(stages: list[Stage]) -> None:
     """Set each stage's lead from those of its readers, and then the rows of its ring."""
     readers: dict[Storage, list[tuple[Stage, Sampling]]] = {}
@@ -192,7 +180,8 @@ def _set_leads(stages: list[Stage]) -> None:
             up, down = _reach(sampling)
             rows = (-reader.behind, reader.lead, reader.lead + reader.rate - 1)
             start, first, last = (row // reader.rows_per_source_row * sampling.sy for row in rows)
-            early = stage.rate if _is_awaited(target, sampling) else 0
+            # A short row is made a step early, or its neighbours' loads would wait for its stores.
+            early = stage.rate if is_short(target.grid.width) and any(sampling[:2]) else 0
             stage.lead = max(stage.lead, last + down + 1 - stage.rate + early)
             stage.behind = max(stage.behind, -(start + up))
             # The last row, which stands for those below it, is never overwritten.

@@ -9,7 +9,8 @@ from pixloom.runtime.compiler.plan.storage import Ring, Storage
 from pixloom.runtime.ir import arithmetic as ar
 from pixloom.runtime.ir.dtypes import DType, boolean, s32, s64, u16, u32, u64
 from pixloom.runtime.ir.expr import MEMORY, Arg, Expr, X, Y
-from pixloom.runtime.ir.points import Named
+from pixloom.runtime.ir.points import Const, Named
+from pixloom.runtime.limits import MAX_SIDE
 
 ADDRESS = 16
 """The bit of `Expr.varies` for what depends on where an image lies in memory."""
@@ -126,6 +127,11 @@ def row_index(height: Expr) -> Expr:
 def row_of(storage: Storage, y: Expr, dy: int = 0) -> RowAddress:
     """The address of row `y`, which is inside the image."""
     return RowAddress.make(storage, ar.mod(y, storage.rows) if isinstance(storage, Ring) else y, dy)
+
+
+def is_short(width: Expr) -> bool:
+    """Whether a row holds words of bits, or for another reason has few elements at usual sizes."""
+    return width.hi <= MAX_SIDE // 32 and not isinstance(width, Const)
 
 
 def is_setting(expr: Expr) -> bool:

@@ -83,6 +83,8 @@ class VectorOp(enum.Enum):
     UNPACK_HIGH = enum.auto()
     UNPACK_MASK = enum.auto()
     PACK = enum.auto()
+    PACK_EXACT = enum.auto()
+    """As `PACK`, of values that the narrower type holds."""
     NARROW = enum.auto()
     """f64 to f32."""
     LOW_HALVES = enum.auto()

@@ -33,6 +33,7 @@ _FORMS = {
     V.MUL_SHIFTED: "v_mul_shifted_s32({0}, {1}, {2}, {3})",
     V.ADD_QUADS: "v_add_quads_{3}({0}, {1}, {2})",
     V.START_QUADS: "v_start_quads_{2}({0}, {1})",
+    V.PACK_EXACT: "v_pack_exact({lanes}, {0}, {1})",
     V.LOW_HALVES: "v_low_halves({0}, {1})",
     V.IN_ORDER: "v_in_order({0})",
     V.IN_ORDER_TWICE: "v_in_order_twice({0})",

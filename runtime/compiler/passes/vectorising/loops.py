@@ -17,7 +17,7 @@ from pixloom.runtime.compiler.passes.vectorising.sizes import choose_unit, lane_
 from pixloom.runtime.compiler.passes.vectorising.staging import blocks_abreast, computed_ahead
 from pixloom.runtime.compiler.passes.vectorising.values import Values
 from pixloom.runtime.compiler.plan.phases import Plan
-from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed
+from pixloom.runtime.compiler.plan.rows import RowAddress, is_fixed, is_short
 from pixloom.runtime.compiler.plan.stages import FOLDED_AT_ONCE, RowLoop, Write
 from pixloom.runtime.compiler.plan.vectors import Body, Partial, Vector, VectorLoop
 from pixloom.runtime.compiler.plan.vectors import VectorOp as V
@@ -56,7 +56,8 @@ def _vectorised(loop: RowLoop) -> RowLoop:
     if sum(register.opcode in _ACROSS_SEGMENTS for register in _registers(vectors)) > 1:
         by_segment = _lowered(loop, Values(loop, sizes, unit, unit), sizes)
         vectors = min(vectors, by_segment, key=_cost)
-    if not (loop.folds or vectors.windows or runs_once or loop.length.hi < _SHORT_ROW):
+    fills_turns = loop.length.hi >= _SHORT_ROW and not is_short(loop.length)
+    if fills_turns and not (loop.folds or vectors.windows or runs_once):
         vectors = vectors._replace(abreast=blocks_abreast(vectors))
     return loop._replace(vectors=vectors)
 

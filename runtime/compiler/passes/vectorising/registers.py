@@ -173,14 +173,14 @@ def _doubled(block: Block, dtype: DType, *halves: V) -> Block:
     return block._replace(parts=tuple(vector(h, dtype, p) for p in block.parts for h in halves))
 
 
-def packed(block: Block, dtype: DType) -> Block:
-    """Signed lanes of 16 or 32 bits in a narrower type, saturated."""
+def packed(block: Block, dtype: DType, how: V = V.PACK) -> Block:
+    """Signed lanes of 16 or 32 bits in a narrower type."""
     rounds = 0
     while block.size > dtype.size:
         to = dtype if block.size == 2 * dtype.size else s16
         rounds += block.spread == 1
         pairs = block.as_type(SIGNED[block.size]).pairs
-        block = block._replace(parts=tuple(vector(V.PACK, to, *pair) for pair in pairs))
+        block = block._replace(parts=tuple(vector(how, to, *pair) for pair in pairs))
     if not rounds:
         return block
     opcode, lanes = (V.IN_ORDER, u64) if rounds == 1 else (V.IN_ORDER_TWICE, u32)
@@ -196,7 +196,7 @@ def truncated(block: Block, size: int, fits: DType | None) -> Block:
     if fits is None:
         fits = UNSIGNED[size]
         block = lanewise(V.AND, UNSIGNED[block.size], block, fits.hi)
-    return packed(block, fits)
+    return packed(block, fits, V.PACK_EXACT)
 
 
 def _halved(block: Block, opcode: V, dtype: DType) -> Block:
@@ -209,7 +209,8 @@ def resized(block: Block, size: int, like: Expr) -> Block:
     if size >= block.size:
         return widened(block, size, like.lo < 0)
     if size == 1 and block.size == 4 and not holding(1, like) and (short := holding(2, like)):
-        block = packed(block, short)  # half as many registers then need their high bits cleared
+        # Half as many registers then need their high bits cleared.
+        block = packed(block, short, V.PACK_EXACT)
     return truncated(block, size, holding(size, like))
 
 

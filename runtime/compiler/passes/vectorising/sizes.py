@@ -13,7 +13,7 @@ from pixloom.runtime.compiler.passes.vectorising.idioms import (
 )
 from pixloom.runtime.compiler.passes.vectorising.memory import load_size, widest_unit
 from pixloom.runtime.compiler.passes.vectorising.registers import holding
-from pixloom.runtime.compiler.plan.rows import RowLoad, is_fixed
+from pixloom.runtime.compiler.plan.rows import RowLoad, is_fixed, is_short
 from pixloom.runtime.compiler.plan.stages import RowLoop
 from pixloom.runtime.ir.expr import Expr, walk
 from pixloom.runtime.ir.ops import BIT_COUNTS, COMPARISONS, Op
@@ -121,4 +121,8 @@ def choose_unit(loop: RowLoop, sizes: dict[Expr, int]) -> int:
     widest = widest_unit(loop, sizes)
     if any(expr.op is Op.MULHI for expr in sizes) or has_dot_product(sizes):
         widest = min(widest, 2)
-    return min((unit for unit in (4, 2, 1) if unit <= widest), key=cost)
+    units = [unit for unit in (4, 2, 1) if unit <= widest]
+    # A row that is shorter than a block is left to the plain loop.
+    return (
+        units[0] if is_short(loop.length) and min(stored, default=0) == 4 else min(units, key=cost)
+    )

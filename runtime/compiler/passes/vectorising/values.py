@@ -152,7 +152,7 @@ class Values:
             block = conversions.extreme(V.MIN, wide, block, dtype.hi)
         if expr.lo < dtype.lo and not packs:
             block = conversions.extreme(V.MAX, wide, block, dtype.lo)
-        return truncated(block, dtype.size, dtype)
+        return packed(block, dtype) if packs else truncated(block, dtype.size, dtype)
 
     def _integer(self, expr: Expr, size: int) -> Block:
         if scaled := idioms.shifted_product(expr):
