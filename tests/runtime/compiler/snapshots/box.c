@@ -127,7 +127,7 @@ PX_ROW_FUNCTION box_blur3_row(uint8_t *restrict out,
                 const vu16 v8 = (v7 + v_load(vu16, &box_blur_down3[x + V16])) + v_load(vu16, &box_blur_down3[x + V16 + 3]);
                 const vu16 v9 = v_load_near(vu16, &box_blur_down3[x + V16], 6);
                 const vu16 v10 = (v8 + v9) + v_load(vu16, &box_blur_down3[x + V16 + 9]);
-                const vu8 v11 = v_pack_u8((vs16)(v4 / 49), (vs16)((v10 + 24) / 49));
+                const vu8 v11 = v_pack_exact(u8, (vs16)(v4 / 49), (vs16)((v10 + 24) / 49));
                 v_store(vu8, &out[x], (vu8)v_in_order(v11));
             }
         }

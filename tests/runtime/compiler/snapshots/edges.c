@@ -24,7 +24,7 @@ PX_ROW_FUNCTION rgb_to_gray_row(uint8_t *restrict out, const uint8_t *restrict i
                 const vs32 v10 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 0, v_splat(vs16, 9798), 1, v_splat(vs16, 19235));
                 const vs32 v11 = v_dot_channels(1, &image_in[3 * x + 3 * V16], 3, 2, v_splat(vs16, 3735), 2, v_splat(vs16, 0));
                 const vs32 v12 = (vs32)((((vu32)v10 + (vu32)v11) + 16384) >> 15);
-                const vu8 v13 = v_pack_u8(v_pack_s16(v3, v6), v_pack_s16(v9, v12));
+                const vu8 v13 = v_pack_exact(u8, v_pack_exact(s16, v3, v6), v_pack_exact(s16, v9, v12));
                 v_store(vu8, &out[x], (vu8)v_in_order(v13));
             }
         }
@@ -91,7 +91,7 @@ PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
                 const vu16 v5 = (v_load(vu16, &gaussian_blur_in[x + V16]) * 6) + (v4 * 4);
                 const vu16 v6 = v_load_near(vu16, &gaussian_blur_in[x + V16], -2);
                 const vu16 v7 = v_load_near(vu16, &gaussian_blur_in[x + V16], 2);
-                const vu8 v8 = v_pack_u8((vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + (v6 + v7)) + 128) >> 8));
+                const vu8 v8 = v_pack_exact(u8, (vs16)(((v2 + v3) + 128) >> 8), (vs16)(((v5 + (v6 + v7)) + 128) >> 8));
                 v_store(vu8, &out[x], (vu8)v_in_order(v8));
             }
         }

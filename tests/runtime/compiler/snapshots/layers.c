@@ -18,8 +18,8 @@ PX_ROW_FUNCTION layers_loops(px_rows in1, px_rows out, int32_t size1 PX_MAY_BE_U
             uint8_t *const t1 = (uint8_t *)out.data + (n1 * (ptrdiff_t)size1 + (ptrdiff_t)size8);
             uint8_t *const t2 = (uint8_t *)px_row(in1, n1);
             const vs32 v1 = (vs32)v_load_widened_u32_u8(&t2[x]);
-            const vs16 v2 = v_pack_s16(v1, v1);
-            const vu8 v3 = v_pack_u8(v2, v2);
+            const vs16 v2 = v_pack_exact(s16, v1, v1);
+            const vu8 v3 = v_pack_exact(u8, v2, v2);
             v_store_part(&t1[x], 4, (vu8)v_in_order_twice(v3));
         }
 #endif

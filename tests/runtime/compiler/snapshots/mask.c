@@ -3,15 +3,12 @@ PX_ROW_FUNCTION dilate_row(uint8_t *restrict out, ptrdiff_t count)
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(2) };
-    if (count >= abreast * V8) {
-        V_BLOCKS(x, count, abreast * V8) {
-            V_ABREAST(x, V8) {
-                const vs16 v1 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == 0);
-                const vs16 v2 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
-                const vs8 v3 = v_pack_s8(v1, (vs16)(v2 == 0));
-                v_store(vu8, &out[x], -(vu8)v_in_order(v3));
-            }
+    if (count >= V8) {
+        V_BLOCKS(x, count, V8) {
+            const vs16 v1 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == 0);
+            const vs16 v2 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+            const vs8 v3 = v_pack_exact(s8, v1, (vs16)(v2 == 0));
+            v_store(vu8, &out[x], -(vu8)v_in_order(v3));
         }
     }
 #endif
@@ -26,16 +23,12 @@ PX_ROW_FUNCTION dilate2_row(uint32_t *restrict out, uint16_t fixed_value,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V16) {
-        const vs16 v1 = v_splat(vs16, fixed_value);
+    if (count >= V32) {
+        const vs32 v1 = v_splat(vs32, fixed_value);
         const vu32 v3 = v_splat(vu32, fixed2_value);
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
-                const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
-                v_store(vu32, &out[x], (vu32)v_widen_low_s32(v2) & v3);
-                v_store(vu32, &out[x + V32], (vu32)v_widen_high_s32(v2) & v3);
-            }
+        V_BLOCKS(x, count, V32) {
+            const vs32 v2 = (vs32)((vs32)(v_ramp(32) + v_splat(vu32, x)) == v1);
+            v_store(vu32, &out[x], (vu32)v2 & v3);
         }
     }
 #endif
@@ -49,16 +42,13 @@ PX_ROW_FUNCTION dilate3_row(uint8_t *restrict out, uint16_t fixed_value, ptrdiff
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(2) };
-    if (count >= abreast * V8) {
+    if (count >= V8) {
         const vs16 v1 = v_splat(vs16, fixed_value);
-        V_BLOCKS(x, count, abreast * V8) {
-            V_ABREAST(x, V8) {
-                const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
-                const vs16 v3 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
-                const vs8 v4 = v_pack_s8(v2, (vs16)(v3 == v1));
-                v_store(vu8, &out[x], -(vu8)v_in_order(v4));
-            }
+        V_BLOCKS(x, count, V8) {
+            const vs16 v2 = (vs16)((vs16)(v_ramp(16) + v_splat(vu16, x)) == v1);
+            const vs16 v3 = (vs16)(v_ramp(16) + v_splat(vu16, x + 1 * V16));
+            const vs8 v4 = v_pack_exact(s8, v2, (vs16)(v3 == v1));
+            v_store(vu8, &out[x], -(vu8)v_in_order(v4));
         }
     }
 #endif
@@ -144,25 +134,15 @@ PX_ROW_FUNCTION dilate5_row(uint32_t *restrict out0, uint32_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V16) {
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
-                const vu32 v1 = v_load(vu32, &dilate_up2[x]) & v_load(vu32, &dilate_up1[x]);
-                const vu32 v2 = (v1 & v_load(vu32, &dilate_in[x])) & v_load(vu32, &dilate_down1[x]);
-                const vu32 v3 = v2 & v_load(vu32, &dilate_down2[x]);
-                v_store(vu32, &out0[x], v3);
-                const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-                const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
-                v_store(vu32, &out1[x], v5);
-                const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) & v_load(vu32, &dilate_up1[x + V32]);
-                const vu32 v7 = (v6 & v_load(vu32, &dilate_in[x + V32])) & v_load(vu32, &dilate_down1[x + V32]);
-                const vu32 v8 = v7 & v_load(vu32, &dilate_down2[x + V32]);
-                v_store(vu32, &out0[x + V32], v8);
-                const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-                const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
-                v_store(vu32, &out1[x + V32], v8 ^ v10);
-            }
+    if (count >= V32) {
+        V_BLOCKS(x, count, V32) {
+            const vu32 v1 = v_load(vu32, &dilate_up2[x]) & v_load(vu32, &dilate_up1[x]);
+            const vu32 v2 = (v1 & v_load(vu32, &dilate_in[x])) & v_load(vu32, &dilate_down1[x]);
+            const vu32 v3 = v2 & v_load(vu32, &dilate_down2[x]);
+            v_store(vu32, &out0[x], v3);
+            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+            v_store(vu32, &out1[x], v5);
         }
     }
 #endif
@@ -182,21 +162,18 @@ PX_ROW_FUNCTION dilate6_row(uint32_t *restrict out, const uint8_t *restrict dila
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V32) {
-        PX_PACE(ahead1, abreast * V32, count);
-        V_BLOCKS(x, count, abreast * V32) {
-            PX_FETCH(ahead1, 20 * abreast * V32);
-            V_ABREAST(x, V32) {
-                const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
-                const vu32 v2 = v_load(vu32, &dilate2_in[x]);
-                const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
-                const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) & ((v3 >> 31) | ((v2 & 2147483647) * 2));
-                const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
-                const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
-                const vu32 v7 = (v4 & v_load(vu32, &dilate3_in[x])) & ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
-                v_store(vu32, &out[x], v7 & ((v2 >> 2) | ((v6 & 3) * 1073741824)));
-            }
+    if (count >= V32) {
+        PX_PACE(ahead1, V32, count);
+        V_BLOCKS(x, count, V32) {
+            PX_FETCH(ahead1, 20 * V32);
+            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) & ((v3 >> 31) | ((v2 & 2147483647) * 2));
+            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+            const vu32 v7 = (v4 & v_load(vu32, &dilate3_in[x])) & ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+            v_store(vu32, &out[x], v7 & ((v2 >> 2) | ((v6 & 3) * 1073741824)));
         }
     }
 #endif
@@ -219,25 +196,15 @@ PX_ROW_FUNCTION dilate7_row(uint32_t *restrict out0, uint32_t *restrict out1,
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V16) {
-        V_BLOCKS(x, count, abreast * V16) {
-            V_ABREAST(x, V16) {
-                const vu32 v1 = v_load(vu32, &dilate_up2[x]) | v_load(vu32, &dilate_up1[x]);
-                const vu32 v2 = (v1 | v_load(vu32, &dilate_in[x])) | v_load(vu32, &dilate_down1[x]);
-                const vu32 v3 = v2 | v_load(vu32, &dilate_down2[x]);
-                v_store(vu32, &out0[x], v3);
-                const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-                const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
-                v_store(vu32, &out1[x], v5);
-                const vu32 v6 = v_load(vu32, &dilate_up2[x + V32]) | v_load(vu32, &dilate_up1[x + V32]);
-                const vu32 v7 = (v6 | v_load(vu32, &dilate_in[x + V32])) | v_load(vu32, &dilate_down1[x + V32]);
-                const vu32 v8 = v7 | v_load(vu32, &dilate_down2[x + V32]);
-                v_store(vu32, &out0[x + V32], v8);
-                const vu32 v9 = ((v8 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
-                const vu32 v10 = (v8 ^ v9) & v_load(vu32, &dilate2_in[x + V32]);
-                v_store(vu32, &out1[x + V32], v8 ^ v10);
-            }
+    if (count >= V32) {
+        V_BLOCKS(x, count, V32) {
+            const vu32 v1 = v_load(vu32, &dilate_up2[x]) | v_load(vu32, &dilate_up1[x]);
+            const vu32 v2 = (v1 | v_load(vu32, &dilate_in[x])) | v_load(vu32, &dilate_down1[x]);
+            const vu32 v3 = v2 | v_load(vu32, &dilate_down2[x]);
+            v_store(vu32, &out0[x], v3);
+            const vu32 v4 = ((v3 >> (vu32_lane)fixed_value) & 1) * INT64_C(4294967295);
+            const vu32 v5 = v3 ^ ((v3 ^ v4) & v_load(vu32, &dilate2_in[x]));
+            v_store(vu32, &out1[x], v5);
         }
     }
 #endif
@@ -257,19 +224,16 @@ PX_ROW_FUNCTION dilate8_row(uint32_t *restrict out, const uint8_t *restrict dila
 {
     ptrdiff_t x = 0;
 #if PX_VECTOR
-    enum { abreast = PX_ABREAST(4) };
-    if (count >= abreast * V32) {
-        V_BLOCKS(x, count, abreast * V32) {
-            V_ABREAST(x, V32) {
-                const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
-                const vu32 v2 = v_load(vu32, &dilate2_in[x]);
-                const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
-                const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) | ((v3 >> 31) | ((v2 & 2147483647) * 2));
-                const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
-                const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
-                const vu32 v7 = (v4 | v_load(vu32, &dilate3_in[x])) | ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
-                v_store(vu32, &out[x], v7 | ((v2 >> 2) | ((v6 & 3) * 1073741824)));
-            }
+    if (count >= V32) {
+        V_BLOCKS(x, count, V32) {
+            const vs32 v1 = (vs32)((vs32)v_load_widened_u32_u8(&dilate_in[x]) != 0);
+            const vu32 v2 = v_load(vu32, &dilate2_in[x]);
+            const vu32 v3 = v_select(vu32, (vu32)v1, (v2 & 1) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x - 1]));
+            const vu32 v4 = ((v3 >> 30) | ((v2 & 1073741823) * 4)) | ((v3 >> 31) | ((v2 & 2147483647) * 2));
+            const vs32 v5 = (vs32)((vs32)v_load_widened_u32_u8(&dilate4_in[x]) != 0);
+            const vu32 v6 = v_select(vu32, (vu32)v5, (v2 >> 31) * INT64_C(4294967295), v_load(vu32, &dilate2_in[x + 1]));
+            const vu32 v7 = (v4 | v_load(vu32, &dilate3_in[x])) | ((v2 >> 1) | ((v6 & 1) * INT64_C(2147483648)));
+            v_store(vu32, &out[x], v7 | ((v2 >> 2) | ((v6 & 3) * 1073741824)));
         }
     }
 #endif

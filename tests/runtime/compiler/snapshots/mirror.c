@@ -68,7 +68,7 @@ PX_ROW_FUNCTION gaussian_blur2_row(uint8_t *restrict out,
                 const vu16 v4 = v_load(vu16, &gaussian_blur_down1[x + V16 + 1]);
                 const vu16 v5 = v_load_near(vu16, &gaussian_blur_down1[x + V16], 2);
                 const vu16 v6 = v_load(vu16, &gaussian_blur_down1[x + V16]) + v5;
-                const vu8 v7 = v_pack_u8((vs16)((v3 + 8) >> 4), (vs16)((((v4 * 2) + v6) + 8) >> 4));
+                const vu8 v7 = v_pack_exact(u8, (vs16)((v3 + 8) >> 4), (vs16)((((v4 * 2) + v6) + 8) >> 4));
                 v_store(vu8, &out[x], (vu8)v_in_order(v7));
             }
         }

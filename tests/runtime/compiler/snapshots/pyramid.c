@@ -120,7 +120,7 @@ PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
                 const vu16 v10 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 - 2], 2, 0);
                 const vu16 v11 = v_load_channel(vu16, &pyr_down_in[2 * x + 2 * V16 + 2], 2, 0);
                 const vu16 v12 = (((v7 * 6) + ((v8 + v9) * 4)) + (v10 + v11)) + 128;
-                const vu8 v13 = v_pack_u8((vs16)(v6 >> 8), (vs16)(v12 >> 8));
+                const vu8 v13 = v_pack_exact(u8, (vs16)(v6 >> 8), (vs16)(v12 >> 8));
                 const vu8 v14 = (vu8)v_in_order(v13);
                 const vu16 v15 = v_load_channel(vu16, &pyr_down2_in[2 * x], 2, 0);
                 const vu16 v16 = v_load_channel(vu16, &pyr_down2_in[2 * x - 2], 2, 1);
@@ -134,7 +134,7 @@ PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
                 const vu16 v24 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 - 2], 2, 0);
                 const vu16 v25 = v_load_channel(vu16, &pyr_down2_in[2 * x + 2 * V16 + 2], 2, 0);
                 const vu16 v26 = ((v21 * 6) + ((v22 + v23) * 4)) + (v24 + v25);
-                const vu8 v27 = v_pack_u8((vs16)((v20 + 128) >> 8), (vs16)((v26 + 128) >> 8));
+                const vu8 v27 = v_pack_exact(u8, (vs16)((v20 + 128) >> 8), (vs16)((v26 + 128) >> 8));
                 const vu8 v28 = (vu8)v_in_order(v27);
                 const vu16 v29 = v_load_channel(vu16, &pyr_down3_in[2 * x], 2, 0);
                 const vu16 v30 = v_load_channel(vu16, &pyr_down3_in[2 * x - 2], 2, 1);
@@ -148,7 +148,7 @@ PX_ROW_FUNCTION pyr_down5_row(uint8_t *restrict out,
                 const vu16 v38 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 - 2], 2, 0);
                 const vu16 v39 = v_load_channel(vu16, &pyr_down3_in[2 * x + 2 * V16 + 2], 2, 0);
                 const vu16 v40 = ((v35 * 6) + ((v36 + v37) * 4)) + (v38 + v39);
-                const vu8 v41 = v_pack_u8((vs16)((v34 + 128) >> 8), (vs16)((v40 + 128) >> 8));
+                const vu8 v41 = v_pack_exact(u8, (vs16)((v34 + 128) >> 8), (vs16)((v40 + 128) >> 8));
                 const vu8 v42 = (vu8)v_in_order(v41);
                 v_store_channels(&out[3 * x], v14, v28, v42);
             }

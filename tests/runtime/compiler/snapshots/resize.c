@@ -266,7 +266,7 @@ PX_ROW_FUNCTION resize5_row(uint8_t *restrict out, const uint16_t *restrict resi
             const vu16 v18 = (vu16)v17;
             const vu16 v19 = v_mul_high_u16(v12, (v18 & 255) * 256) + v_mul_high_u16(v15, (v18 >> 8) * 256);
             const vu16 v20 = v_mul_high_u16(v16, v6) + v_mul_high_u16(v19, v10);
-            const vu8 v21 = v_pack_u8((vs16)((v11 + 134) >> 8), (vs16)((v20 + 134) >> 8));
+            const vu8 v21 = v_pack_exact(u8, (vs16)((v11 + 134) >> 8), (vs16)((v20 + 134) >> 8));
             v_store(vu8, &out[x], (vu8)v_in_order(v21));
         }
     }

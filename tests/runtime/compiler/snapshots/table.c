@@ -81,19 +81,19 @@ PX_ROW_FUNCTION colour_map2_row(uint8_t *restrict out0, uint8_t *restrict out1,
             V_ABREAST(x, V8) {
                 const vu32 v1 = (vu32)v_load(vs32, &colour_map_in[x]);
                 const vu32 v2 = (vu32)v_load(vs32, &colour_map_in[x + V32]);
-                const vs16 v3 = v_pack_s16((vs32)(v1 >> 16), (vs32)(v2 >> 16));
+                const vs16 v3 = v_pack_exact(s16, (vs32)(v1 >> 16), (vs32)(v2 >> 16));
                 const vu32 v4 = (vu32)v_load(vs32, &colour_map_in[x + 2 * V32]);
                 const vu32 v5 = (vu32)v_load(vs32, &colour_map_in[x + 3 * V32]);
-                const vs16 v6 = v_pack_s16((vs32)(v4 >> 16), (vs32)(v5 >> 16));
-                const vu8 v7 = v_pack_u8(v3, v6);
+                const vs16 v6 = v_pack_exact(s16, (vs32)(v4 >> 16), (vs32)(v5 >> 16));
+                const vu8 v7 = v_pack_exact(u8, v3, v6);
                 v_store(vu8, &out0[x], (vu8)v_in_order_twice(v7));
-                const vu16 v8 = v_pack_u16((vs32)(v1 >> 8), (vs32)(v2 >> 8));
-                const vu16 v9 = v_pack_u16((vs32)(v4 >> 8), (vs32)(v5 >> 8));
-                const vu8 v10 = v_pack_u8((vs16)((vu16)v_in_order(v8) & 255), (vs16)((vu16)v_in_order(v9) & 255));
+                const vu16 v8 = v_pack_exact(u16, (vs32)(v1 >> 8), (vs32)(v2 >> 8));
+                const vu16 v9 = v_pack_exact(u16, (vs32)(v4 >> 8), (vs32)(v5 >> 8));
+                const vu8 v10 = v_pack_exact(u8, (vs16)((vu16)v_in_order(v8) & 255), (vs16)((vu16)v_in_order(v9) & 255));
                 v_store(vu8, &out1[x], (vu8)v_in_order(v10));
-                const vs16 v11 = v_pack_s16((vs32)(v1 & 255), (vs32)(v2 & 255));
-                const vs16 v12 = v_pack_s16((vs32)(v4 & 255), (vs32)(v5 & 255));
-                const vu8 v13 = v_pack_u8(v11, v12);
+                const vs16 v11 = v_pack_exact(s16, (vs32)(v1 & 255), (vs32)(v2 & 255));
+                const vs16 v12 = v_pack_exact(s16, (vs32)(v4 & 255), (vs32)(v5 & 255));
+                const vu8 v13 = v_pack_exact(u8, v11, v12);
                 v_store(vu8, &out2[x], (vu8)v_in_order_twice(v13));
             }
         }

@@ -111,9 +111,9 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                     const vf32 v21 = v_min_f32(v20, v_splat(vf32, 1.04858e+06f)) * 1024.0f;
                     const vs32 v22 = v_nearest_s32(v21);
                     const vs32 v23 = v22 >> 10;
-                    const vu16 v24 = v_pack_u16((vs32)((vu32)v14 & 65535), (vs32)((vu32)v22 & 65535));
+                    const vu16 v24 = v_pack_exact(u16, (vs32)((vu32)v14 & 65535), (vs32)((vu32)v22 & 65535));
                     const vu16 v25 = (v24 & 1023) * 64;
-                    const vu16 v26 = v_pack_u16((vs32)((vu32)v6 & 65535), (vs32)((vu32)v18 & 65535));
+                    const vu16 v26 = v_pack_exact(u16, (vs32)((vu32)v6 & 65535), (vs32)((vu32)v18 & 65535));
                     const vu16 v27 = (v26 & 1023) * 64;
                     const vs32 v29 = ((vs32)(v_splat(vs32, 0) <= v15)) & ((vs32)(v15 <= v28));
                     const vs32 v31 = (v29 & ((vs32)(v_splat(vs32, 0) <= v7))) & ((vs32)(v7 <= v30));
@@ -131,10 +131,10 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                     V_IN_RUN(i, x, V16) {
                         const vs32 v34 = (vs32)v_gather(32, 16, image_in, 1, kept1[i]);
                         const vs32 v35 = (vs32)v_gather(32, 16, image_in, 1, kept2[i]);
-                        const vu16 v36 = v_pack_u16(v34, v35);
+                        const vu16 v36 = v_pack_exact(u16, v34, v35);
                         const vs32 v37 = (vs32)v_gather(32, 16, image_down1, 1, kept1[i]);
                         const vs32 v38 = (vs32)v_gather(32, 16, image_down1, 1, kept2[i]);
-                        const vu16 v39 = v_pack_u16(v37, v38);
+                        const vu16 v39 = v_pack_exact(u16, v37, v38);
                         kept7[i] = v_mul_high_u16(kept3[i], (v36 & 255) * 256);
                         kept8[i] = v_mul_high_u16(kept4[i], (v36 >> 8) * 256);
                         kept9[i] = v_mul_high_u16(kept3[i], (v39 & 255) * 256);
@@ -146,7 +146,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                         const vu16 v40 = v_mul_high_u16(kept5[i], kept7[i] + kept8[i]);
                         const vu16 v41 = v_mul_high_u16(kept6[i], kept9[i] + kept10[i]);
                         const vs16 v42 = (vs16)(((v40 + v41) + 131) >> 8);
-                        const vu8 v43 = v_pack_u8(v42, v42);
+                        const vu8 v43 = v_pack_exact(u8, v42, v42);
                         v_store_part(&out[x], 2, (vu8)v_in_order(v43));
                     }
                     continue;
@@ -199,7 +199,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                         const vf32 v84 = v_min_f32(v83, v_splat(vf32, 1.04858e+06f)) * 1024.0f;
                         const vf32 v85 = v_max_f32(v_splat(vf32, (-4.0f)), (vf32)v_unzip_segments(1, v81, v82) + v3);
                         const vf32 v86 = v_min_f32(v85, v_splat(vf32, 1.04858e+06f)) * 1024.0f;
-                        const vu16 v87 = v_pack_u16((vs32)((vu32)v_nearest_s32(v84) & 65535), (vs32)((vu32)v_nearest_s32(v86) & 65535));
+                        const vu16 v87 = v_pack_exact(u16, (vs32)((vu32)v_nearest_s32(v84) & 65535), (vs32)((vu32)v_nearest_s32(v86) & 65535));
                         const vu16 v88 = (v87 & 1023) * 64;
                         const vf32 v89 = v_load(vf32, &warp_affine2_in[x]);
                         const vf32 v90 = v_load(vf32, &warp_affine2_in[x + V32]);
@@ -207,12 +207,12 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                         const vf32 v92 = v_min_f32(v91, v_splat(vf32, 1.04858e+06f)) * 1024.0f;
                         const vf32 v93 = v_max_f32(v_splat(vf32, (-4.0f)), (vf32)v_unzip_segments(1, v89, v90) + v11);
                         const vf32 v94 = v_min_f32(v93, v_splat(vf32, 1.04858e+06f)) * 1024.0f;
-                        const vu16 v95 = v_pack_u16((vs32)((vu32)v_nearest_s32(v92) & 65535), (vs32)((vu32)v_nearest_s32(v94) & 65535));
+                        const vu16 v95 = v_pack_exact(u16, (vs32)((vu32)v_nearest_s32(v92) & 65535), (vs32)((vu32)v_nearest_s32(v94) & 65535));
                         const vu16 v96 = (v95 & 1023) * 64;
                         const vu16 v98 = v_mul_high_u16(v96 ^ 65535, v97) + v_mul_high_u16(v96, v97);
                         const vu16 v99 = v_mul_high_u16(v88 ^ 65535, v98) + v_mul_high_u16(v88, v98);
                         const vs16 v100 = (vs16)((v99 + 131) >> 8);
-                        const vu8 v101 = v_pack_u8(v100, v100);
+                        const vu8 v101 = v_pack_exact(u8, v100, v100);
                         v_store_part(&out[x], 2, (vu8)v_in_order(v101));
                     }
                     continue;
@@ -266,25 +266,25 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                 const vu32 v130 = v_min_u32(v129, v118);
                 const vs32 v131 = (vs32)v119;
                 const vs32 v132 = (vs32)v130;
-                const vs16 v133 = v_pack_s16((vs32)(v131 < (vs32)v117), (vs32)(v132 < (vs32)v129));
+                const vs16 v133 = v_pack_exact(s16, (vs32)(v131 < (vs32)v117), (vs32)(v132 < (vs32)v129));
                 const vs32 v134 = ((vs32)(v_splat(vs32, 0) <= v115)) & ((vs32)(v115 < v49));
                 const vs32 v135 = (vs32)(v_splat(vs32, 0) <= v107);
                 const vs32 v136 = (vs32)(v107 < v57);
                 const vs32 v137 = ((vs32)(v_splat(vs32, 0) <= v128)) & ((vs32)(v128 < v49));
                 const vs32 v138 = (vs32)(v_splat(vs32, 0) <= v123);
                 const vs32 v139 = (vs32)(v123 < v57);
-                const vs16 v140 = v_pack_s16((v134 & v135) & v136, (v137 & v138) & v139);
-                const vu16 v141 = v_pack_u16((vs32)((vu32)v114 & 65535), (vs32)((vu32)v127 & 65535));
+                const vs16 v140 = v_pack_exact(s16, (v134 & v135) & v136, (v137 & v138) & v139);
+                const vu16 v141 = v_pack_exact(u16, (vs32)((vu32)v114 & 65535), (vs32)((vu32)v127 & 65535));
                 const vu16 v142 = (v141 & 1023) * 64;
                 const vs32 v143 = v115 + 1;
                 const vu32 v144 = v_min_u32((vu32)v_max_s32(v143, v_splat(vs32, 0)), v116);
                 const vs32 v145 = v128 + 1;
                 const vu32 v146 = v_min_u32((vu32)v_max_s32(v145, v_splat(vs32, 0)), v116);
-                const vs16 v147 = v_pack_s16((vs32)(v131 < (vs32)v144), (vs32)(v132 < (vs32)v146));
+                const vs16 v147 = v_pack_exact(s16, (vs32)(v131 < (vs32)v144), (vs32)(v132 < (vs32)v146));
                 const vs32 v148 = ((vs32)(v_splat(vs32, 0) <= v143)) & ((vs32)(v143 < v49));
                 const vs32 v149 = ((vs32)(v_splat(vs32, 0) <= v145)) & ((vs32)(v145 < v49));
-                const vs16 v150 = v_pack_s16((v148 & v135) & v136, (v149 & v138) & v139);
-                const vu16 v151 = v_pack_u16((vs32)((vu32)v106 & 65535), (vs32)((vu32)v122 & 65535));
+                const vs16 v150 = v_pack_exact(s16, (v148 & v135) & v136, (v149 & v138) & v139);
+                const vu16 v151 = v_pack_exact(u16, (vs32)((vu32)v106 & 65535), (vs32)((vu32)v122 & 65535));
                 const vu16 v152 = (v151 & 1023) * 64;
                 const vs32 v153 = v107 + 1;
                 const vu32 v154 = v_min_u32((vu32)v_max_s32(v153, v_splat(vs32, 0)), v108);
@@ -294,8 +294,8 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                 const vs32 v158 = (vs32)(v153 < v57);
                 const vs32 v159 = (vs32)(v_splat(vs32, 0) <= v155);
                 const vs32 v160 = (vs32)(v155 < v57);
-                const vs16 v161 = v_pack_s16((v134 & v157) & v158, (v137 & v159) & v160);
-                const vs16 v162 = v_pack_s16((v148 & v157) & v158, (v149 & v159) & v160);
+                const vs16 v161 = v_pack_exact(s16, (v134 & v157) & v158, (v137 & v159) & v160);
+                const vs16 v162 = v_pack_exact(s16, (v148 & v157) & v158, (v149 & v159) & v160);
                 kept1[i] = (v109 * v8) + v119;
                 kept2[i] = (v124 * v8) + v130;
                 kept3[i] = (vu16)v133;
@@ -314,13 +314,13 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
             V_IN_RUN(i, x, V16) {
                 const vs32 v163 = (vs32)v_gather(32, 16, image_in, 1, kept1[i]);
                 const vs32 v164 = (vs32)v_gather(32, 16, image_in, 1, kept2[i]);
-                const vu16 v165 = v_pack_u16(v163, v164);
+                const vu16 v165 = v_pack_exact(u16, v163, v164);
                 const vu16 v166 = v165 >> 8;
                 const vu16 v168 = v_select(vu16, kept4[i], v_select(vu16, kept3[i], v166, v165) & 255, v167);
                 const vu16 v169 = v_select(vu16, kept7[i], v_select(vu16, kept6[i], v166, v165) & 255, v167);
                 const vs32 v170 = (vs32)v_gather(32, 16, image_in, 1, kept10[i]);
                 const vs32 v171 = (vs32)v_gather(32, 16, image_in, 1, kept11[i]);
-                const vu16 v172 = v_pack_u16(v170, v171);
+                const vu16 v172 = v_pack_exact(u16, v170, v171);
                 const vu16 v173 = v172 >> 8;
                 const vu16 v174 = v_select(vu16, kept12[i], v_select(vu16, kept3[i], v173, v172) & 255, v167);
                 const vu16 v175 = v_select(vu16, kept13[i], v_select(vu16, kept6[i], v173, v172) & 255, v167);
@@ -334,7 +334,7 @@ PX_ROW_FUNCTION warp_affine3_row(uint8_t *restrict out,
                 const vu16 v177 = v_mul_high_u16(kept5[i], kept17[i]) + v_mul_high_u16(kept8[i], kept18[i]);
                 const vu16 v178 = v_mul_high_u16(kept9[i], v176) + v_mul_high_u16(kept14[i], v177);
                 const vs16 v179 = (vs16)((v178 + 131) >> 8);
-                const vu8 v180 = v_pack_u8(v179, v179);
+                const vu8 v180 = v_pack_exact(u8, v179, v179);
                 v_store_part(&out[x], 2, (vu8)v_in_order(v180));
             }
         }
