@@ -89,10 +89,11 @@ def measure(options: argparse.Namespace, threads: int) -> list[dict[str, Any]]:
 def summarise(group: str, rows: list[dict[str, Any]]) -> None:
     classes = (("1080p", "4K"), ("640×480",), ("1283×719",))
     for threads, sizes, rival in itertools.product((2, 1), classes, ("OpenCV", "Halide")):
-        times = [r["ms"] for r in rows if r["threads"] == threads and r["size"] in sizes]
+        timed = [row for row in rows if row["threads"] == threads and row["size"] in sizes]
+        times, names = [row["ms"] for row in timed], sorted({row["size"] for row in timed})
         if ratios := [ms[rival] / ms["with out="] for ms in times if rival in ms]:
             print(
-                f"{group}: {rival}, {' and '.join(sizes)}, {threads} thread(s): geometric mean "
+                f"{group}: {rival}, {' and '.join(names)}, {threads} thread(s): geometric mean "
                 f"{statistics.geometric_mean(ratios):.2f}×, least {min(ratios):.2f}×"
             )
 

@@ -27,6 +27,7 @@ class User:
     enter, set, pick, select, menu = Desk.enter, Desk.set, Desk.pick, Desk.select, Desk.menu
     document, wires, search = Desk.document, Desk.wires, Desk.search
     port, answer, choose = Desk.port, Desk.answer, Desk.choose
+    drop, drop_files = Desk.drop, Desk.drop_files
 
     def __init__(self, root=None, *names, trusted=True, window=None):
         if root and trusted:
