@@ -1,4 +1,4 @@
-"""Words that several parts of the editor use."""
+"""Words that the editor and the command line share."""
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,6 +14,7 @@ import typer
 from pixloom.app.batch.progress import printable, say
 from pixloom.app.cli import options
 from pixloom.app.cli.build import Target
+from pixloom.app.wording import counted
 from pixloom.runtime.execution.runner import Backend
 from pixloom.runtime.files import replacing, save_bytes
 from pixloom.runtime.review import built, opening, page
@@ -173,7 +174,7 @@ def _accept(review: Review, acceptance: Acceptance, prune: bool, stop: threading
     failures |= samples.program.pairing.failures
     marks = {name: each for name, failure, each in found if not failure}
     changed = sum(each != before.get(name, {}) for name, each in marks.items())
-    print(f"{len(marks)} samples are accepted, of which {changed} are new or changed")
+    print(f"Accepted {counted(len(marks), 'sample')}, with {changed:,} new or changed")
     for name in [name for name in review.marked if name not in marks]:
         is_gone = samples.item_name(name) not in failures
         if is_gone:
