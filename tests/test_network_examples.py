@@ -74,7 +74,8 @@ def test_the_face_graph_finds_nothing_in_a_blank_frame(home):
 def test_the_face_detector_on_arm_and_as_webassembly(home, tmp_path):
     """One photo is enough, and the emulator is slow."""
     program = px.Builder(home / "faces" / "one.program.json")
-    found = program.graph("faces", photo=program.inlet("photo", "photos/astronaut.png", "rgb8"))
+    inlet = program.inlet("photo", "photos/astronaut.png", "rgb8")
+    found = program.graph("faces", "find", photo=inlet)
     program.outlet("faces", found["faces"], "csv")
     program.outlet("marked", found["marked"])
     targets, report = ["a53-linux", "wasm"], []
