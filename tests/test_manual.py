@@ -105,6 +105,7 @@ def test_every_c_call_of_the_tengine_table_exists():
     assert not {name for name in re.findall(r"px_graph_\w+", page) if f"{name}(" not in headers}
 
 
+@pytest.mark.long
 def test_the_networks_page(tmp_path, monkeypatch):
     found = np.array([[[320, 322], [320, 320], [100, 100], [50, 50], [0.9, 0.8]]], np.float32)
     nodes = [
@@ -137,6 +138,7 @@ def published_files(folder):
     }
 
 
+@pytest.mark.long
 def test_the_commands_of_the_networks_page(tmp_path, monkeypatch):
     for name, module in published_files(tmp_path).items():
         monkeypatch.setitem(sys.modules, name, module)

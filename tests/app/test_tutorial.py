@@ -6,6 +6,7 @@ import subprocess
 
 import cv2
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
@@ -21,6 +22,7 @@ def emit(user):
     assert wait_until(lambda: ended) == [True], log.text.toPlainText()
 
 
+@pytest.mark.long
 def test_from_an_empty_workspace_to_an_arm_executable(start, tmp_path):
     shutil.copy(EXAMPLE / "images" / "in_grey_256x256.png", tmp_path / "in.png")
     expected = photo("in_grey_256x256.png").repeat(2, 0).repeat(2, 1)

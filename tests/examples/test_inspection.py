@@ -10,6 +10,7 @@ from tests.support import EXAMPLE, photo, pixloom
 PROGRAM = EXAMPLE / "inspection.program.json"
 
 
+@pytest.mark.long
 def test_the_folder_gives_one_csv_of_verdicts(tmp_path):
     done = pixloom("run", PROGRAM, "--out", tmp_path)
     assert done.returncode == 0, done.stderr

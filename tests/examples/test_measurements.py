@@ -29,6 +29,7 @@ def run(tmp_path):
     return started
 
 
+@pytest.mark.long
 def test_coins(run):
     image, read = photo("coins.png"), run("coins")
     markers = np.select([image < 30, image > 150], [1, 2])
@@ -42,6 +43,7 @@ def test_coins(run):
         assert coins["area"][gaps.argmin()] == pytest.approx(region.area, rel=0.1)
 
 
+@pytest.mark.long
 def test_nuclei(run):
     read = run("nuclei")
     rows = read("nuclei.csv")
@@ -75,6 +77,7 @@ def test_real_nuclei_are_counted_as_by_their_bright_centres():
     assert len(rows) == pytest.approx(len(blobs), rel=0.05)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("program", "table", "error"), [("track_colour", "target", 0.01), ("motion", "objects", 1)]
 )
@@ -85,6 +88,7 @@ def test_the_ball_is_found_in_each_frame(run, program, table, error):
     assert_allclose(rows[["x", "y"]].tolist(), [*map(ball.ball_position, frames)], atol=error)
 
 
+@pytest.mark.long
 def test_clean_page(run):
     found, ink = run("clean_page")("text.png")[:, :, 0] == 0, page.page_ink() > 0.5
     assert (found & ink).sum() / (found | ink).sum() > 0.9

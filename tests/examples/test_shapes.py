@@ -26,6 +26,7 @@ def test_the_scanner_finds_and_straightens_its_page():
     assert len(graph.run({"photo": grain})["outline"]) == 0
 
 
+@pytest.mark.long
 def test_the_target_is_the_red_triangle():
     graph, scene = px.load(EXAMPLE / "find_target.graph.json"), photo("targets.png")
     (target,) = graph.run({"frame": scene})["target"]

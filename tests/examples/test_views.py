@@ -20,6 +20,7 @@ def test_the_tilted_portrait_is_laid_over_the_original():
     assert len(none["fit"]) == 0 and not none["aligned"].any()
 
 
+@pytest.mark.long
 def test_the_room_has_its_depth():
     graph = px.load(EXAMPLE / "stereo_depth.graph.json")
     pair = {side: photo(f"room_{side}.jpg") for side in ("left", "right")}

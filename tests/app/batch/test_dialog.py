@@ -4,6 +4,7 @@ import shlex
 import sys
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
@@ -47,6 +48,7 @@ def test_a_batch_with_a_bad_file(qtbot, tmp_path):
     assert statuses(run(file, folder, *rest, status=1))["2.png"] == "current"
 
 
+@pytest.mark.long
 def test_the_dialog_asks_about_a_sequence_and_about_earlier_results(qtbot, tmp_path):
     for number in range(3):
         gray(tmp_path / f"day1/{number}.png", 10 + number)

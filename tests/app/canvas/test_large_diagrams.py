@@ -207,6 +207,7 @@ def test_a_block_at_a_dropped_wire_comes_level_and_into_view(desk):
     assert desk.canvas.visible_area.contains(desk.item("erode").frame)
 
 
+@pytest.mark.long
 def test_a_wire_that_is_held_beyond_the_edge_pans_to_the_last_block(desk):
     canvas = desk.canvas
     canvas.look_at(desk.item("gray").frame.center(), 3)

@@ -67,7 +67,7 @@ def gesture(desk, choose):
     desk.keys("Esc")
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(3))
 def test_canvas_document_and_file_agree(desk, seed):
     choose, history, past = random.Random(seed), desk.history, [desk.document]

@@ -1,6 +1,7 @@
 """A kernel's tab in the real window."""
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -9,6 +10,7 @@ from tests.app.viewing import drag
 from tests.support import write_kernels
 
 
+@pytest.mark.long
 def test_a_kernel_is_tried_with_other_values_and_searched(start, tmp_path):
     file = write_kernels(
         tmp_path,

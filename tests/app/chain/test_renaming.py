@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 import pixloom as px
 
 
+@pytest.mark.long
 def test_renames_reach_what_uses_them(start, example):
     for document in example.glob("*.json"):  # the others take long to validate
         if not document.name.startswith(("upsample.", "edges.")):

@@ -21,6 +21,7 @@ def read(path):
     return cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
 
 
+@pytest.mark.long
 def test_the_shared_workspace_runs_unchanged(shared, tmp_path):
     workspace = shared / "workspace"
     assert pixloom("validate", workspace).returncode == 0

@@ -41,6 +41,7 @@ def succeeds(qtbot, emit_menus, gesture):
     return ended.args[0]
 
 
+@pytest.mark.long
 def test_a_configuration_is_saved_in_the_document_and_used(qtbot, emit_menus, example):
     action(emit_menus.emit_menu, "Emit configurations…").trigger()
     dialog = emit_menus.dialog
@@ -65,6 +66,7 @@ def test_a_configuration_is_saved_in_the_document_and_used(qtbot, emit_menus, ex
     assert "emit" not in emit_menus.project.open(emit_menus.front).document.tree
 
 
+@pytest.mark.long
 def test_a_folder_outside_the_workspace_is_asked_about(qtbot, emit_menus, example):
     tree = json.loads(emit_menus.front.read_text()) | {"emit": {"out": "../outside"}}
     emit_menus.front = example / "strange.graph.json"

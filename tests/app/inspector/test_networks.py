@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
@@ -12,6 +13,7 @@ from tests.app.user import wait_until
 from tests.support import EXAMPLE, write
 
 
+@pytest.mark.long
 def test_layers_obstacles_and_scales_in_the_real_window(start, tmp_path):
     def infer(model, **wires):
         return {"kernel": "infer", "params": {"model": model}, "in": wires}

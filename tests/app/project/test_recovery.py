@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from pixloom.runtime.documents import storage
 from tests.support import ROOT
 
@@ -27,6 +29,7 @@ def blur_size(path):
     return storage.read(path).diagram.nodes["blur"].params["size"]
 
 
+@pytest.mark.long
 def test_unsaved_work_comes_back_after_a_kill(start, example):
     killed = subprocess.run([sys.executable, "-c", KILLED, example], cwd=ROOT, check=False)
     assert killed.returncode not in (0, 1)

@@ -1,6 +1,7 @@
 """Starting and quitting the real window."""
 
 import numpy as np
+import pytest
 from PySide6.QtWidgets import QApplication, QDockWidget
 
 from pixloom.app import launch
@@ -10,6 +11,7 @@ from pixloom.app.window.main_window import MainWindow
 from tests.support import opencv_edges, photo, write, write_kernels
 
 
+@pytest.mark.long
 def test_the_first_start_and_what_the_next_one_remembers(start, tmp_path):
     user = start(window=launch.first_window(None))
     np.testing.assert_array_equal(user.pixels("edges"), opencv_edges(photo()))

@@ -105,6 +105,7 @@ def test_faults_are_explained(text, message):
         run_kernel("formula", {"a": A}, {"formula": text})
 
 
+@pytest.mark.long
 @settings(max_examples=FUZZ)
 @given(st.randoms(use_true_random=True), st.integers(1, 3))
 def test_a_mutated_formula_runs_or_is_explained(random, changes):

@@ -32,6 +32,7 @@ def test_demosaic(pattern, dtype):
     assert (result("demosaic", red, pattern=pattern) == (200, 0, 0)).all()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("layout", ["nv12", "nv21", "i420", "yuyv", "uyvy"])
 def test_yuv_layouts(layout):
     packed, decode = layout[0] in "yu", converter(f"YUV2RGB_{layout.upper()}")

@@ -46,6 +46,7 @@ def test_points_in_polygons(tmp_path):
         assert len(missing["gaps"]) == 0
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("a", "b"), [(px.Circle, px.Circle), (px.Polygon, px.Circle), (px.Ellipse, px.Segment)]
 )

@@ -67,6 +67,7 @@ def corner_set(points):
     return np.unique(np.array(points, np.float32).reshape(-1, 2), axis=0)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("dtype", "level"), [("uint8", 120.5), ("float32", None)])
 def test_level_contours_are_scikit_images(dtype, level):
     """A rim far below the level closes its outlines along the edge, as ours are."""

@@ -52,6 +52,7 @@ def assert_found(matches, poses, pixels=0.05, degrees=0.05):
     assert rms[0] < pixels and rms[1] < degrees
 
 
+@pytest.mark.long
 def test_it_needs_no_more_room_than_it_states(locate, monkeypatch):
     """Python would repeat the frame with more, but a firmware's memory is fixed."""
     monkeypatch.setattr(CapacityError, "__init__", lambda _, *said: pytest.fail(str(said)))

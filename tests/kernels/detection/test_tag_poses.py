@@ -83,6 +83,7 @@ def test_it_needs_a_camera_or_an_image(tmp_path):
         px.Graph(build.document)
 
 
+@pytest.mark.long
 def test_the_example_finds_the_poses_that_its_picture_was_drawn_from():
     image = photo("tags.jpg")
     with px.load(EXAMPLE / "tags.graph.json") as graph:

@@ -46,6 +46,7 @@ def test_the_words_are_opencvs(name):
         assert f"{family.words[number]:0{bits.size}b}" == "".join("01"[int(b)] for b in bits)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("family", ["tag36h11", "aruco_4x4_1000"])
 @pytest.mark.parametrize("kind", CONDITIONS)
 def test_it_finds_as_many_as_opencv_and_no_false_one(family, kind):

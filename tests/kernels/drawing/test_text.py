@@ -54,6 +54,7 @@ def literal(text, src=BLACK, **params):
     return run_kernel("draw_text", {"src": src}, {"text": text} | params)["dst"]
 
 
+@pytest.mark.long
 def test_columns_and_scalars_read_as_the_same_text_typed(tmp_path):
     write_kernels(tmp_path, """
         @px.loop

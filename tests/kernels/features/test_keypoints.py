@@ -31,6 +31,7 @@ def bits(rows):
     return np.unpackbits(np.stack(rows["descriptor"]).view(np.uint8), axis=1)
 
 
+@pytest.mark.long
 def test_the_strongest_come_first_and_each_level_has_some():
     found = features(GRAY)
     assert 900 < len(found) <= 1000
@@ -70,7 +71,7 @@ def test_a_corner_is_placed_to_a_fraction_of_a_pixel():
     assert np.ptp(found) < 0.3
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.long
 @pytest.mark.parametrize("dtype", ["uint16", "float32"])
 def test_a_deep_image_is_stretched_despite_a_bad_pixel(dtype):
     deep = GRAY.astype(dtype) * 12 + 900

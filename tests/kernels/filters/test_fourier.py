@@ -21,7 +21,7 @@ def test_fft(dtype, centred):
         assert_allclose(found["dst"], np.dstack([waves.real, waves.imag]), 0, tolerance)
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.long
 @pytest.mark.parametrize("centred", [False, True])
 def test_the_inverse_of_any_spectrum_is_its_real_part(centred):
     sources = [noise((*size, 2), "float32") - np.float32(0.5) for size in SIZES]

@@ -71,6 +71,7 @@ def test_fine_stripes_shrink_to_an_even_grey():
         assert 200 <= found.min() <= found.max() <= 235
 
 
+@pytest.mark.long
 def test_sizes_that_follow_from_others():
     src, area = [picture()], {"interpolation": cv2.INTER_AREA}
     check("resize", {"width": 101}, lambda s: cv2.resize(s, (101, 75), **area), src, 1)

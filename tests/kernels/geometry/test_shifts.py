@@ -22,6 +22,7 @@ def correlate(a, b):
     return correlator().run({"a": a.astype(np.float32), "b": b.astype(np.float32)})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("width", "height"), [(256, 256), (331, 127)])
 @pytest.mark.parametrize("shift", [(0, 0), (0.3, -0.5), (-41.25, 17.8)])
 def test_a_shift_in_other_light(width, height, shift):

@@ -75,6 +75,7 @@ def test_other_files_are_told_what_to_become(tmp_path, name, message):
         chain(tmp_path, ("infer", {"model": name}))
 
 
+@pytest.mark.long
 def test_a_network_takes_the_graphs_threads_and_goes_with_it(tmp_path):
     def sessions():
         gc.collect()

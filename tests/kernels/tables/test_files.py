@@ -29,6 +29,7 @@ def test_a_fault_names_the_node_and_the_file(tmp_path):
         px.load(write(tmp_path, "t.graph.json", nodes=NODES))
 
 
+@pytest.mark.long
 def test_a_folder_gives_one_csv_with_empty_cells_for_missing_values(tmp_path):
     (tmp_path / "sizes.csv").write_text("area;name\n9;small\n16;large\n")
     (tmp_path / "in").mkdir()

@@ -16,6 +16,7 @@ def model(**params):
     return lambda frame: graph.run({"src": frame})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("changed", [list, faint])
 def test_it_is_as_good_as_mog2(changed):
     frames, truths = zip(*belt_scene.frames(belt_scene.items(4, seed=3)), strict=True)

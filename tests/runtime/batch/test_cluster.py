@@ -63,6 +63,7 @@ def address(serve, tmp_path):
     return json.loads((tmp_path / "scheduler.json").read_text())["address"]
 
 
+@pytest.mark.long
 def test_a_run_says_that_it_waits_and_names_a_worker_without_pixloom(serve, address, tmp_path):
     with start(measuring(tmp_path, 2), tmp_path / "far", "--scheduler", address) as process:
         try:
@@ -75,6 +76,7 @@ def test_a_run_says_that_it_waits_and_names_a_worker_without_pixloom(serve, addr
     assert re.search(r"the worker tcp://127.0.0.1:\d+ has no Pixloom; install", errors), errors
 
 
+@pytest.mark.long
 def test_a_worker_dies_and_the_files_are_those_of_a_local_run(serve, address, tmp_path):
     workers = {server.pid: server for server in map(serve, ("first", "second"))}
     folder = tmp_path / "workspace"

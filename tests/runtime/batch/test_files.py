@@ -6,6 +6,7 @@ import subprocess
 
 import cv2
 import numpy as np
+import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps
 
@@ -27,6 +28,7 @@ from tests.support import noise, photo, pixloom, write
 equal = np.testing.assert_array_equal
 
 
+@pytest.mark.long
 def test_the_shared_image_files(shared, tmp_path):
     folder = shared / "image-files"
     report = run(copying(tmp_path, "npy"), tmp_path / "out", "--in", f"image={folder}")

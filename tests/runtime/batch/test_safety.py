@@ -42,6 +42,7 @@ def test_an_input_is_never_replaced(tmp_path):
     assert source.read_bytes() == inside.read_bytes() == original
 
 
+@pytest.mark.long
 def test_only_overwrite_replaces_anothers_file(tmp_path):
     program, out = measuring(tmp_path, 3), tmp_path / "out"
     save(out / "bright" / "0.png", picture(50))
@@ -57,6 +58,7 @@ def test_only_overwrite_replaces_anothers_file(tmp_path):
     assert [load(out / "bright" / f"{n}.png").flat[0] for n in range(3)] == [1, 2, 3]
 
 
+@pytest.mark.long
 def test_outputs_are_not_read_back(tmp_path):
     save(tmp_path / "in" / "a.png", picture(1))
     program = copying(tmp_path)
@@ -78,6 +80,7 @@ def test_no_name_leads_outside(tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.long
 def test_a_change_redoes_what_it_affects(tmp_path):
     program, out = measuring(tmp_path, 3), tmp_path / "out"
     images = {f"bright/{n}.png" for n in range(3)}
@@ -114,6 +117,7 @@ def unbroken(tmp_path_factory):
     return program, contents(folder / "out")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_broken_run_is_finished(unbroken, tmp_path, how):
     (program, expected), out, gate = unbroken, tmp_path / "out", tmp_path / "gate"
@@ -138,7 +142,7 @@ def test_a_broken_run_is_finished(unbroken, tmp_path, how):
     assert rewritten(out, before) == expected.keys() - shown.keys()
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.long
 @pytest.mark.parametrize("most", [20_000, 150_000])
 def test_a_write_that_fails_leaves_no_part_of_a_file(tmp_path, most):
     """The lower limit stops the journal midway, and the higher one a large image."""
@@ -172,6 +176,7 @@ outlets.append = append
 """
 
 
+@pytest.mark.long
 def test_a_full_disk_ends_the_run(unbroken, tmp_path):
     program, out = measuring(tmp_path), tmp_path / "out"
     write_kernels(tmp_path, FILLS_UP, "fills_up")

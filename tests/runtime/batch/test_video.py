@@ -5,6 +5,7 @@ import signal
 import av
 import cv2
 import numpy as np
+import pytest
 
 from tests.batches import (
     contents,
@@ -39,6 +40,7 @@ def levels(frames):
     return [round(frame.mean() / 3) for frame in frames]
 
 
+@pytest.mark.long
 def test_state_runs_through_each_video_and_no_further(tmp_path):
     (tmp_path / "in").mkdir()
     write_video(tmp_path / "in" / "a.mp4", numbered(40))
@@ -122,6 +124,7 @@ def same(src: px.Image[px.u8]) -> px.Image[px.u8]:
 """
 
 
+@pytest.mark.long
 def test_a_camera_with_a_stand_in_for_the_hardware(tmp_path):
     write_kernels(tmp_path, STAND_IN)
     program = write(

@@ -20,6 +20,7 @@ from tests.support import EXAMPLE, noise, photo, pixloom, write
 APP = EXAMPLE / "upsample.app.json"
 
 
+@pytest.mark.long
 def test_the_upsample_application_on_all_three_targets(tmp_path):
     targets = [f"--target={target}" for target in ("host", "a53-linux", "a53-bare")]
     done = pixloom("build", APP, "--out", tmp_path, "--check", *targets)
@@ -51,6 +52,7 @@ def test_the_upsample_application_on_all_three_targets(tmp_path):
     assert np.isin(code >> 24, (0x4C, 0x4E)).any()  # NEON's interleaving stores and its zips
 
 
+@pytest.mark.long
 def test_state_tables_and_callbacks_on_bare_metal(varied, tmp_path):
     lines = []
     build.build(
@@ -64,6 +66,7 @@ def test_state_tables_and_callbacks_on_bare_metal(varied, tmp_path):
         build.build(hosted, tmp_path, ["host"], False, (), lines.append)
 
 
+@pytest.mark.long
 def test_the_check_covers_conversion_on_arm(tmp_path):
     np.save(tmp_path / "six bits.npy", noise((20, 70, 3), "uint16") >> 10)
     np.save(tmp_path / "float.npy", noise((20, 70), "float32"))

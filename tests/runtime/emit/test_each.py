@@ -24,6 +24,7 @@ from tests.executables import GCC, compile_executable
 from tests.support import noise, write
 
 
+@pytest.mark.long
 def test_a_build_for_arm_matches_the_reference(tmp_path):
     save(tmp_path / "in.png", objects(4)[0])
     lines = []
@@ -92,6 +93,7 @@ def test_the_executable_streams_a_sequence_and_names_a_faulty_row(nested, tmp_pa
     assert "all.parts.bright: row 3: " in said and "unlucky {}" in said
 
 
+@pytest.mark.long
 def test_a_model_file_and_a_package_run_without_the_workspace(tmp_path):
     (folder := tmp_path / "workspace").mkdir()
     image, listed = noise((48, 64)), some_boxes(6)

@@ -67,6 +67,7 @@ def reads_like_pixloom(built, tmp_path_factory):
     return compare
 
 
+@pytest.mark.long
 def test_netpbm_and_npy_in_every_form(reads_like_pixloom, tmp_path):
     files = {
         "plain.pbm": b"P1\n# a comment\n3 2\n010\n1 1 0\n",
@@ -275,6 +276,7 @@ def test_ending_a_live_stream_keeps_its_frames(mixed, tmp_path):
     assert inlets.read(tmp_path / "out.pgm", schema.Inlet()).shape == (1, 2)
 
 
+@pytest.mark.long
 def test_the_display_frame_and_a_framebuffer(built, tmp_path):
     """Two programs, each kind of pane, and panes that overlap or leave the frame."""
     floats = noise((20, 30), "float32") * 9 - 3

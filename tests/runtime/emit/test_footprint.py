@@ -74,6 +74,7 @@ def test_fixed_sizes_give_constants_that_are_just_enough(graph, tmp_path):
     assert "from 3 to 123456789" in (tmp_path / "c" / "mask.h").read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("size", "given"), [([], ", 96, 50"), (["--size", "96x50"], "")])
 def test_the_folders_readme_has_a_function_that_runs(size, given, graph, tmp_path):
     assert pixloom("emit", graph, "--out", tmp_path / "c", *size).returncode == 0
@@ -112,6 +113,7 @@ def test_an_integer_graph_has_no_floating_point(graph, tmp_path):
         assert not needed_without_an_fpu(tmp_path / "c" / "mask.c", level)
 
 
+@pytest.mark.long
 def test_unused_float_parameters_bring_no_floating_point_to_a_firmware(tmp_path):
     edges = EXAMPLE / "edges.program.json"
     assert pixloom("emit", edges, "--out", tmp_path, "--size", "320x240").returncode == 0

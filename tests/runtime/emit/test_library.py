@@ -16,6 +16,7 @@ from tests.emitted import SANITISED, STRICT, emit_file, run, subject_of
 from tests.support import EXAMPLE, noise, pixloom, write
 
 
+@pytest.mark.long
 def test_two_libraries_in_one_cpp_executable(varied, tmp_path):
     report = [emit_file(varied / f"{n}.graph.json", tmp_path / n) for n in ("mixed", "hosted")][1]
     assert "outside: shifted is a host kernel" in report
@@ -144,6 +145,7 @@ def test_the_default_library_fits_a_shared_one_and_suits_each_cpu(tmp_path):
     assert b"%ymm" not in run("objdump", "-d", tmp_path / "edges.o").stdout
 
 
+@pytest.mark.long
 def test_cmake_builds_a_program(tmp_path):
     emit_file(EXAMPLE / "upsample.program.json", tmp_path)
     run("cmake", "-S", ".", "-B", "made", "-DCMAKE_BUILD_TYPE=Debug", cwd=tmp_path)

@@ -4,10 +4,13 @@ import json
 import re
 import sys
 
+import pytest
+
 from tests.emitted import STRICT, run
 from tests.support import pixloom, samples, shell
 
 
+@pytest.mark.long
 def test_the_commands_and_the_python_sample(example):
     run(*shell("".join(samples("shipping.md", "sh"))), cwd=example)
     assert (example / "edges-c" / "libedges.a").is_file()
@@ -15,6 +18,7 @@ def test_the_commands_and_the_python_sample(example):
     run(sys.executable, "-c", sample + "assert mask.shape == (480, 640)", cwd=example)
 
 
+@pytest.mark.long
 def test_the_c_samples(example):
     printed = b""
     # The sample with a network runs in test_onnx_glue.py.

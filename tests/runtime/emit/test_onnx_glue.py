@@ -106,6 +106,7 @@ def test_build_makes_a_folder_that_runs_anywhere_and_matches_the_reference(root,
     assert_runs(moved / "main", tmp_path)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("tool", ["make", "cmake"])
 def test_make_and_cmake_build_the_executable(root, tmp_path, tool):
     emit_file(saved_program(tmp_path), out := tmp_path / "c c")
@@ -133,6 +134,7 @@ def saved_graph(folder, model, length):
     return built.save()
 
 
+@pytest.mark.long
 def test_the_manuals_sample_with_half_floats_and_no_telemetry(root, tmp_path):
     """Every half float goes in, and so does each number halfway between two, and past the ends."""
     with np.errstate(invalid="ignore"):

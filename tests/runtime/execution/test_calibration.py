@@ -27,6 +27,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_the_command_saves_the_camera_and_its_plane(folder, tmp_path):
     file = tmp_path / "camera.yml"
     done = pixloom(

@@ -100,6 +100,7 @@ def test_a_child_forked_in_the_middle_of_a_run_can_use_the_graph(tmp_path):
     run_script(script, tmp_path)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
 def test_a_child_runs_and_releases_its_parents_networks(tmp_path):
     networks.segmenter(tmp_path / "net.onnx")
@@ -124,6 +125,7 @@ def test_a_child_runs_and_releases_its_parents_networks(tmp_path):
     run_script(script, tmp_path)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
 @pytest.mark.parametrize("waiting", ["futures[0].result()", "graph.postrun()"])
 def test_ctrl_c_ends_the_background_runs_that_are_waited_for(tmp_path, waiting):

@@ -236,6 +236,7 @@ assert (found["a"], found["b"]) == (7, 6)
 """
 
 
+@pytest.mark.long
 def test_a_second_process_parses_prints_and_compiles_nothing(tmp_path):
     """Two traces share the routine that reads a table's first row, and must do so again."""
     write_kernels(tmp_path, NESTED)

@@ -68,6 +68,7 @@ def test_work_grows_in_step_with_the_nodes(tmp_path, source):
     assert calls(lambda: work(400)) < 4.5 * calls(lambda: work(100))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("leaf", "message"),
     [
@@ -146,6 +147,7 @@ def capped(*arguments):
     return " ".join((done.stdout + done.stderr).split())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", ["native", "reference"])
 def test_an_image_within_the_limit_that_the_memory_cannot_hold(tmp_path, backend):
     path = through(tmp_path, ("resize", {"width": 46_000, "height": 46_000, "method": "nearest"}))

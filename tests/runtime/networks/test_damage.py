@@ -23,6 +23,7 @@ FILES = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", FILES)
 def test_changed_bytes_raise_nothing_but_our_own_errors(tmp_path, kind):
     content, choose, refused = FILES[kind](tmp_path).read_bytes(), random.Random(0), 0

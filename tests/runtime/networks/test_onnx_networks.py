@@ -32,7 +32,7 @@ def assert_like_onnx_runtime(path, shapes, backend="reference"):
     return found
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     "build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle, nets.signal, nets.segnet]
 )

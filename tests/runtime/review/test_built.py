@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.batches import stack
-from tests.support import write, write_kernels
+from tests.support import long_but, write, write_kernels
 
 KERNELS = """
 @px.loop
@@ -21,7 +21,7 @@ def notes(src: px.Image[px.u8]) -> px.Table:
 """
 
 
-@pytest.mark.parametrize("target", ["host", "a53-linux"])
+@pytest.mark.parametrize("target", long_but(["host", "a53-linux"], "host"))
 def test_a_build_is_checked_on_every_sample(station, target):
     if target != "host" and not (
         shutil.which("qemu-aarch64") or shutil.which("qemu-aarch64-static")

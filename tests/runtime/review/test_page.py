@@ -90,6 +90,7 @@ document.body.textContent = btoa(unescape(encodeURIComponent(JSON.stringify(seen
 """
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium isn't installed")
 def test_a_browser_sorts_filters_and_keeps_text_as_text(station):
     station.add(HOSTILE, 7)

@@ -42,6 +42,7 @@ def finishes(process):
     np.testing.assert_array_equal(np.load(process.args[-1]), opencv_edges(photo()))
 
 
+@pytest.mark.long
 def test_a_kill_during_a_compile_and_then_two_at_once(start, tmp_path):
     victim = start("killed.npy")
     while not list((tmp_path / "work").glob("*/unit.c")):
@@ -56,6 +57,7 @@ def test_a_kill_during_a_compile_and_then_two_at_once(start, tmp_path):
     assert files == {file: file.stat().st_mtime_ns for file in files}
 
 
+@pytest.mark.long
 def test_a_damaged_or_unwritable_cache_costs_a_recompile(start, tmp_path):
     finishes(start("a.npy"))
     for file in (tmp_path / "cache").rglob("*.so"):

@@ -89,6 +89,7 @@ def test_lists_follow_their_rows(tmp_path, backend):
     assert _plain(hosted) == [*expected, ([(2, 2.0)], "end")]
 
 
+@pytest.mark.long
 def test_files_show_the_lists_and_emitted_code_agrees(tmp_path):
     write_kernels(tmp_path, SOURCE)
     np.save(tmp_path / "in.npy", SRC)
