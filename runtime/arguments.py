@@ -10,6 +10,9 @@ from typing import Any
 
 from pixloom.runtime.errors import PixloomError
 
+_INVALID_NAME = 123
+"""What Windows says of a glob."""
+
 
 class ArgumentError(PixloomError, TypeError):
     """A call's argument is of the wrong kind."""
@@ -73,6 +76,7 @@ def path(what: str, given: object) -> Path:
     except (FileNotFoundError, NotADirectoryError):
         pass  # each caller has its own words for that
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ArgumentError(f"{what} {name!r:.200} can't be used: {cause}") from None
+        if getattr(error, "winerror", None) != _INVALID_NAME or not {"*", "?"} & set(name):
+            cause = getattr(error, "strerror", None) or error
+            raise ArgumentError(f"{what} {name!r:.200} can't be used: {cause}") from None
     return Path(name).absolute()

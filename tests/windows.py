@@ -1,11 +1,17 @@
 """Tells a test that can't run on Windows from one that fails there."""
 
 import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 from tests.support import ROOT
 
 _NOT_FOUND, _NO_RIGHT_TO_LINK = 2, 1314
+
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+"""For a test that wouldn't just fail: on Windows, sending SIGINT ends the process at once."""
 
 
 def lacks_posix(failure):

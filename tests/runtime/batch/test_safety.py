@@ -118,8 +118,9 @@ def unbroken(tmp_path_factory):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_broken_run_is_finished(unbroken, tmp_path, how):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_broken_run_is_finished(unbroken, tmp_path, name):
+    how = getattr(signal, name)
     (program, expected), out, gate = unbroken, tmp_path / "out", tmp_path / "gate"
     with start(program, out, "--jobs", "1", env=os.environ | {"GATE": str(gate)}) as process:
         try:

@@ -14,6 +14,7 @@ import pixloom as px
 from pixloom.runtime.execution.runner import Runner
 from tests.emitted import run
 from tests.support import EXAMPLE, load_kernel, noise, run_both, write_kernels
+from tests.windows import needs_posix
 
 KERNELS = """
 @px.kernel
@@ -154,6 +155,7 @@ def on_ctrl_c():
     signal.signal(signal.SIGINT, previous)
 
 
+@needs_posix
 @pytest.mark.parametrize("threads", [1, 3])
 def test_ctrl_c_and_cancel_end_a_fused_phase_midway(folder, on_ctrl_c, threads):
     """The images' pages are never touched, and the whole of one would take many seconds."""
@@ -171,6 +173,7 @@ def test_ctrl_c_and_cancel_end_a_fused_phase_midway(folder, on_ctrl_c, threads):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@needs_posix
 def test_ctrl_c_ends_a_loop_kernel(folder, on_ctrl_c):
     zero, out = np.zeros((1, 1), np.uint8), np.zeros((1, 1), np.uint8)
     graph = load_kernel("workspace:churn", {"src": zero}, None, folder)
@@ -181,6 +184,7 @@ def test_ctrl_c_ends_a_loop_kernel(folder, on_ctrl_c):
     assert not out.any()
 
 
+@needs_posix
 @pytest.mark.parametrize("ignored", [False, True])
 def test_a_run_goes_on_if_the_handler_lets_it(folder, on_ctrl_c, ignored):
     handled, inputs = threading.Event(), {"src": noise((3000, 3000))}
@@ -225,6 +229,7 @@ assert not status and (results[0] == expected).all()
 """
 
 
+@needs_posix
 def test_a_forked_child_has_threads_of_its_own_and_leaves_its_parents_compile_alone(tmp_path):
     environment = os.environ | {"PIXLOOM_CACHE": str(tmp_path)}
     run(sys.executable, "-c", FORKS, EXAMPLE / "edges.graph.json", env=environment, timeout=100)

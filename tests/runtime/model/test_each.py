@@ -29,6 +29,7 @@ from tests.each import (
     write_parts,
 )
 from tests.support import noise, pixloom, samples, write, write_kernels
+from tests.windows import needs_posix
 
 IMAGE = noise((48, 64))
 WAYS = [{"backend": "reference"}, {"threads": 1}, {"threads": 2}, {"threads": 5}]
@@ -388,6 +389,7 @@ def test_a_vast_image_needs_no_vast_scratch(tmp_path):
     assert library.scratch_bytes({"image": (40_000, 40_000), "list": (9, 4)}, 16) < 2 << 30
 
 
+@needs_posix
 def test_ctrl_c_ends_the_rows_midway(tmp_path, request):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))

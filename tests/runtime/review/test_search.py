@@ -10,6 +10,7 @@ from pixloom.app.cli import tune
 from pixloom.runtime.media.inlets import Frames
 from pixloom.runtime.review import samples
 from tests.batches import contents
+from tests.windows import needs_posix
 
 
 @pytest.fixture
@@ -85,6 +86,7 @@ def test_held_out_samples_dont_steer_the_search(marked):
     assert 40 <= found["values"]["find.cut.level"] < 70
 
 
+@needs_posix
 def test_ctrl_c_keeps_the_best_so_far(marked, monkeypatch):
     def interrupt(progress):
         if progress.met == 9:
