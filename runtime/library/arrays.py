@@ -64,10 +64,17 @@ class Recycler:
         self.nbytes = math.prod(shape) * dtype.itemsize
         self._blocks: list[tuple[Array, int, int]] = []
         self._idle = 0
+        self._spare = 0
+        """Bytes to grow into. A size that has changed, as a dragged crop's does, changes again."""
 
     def reshaped(self, shape: tuple[int, ...]) -> Recycler:
-        """One for arrays of a shape: this one, with its memory, if the shape is its own."""
-        return self if shape == self.shape else Recycler(shape, self.dtype)
+        """One for arrays of a shape, with those of this one's blocks that suit them."""
+        if shape == self.shape:
+            return self
+        new = Recycler(shape, self.dtype)
+        new._blocks = [e for e in self._blocks if 0 <= len(e[0]) - e[1] - new.nbytes <= new.nbytes]
+        new._idle, new._spare = self._idle, new.nbytes // 4 * bool(self._blocks)
+        return new
 
     def take(self) -> tuple[Array, int]:
         """An array that nobody else has, and its address."""
@@ -81,6 +88,6 @@ class Recycler:
         return np.ndarray(self.shape, self.dtype, entry[0], entry[1]), entry[2]
 
     def _allocate(self) -> tuple[Array, int, int]:
-        block = np.empty(self.nbytes + _ALIGNMENT, np.uint8)
+        block = np.empty(self.nbytes + self._spare + _ALIGNMENT, np.uint8)
         offset = -address(block) % _ALIGNMENT
         return block, offset, address(block) + offset
