@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import operator
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
-from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGraphicsScene
 from shiboken6 import isValid
@@ -32,6 +33,7 @@ from pixloom.runtime.ir.tensors import NDArray
 
 _PICTURES = 3
 """The most outputs of one node that get a thumbnail."""
+_LAG_MS = 100
 
 
 class Drawing(QObject):
@@ -63,6 +65,9 @@ class Drawing(QObject):
         self._emphasised: set[WireItem] = set()
         self._followed: tuple[object, ...] = ()
         self._pictures: dict[str, tuple[NDArray, QImage]] = {}
+        self._is_lagging = False
+        self._due = QTimer(self, singleShot=True, interval=_LAG_MS)
+        self._due.timeout.connect(self.follow)
         # An index costs more to maintain than it saves, and Qt's loses items that change size.
         scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         scene.selectionChanged.connect(self.selection_changed)
@@ -75,8 +80,21 @@ class Drawing(QObject):
     def items(self) -> dict[BlockId, BlockItem | NoteItem]:
         return {**self.blocks, **self.notes}
 
+    @contextmanager
+    def lagging(self) -> Iterator[None]:
+        """Edits in this block show a little later, so that a drag's result gets the processor."""
+        self._is_lagging = True
+        try:
+            yield
+        finally:
+            self._is_lagging = False
+
     def follow(self) -> None:
         """Make the scene show the document."""
+        if self._is_lagging:
+            if not self._due.isActive():
+                self._due.start()
+            return
         document, project = self.opened.document, self.project
         state = document, project.snapshot(), project.kernels, project.trusted, self.results
         if self._followed and all(map(operator.is_, state, self._followed)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -145,7 +146,8 @@ class PictureEditing(QObject):
         elif isinstance(page, DiagramPage):
             edited = edits.put_all(page.opened.document, {s.keys: v for s, v in values.items()})
             label = f"Set {next(iter(values)).name}"
-            page.canvas.prompts.attempt(page.canvas.editing.set, label, edited, drag)
+            with nullcontext() if drag is None else page.canvas.drawing.lagging():
+                page.canvas.prompts.attempt(page.canvas.editing.set, label, edited, drag)
 
     def _set_region(self, region: Region, shape: Shape, drag: object = None) -> None:
         self._set(region, _as_json(region, shape), drag)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from tests.app.desk import LEFT
+from tests.app.user import wait_until
 from tests.app.viewing import SHIFT, drag, draw, escape, handle, offers, on_screen, show
 from tests.support import write, write_kernels
 
@@ -83,6 +84,7 @@ def test_handles_and_markers_edit_a_workspace_s_kernels(start, tmp_path):
     assert (columns.mean(), rows.mean(), diameter(rows)) == pytest.approx((60, 70, 40), abs=1.5)
     QTest.mouseRelease(stage.view, LEFT, pos=on_screen(stage.view, (60, 50)))
     assert history.count() == 2
+    wait_until(lambda: user.canvas.drawing.wiring.document is user.document)
     kept = params("spot")
     drag(user, stage, (60, 70), (90, 90), release=False)
     escape(user)
