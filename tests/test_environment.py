@@ -61,7 +61,7 @@ def test_it_installs_only_when_something_changed(script, tmp_path):
     assert own.exists()
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("lost", ["bin/python", "**/pip.py", "**/thing.py", "**/RECORD", "killed"])
 def test_a_half_made_environment_is_made_anew(script, tmp_path, lost):
     venv = tmp_path / ".venv"

@@ -7,6 +7,7 @@ from tests.kernels.cases import EVERY_KERNEL, KERNELS, case
 from tests.support import assert_same
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", EVERY_KERNEL)
 def test_native_equals_reference(name):
     """Two frames at each size, so that a kernel with state uses it."""

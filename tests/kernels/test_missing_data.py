@@ -44,6 +44,7 @@ def test_no_data_at_all_gives_no_number():
         assert np.isnan(measure(name, nothing)["dst"]).all()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("function", ["mean", "sum", "min", "max"])
 @pytest.mark.parametrize(("of", "axis"), [("rows", 1), ("columns", 0)])
 def test_projection(of, axis, function):

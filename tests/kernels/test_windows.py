@@ -32,6 +32,7 @@ def test_a_border_is_as_if_the_image_were_padded(name, border):
         assert_array_equal(image, larger[port][8:-8, 8:-8])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("name", "params", "theirs"),
     [

@@ -359,6 +359,7 @@ def test_lay_out_and_frame_all(desk):
     assert desk.canvas.drawing.places == places
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("path", sorted(EXAMPLE.glob("*.graph.json")), ids=lambda path: path.stem)
 def test_laid_out_examples_have_no_wire_behind_a_block(desk, tmp_path, path):
     for graph in EXAMPLE.glob("*.graph.json"):

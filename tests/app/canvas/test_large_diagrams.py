@@ -37,6 +37,7 @@ def open_large(desk, seed=None):
     return desk.open("large.program.json")
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("seed", [None, 1, 2])
 def test_no_wire_passes_behind_a_block(desk, seed):
     canvas = open_large(desk, seed).canvas

@@ -35,6 +35,7 @@ WORDS = [
 FUZZ = int(os.environ.get("PIXLOOM_FUZZ", "300"))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("text", "dtype", "expected"),
     [

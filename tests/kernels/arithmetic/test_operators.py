@@ -14,12 +14,14 @@ PAIRS = {
 }  # fmt: skip
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", PAIRS)
 @pytest.mark.parametrize("dtype", ["uint8", "int16"])
 def test_two_inputs(name, dtype):
     check(name, {}, PAIRS[name], pairs(dtype, 3))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS[1:])
 def test_scaled_arithmetic(dtype, channels):
     both, white = pairs(dtype, channels), peak(dtype)

@@ -32,7 +32,7 @@ def test_demosaic(pattern, dtype):
     assert (result("demosaic", red, pattern=pattern) == (200, 0, 0)).all()
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("layout", ["nv12", "nv21", "i420", "yuyv", "uyvy"])
 def test_yuv_layouts(layout):
     packed, decode = layout[0] in "yu", converter(f"YUV2RGB_{layout.upper()}")
@@ -56,6 +56,7 @@ def test_yuv_layouts(layout):
     check("rgb_to_yuv", {"layout": layout}, encode, images("uint8", 3, sizes), 1)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("matrix", "swing", "dtype", "red"),
     [

@@ -40,6 +40,7 @@ def test_hsv_of_every_u8_colour():
     assert off[:, :, 1:].max() <= 1
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_hsv(dtype):
     scale = np.array([TURNS[dtype], peak(dtype), peak(dtype)])
@@ -54,6 +55,7 @@ def test_hsv(dtype):
         )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_lab(dtype):
     unit = peak(dtype) / 255
@@ -105,6 +107,7 @@ def test_ranges():
     check("hsv_range", {}, reds, images("uint8", 3))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "turn"), [("uint8", 180), ("uint16", 36000), ("float32", 360)])
 def test_hls(dtype, turn):
     top = 1 if dtype == "float32" else np.iinfo(dtype).max

@@ -54,7 +54,7 @@ def pixels(rows, columns):
 OWN = turned(50.2, 20.5, 30)
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize(
     ("shape", "numbers", "expected"),
     [

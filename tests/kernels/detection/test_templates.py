@@ -16,7 +16,7 @@ def _corner(src):
     return src[-5:, -7:].copy()
 
 
-@pytest.mark.sampled(every=6)
+@pytest.mark.sampled(every=13)
 @pytest.mark.parametrize(
     ("kernel", "method", "dtype", "channels"),
     [

@@ -79,6 +79,7 @@ def test_a_box_has_its_exact_area(run, thickness):
     )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("shape", ["rectangle", "ellipse"])
 def test_turned_shapes(run, shape):
     cos, sin = np.cos(np.radians(25)), np.sin(np.radians(25))

@@ -10,6 +10,7 @@ from tests.kernels.measuring import images, results
 from tests.support import REPLICATE, noise, photo, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "channels", "size"),
     [

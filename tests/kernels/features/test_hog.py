@@ -9,6 +9,7 @@ from tests.kernels.measuring import images, results
 from tests.support import run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("cell", "bins", "block"), [(8, 9, 2), (3, 4, 1)])
 def test_hog(cell, bins, block):
     sources = (

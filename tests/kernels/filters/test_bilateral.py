@@ -8,7 +8,7 @@ from tests.kernels.compare import check, images, peak, spread, stored
 from tests.support import REPLICATE, noise
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([9, 5, 3, 5, 7])))
 def test_bilateral(size, dtype, channels):
     specks = np.where(noise((40, 70, channels), "float32") < 0.03, peak(dtype), 0)

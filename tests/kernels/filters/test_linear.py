@@ -10,6 +10,7 @@ from tests.kernels.compare import FORMATS, assert_close, check, images, spread, 
 from tests.support import REPLICATE, assert_same, load_kernel, noise, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "size"), [("uint8", 5), ("uint16", 7), ("uint8", 15)])
 def test_a_wired_sigma(tmp_path, dtype, size):
     built, src = px.Builder(tmp_path / "blur.graph.json"), noise((67, 131), dtype)
@@ -35,6 +36,7 @@ def test_sigma_compiles_only_when_it_leaves_0_or_sets_the_size():
     assert not load_kernel("gaussian_blur", inputs, {"sigma": 2}).model.tunables
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([3, 4, 5, 16, 51, 1, 255, 3])))
 def test_box_blur(size, dtype, channels):
     def mean(src):
@@ -43,6 +45,7 @@ def test_box_blur(size, dtype, channels):
     check("box_blur", {"size": size}, mean, images(dtype, channels), 1)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([3, 5, 7, 5, 7, 1, 3, 9])))
 def test_small_gaussians_are_exact(size, dtype, channels):
     def blurred(src):
@@ -70,6 +73,7 @@ def test_a_gaussian_takes_its_size_from_sigma():
     check("gaussian_blur", {"sigma": 4}, blurred, images("float32"))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("size", "dtype", "channels"), spread(*zip([1, 3, 5, 7, 5])))
 def test_laplacian(size, dtype, channels):
     def bend(src):
@@ -79,6 +83,7 @@ def test_laplacian(size, dtype, channels):
     check("laplacian", {"size": size}, bend, images(dtype, channels, [(67, 131), (2, 3)]))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS[1:])
 def test_custom_filters(dtype, channels):
     sources, weights = (

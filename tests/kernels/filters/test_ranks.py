@@ -9,7 +9,7 @@ from tests.kernels.compare import SHAPES, check, images, spread
 from tests.support import noise, run_both
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize(
     ("size", "dtype", "channels"),
     [

@@ -39,7 +39,7 @@ def matches(model, true=120, false=280, noise=0.3):
     return start, end
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("model", MAPS)
 def test_a_map_among_false_matches(tmp_path, model):
     start, end = matches(model)

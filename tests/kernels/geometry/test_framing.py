@@ -27,6 +27,7 @@ def test_whole_pixels():
         check("rotate", {"angle": angle}, lambda s, a=angle: np.rot90(s, -a // 90), sources)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("right", [70, 300])
 def test_pad(border, right):

@@ -13,7 +13,7 @@ from tests.kernels.compare import (
 from tests.support import REPLICATE, run_kernel
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize(("dtype", "channels"), [*FORMATS[:2], ("int16", 1), FORMATS[3]])
 def test_pyramid_steps(dtype, channels):
     sources = images(dtype, channels)

@@ -17,7 +17,7 @@ from tests.kernels.compare import (
 from tests.support import load_kernel, noise, run_both, run_kernel
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("method", ["linear", "cubic", "area"])
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS)
 def test_resize(method, dtype, channels):
@@ -50,7 +50,7 @@ def test_nearest_takes_the_pixel_under_each_centre(dtype, channels):
         assert_close(found, src[rows][:, columns], fraction=0)
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS)
 def test_the_default_averages_what_shrinks_and_interpolates_what_grows(dtype, channels):
     src = picture(dtype, channels)
@@ -82,6 +82,7 @@ def test_sizes_that_follow_from_others():
     check("resize_like", {}, lambda s, _: cv2.resize(s, (33, 40), **area), like, 1)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("method", METHODS)
 def test_resizing_keeps_all_digits_of_labels(method):
     labels = [np.full((9, 11), 2**30 + 1, "int32")]

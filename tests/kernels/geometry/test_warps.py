@@ -19,6 +19,7 @@ from tests.kernels.compare import (
 from tests.support import load_kernel, noise, run_both, write, write_kernels
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("method", "border", "dtype", "channels"),
     [

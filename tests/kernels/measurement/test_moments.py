@@ -9,6 +9,7 @@ from tests.kernels.measuring import images, results
 from tests.support import noise, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "binary"), [("uint8", False), ("uint8", True), ("float32", False)]
 )

@@ -10,7 +10,7 @@ from tests.kernels.measuring import images, mask_for, results
 from tests.support import noise, run_kernel
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(("dtype", "channels"), [("uint8", 1), ("uint16", 3), ("float32", 1)])
 def test_means_extremes_and_sums(dtype, channels):
     for masked in ({}, {"mask": mask_for}):

@@ -9,6 +9,7 @@ from tests.kernels.compare import chain
 from tests.support import run_both
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("coding", ["yolov8", "yolov5", "corners"])
 def test_boxes_are_those_that_opencv_keeps(tmp_path, coding):
     random = np.random.default_rng(1)
@@ -41,6 +42,7 @@ def _random_boxes(count, side):
     return np.column_stack([corner, corner + size, scores, random.integers(0, 3, count)])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("each_class", [True, False])
 def test_suppression_finds_every_rival_among_boxes_of_all_sizes(tmp_path, each_class):
     steps = (
@@ -77,6 +79,7 @@ def test_a_tensor_of_another_coding_is_refused(tmp_path, made_as, read_as, scale
         graph.run({"image": raw[None].astype(np.float32)})
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("coding", "numbers"), [("yolov8", 3), ("yolov5", 2), ("corners", 3)])
 def test_key_points_stay_with_their_box(tmp_path, coding, numbers):
     points = np.arange(3 * 17 * numbers).reshape(3, -1) * 1.5

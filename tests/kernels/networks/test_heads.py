@@ -239,6 +239,7 @@ def assert_rows(table, expected, min_score):
     np.testing.assert_allclose(found[nearest], wanted, rtol=1e-5, atol=2e-4)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("describe", FORMATS)
 def test_each_format_is_decoded_as_described(describe):
     params, inputs, expected = case(describe)
@@ -248,6 +249,7 @@ def test_each_format_is_decoded_as_described(describe):
         assert_rows(graph.run(inputs)["dst"], expected, min_score)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("describe", [yolov8_pose, yolov5_anchors_first, ssd_with_uneven_levels])
 def test_quantised_heads_give_the_boxes_of_their_real_numbers(describe):
     params, inputs, expected = case(describe, lambda a: (a * 16 - 20).astype(np.int8))

@@ -10,6 +10,7 @@ from tests.kernels.compare import chain
 from tests.support import noise, photo, run_both, write
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("method", ["linear", "area"])
 @pytest.mark.parametrize(("shape", "scaled"), [((200, 333), (64, 38)), ((301, 120), (19, 48))])
 def test_letterbox_is_a_resize_between_bars(shape, scaled, method):

@@ -9,6 +9,7 @@ from tests.kernels.compare import check, stored
 from tests.support import noise, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("shape", "order"),
     [

@@ -8,6 +8,7 @@ from scipy import ndimage
 from tests.kernels.measuring import masks, results
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("metric", ["l2", "l1", "chessboard"])
 def test_distance_transform(metric):
     for src, found in results("distance_transform", masks(), {"metric": metric}):

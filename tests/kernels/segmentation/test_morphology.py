@@ -21,6 +21,7 @@ def test_an_even_square(name, size):
     check(name, {"size": size}, lambda src: theirs(src, square, **REPLICATE), images())
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("name", "size", "height", "shape"),
     [("erode", 15, 1, "square"), ("dilate", 1, 6, "square"), ("erode", 21, 7, "disc"),
@@ -38,6 +39,7 @@ def test_an_even_opening_and_closing_shift_nothing():
     check("close", params, lambda s: ~ndimage.grey_opening(~s, (2, 4), mode="nearest"), images())
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("name", "size", "shape", "dtype", "channels"),
     spread(

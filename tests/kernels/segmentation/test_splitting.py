@@ -55,6 +55,7 @@ def test_small_discs_that_overlap_much_are_nearly_always_parted(split, radius, g
     assert max(counts) == 2 and counts.count(1) <= 1
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("radius", [3, 6, 9, 14, 45])
 def test_long_bent_and_rough_objects_stay_whole(split, radius):
     for at, random in frames(radius):

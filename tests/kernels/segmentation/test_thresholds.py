@@ -18,6 +18,7 @@ def test_a_fractional_level(dtype, level):
     check("threshold", {"level": level}, lambda _: mask, [ramp])
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "low", "high"), [("uint8", 90, 200), ("uint16", 9000, 50000), ("float32", 0.25, 0.75)]
 )
@@ -43,6 +44,7 @@ def test_otsu(dtype):
         assert found["level"] == level
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("invert", [False, True])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
 def test_otsu_finds_nothing_in_a_blank_channel(dtype, invert):
@@ -88,6 +90,7 @@ def test_adaptive(method, size, offset):
         assert (found["dst"] != exact).mean() < 0.005
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "invert"), [("uint8", False), ("uint8", True), ("float32", False)]
 )

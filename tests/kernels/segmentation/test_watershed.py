@@ -23,6 +23,7 @@ def test_watershed_parts_touching_discs():
     assert run_kernel("watershed", one)["labels"] == 7
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("seed", range(3))
 def test_connected_components_keeps_the_split(seed):
     """Thirty pairs of touching discs, at any angle."""

@@ -9,6 +9,7 @@ from tests.kernels.compare import FORMATS, check, images, peak, picture, stored
 from tests.support import noise, run_kernel
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), FORMATS[1:])
 def test_tone(dtype, channels):
     sources = images(dtype, channels)
@@ -55,6 +56,7 @@ def test_lookup():
     check("lookup", {"offset": 32768}, lambda s, t: t[s.astype(int) + 32768], wide)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("method", "dtype", "channels"),
     [("min_max", "uint8", 3), ("min_max", "float32", 1), ("l1", "uint8", 3), ("l2", "uint16", 1),

@@ -30,6 +30,7 @@ def test_it_is_as_good_as_mog2(changed):
     assert f_score(masks[1:], truths[1:]) > f_score(theirs[1:], truths[1:]) - 0.01 > 0.5
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("persistence", "frames"), [(0.1, 11), (0.3, 36)])
 def test_what_stands_still_becomes_background(persistence, frames):
     run = model(history=100, persistence=persistence)

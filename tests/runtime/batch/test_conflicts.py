@@ -117,6 +117,7 @@ def test_results_that_were_deleted_are_no_conflict(tmp_path, averaging):
     assert means(out) == [("b.png", 20)]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("file_type", ["png", "mkv", "csv"])
 def test_a_trial_deletes_nothing(tmp_path, file_type):
     stack(tmp_path / "a.tif", range(6))

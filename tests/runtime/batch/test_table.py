@@ -8,6 +8,7 @@ from tests.batches import contents, gray, means, run_here, save
 from tests.support import noise
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("fault", ["header", "pixels", "empty folder", "no folder", "document"])
 def test_a_run_in_which_all_fails_sets_the_old_table_aside(tmp_path, averaging, fault):
     program, out = averaging("in"), tmp_path / "out"

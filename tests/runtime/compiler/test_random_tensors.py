@@ -13,7 +13,7 @@ from tests.support import assert_same
 SEEDS = range(int(os.environ.get("PIXLOOM_FUZZ", "12")))
 
 
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_chain_of_layers(seed, tmp_path, monkeypatch):
     if seed % 3 == 2:

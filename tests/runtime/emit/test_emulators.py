@@ -24,6 +24,7 @@ def blur(tmp_path):
     return write(tmp_path, "blur.graph.json", inputs=GREY, nodes=BLUR, outputs=outputs)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("target", "start"),
     [

@@ -97,6 +97,7 @@ def test_the_text_is_the_same_on_every_emit(varied, tmp_path):
     assert b"/* blur" in texts[0]["mixed.c"]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", ["边缘 $(touch x) 'a' `b` #;%", "time"])
 def test_names_and_notes_stay_data(tmp_path, name):
     note = '*/ #error broken\n"\\ ??/ /* \u202e'

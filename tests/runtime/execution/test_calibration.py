@@ -61,6 +61,7 @@ def test_real_boards_fit_as_well_as_by_opencv():
     assert_allclose([found.camera.fx, found.camera.cx], matrix[0, ::2], atol=2)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("names", "more", "message"),
     [

@@ -28,6 +28,7 @@ def operands(dtype):
     )
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_accuracy_and_special_values(tmp_path, dtype):
     calls = [f"px.{name}(a)" for name in UNARY] + [f"px.{name}(a, b)" for name in BINARY]

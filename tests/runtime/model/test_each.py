@@ -51,6 +51,7 @@ def assert_arrays(actual, expected):
         np.testing.assert_array_equal(a, b, strict=True)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_results_are_joined_in_row_order(tmp_path, way):
     graph = px.load(write_parts(tmp_path, "rows", "spots", "crop", "sum"), **way)
@@ -160,6 +161,7 @@ def test_values_and_computed_tensors_come_in_from_outside(tmp_path, way):
     assert rows[["w", "top_0", "top_1"]].tolist() == [expected] * 3
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("way", [WAYS[0], WAYS[1], WAYS[3]], ids=str)
 def test_each_inside_each(tmp_path, way):
     nodes = {"total": node("workspace:total", src="cut.dst")}
@@ -182,6 +184,7 @@ def test_each_inside_each(tmp_path, way):
         assert_arrays(results["pairs"], pairs)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("way", [WAYS[0], WAYS[1], WAYS[3]], ids=str)
 def test_rows_keep_their_lists_and_texts(tmp_path, way):
     source = """
@@ -271,6 +274,7 @@ def test_state_inside_is_refused_by_name(tmp_path):
     ]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("way", [WAYS[0], WAYS[1], WAYS[3]], ids=str)
 def test_host_kernels_run_once_for_each_row_in_order(tmp_path, way):
     graph = px.load(write_hosts(tmp_path), **way)

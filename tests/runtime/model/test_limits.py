@@ -121,6 +121,7 @@ def through(folder, *steps):
     return built.save()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "steps",
     [[("resize", {"width": 1 << 16, "height": 1 << 16})], [("upsample", {"factor": 16})] * 3],

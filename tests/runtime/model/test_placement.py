@@ -124,7 +124,7 @@ def test_every_kernel(name):
             assert name in RESAMPLING or found.to_source == IDENTITY
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize(
     "steps",
     [

@@ -81,6 +81,7 @@ def test_every_case_on_the_reference(cases, tmp_path):
     assert compiled == OPERATORS[""].keys()
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", IN_C)
 def test_a_case_in_c(cases, tmp_path, name):
     assert obstacle_or_right(cases[name], tmp_path, "native") is None

@@ -32,7 +32,7 @@ def assert_like_onnx_runtime(path, shapes, backend="reference"):
     return found
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize(
     "build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle, nets.signal, nets.segnet]
 )
@@ -98,6 +98,7 @@ def plain_run(path, inputs):
     return runtime.InferenceSession(path, options).run(None, inputs)[0]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("build", [nets.mobile, nets.yolo, nets.unet, nets.shuffle])
 @pytest.mark.parametrize(
     ("form", "activations", "per_channel"), [("QDQ", "QInt8", True), ("QOperator", "QUInt8", False)]

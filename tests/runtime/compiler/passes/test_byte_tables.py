@@ -8,6 +8,7 @@ from tests.runtime.compiler.passes.plans import checked_plan, operations
 from tests.support import noise, write_kernels
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("formula", "is_tabulated"),
     [

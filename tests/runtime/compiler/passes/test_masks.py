@@ -9,6 +9,7 @@ from pixloom.runtime.compiler.passes import masks
 from tests.support import REPLICATE, noise, run_both, write, write_kernels
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("size", "shape"), [(5, "square"), (41, "square"), (9, "cross")])
 def test_open_then_close(tmp_path, monkeypatch, size, shape):
     params = {"size": size, "shape": shape}

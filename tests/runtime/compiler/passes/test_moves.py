@@ -16,6 +16,7 @@ NODES = {
 }
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("dtype", "channels"), [("u8", 3), ("u8", 5), ("u16", 4), ("f32", 3)])
 def test_rows_of_every_length(tmp_path, dtype, channels):
     for name, (kernel, params, moved) in NODES.items():

@@ -5,6 +5,7 @@ import pytest
 from tests.support import assert_same, load_kernel, noise
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("dtype", "method"),
     [

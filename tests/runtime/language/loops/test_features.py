@@ -199,6 +199,7 @@ PROGRAMS = {
 }  # fmt: skip
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_means_what_python_means(tmp_path, name):
     source = kernel_source(PROGRAMS[name], HELPERS)

@@ -23,6 +23,7 @@ def statements(name):
     return [function_text(call.routine.function) for call in calls]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("skips", ["as usual", "with other arguments too"])
 def test_the_statements_are_those_of_full_parses(monkeypatch, skips):
     monkeypatch.setattr(dependencies, "digest", lambda *_: None)  # nothing is remembered

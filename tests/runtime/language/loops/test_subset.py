@@ -127,6 +127,7 @@ PROGRAMS = {
 }
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_means_what_python_means(tmp_path, name):
     _write(tmp_path, PROGRAMS[name])

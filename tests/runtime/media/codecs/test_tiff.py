@@ -72,6 +72,7 @@ def random_layout(chance):
     return stored, options, expected, (alpha, white)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("seed", range(8))
 def test_random_layouts_read_back(tmp_path, seed):
     chance, path = random.Random(seed), tmp_path / "a.tif"

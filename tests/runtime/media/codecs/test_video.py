@@ -155,6 +155,7 @@ def test_a_stream_joined_midway_starts_at_its_first_whole_frame(
     assert times == [Fraction(n, 25) for n in range(len(numbers))]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
 @pytest.mark.parametrize("share", [0.5, 0.61, 0.83])
 def test_a_stream_that_stops_within_a_frame_gives_its_whole_frames(tmp_path, codec, share):

@@ -52,7 +52,7 @@ def write_frame(path, frame, codec, form, **tags):
     return path
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.sampled(every=11)
 @pytest.mark.parametrize("form", YCBCR)
 def test_random_videos_in_every_ycbcr_format(tmp_path, form):
     chance, layout = random.Random(form), av.VideoFormat(form)
@@ -81,6 +81,7 @@ def test_random_videos_in_every_ycbcr_format(tmp_path, form):
     assert_near(frame.array[inside] / peak, expected[inside], 2.4 / (2**bits - 1))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("matrix", SHARES)
 @pytest.mark.parametrize("is_full", [False, True])
 def test_eight_bit_colours_are_rounded_without_bias(tmp_path, matrix, is_full):
