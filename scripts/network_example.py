@@ -124,7 +124,7 @@ def main() -> None:
     try:
         make(asked.example, asked.model, asked.folder)
     except px.PixloomError as error:
-        parser.error(f"{asked.model} doesn't suit the example {asked.example}:\n{error}")
+        parser.error(f"{asked.example} can't be made from {asked.model}:\n{error}")
 
 
 if __name__ == "__main__":
