@@ -72,8 +72,12 @@ class Recycler:
         if shape == self.shape:
             return self
         new = Recycler(shape, self.dtype)
-        new._blocks = [e for e in self._blocks if 0 <= len(e[0]) - e[1] - new.nbytes <= new.nbytes]
-        new._idle, new._spare = self._idle, new.nbytes // 4 * bool(self._blocks)
+        for entry in self._blocks:  # a new tuple would be one more reference to its block
+            block, offset, _ = entry
+            if new.nbytes <= len(block) - offset <= 2 * new.nbytes:
+                new._blocks.append(entry)
+        new._idle = self._idle
+        new._spare = new.nbytes // 4 if self._blocks else 0
         return new
 
     def take(self) -> tuple[Array, int]:
